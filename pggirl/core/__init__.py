@@ -1,0 +1,1 @@
+"""The panel, errors and small helpers that every other layer uses."""

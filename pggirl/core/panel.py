@@ -1,0 +1,265 @@
+"""The data that every method takes."""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+
+from pggirl.core import panel_checks as checks
+from pggirl.core.arrays import Floats, Ints
+from pggirl.core.errors import DataError
+
+_KNOWN = (*checks.REQUIRED, *checks.LABELS[1:], *checks.GAME, "simulated")
+
+
+class Panel:
+    """Contributions in a repeated game: one immutable series per participant and phase.
+
+    Rows are sorted by participant, phase and round, with digits in ids compared as numbers, so
+    the order of the input never matters. `len(panel)` counts series, which may differ in length.
+
+    Parameters
+    ----------
+    frame : DataFrame
+        One row per participant and round, with `participant`, `round`, `own` and `others` (the
+        other members' mean in the same round), both as shares of the endowment. Optional:
+        `phase`, `group`, `matching_group`, `endowment`, `mpcr`, `group_size`, `simulated`.
+        Other columns are kept as they are. Without `matching_group`, people who are linked
+        through shared groups form one.
+    keys : DataFrame, optional
+        The user's own id columns, row for row with `frame`, for merging results back.
+
+    Examples
+    --------
+    >>> Panel.from_arrays([[1.0, 0.5], [0.0, 0.0]], [[0.0, 0.0], [1.0, 0.5]])
+    Panel: 2 participants, 2 rounds, 4 observations
+    """
+
+    __slots__ = ("_frame", "_keys", "_offsets")
+    _frame: pd.DataFrame
+    _keys: pd.DataFrame
+    _offsets: Ints
+
+    def __init__(self, frame: pd.DataFrame, keys: pd.DataFrame | None = None) -> None:
+        frame = checks.typed(frame)
+        if keys is None:
+            keys = frame[[name for name in ("participant", "phase", "round") if name in frame]]
+        if len(keys) != len(frame):
+            raise DataError(f"keys has {len(keys)} rows; give one for each of {len(frame)} rows.")
+        ranks = [checks.natural_rank(frame[c]) for c in ("phase", "participant") if c in frame]
+        order = np.lexsort([frame["round"].to_numpy(), *ranks])
+        frame = frame.iloc[order].reset_index(drop=True)
+        offsets = checks.series_offsets(frame)
+        if "group" in frame and "matching_group" not in frame:
+            frame["matching_group"] = checks.people_who_met(frame)
+        columns = [c for c in _KNOWN if c in frame] + [c for c in frame if c not in _KNOWN]
+        self.__setstate__((frame[columns], keys.iloc[order].reset_index(drop=True), offsets))
+
+    @classmethod
+    def from_arrays(
+        cls, own: ArrayLike | Sequence[ArrayLike], others: ArrayLike | Sequence[ArrayLike]
+    ) -> Self:
+        """A panel from two (n, T) arrays, or two lists of series. Ids count from 0."""
+        own_rows, others_rows = _rows("own", own), _rows("others", others)
+        lengths = [len(row) for row in own_rows]
+        if lengths != [len(row) for row in others_rows]:
+            raise DataError("own and others differ in shape. Give both for every round.")
+        columns = {
+            "participant": np.repeat(np.arange(len(lengths)), lengths),
+            "round": np.concatenate([np.arange(1, length + 1) for length in lengths]),
+            "own": np.concatenate(own_rows),
+            "others": np.concatenate(others_rows),
+        }
+        return cls(pd.DataFrame(columns))
+
+    # One value per row
+
+    @property
+    def own(self) -> Floats:
+        """Own contribution, as a share of the endowment."""
+        return self.column("own")
+
+    @property
+    def others(self) -> Floats:
+        """The other members' mean share in the same round."""
+        return self.column("others")
+
+    @property
+    def rounds(self) -> Ints:
+        """The round, as the user numbered it."""
+        return self.column("round")
+
+    @property
+    def steps(self) -> Ints:
+        """Position within the series, from 0."""
+        return np.arange(self.n_observations) - np.repeat(self._offsets[:-1], self.lengths)
+
+    @property
+    def group(self) -> NDArray[Any] | None:
+        """The group in each round, if known."""
+        return self._optional("group")
+
+    @property
+    def endowment(self) -> Floats | None:
+        """The endowment in tokens, if known."""
+        return self._optional("endowment")
+
+    @property
+    def mpcr(self) -> Floats | None:
+        """The marginal per capita return, if known."""
+        return self._optional("mpcr")
+
+    @property
+    def group_size(self) -> Floats | None:
+        """Members in the group, the participant included, if known."""
+        return self._optional("group_size")
+
+    @property
+    def keys(self) -> pd.DataFrame:
+        """The user's own id columns."""
+        return self._keys.copy()
+
+    @property
+    def kept(self) -> pd.DataFrame:
+        """Columns that are carried along without being used."""
+        return self._frame.drop(columns=list(_KNOWN), errors="ignore")
+
+    def column(self, name: str) -> NDArray[Any]:
+        """Any column, as a read-only array."""
+        if name not in self._frame:
+            raise DataError(f"The panel has no column {name!r}. It has {', '.join(self.columns)}.")
+        values = self._frame[name].to_numpy(copy=True)
+        values.flags.writeable = False
+        return values
+
+    # One value per series
+
+    @property
+    def participants(self) -> NDArray[Any]:
+        """The participant's id, as text."""
+        return self.first("participant")
+
+    @property
+    def ids(self) -> pd.DataFrame:
+        """The participant, and the phase if there is one, as a table."""
+        first_rows = self._frame.filter(["participant", "phase"]).iloc[self._offsets[:-1]]
+        return first_rows.reset_index(drop=True)
+
+    @property
+    def phase(self) -> NDArray[Any] | None:
+        """Which game this is, if people played several."""
+        return self.first("phase") if "phase" in self._frame else None
+
+    @property
+    def matching_group(self) -> NDArray[Any] | None:
+        """The independent unit that the participant belongs to, if known."""
+        return self.first("matching_group") if "matching_group" in self._frame else None
+
+    @property
+    def units(self) -> Ints:
+        """Codes of what to resample: the matching group if known, otherwise the participant."""
+        known = self.matching_group
+        return pd.factorize(self.participants if known is None else known)[0]
+
+    @property
+    def lengths(self) -> Ints:
+        """Rounds played."""
+        return np.diff(self._offsets)
+
+    @property
+    def mean_own(self) -> Floats:
+        """Mean own contribution."""
+        return np.add.reduceat(self.own, self._offsets[:-1]) / self.lengths
+
+    def first(self, name: str) -> NDArray[Any]:
+        """A column's value in the first round of each series."""
+        return self.column(name)[self._offsets[:-1]]
+
+    def split(self, values: NDArray[Any]) -> list[NDArray[Any]]:
+        """Cut an array with one entry per row into one array per series."""
+        return np.split(values, self._offsets[1:-1])
+
+    def series(self, channels: Sequence[str] = ("own", "others")) -> list[Floats]:
+        """One (T, channels) array per series, as the warping functions take them."""
+        return self.split(np.column_stack([self.column(name) for name in channels]))
+
+    # The whole
+
+    @property
+    def columns(self) -> list[str]:
+        """Names of the columns."""
+        return list(self._frame.columns)
+
+    @property
+    def n_observations(self) -> int:
+        """Number of rows."""
+        return len(self._frame)
+
+    @property
+    def simulated(self) -> bool:
+        """Whether any row is marked as simulated."""
+        return "simulated" in self._frame and bool(self._frame["simulated"].any())
+
+    def to_frame(self) -> pd.DataFrame:
+        """A tidy copy of the rows."""
+        return self._frame.copy()
+
+    def take(self, which: ArrayLike) -> Self:
+        """The series picked by a mask or by positions, in the panel's own order."""
+        chosen = np.zeros(len(self), dtype=bool)
+        if np.size(which):
+            chosen[np.asarray(which)] = True
+        if not chosen.any():
+            raise DataError("The selection holds no participant. Select at least one.")
+        rows = np.repeat(chosen, self.lengths)
+        frame, keys = (table[rows].reset_index(drop=True) for table in (self._frame, self._keys))
+        subset = object.__new__(type(self))
+        subset.__setstate__((frame, keys, np.append(0, np.cumsum(self.lengths[chosen]))))
+        return subset
+
+    def assign(self, **columns: Any) -> Self:
+        """A new panel with columns added or replaced."""
+        return type(self)(self._frame.assign(**columns), self._keys)
+
+    def __len__(self) -> int:
+        return len(self._offsets) - 1
+
+    def __repr__(self) -> str:
+        shortest, longest = self.lengths.min(), self.lengths.max()
+        rounds = f"{shortest}" if shortest == longest else f"{shortest} to {longest}"
+        return (
+            f"Panel{' (simulated)' if self.simulated else ''}: "
+            f"{len(set(self.participants)):,} participants, {rounds} rounds, "
+            f"{self.n_observations:,} observations"
+        )
+
+    def __setattr__(self, name: str, value: object) -> None:
+        raise AttributeError("A Panel cannot be changed. Make a new one with assign() or take().")
+
+    def __getstate__(self) -> tuple[pd.DataFrame, pd.DataFrame, Ints]:
+        return self._frame, self._keys, self._offsets
+
+    def __setstate__(self, state: tuple[pd.DataFrame, pd.DataFrame, Ints]) -> None:
+        for name, value in zip(self.__slots__, state, strict=True):
+            object.__setattr__(self, name, value)
+
+    def _optional(self, name: str) -> NDArray[Any] | None:
+        return self.column(name) if name in self._frame else None
+
+
+def require_panel(panel: object) -> None:
+    """Refuse anything that is not a panel."""
+    if not isinstance(panel, Panel):
+        raise DataError(
+            f"Expected a Panel, not {type(panel).__name__}. "
+            "Make one with pggirl.read_panel or Panel.from_arrays."
+        )
+
+
+def _rows(name: str, values: Any) -> list[NDArray[Any]]:
+    rows = [np.asarray(row) for row in (values if isinstance(values, list) else np.array(values))]
+    if not rows or any(row.ndim != 1 or row.size == 0 for row in rows):
+        raise DataError(f"{name} must hold one non-empty series per participant, shape (n, T).")
+    return rows

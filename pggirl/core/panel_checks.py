@@ -1,0 +1,105 @@
+"""What a table must satisfy to become a panel, and the order its rows are put in."""
+
+import re
+from typing import NoReturn
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from pggirl.core.arrays import Flags, Ints
+from pggirl.core.errors import DataError
+
+REQUIRED = ("participant", "round", "own", "others")
+LABELS = ("participant", "phase", "group", "matching_group")
+GAME = ("endowment", "mpcr", "group_size")
+# Shares computed by division may overshoot the unit interval by rounding error.
+SHARE_TOLERANCE = 1e-9
+
+
+def natural_rank(labels: pd.Series) -> Ints:
+    """Rank text so that runs of digits compare as numbers: p2 comes before p10."""
+
+    def key(label: str) -> tuple[list[int | str], str]:
+        parts = re.split(r"(\d+)", label)
+        return [int(part) if index % 2 else part for index, part in enumerate(parts)], label
+
+    return pd.Index(sorted(labels.unique(), key=key)).get_indexer(labels).astype(np.int64)
+
+
+def typed(frame: pd.DataFrame) -> pd.DataFrame:
+    """A copy with text labels, whole rounds and shares in [0, 1]."""
+    if missing := [name for name in REQUIRED if name not in frame]:
+        raise DataError(
+            f"A panel needs the columns {', '.join(REQUIRED)}; add {', '.join(missing)}."
+        )
+    if frame.empty:
+        raise DataError("The table has no rows. A panel needs one row per participant and round.")
+    frame = frame.reset_index(drop=True)
+    for name in frame.columns.intersection(LABELS):
+        if (empty := frame[name].isna().to_numpy()).any():
+            _refuse(frame, empty, f"{name} is missing", "Fill it in, or remove the row.")
+        frame[name] = frame[name].astype(str)
+    for name in frame.columns.intersection(["round", "own", "others", *GAME]):
+        frame[name] = _numbers(frame, name)
+    if (fractional := (frame["round"] % 1 != 0).to_numpy()).any():
+        _refuse(frame, fractional, "the round is not a whole number", "Number rounds 1, 2, 3, ...")
+    frame["round"] = frame["round"].astype(np.int64)
+    for name in ("own", "others"):
+        shares = frame[name].clip(0, 1)
+        if (outside := ((shares - frame[name]).abs() > SHARE_TOLERANCE).to_numpy()).any():
+            problem = f"{name} is {frame[name][outside].iloc[0]:g}, outside 0 to 1"
+            _refuse(frame, outside, problem, "Contributions must be shares of the endowment.")
+        frame[name] = shares
+    return frame
+
+
+def _numbers(frame: pd.DataFrame, name: str) -> pd.Series:
+    if (empty := frame[name].isna().to_numpy()).any():
+        remedy = "Nothing is filled in for you: supply the value, or remove that participant."
+        _refuse(frame, empty, f"{name} is missing (empty or NaN)", remedy)
+    if (bad := ~np.isfinite(pd.to_numeric(frame[name], errors="coerce").to_numpy(float))).any():
+        problem = f"{name} is '{frame[name][bad].iloc[0]}', not a finite number"
+        _refuse(frame, bad, problem, "Write it in digits, with a decimal point.")
+    # Unlike to_numeric, astype reads every digit, so a saved panel comes back bit for bit.
+    return frame[name].astype(np.float64)
+
+
+def series_offsets(frame: pd.DataFrame) -> Ints:
+    """First row of each series of a sorted table, then the row count. Checks rounds and units."""
+    ids = frame[frame.columns.intersection(["participant", "phase"])]
+    starts = (ids != ids.shift()).any(axis=1).to_numpy()
+    step = frame["round"].diff().to_numpy()
+    if (repeated := ~starts & (step == 0)).any():
+        remedy = "Keep one row per participant and round, and give different people different ids."
+        _refuse(frame, repeated, "the round occurs twice", remedy)
+    if (gap := ~starts & (step > 1)).any():
+        remedy = "Rounds must be consecutive: supply it, or cut the series at the gap."
+        _refuse(frame, gap, "the round before is missing", remedy)
+    if "matching_group" in frame:
+        spread = frame.groupby("participant")["matching_group"].transform("nunique").to_numpy() > 1
+        if spread.any():
+            remedy = "A matching group holds everyone who could meet, so nobody can be in two."
+            _refuse(frame, spread, "the matching group changes", remedy)
+    return np.append(np.flatnonzero(starts), len(frame))
+
+
+def people_who_met(frame: pd.DataFrame) -> pd.Series:
+    """Number the connected sets of people who ever shared a group."""
+    person = pd.factorize(frame["participant"])[0]
+    meeting_columns = list(frame.columns.intersection(["phase", "round", "group"]))
+    meeting = frame.groupby(meeting_columns).ngroup().to_numpy() + person.max() + 1
+    n_nodes = meeting.max() + 1
+    graph = coo_array((np.ones(len(frame)), (person, meeting)), shape=(n_nodes, n_nodes))
+    component = connected_components(graph, directed=False)[1]
+    return pd.Series(component[person] + 1).astype(str)
+
+
+def _refuse(frame: pd.DataFrame, bad: Flags, problem: str, remedy: str) -> NoReturn:
+    first = int(np.argmax(bad))
+    participant, round_ = frame["participant"].iloc[first], frame["round"].iloc[first]
+    if isinstance(round_, float):
+        round_ = f"{round_:g}"
+    more = f" ({bad.sum():,} rows in all)" if bad.sum() > 1 else ""
+    raise DataError(f"Participant {participant}, round {round_}: {problem}{more}. {remedy}")

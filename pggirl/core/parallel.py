@@ -1,0 +1,40 @@
+"""Threads and seeds. Kernels are serial and release the GIL; the threads are started here."""
+
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+import numba
+import numpy as np
+
+from pggirl.core.errors import require_integer
+
+Task = TypeVar("Task")
+Result = TypeVar("Result")
+
+
+def thread_count(n_jobs: int | None) -> int:
+    """Threads to use. None and -1 follow numba, which uses every core unless told otherwise."""
+    if n_jobs is None or n_jobs == -1:
+        return numba.get_num_threads()
+    require_integer("n_jobs", n_jobs, 1)
+    return n_jobs
+
+
+def map_threads(
+    function: Callable[[Task], Result], tasks: Iterable[Task], n_jobs: int | None = None
+) -> list[Result]:
+    """Apply `function` to every task, and return the results in the tasks' order."""
+    n_threads = thread_count(n_jobs)
+    if n_threads == 1:
+        return [function(task) for task in tasks]
+    # Not joblib: it polls for results every 10 ms, which is longer than many of these calls take.
+    with ThreadPoolExecutor(n_threads) as pool:
+        return list(pool.map(function, tasks))
+
+
+def spawn_seeds(random_state: int | None, count: int) -> list[int]:
+    """One seed per task, so that results do not depend on which thread runs what."""
+    if random_state is not None:
+        require_integer("random_state", random_state, 0)
+    return np.random.SeedSequence(random_state).generate_state(count).tolist()

@@ -1,0 +1,1 @@
+"""Where panels come from: files, the registry of published data, and the simulator."""

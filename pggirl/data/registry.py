@@ -1,0 +1,106 @@
+"""Published data: where the files belong, their checksums, and downloading."""
+
+import os
+import tomllib
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+
+import pooch
+
+from pggirl.core.errors import DataError, require_choice
+from pggirl.core.panel import Panel
+from pggirl.core.resources import ROOT
+from pggirl.data import hausladen
+
+PAPER_DATA = "hausladen2025"
+HOST = "https://raw.githubusercontent.com"
+_READERS = {PAPER_DATA: hausladen.read}
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One published file."""
+
+    name: str
+    title: str
+    credit: str
+    licence: str
+    repository: str
+    commit: str
+    path: str
+    sha256: str
+
+    @property
+    def url(self) -> str:
+        """The address of the file at its fixed commit."""
+        return f"{HOST}/{self.repository}/{self.commit}/{self.path}"
+
+    @property
+    def file(self) -> Path:
+        """Where the file belongs on this computer."""
+        return data_folder() / self.name / PurePosixPath(self.path).name
+
+    @property
+    def status(self) -> str:
+        """`present`, `missing` or `corrupt`."""
+        if not self.file.is_file():
+            return "missing"
+        return "present" if self.matches(self.file) else "corrupt"
+
+    def matches(self, file: Path) -> bool:
+        """Whether `file` is this entry, byte for byte."""
+        return file.is_file() and pooch.file_hash(str(file)) == self.sha256
+
+    def verified_file(self) -> Path:
+        """The file, or an error that says how to get it."""
+        status = self.status
+        if status == "missing":
+            raise DataError(
+                f"The data set {self.name} is missing: there is no {self.file}. Run `pggirl data "
+                f"--download`, or set PGGIRL_DATA to a folder with {self.name}/{self.file.name}."
+            )
+        if status == "corrupt":
+            raise DataError(
+                f"{self.file} is corrupt: its checksum is not that of the published file. "
+                "Move it away, then run `pggirl data --download`."
+            )
+        return self.file
+
+    def download(self) -> None:
+        """Fetch the file if it is missing. A file that is already there is never replaced."""
+        if self.status != "missing":
+            self.verified_file()
+            return
+        pooch.get_logger().setLevel("WARNING")
+        try:
+            pooch.retrieve(self.url, f"sha256:{self.sha256}", self.file.name, self.file.parent)
+        except OSError as error:
+            raise DataError(
+                f"Could not download {self.name} ({error}). Try again, or save {self.url} "
+                f"as {self.file} yourself."
+            ) from None
+        except ValueError:
+            raise DataError(
+                f"The download of {self.name} has the wrong checksum, so it was truncated or "
+                "altered. Nothing was kept. Try again, perhaps on another network."
+            ) from None
+
+
+def data_folder() -> Path:
+    """The folder that `PGGIRL_DATA` names, or the user's cache folder."""
+    return Path(os.environ.get("PGGIRL_DATA") or pooch.os_cache("pggirl")).expanduser().absolute()
+
+
+def entries() -> dict[str, Entry]:
+    """The registry, by name."""
+    listed = tomllib.loads((ROOT / "data" / "registry.toml").read_text(encoding="utf-8"))
+    return {name: Entry(name, **fields) for name, fields in listed.items()}
+
+
+def load_published(name: str = PAPER_DATA, *, download: bool = False) -> Panel:
+    """A published data set, as published. The network is used only with `download=True`."""
+    require_choice("name", name, entries())
+    entry = entries()[name]
+    if download:
+        entry.download()
+    return _READERS[name](entry.verified_file())

@@ -1,0 +1,1 @@
+"""Estimators. They take a panel or arrays, and know nothing of files or charts."""

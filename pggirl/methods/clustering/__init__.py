@@ -1,0 +1,1 @@
+"""Clusters of trajectories, and how to describe them."""

@@ -1,0 +1,22 @@
+"""What all estimators share."""
+
+import pandas as pd
+from sklearn.base import BaseEstimator
+
+
+class Estimator(BaseEstimator):
+    """A scikit-learn estimator that, once fitted, prints diagnostics and then estimates."""
+
+    def summary(self) -> str:
+        """Diagnostics and estimates, as text."""
+        raise NotImplementedError
+
+    def __str__(self) -> str:
+        fitted = any(name.endswith("_") and not name.startswith("_") for name in vars(self))
+        return self.summary() if fitted else repr(self)
+
+
+def report(lines: list[str], *tables: pd.DataFrame) -> str:
+    """Lines of diagnostics above tables of estimates."""
+    shown = [table.to_string(index=False, float_format="{:.3f}".format) for table in tables]
+    return "\n\n".join(["\n".join(lines), *shown])

@@ -1,0 +1,32 @@
+"""Splits of a panel into training and test sets."""
+
+import numpy as np
+import pandas as pd
+
+from pggirl.core.arrays import Ints
+from pggirl.core.errors import DataError, require_choice, require_integer
+from pggirl.core.panel import Panel
+
+N_STRATA = 3
+
+
+def assign_folds(panel: Panel, n_folds: int, by: str, rng: np.random.Generator) -> Ints:
+    """A fold for each series, stratified on terciles of mean contribution.
+
+    `by="group"` keeps matching groups whole where they are known. `by="participant"` splits them,
+    as the paper does. With fewer units than folds, each unit is a fold.
+    """
+    require_integer("n_folds", n_folds, 2)
+    require_choice("by", by, ("group", "participant"))
+    units = panel.units if by == "group" else pd.factorize(panel.participants)[0]
+    n_units = units.max() + 1
+    if n_units < 2:
+        raise DataError(
+            f"Cross-validation needs at least two units to split by {by}, and this panel has one. "
+            + ('Use by="participant".' if by == "group" else "Add participants.")
+        )
+    means = (np.bincount(units, panel.mean_own) / np.bincount(units)).round(12)
+    stratum = np.argsort(np.argsort(means, kind="stable")) * N_STRATA // n_units
+    # Dealing shuffled strata out in turn balances both the strata and the sizes of the folds.
+    dealt = np.lexsort([rng.permutation(n_units), stratum])
+    return (np.argsort(dealt) % n_folds)[units]

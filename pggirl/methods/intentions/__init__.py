@@ -1,0 +1,1 @@
+"""Hierarchical inverse Q-learning: latent intentions that follow a Markov chain."""

@@ -1,0 +1,87 @@
+"""A panel as binned states and actions."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from pggirl.core.arrays import Flags, Floats, Ints
+from pggirl.core.errors import DataError
+from pggirl.core.panel import Panel, require_panel
+from pggirl.methods.intentions.hmm import Chains
+
+# A share that misses an edge by rounding error alone, such as 0.1 + 0.7, is on the edge.
+_EDGE_GUARD = 1e-9
+
+
+def bin_edges(n_bins: int) -> Floats:
+    """The edges of equal bins, from 0 to 1."""
+    return np.arange(n_bins + 1) / n_bins
+
+
+def to_bins(shares: Floats, edges: Floats) -> Ints:
+    """Bins are closed on the left, and the last on both sides.
+
+    >>> to_bins(np.array([0.0, 0.19, 0.6, 1.0]), bin_edges(5))
+    array([0, 0, 3, 4])
+    """
+    return np.searchsorted(edges[1:-1], shares + _EDGE_GUARD, side="right")
+
+
+@dataclass(frozen=True)
+class Decisions:
+    """Every round but each series' first: the state seen, the action taken, the state reached."""
+
+    state: Ints
+    action: Ints
+    next_state: Ints
+    lengths: Ints  # decisions per series
+    rows: Flags  # which rows of the panel are decisions
+    n_states: int
+    n_actions: int
+
+    @classmethod
+    def of(cls, panel: Panel, edges: Floats, own_lag: bool = False) -> "Decisions":
+        """The state is the others' last bin; with `own_lag`, `own bin * bins + others' bin`."""
+        require_panel(panel)
+        rows = panel.steps > 0
+        if not rows.any():
+            raise DataError(
+                "Intentions need games of at least two rounds, because a decision responds to the "
+                "round before. Every series here has one round."
+            )
+        n_bins = len(edges) - 1
+        action, others = to_bins(panel.own, edges), to_bins(panel.others, edges)
+        reached = action * n_bins + others if own_lag else others
+        state = np.roll(reached, 1)
+        n_states = n_bins**2 if own_lag else n_bins
+        return cls(
+            state[rows], action[rows], reached[rows], panel.lengths - 1, rows, n_states, n_bins
+        )
+
+    def __len__(self) -> int:
+        return len(self.action)
+
+    @cached_property
+    def codes(self) -> Ints:
+        """Index of each decision in a flattened (state, action) table."""
+        return self.state * self.n_actions + self.action
+
+    @cached_property
+    def chains(self) -> Chains:
+        """The layout that forward–backward reads."""
+        return Chains.of(self.lengths)
+
+    def dynamics(self) -> Floats:
+        """P(next state | state, action), shape (S, A, S): frequencies, uniform where unseen."""
+        counts = np.zeros((self.n_states, self.n_actions, self.n_states))
+        np.add.at(counts, (self.state, self.action, self.next_state), 1)
+        return normalised(counts)
+
+
+def normalised(counts: Floats) -> Floats:
+    """Scale the last axis to sum to 1. A row without counts becomes uniform."""
+    totals = counts.sum(axis=-1, keepdims=True)
+    if not totals.all():
+        return normalised(np.where(totals > 0, counts, 1.0))
+    return counts / totals

@@ -1,0 +1,33 @@
+"""Draw intentions and actions from a fitted model."""
+
+import numpy as np
+
+from pggirl.core.arrays import Floats, Ints
+from pggirl.methods.intentions.decisions import Decisions
+from pggirl.methods.intentions.em import Model
+
+
+def draw(model: Model, decisions: Decisions, rng: np.random.Generator) -> tuple[Ints, Ints]:
+    """Intentions and actions for these decisions. The others play as they really did.
+
+    Where the state includes the player's own last action, the drawn action replaces it.
+    """
+    intention, action = np.zeros((2, len(decisions)), dtype=np.int64)
+    starts, lengths = decisions.chains
+    for t in range(lengths[0]):
+        now = starts[lengths > t] + t
+        state = decisions.state[now]
+        if t == 0:
+            prior = np.tile(model.initial, (len(now), 1))
+        else:
+            prior = model.transition[intention[now - 1]]
+            if decisions.n_states > decisions.n_actions:
+                state = action[now - 1] * decisions.n_actions + state % decisions.n_actions
+        intention[now] = _choose(prior, rng)
+        action[now] = _choose(model.policy[intention[now], state], rng)
+    return intention, action
+
+
+def _choose(probabilities: Floats, rng: np.random.Generator) -> Ints:
+    thresholds = probabilities.cumsum(axis=1)[:, :-1]
+    return (rng.random((len(probabilities), 1)) >= thresholds).sum(axis=1)

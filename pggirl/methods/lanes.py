@@ -1,0 +1,116 @@
+"""A vector of `LANES` floats for numba kernels, so that one instruction serves many participants.
+
+Games are too short to vectorise along time, and the compiler declines to vectorise these
+recurrences by itself. Here the vectors are explicit, and LLVM maps them to whatever the processor
+has. They support `+ - * /` with each other and with floats, and round exactly as scalars do.
+
+numba does not notice edits to this file: delete the `__pycache__` folders after changing it.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import njit, types
+from numba.core import cgutils
+from numba.extending import intrinsic, models, overload, register_model
+
+from pggirl.core.arrays import Floats
+
+LANES = 16
+_CACHE_LINE = 64
+_VECTOR = ir.VectorType(ir.DoubleType(), LANES)
+
+
+class _LanesType(types.Type):
+    pass
+
+
+_lanes = _LanesType("lanes")
+register_model(_LanesType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
+
+
+@njit(cache=True, nogil=True)
+def buffer(rows: int, columns: int) -> Floats:
+    """Zeros of shape (rows, columns, LANES), aligned so that no load straddles cache lines."""
+    size = rows * columns * LANES
+    raw = np.zeros(size + _CACHE_LINE // 8)
+    skip = (_CACHE_LINE - np.int64(raw.ctypes.data) % _CACHE_LINE) // 8
+    return raw[skip : skip + size].reshape(rows, columns, LANES)
+
+
+def _pointer(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    kind = signature.args[0]
+    array = context.make_array(kind)(context, builder, arguments[0])
+    index = [*arguments[1:3], context.get_constant(types.intp, 0)]
+    address = cgutils.get_item_pointer(context, builder, kind, array, index)
+    return builder.bitcast(address, _VECTOR.as_pointer())
+
+
+def _vector(context: Any, builder: Any, value: Any, kind: Any) -> Any:
+    if kind == _lanes:
+        return value
+    scalar = context.cast(builder, value, kind, types.float64)
+    first = builder.insert_element(_VECTOR(ir.Undefined), scalar, ir.IntType(32)(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), LANES)(None))
+
+
+@intrinsic
+def load(typing_context: Any, array: Any, row: Any, column: Any) -> Any:
+    """`array[row, column, :]` of a `buffer`. Indices are not checked, and may not be negative."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.load(_pointer(context, builder, signature, arguments), align=8)
+
+    return _lanes(array, types.intp, types.intp), generate
+
+
+@intrinsic
+def store(typing_context: Any, array: Any, row: Any, column: Any, value: Any) -> Any:
+    """`array[row, column, :] = value`, for lanes or a float."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        vector = _vector(context, builder, arguments[3], value)
+        builder.store(vector, _pointer(context, builder, signature, arguments), align=8)
+
+    return types.void(array, types.intp, types.intp, value), generate
+
+
+@intrinsic
+def repeat(typing_context: Any, value: Any) -> Any:
+    """One float in every lane."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return _vector(context, builder, arguments[0], value)
+
+    return _lanes(value), generate
+
+
+def _lanewise(emit: Callable[[Any, Any, Any], Any]) -> Any:
+    def operation(typing_context: Any, left: Any, right: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            pairs = zip(arguments, signature.args, strict=True)
+            return emit(builder, *(_vector(context, builder, *pair) for pair in pairs))
+
+        return _lanes(left, right), generate
+
+    return intrinsic(operation)
+
+
+def _define(symbols: tuple[Any, ...], emit: Callable[[Any, Any, Any], Any]) -> None:
+    operation = _lanewise(emit)
+    for symbol in symbols:
+        overload(symbol)(
+            lambda left, right: (
+                (lambda left, right: operation(left, right)) if _lanes in (left, right) else None
+            )
+        )
+
+
+minimum = _lanewise(lambda builder, a, b: builder.select(builder.fcmp_ordered("<", a, b), a, b))
+_define((operator.add, operator.iadd), ir.IRBuilder.fadd)
+_define((operator.sub,), ir.IRBuilder.fsub)
+_define((operator.mul, operator.imul), ir.IRBuilder.fmul)
+_define((operator.truediv,), ir.IRBuilder.fdiv)

@@ -1,0 +1,143 @@
+"""The warping recurrence, written once, and the loops that drive it.
+
+Games are short and pairs are many, so the vector lanes hold different pairs: one query series
+against a block of `LANES` series.
+
+There is no `fastmath`. Contributions lie on a grid, so paths often tie, and fused arithmetic
+would break those ties differently from one processor to the next.
+
+These functions share a file because numba's cache does not notice edits to a callee elsewhere.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+
+from pggirl.core.arrays import Floats, Ints
+from pggirl.methods.lanes import buffer, load, minimum, repeat, store
+
+
+class Blocks(NamedTuple):
+    """Series in order of length, interleaved in blocks of at most `LANES`."""
+
+    values: Floats  # (block * longest + round, channel, lane)
+    starts: Ints  # (block + 1,) position in `order` of each block's first series
+    order: Ints  # original index at each position
+    lengths: Ints  # length at each position
+
+
+@njit(cache=True, nogil=True, inline="always")
+def _accumulate(
+    query: Floats,
+    blocks: Blocks,
+    b: int,
+    radius: int,
+    channels: tuple[int, ...],
+    table: Floats,
+    keep_rows: bool,
+) -> None:
+    """Cumulative costs of `query` against block b. Row 0 and column 0 of `table` are its edges.
+
+    Without `keep_rows`, each row overwrites row 0, which is all that a distance needs.
+    """
+    values, origin = blocks.values, b * blocks.lengths[-1]
+    height, width = len(query), blocks.lengths[blocks.starts[b + 1] - 1]
+    store(table, 0, 0, 0.0)
+    for j in range(width):
+        store(table, 0, j + 1, np.inf)
+    for i in range(height):
+        above, row = (i, i + 1) if keep_rows else (0, 0)
+        first = max(0, i - radius - max(0, height - width))
+        last = min(width, i + 1 + radius + max(0, width - height))
+        diagonal, left = load(table, above, first), repeat(np.inf)
+        store(table, row, first, left)
+        for j in range(first, last):
+            gap = load(values, origin + j, 0) - query[i, 0]
+            cost = gap * gap
+            for channel in range(1, len(channels)):
+                gap = load(values, origin + j, channel) - query[i, channel]
+                cost += gap * gap
+            up = load(table, above, j + 1)
+            left = cost + minimum(minimum(diagonal, up), left)
+            store(table, row, j + 1, left)
+            diagonal = up
+        if last < width:
+            store(table, row, last + 1, np.inf)
+
+
+@njit(cache=True, nogil=True, inline="always")
+def _trace_back(table: Floats, height: int, width: int, lane: int, path: Ints) -> int:
+    """Write the path from its end, and return its length. Ties: diagonal, then up, then left."""
+    i, j, length = height - 1, width - 1, 0
+    while i >= 0:
+        path[length, 0], path[length, 1] = i, j
+        length += 1
+        diagonal, up, left = table[i, j, lane], table[i, j + 1, lane], table[i + 1, j, lane]
+        if j == 0 or (i > 0 and up < diagonal and up <= left):
+            i -= 1
+        elif i == 0 or left < diagonal:
+            j -= 1
+        else:
+            i, j = i - 1, j - 1
+    return length
+
+
+@njit(cache=True, nogil=True)
+def fill_distances(
+    values: Floats,
+    lengths: Ints,
+    blocks: Blocks,
+    chosen: Ints,
+    radius: int,
+    channels: tuple[int, ...],
+    symmetric: bool,
+    out: Floats,
+) -> None:
+    """Distances from every query to the `chosen` blocks; each pair once if `symmetric`."""
+    table = buffer(1, blocks.lengths[-1] + 1)
+    for b in chosen:
+        start, stop = blocks.starts[b], blocks.starts[b + 1]
+        for q in range(stop if symmetric else len(lengths)):
+            index = blocks.order[q] if symmetric else q
+            _accumulate(values[index, : lengths[index]], blocks, b, radius, channels, table, False)
+            for position in range(start, stop):
+                distance = np.sqrt(table[0, blocks.lengths[position], position - start])
+                out[index, blocks.order[position]] = distance
+                if symmetric:
+                    out[blocks.order[position], index] = distance
+
+
+@njit(cache=True, nogil=True)
+def best_path(
+    query: Floats, blocks: Blocks, radius: int, channels: tuple[int, ...]
+) -> tuple[Ints, float]:
+    """The path and its cost, between `query` and the one series in `blocks`."""
+    height, width = len(query), blocks.lengths[0]
+    table = buffer(height + 1, width + 1)
+    path = np.empty((height + width, 2), dtype=np.int64)
+    _accumulate(query, blocks, 0, radius, channels, table, True)
+    length = _trace_back(table, height, width, 0, path)
+    return path[:length][::-1], table[height, width, 0]
+
+
+@njit(cache=True, nogil=True)
+def sum_aligned(
+    centre: Floats, blocks: Blocks, radius: int, channels: tuple[int, ...]
+) -> tuple[Floats, Floats, float]:
+    """Sum and number of the points aligned with each round of `centre`, and its mean cost."""
+    height, longest = len(centre), blocks.lengths[-1]
+    table = buffer(height + 1, longest + 1)
+    path = np.empty((height + longest, 2), dtype=np.int64)
+    sums, counts, cost = np.zeros(centre.shape), np.zeros((height, 1)), 0.0
+    for b in range(len(blocks.starts) - 1):
+        _accumulate(centre, blocks, b, radius, channels, table, True)
+        for lane in range(blocks.starts[b + 1] - blocks.starts[b]):
+            width = blocks.lengths[blocks.starts[b] + lane]
+            cost += table[height, width, lane]
+            for step in range(_trace_back(table, height, width, lane, path)):
+                i, j = path[step, 0], path[step, 1]
+                counts[i, 0] += 1
+                for channel in range(len(channels)):
+                    sums[i, channel] += blocks.values[b * longest + j, channel, lane]
+    return sums, counts, cost / len(blocks.order)

@@ -1,0 +1,116 @@
+"""Checked collections of series, and their layout for the kernels."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from pggirl.core.arrays import Floats, Ints
+from pggirl.core.errors import DataError, require_integer
+from pggirl.core.panel import Panel
+from pggirl.methods.lanes import LANES, buffer
+from pggirl.methods.warping.kernels import Blocks
+
+SeriesLike = Panel | ArrayLike | Sequence[ArrayLike]
+
+
+@dataclass(frozen=True)
+class SeriesSet:
+    """Finite series with the same channels, padded with zeros to one array."""
+
+    values: Floats  # (series, round, channel)
+    lengths: Ints
+
+    @classmethod
+    def of(cls, series: "SeriesLike | SeriesSet") -> "SeriesSet":
+        """Check a panel, an (n, T, d) or (n, T) array, or a list of (T, d) or (T,) arrays."""
+        if isinstance(series, SeriesSet):
+            return series
+        items = _as_matrices(series.series() if isinstance(series, Panel) else series)
+        lengths = np.array([len(item) for item in items])
+        values = np.zeros((len(items), lengths.max(), items[0].shape[1]))
+        values[np.arange(lengths.max()) < lengths[:, None]] = np.concatenate(items)
+        if not np.isfinite(values).all():
+            index, step, _ = np.argwhere(~np.isfinite(values))[0]
+            raise DataError(
+                f"Series {index} has NaN or an infinite value in round {step + 1}. Remove the "
+                "series or cut it short; pass series of unequal length as a list, without padding."
+            )
+        return cls(values, lengths)
+
+    def __len__(self) -> int:
+        return len(self.lengths)
+
+    def __getitem__(self, index: int) -> Floats:
+        return self.values[index, : self.lengths[index]]
+
+    def take(self, which: Any) -> Self:
+        """The series picked by a mask or by positions."""
+        return type(self)(self.values[which], self.lengths[which])
+
+    @property
+    def channels(self) -> tuple[int, ...]:
+        """Channel numbers. A tuple's length is part of its type, so numba unrolls loops over it."""
+        return tuple(range(self.values.shape[2]))
+
+    @property
+    def means(self) -> Floats:
+        """The first channel's mean, rounded so that means equal in tokens tie exactly."""
+        return (self.values[:, :, 0].sum(axis=1) / self.lengths).round(12)
+
+    def require_channels_of(self, other: "SeriesSet") -> None:
+        """Refuse a comparison between different numbers of channels."""
+        if self.channels != other.channels:
+            raise DataError(
+                f"Cannot compare series of {len(self.channels)} and {len(other.channels)} "
+                "channels. Give each series the shape (rounds, channels)."
+            )
+
+    def blocks(self, band: int | None) -> Blocks:
+        """The layout that the kernels read."""
+        order = np.argsort(self.lengths, kind="stable")
+        lengths = self.lengths[order]
+        position = np.arange(len(self))
+        # A band depends on both lengths, so under a band no block mixes lengths.
+        lane = (position if band is None else position - np.searchsorted(lengths, lengths)) % LANES
+        block = np.cumsum(lane == 0) - 1
+        longest, n_channels = lengths[-1], len(self.channels)
+        values = buffer((block[-1] + 1) * longest, n_channels)
+        by_block = values.reshape(-1, longest, n_channels, LANES)
+        by_block[block, :, :, lane] = self.values[order, :longest]
+        starts = np.append(np.flatnonzero(lane == 0), len(self))
+        return Blocks(values, starts, order, lengths)
+
+    def radius(self, band: int | None, *others: "SeriesSet") -> int:
+        """The band as the kernels take it: without one, a radius that excludes nothing."""
+        if band is None:
+            return max(each.values.shape[1] for each in (self, *others))
+        require_integer("band", band, 0)
+        return int(band)
+
+
+def _as_matrices(series: Any) -> list[Floats]:
+    try:
+        listed = series if isinstance(series, list | tuple) else np.asarray(series)
+        items = [np.asarray(item, dtype=np.float64) for item in listed]
+    except (TypeError, ValueError) as error:
+        raise DataError(f"Series must be arrays of numbers ({error}).") from None
+    if not items:
+        raise DataError("There are no series. Give at least one.")
+    for index, item in enumerate(items):
+        if item.size == 0:
+            raise DataError(f"Series {index} is empty: it has no round 1. Remove it.")
+        if item.ndim not in (1, 2):
+            raise DataError(
+                f"Series {index} has shape {item.shape}, not (rounds,) or (rounds, channels). "
+                "Pass a list of series, or an array of shape (series, rounds, channels)."
+            )
+        items[index] = item.reshape(len(item), -1)
+        if items[index].shape[1] != items[0].shape[1]:
+            raise DataError(
+                f"Series {index} has {items[index].shape[1]} channels and series 0 has "
+                f"{items[0].shape[1]}. Give every series the same channels."
+            )
+    return items
