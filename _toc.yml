@@ -1,0 +1,23 @@
+# Pages are named as `pggirl build` stages them: book/NAME.py or book/NAME.md becomes NAME.
+format: jb-book
+root: index
+parts:
+  - caption: Types and intentions
+    chapters:
+      - file: data
+      - file: clustering
+      - file: k-selection
+      - file: intentions
+  - caption: Verdicts
+    chapters:
+      - file: claims
+      - file: references
+  - caption: Manual
+    chapters:
+      - file: docs/command-line
+      - file: docs/parameters
+      - file: docs/api
+      - file: docs/methods
+      - file: docs/data-statement
+      - file: docs/performance
+      - file: docs/contributing

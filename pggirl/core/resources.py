@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pandas as pd
 
-_PACKAGE = Path(__file__).resolve().parents[1]
+PACKAGE = Path(__file__).resolve().parents[1]
 # A wheel carries them inside the package; a checkout has them beside it.
-ROOT = _PACKAGE / "_bundled" if (_PACKAGE / "_bundled").is_dir() else _PACKAGE.parent
+ROOT = PACKAGE / "_bundled" if (PACKAGE / "_bundled").is_dir() else PACKAGE.parent
 
 
 def printed_table(name: str) -> pd.DataFrame:

@@ -7,6 +7,7 @@ import pandas as pd
 from pggirl.core.errors import DataError
 from pggirl.core.panel import Panel
 from pggirl.core.panel_checks import GAME, LABELS, REQUIRED
+from pggirl.data.writers import unguarded
 
 PAPER_LAYOUT = ("uid", "period", "contr_nrmd", "contr_oth_nrmd")
 _RECOGNISED = {*REQUIRED, *PAPER_LAYOUT, *LABELS, *GAME, "simulated"}
@@ -47,7 +48,7 @@ def _read_csv(path: Path, encoding: str) -> pd.DataFrame:
     cells = cells.mask(cells == "").dropna(how="all").dropna(how="all", axis=1)
     if cells.empty:
         raise DataError("Every cell is empty. Check that this is the right file.")
-    return cells.iloc[1:].set_axis(list(cells.iloc[0]), axis=1)
+    return unguarded(cells).iloc[1:].set_axis(list(cells.iloc[0]), axis=1)
 
 
 def _to_panel(table: pd.DataFrame) -> Panel:

@@ -39,7 +39,11 @@ TYPES = (
 
 
 def simulate(
-    participants: int | None = None, rounds: int | None = None, *, group_size: int = 4, seed: int = 0
+    participants: int | None = None,
+    rounds: int | None = None,
+    *,
+    group_size: int = 4,
+    seed: int = 0,
 ) -> Panel:
     """Simulate a panel. It is marked `simulated`, and keeps `true_type` and `true_intention`.
 

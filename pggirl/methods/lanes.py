@@ -34,9 +34,9 @@ register_model(_LanesType)(lambda manager, kind: models.PrimitiveModel(manager, 
 
 @njit(cache=True, nogil=True)
 def buffer(rows: int, columns: int) -> Floats:
-    """Zeros of shape (rows, columns, LANES), aligned so that no load straddles cache lines."""
+    """An empty (rows, columns, LANES) array, aligned so that no load straddles cache lines."""
     size = rows * columns * LANES
-    raw = np.zeros(size + _CACHE_LINE // 8)
+    raw = np.empty(size + _CACHE_LINE // 8)
     skip = (_CACHE_LINE - np.int64(raw.ctypes.data) % _CACHE_LINE) // 8
     return raw[skip : skip + size].reshape(rows, columns, LANES)
 
@@ -76,6 +76,27 @@ def store(typing_context: Any, array: Any, row: Any, column: Any, value: Any) ->
         builder.store(vector, _pointer(context, builder, signature, arguments), align=8)
 
     return types.void(array, types.intp, types.intp, value), generate
+
+
+@intrinsic
+def look_up(typing_context: Any, table: Any, codes: Any, row: Any, column: Any) -> Any:
+    """`table[codes[row, :], column]`, for two-dimensional arrays. Indices are not checked."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        def item(position: int, *index: Any) -> Any:
+            kind = signature.args[position]
+            array = context.make_array(kind)(context, builder, arguments[position])
+            return builder.load(cgutils.get_item_pointer(context, builder, kind, array, index))
+
+        vector = _VECTOR(ir.Undefined)
+        for lane in range(LANES):
+            code = item(1, arguments[2], context.get_constant(types.intp, lane))
+            vector = builder.insert_element(
+                vector, item(0, code, arguments[3]), ir.IntType(32)(lane)
+            )
+        return vector
+
+    return _lanes(table, codes, types.intp, types.intp), generate
 
 
 @intrinsic

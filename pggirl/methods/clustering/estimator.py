@@ -91,7 +91,9 @@ class DTWClustering(ClusterMixin, Estimator):
         elif distances.shape != (len(series), len(series)):
             raise DataError(f"distances must have one row and column per series ({len(series)}).")
         self._means = series.means
-        self._ids = panel.ids if isinstance(panel, Panel) else pd.DataFrame(index=range(len(series)))
+        self._ids = (
+            panel.ids if isinstance(panel, Panel) else pd.DataFrame(index=range(len(series)))
+        )
         self.labels_ = by_rising_mean(self._partition(distances), self._means)
         self.distances_ = distances
         members = [series.take(self.labels_ == label) for label in range(self.n_clusters)]

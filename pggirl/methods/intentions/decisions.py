@@ -8,7 +8,7 @@ import numpy as np
 from pggirl.core.arrays import Flags, Floats, Ints
 from pggirl.core.errors import DataError
 from pggirl.core.panel import Panel, require_panel
-from pggirl.methods.intentions.hmm import Chains
+from pggirl.methods.chains import Chains
 
 # A share that misses an edge by rounding error alone, such as 0.1 + 0.7, is on the edge.
 _EDGE_GUARD = 1e-9
@@ -64,8 +64,9 @@ class Decisions:
 
     @cached_property
     def codes(self) -> Ints:
-        """Index of each decision in a flattened (state, action) table."""
-        return self.state * self.n_actions + self.action
+        """Index of each decision in a flattened (state, action) table, packed in lanes."""
+        flat = self.state * self.n_actions + self.action
+        return self.chains.pack_codes(flat, idle=self.n_states * self.n_actions)
 
     @cached_property
     def chains(self) -> Chains:

@@ -4,12 +4,13 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
+from numba import njit, uint64
 
 from pggirl.core.arrays import Floats, Ints
 from pggirl.core.errors import ParameterError
 from pggirl.methods.intentions import hmm
 from pggirl.methods.intentions.decisions import Decisions, normalised
+from pggirl.methods.lanes import LANES
 
 # What the paper's protocol adds to each action frequency before taking logarithms.
 PAPER_FLOOR = 1e-6
@@ -35,8 +36,8 @@ class Model(NamedTuple):
                 f"states and {shape[1]} actions. Use the same n_bins and own_lag throughout."
             )
         table = self.policy.reshape(k, -1).T.copy()
-        moves = self.transition[None]
-        return hmm.smooth(table, decisions.codes, decisions.chains, self.initial, moves, count_twice)
+        codes, chains = decisions.codes, decisions.chains
+        return hmm.smooth(table, codes, chains, self.initial, self.transition, count_twice)
 
     def likelihood(self, decisions: Decisions) -> Floats:
         """Probability of each action under each intention, shape (decisions, K)."""
@@ -52,6 +53,7 @@ class Run:
     """One start, followed for some iterations."""
 
     model: Model
+    rng: np.random.Generator
     log_likelihood: float = -np.inf
     converged: bool = False
     objective: list[float] = field(default_factory=list)  # after each iteration
@@ -78,11 +80,11 @@ def run_exact(
     model, objective, converged = run.model, list(run.objective), run.converged
     smoothed = model.smooth(decisions)
     while len(objective) < max_iter and not converged:
-        counts, first = _count(decisions, smoothed.posterior)
+        counts = _tally(decisions.codes, smoothed.packed_posterior, model.policy.shape)
         model = Model(
-            np.maximum(normalised(counts + pseudocount), SMALLEST_PROBABILITY),
-            normalised(first + pseudocount),
-            normalised(smoothed.moves[0] + pseudocount) if switching else model.transition,
+            _positive(counts + pseudocount),
+            normalised(smoothed.first + pseudocount),
+            normalised(smoothed.moves + pseudocount) if switching else model.transition,
         )
         smoothed = model.smooth(decisions)
         estimated = model if switching else model[:2]
@@ -90,50 +92,57 @@ def run_exact(
         objective.append(smoothed.log_likelihood + prior)
         if tol > 0 and len(objective) > 1:
             converged = objective[-1] - objective[-2] < tol * len(decisions)
-    return Run(model, smoothed.log_likelihood, converged, objective)
+    return Run(model, run.rng, smoothed.log_likelihood, converged, objective)
 
 
-def run_paper(
-    model: Model, decisions: Decisions, max_iter: int, tol: float, rng: np.random.Generator
-) -> Run:
-    """The procedure of Zhu et al.'s public code, which the paper follows.
+def run_paper(run: Run, decisions: Decisions, max_iter: int, tol: float) -> Run:
+    """The procedure of Zhu et al.'s public code, continuing `run` up to iteration `max_iter`.
 
     It has no objective that must rise, so the true log-likelihood is recorded instead.
     """
+    model, objective, converged = run.model, list(run.objective), run.converged
     smoothed = model.smooth(decisions, count_twice=True)
-    labels = smoothed.posterior.argmax(axis=1)
-    objective: list[float] = []
-    converged = False
+    labels = np.zeros_like(decisions.codes)
+    _relabel(smoothed.packed_posterior, labels)
     while len(objective) < max_iter and not converged:
-        heads = rng.random(smoothed.posterior.shape) < smoothed.posterior
-        policy = normalised(normalised(_count(decisions, heads)[0]) + PAPER_FLOOR)
+        posterior = smoothed.packed_posterior
+        heads = run.rng.random(posterior.shape, dtype=np.float32) < posterior
+        counts = _tally(decisions.codes, heads, model.policy.shape)
+        policy = normalised(normalised(counts) + PAPER_FLOOR)
         # The chain is updated after the policies, from a posterior that already uses them.
         smoothed = model._replace(policy=policy).smooth(decisions, count_twice=True)
-        first = smoothed.posterior[decisions.chains.starts].sum(axis=0)
-        chain = [np.maximum(normalised(c), SMALLEST_PROBABILITY) for c in (first, smoothed.moves[0])]
-        model = Model(policy, *chain)
+        model = Model(policy, _positive(smoothed.first), _positive(smoothed.moves))
         objective.append(smoothed.log_likelihood)
-        previous, labels = labels, smoothed.posterior.argmax(axis=1)
-        converged = tol > 0 and np.array_equal(previous, labels)
-    return Run(model, model.smooth(decisions).log_likelihood, converged, objective)
+        converged = _relabel(smoothed.packed_posterior, labels) == 0 and tol > 0
+    return Run(model, run.rng, model.smooth(decisions).log_likelihood, converged, objective)
 
 
-def _count(decisions: Decisions, weights: np.ndarray) -> tuple[Floats, Floats]:
-    """Weights summed by (intention, state, action), and over first decisions."""
-    shape = (decisions.n_states, decisions.n_actions)
-    return _tally(decisions.codes, decisions.chains.starts, weights, shape)
+def _positive(counts: Floats) -> Floats:
+    return np.maximum(normalised(counts), SMALLEST_PROBABILITY)
 
 
 @njit(cache=True, nogil=True)
-def _tally(
-    codes: Ints, starts: Ints, weights: np.ndarray, shape: tuple[int, int]
-) -> tuple[Floats, Floats]:
-    k = weights.shape[1]
-    counts, first = np.zeros((k, shape[0] * shape[1])), np.zeros(k)
-    for n in range(len(codes)):
+def _tally(codes: Ints, weights: np.ndarray, shape: tuple[int, ...]) -> Floats:
+    """Packed weights, summed by intention, state and action."""
+    k, n_codes = shape[0], shape[1] * shape[2]
+    counts = np.zeros((n_codes + 1, k))
+    for row in range(len(codes)):
         for j in range(k):
-            counts[j, codes[n]] += weights[n, j]
-    for n in starts:
-        for j in range(k):
-            first[j] += weights[n, j]
-    return counts.reshape(k, *shape), first
+            for lane in range(LANES):
+                counts[uint64(codes[row, lane]), j] += weights[row, j, lane]
+    return counts[:-1].T.copy().reshape(shape)
+
+
+@njit(cache=True, nogil=True)
+def _relabel(posterior: Floats, labels: Ints) -> int:
+    """Set packed `labels` to the most likely intentions, and return how many changed."""
+    changed = 0
+    for row in range(len(labels)):
+        for lane in range(LANES):
+            best, top = 0, posterior[row, 0, lane]
+            for j in range(1, posterior.shape[1]):
+                best = j if posterior[row, j, lane] > top else best
+                top = max(top, posterior[row, j, lane])
+            changed += best != labels[row, lane]
+            labels[row, lane] = best
+    return changed

@@ -57,7 +57,7 @@ class HIQL(Estimator):
         likely label changes. With 0, both run exactly `max_iter` iterations.
     random_state : int or None
     screen_iter : int, optional
-        Under "exact", run every start this long and only the best two to the end.
+        Run every start this long and only the best two to the end.
     switching : bool
         False fixes Λ = I: types that act noisily but never change.
     own_lag : bool
@@ -186,7 +186,9 @@ class HIQL(Estimator):
         and its `true_intention` counts from 1, with 0 in first rounds.
         """
         decisions = self._decisions(panel)
-        intention, action = sampling.draw(self._model, decisions, np.random.default_rng(random_state))
+        intention, action = sampling.draw(
+            self._model, decisions, np.random.default_rng(random_state)
+        )
         own, truth = panel.own.copy(), np.zeros(panel.n_observations, dtype=np.int64)
         own[decisions.rows] = ((self._edges[:-1] + self._edges[1:]) / 2)[action]
         truth[decisions.rows] = intention + 1
@@ -285,6 +287,8 @@ class HIQL(Estimator):
             given = given._replace(transition=np.eye(k))
 
         def follow(run: em.Run, cap: int = max_iter) -> em.Run:
+            if self._paper:
+                return em.run_paper(run, decisions, cap, self.tol)
             return em.run_exact(run, decisions, self.pseudocount, self.switching, cap, self.tol)
 
         def begin(seed: int) -> em.Run:
@@ -292,13 +296,11 @@ class HIQL(Estimator):
             model = given or em.random_model(decisions, k, self.switching, rng)
             if len(model.initial) != k:
                 raise ParameterError(f"start must have {k} intentions, like this model.")
-            if self._paper:
-                return em.run_paper(model, decisions, max_iter, self.tol, rng)
-            return follow(em.Run(model), min(max_iter, self.screen_iter or max_iter))
+            return follow(em.Run(model, rng), min(max_iter, self.screen_iter or max_iter))
 
         n_starts = self.n_init if start is None and k > 1 else 1
         runs = map_threads(begin, spawn_seeds(self.random_state, n_starts), self.n_jobs)
-        if self._paper or self.screen_iter is None:
+        if self.screen_iter is None:
             return runs
         finalists = sorted(runs, key=lambda run: -run.log_likelihood)[:FINALISTS]
         return map_threads(follow, finalists, self.n_jobs)

@@ -4,7 +4,7 @@ A step's evidence is its likelihood under each hidden state, so any coding of th
 will do. Sequences may differ in length, and the transition matrix may differ by step.
 """
 
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 from numba import njit
@@ -12,38 +12,49 @@ from numpy.typing import ArrayLike
 
 from pggirl.core.arrays import Floats, Ints
 from pggirl.core.errors import DataError
-from pggirl.methods.lanes import LANES, buffer, load, repeat, store
+from pggirl.methods.chains import Chains
+from pggirl.methods.lanes import LANES, buffer, load, look_up, repeat, store
 
 # Added to divisors: an impossible step then has probability zero instead of NaN.
 _TINY = 1e-300
 
 
-class Chains(NamedTuple):
-    """Sequences laid end to end."""
+@dataclass(frozen=True)
+class Smoothed:
+    """The result of forward–backward. Its fields are packed; its properties are in step order."""
 
-    starts: Ints  # first step of each sequence, longest sequence first
-    lengths: Ints  # in the same order
+    chains: Chains
+    packed_posterior: Floats  # (rows, K, LANES), zero where a lane is idle
+    packed_moves: Floats  # (1 or rows, K * K, LANES)
+    packed_predictive: Floats  # (rows, 1, LANES), one where a lane is idle
 
-    @classmethod
-    def of(cls, lengths: ArrayLike) -> "Chains":
-        """The layout of consecutive sequences with these lengths. Empty ones are skipped."""
-        sizes = np.asarray(lengths, dtype=np.int64)
-        order = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]
-        return cls((np.cumsum(sizes) - sizes)[order], sizes[order])
+    @property
+    def posterior(self) -> Floats:
+        """Probability of each hidden state at each step, shape (steps, K)."""
+        return self.chains.unpack(self.packed_posterior)
 
+    @property
+    def predictive(self) -> Floats:
+        """Probability of each step's observation given those before it, shape (steps,)."""
+        return self.chains.unpack(self.packed_predictive)[:, 0]
 
-class Smoothed(NamedTuple):
-    """The result of forward–backward."""
+    @property
+    def first(self) -> Floats:
+        """The posterior summed over the sequences' first steps, shape (K,)."""
+        return self.packed_posterior[self.chains.block_starts[:-1]].sum(axis=(0, 2))
 
-    posterior: Floats  # (steps, K)
-    moves: Floats  # expected transitions: (1, K, K) in all, or (steps, K, K) into each step
-    predictive: Floats  # (steps,) probability of each step, given the steps before it
+    @property
+    def moves(self) -> Floats:
+        """Expected transitions: (K, K) in all, or (steps, K, K) if matrices differ by step."""
+        k = self.packed_posterior.shape[1]
+        if len(self.packed_moves) == 1:
+            return self.packed_moves.sum(axis=2).reshape(k, k)
+        return self.chains.unpack(self.packed_moves).reshape(-1, k, k)
 
     @property
     def log_likelihood(self) -> float:
         """Summed over all steps."""
-        with np.errstate(divide="ignore"):
-            return float(np.log(self.predictive).sum())
+        return float(np.log(self.packed_predictive).sum())
 
 
 def forward_backward(
@@ -76,7 +87,8 @@ def forward_backward(
     array([0.4014, 0.2249, 0.2136])
     """
     table, chains, first, moves = _checked(likelihood, initial, transition, lengths)
-    result = smooth(table, np.arange(len(table)), chains, first, moves, count_twice)
+    codes = chains.pack_codes(np.arange(len(table)), idle=len(table))
+    result = smooth(table, codes, chains, first, moves, count_twice)
     if not result.predictive.all():
         raise DataError(
             f"Step {np.argmin(result.predictive)} has probability zero under this model, so there "
@@ -102,14 +114,28 @@ def viterbi(
     """
     table, chains, first, moves = _checked(likelihood, initial, transition, lengths)
     with np.errstate(divide="ignore"):
-        return _viterbi(np.log(table), chains, np.log(first), np.log(moves))
+        return _viterbi(np.log(table), chains.lengths, np.log(first), np.log(moves))
 
 
 def smooth(
-    table: Floats, codes: Ints, chains: Chains, initial: Floats, moves: Floats, count_twice: bool
+    table: Floats,
+    codes: Ints,
+    chains: Chains,
+    initial: Floats,
+    transition: Floats,
+    count_twice: bool = False,
 ) -> Smoothed:
-    """`forward_backward` without checks, for EM. Step n has likelihood `table[codes[n]]`."""
-    return Smoothed(*_smooth(table, codes, chains, initial, moves, count_twice))
+    """`forward_backward` without checks, for EM. A step has likelihood `table[its code]`.
+
+    `codes` are packed, with `len(table)` in idle lanes.
+    """
+    k = len(initial)
+    flat = transition.reshape(-1, k * k)
+    moves = (
+        np.repeat(flat[:, :, None], LANES, axis=2) if len(flat) == 1 else chains.pack(flat, 1 / k)
+    )
+    packed = _smooth(table, codes, chains.block_starts, chains.live, initial, moves, count_twice)
+    return Smoothed(chains, *packed)
 
 
 def _checked(
@@ -138,140 +164,86 @@ def _checked(
 
 @njit(cache=True, nogil=True)
 def _smooth(
-    table: Floats, codes: Ints, chains: Chains, initial: Floats, moves: Floats, count_twice: bool
-) -> tuple[Floats, Floats, Floats]:
-    """Run `LANES` sequences at a time. One that has ended sees likelihood 1 and counts nothing."""
-    k, longest = len(initial), chains.lengths[0]
-    varying = len(moves) > 1
-    evidence, alpha = buffer(longest, k), buffer(longest, k)
-    live, scale, work = buffer(longest, 1), buffer(longest, 1), buffer(3, k)
-    # Row t * k + j belongs to the move from state j into step t; constant matrices need only one.
-    stride = k if varying else 0
-    step, counted = buffer(k + stride * longest, k), buffer(k + stride * longest, k)
-    for row in range(len(step)):
-        for j in range(k):
-            store(step, row, j, moves[0, row % k, j])
-    posterior, predictive = np.empty((len(codes), k)), np.empty(len(codes))
-    expected = np.zeros(moves.shape)
-
-    for first in range(0, len(chains.lengths), LANES):
-        n_lanes, length = min(LANES, len(chains.lengths) - first), chains.lengths[first]
-        for t in range(length):
-            store(live, t, 0, 0.0)
-            for j in range(k):
-                store(evidence, t, j, 1.0)
-        for lane in range(n_lanes):
-            for t in range(chains.lengths[first + lane]):
-                n = chains.starts[first + lane] + t
-                live[t, 0, lane] = 1.0
-                for j in range(k):
-                    evidence[t, j, lane] = table[codes[n], j]
-                for i in range(stride):
-                    for j in range(k):
-                        step[t * k + i, j, lane] = moves[n, i, j]
-
-        _forward(evidence, initial, step, stride, length, alpha, scale)
-        _backward(evidence, step, stride, length, live, scale, count_twice, work, alpha, counted)
-
-        for lane in range(n_lanes):
-            for t in range(chains.lengths[first + lane]):
-                n = chains.starts[first + lane] + t
-                predictive[n] = scale[t, 0, lane]
-                for j in range(k):
-                    posterior[n, j] = alpha[t, j, lane]
-                for i in range(stride):
-                    for j in range(k):
-                        expected[n, i, j] = counted[t * k + i, j, lane]
-        if varying:
-            counted[:] = 0.0
-    if not varying:
-        for i in range(k):
-            for j in range(k):
-                expected[0, i, j] = counted[i, j].sum()
-    return posterior, expected, predictive
-
-
-@njit(cache=True, nogil=True, inline="always")
-def _forward(
-    evidence: Floats,
-    initial: Floats,
-    step: Floats,
-    stride: int,
-    length: int,
-    alpha: Floats,
-    scale: Floats,
-) -> None:
-    """Filtered probabilities `alpha`, and each step's predictive probability `scale`."""
-    k = len(initial)
-    for t in range(length):
-        total = repeat(0.0)
-        for j in range(k):
-            prior = repeat(initial[j] if t == 0 else 0.0)
-            for i in range(k if t > 0 else 0):
-                prior += load(alpha, t - 1, i) * load(step, t * stride + i, j)
-            joint = prior * load(evidence, t, j)
-            store(alpha, t, j, joint)
-            total += joint
-        store(scale, t, 0, total)
-        inverse = 1.0 / (total + _TINY)
-        for j in range(k):
-            store(alpha, t, j, load(alpha, t, j) * inverse)
-
-
-@njit(cache=True, nogil=True, inline="always")
-def _backward(
-    evidence: Floats,
-    step: Floats,
-    stride: int,
-    length: int,
+    table: Floats,
+    codes: Ints,
+    block_starts: Ints,
     live: Floats,
-    scale: Floats,
+    initial: Floats,
+    moves: Floats,
     count_twice: bool,
-    work: Floats,
-    alpha: Floats,
-    counted: Floats,
-) -> None:
-    """Turn `alpha` into the posterior, and add the expected moves to `counted`."""
-    k = alpha.shape[1]
+) -> tuple[Floats, Floats, Floats]:
+    """Run `LANES` sequences at a time. An idle lane sees likelihood 1 and counts nothing."""
+    k = len(initial)
+    stride = 1 if len(moves) > 1 else 0
+    padded = np.ones((len(table) + 1, k))
+    padded[:-1] = table
+    alpha, scale = buffer(len(codes), k), buffer(len(codes), 1)
+    evidence, work = buffer(block_starts[1], k), buffer(3, k)
     beta, weight, message = 0, 1, 2  # rows of `work`
-    for j in range(k):
-        store(work, beta, j, 1.0)
-    for t in range(length - 1, -1, -1):
-        total, carried = repeat(_TINY), repeat(_TINY)
-        for j in range(k):
-            seen = load(work, beta, j) * load(evidence, t, j)
-            store(work, message, j, seen)
-            store(work, weight, j, seen if count_twice and t > 0 else load(work, beta, j))
-            total += load(alpha, t, j) * load(work, weight, j)
-            carried += seen
-        inverse = 1.0 / total
-        for j in range(k):
-            store(alpha, t, j, load(alpha, t, j) * load(work, weight, j) * inverse)
-        if t == 0:
-            break
-        share = load(live, t, 0) / (total * load(scale, t, 0) + _TINY)
-        for j in range(k):
-            store(work, weight, j, load(work, weight, j) * load(evidence, t, j) * share)
-        # beta is rescaled by its own sum: the forward scale can overflow it when moves are rare.
-        inverse = 1.0 / carried
-        for i in range(k):
-            earlier, row = repeat(0.0), t * stride + i
+    counted = buffer(len(moves), k * k)
+    counted[:] = 0.0
+
+    for block in range(len(block_starts) - 1):
+        start, stop = block_starts[block], block_starts[block + 1]
+        # Forward: filtered probabilities in `alpha`, predictive probabilities in `scale`.
+        for row in range(start, stop):
+            total = repeat(0.0)
             for j in range(k):
-                move = load(step, row, j)
-                earlier += move * load(work, message, j)
-                pair = load(alpha, t - 1, i) * move * load(work, weight, j)
-                store(counted, row, j, load(counted, row, j) + pair)
-            store(work, beta, i, earlier * inverse)
+                prior = repeat(initial[j] if row == start else 0.0)
+                for i in range(k if row > start else 0):
+                    prior += load(alpha, row - 1, i) * load(moves, row * stride, i * k + j)
+                likelihood = look_up(padded, codes, row, j)
+                store(evidence, row - start, j, likelihood)
+                store(alpha, row, j, prior * likelihood)
+                total += prior * likelihood
+            store(scale, row, 0, total)
+            inverse = 1.0 / (total + _TINY)
+            for j in range(k):
+                store(alpha, row, j, load(alpha, row, j) * inverse)
+
+        # Backward: turn `alpha` into the posterior, and count the moves into each step.
+        for j in range(k):
+            store(work, beta, j, 1.0)
+        for row in range(stop - 1, start - 1, -1):
+            total, carried = repeat(0.0), repeat(_TINY)
+            for j in range(k):
+                seen = load(work, beta, j) * load(evidence, row - start, j)
+                store(work, message, j, seen)
+                store(work, weight, j, seen if count_twice and row > start else load(work, beta, j))
+                total += load(alpha, row, j) * load(work, weight, j)
+                carried += seen
+            predictive = load(scale, row, 0)
+            share = load(live, row, 0) / (total * predictive + _TINY)
+            for j in range(k):
+                scaled = load(work, weight, j) * share
+                store(alpha, row, j, load(alpha, row, j) * scaled * predictive)
+                store(work, weight, j, scaled * load(evidence, row - start, j))
+            # beta is rescaled by its own sum: the forward scale overflows it when moves are rare.
+            inverse = 1.0 / carried
+            for i in range(k if row > start else 0):
+                earlier = repeat(0.0)
+                for j in range(k):
+                    move = load(moves, row * stride, i * k + j)
+                    earlier += move * load(work, message, j)
+                    pair = load(alpha, row - 1, i) * move * load(work, weight, j)
+                    store(
+                        counted,
+                        row * stride,
+                        i * k + j,
+                        load(counted, row * stride, i * k + j) + pair,
+                    )
+                store(work, beta, i, earlier * inverse)
+    return alpha, counted, scale
 
 
 @njit(cache=True, nogil=True)
-def _viterbi(log_table: Floats, chains: Chains, log_initial: Floats, log_moves: Floats) -> Ints:
+def _viterbi(log_table: Floats, lengths: Ints, log_initial: Floats, log_moves: Floats) -> Ints:
     k = len(log_initial)
     path = np.empty(len(log_table), dtype=np.int64)
-    best = np.empty((chains.lengths[0], k))
-    source = np.zeros((chains.lengths[0], k), dtype=np.int64)
-    for sequence in range(len(chains.lengths)):
-        start, length = chains.starts[sequence], chains.lengths[sequence]
+    best = np.empty((lengths.max(), k))
+    source = np.zeros((lengths.max(), k), dtype=np.int64)
+    start = 0
+    for length in lengths[lengths > 0]:
         for t in range(length):
             m = start + t if len(log_moves) > 1 else 0
             for j in range(k):
@@ -284,4 +256,5 @@ def _viterbi(log_table: Floats, chains: Chains, log_initial: Floats, log_moves: 
         for t in range(length - 1, -1, -1):
             path[start + t] = state
             state = source[t, state]
+        start += length
     return path

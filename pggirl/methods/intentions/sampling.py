@@ -13,8 +13,9 @@ def draw(model: Model, decisions: Decisions, rng: np.random.Generator) -> tuple[
     Where the state includes the player's own last action, the drawn action replaces it.
     """
     intention, action = np.zeros((2, len(decisions)), dtype=np.int64)
-    starts, lengths = decisions.chains
-    for t in range(lengths[0]):
+    lengths = decisions.lengths
+    starts = np.cumsum(lengths) - lengths
+    for t in range(lengths.max()):
         now = starts[lengths > t] + t
         state = decisions.state[now]
         if t == 0:

@@ -78,6 +78,7 @@ class SeriesSet:
         block = np.cumsum(lane == 0) - 1
         longest, n_channels = lengths[-1], len(self.channels)
         values = buffer((block[-1] + 1) * longest, n_channels)
+        values[:] = 0
         by_block = values.reshape(-1, longest, n_channels, LANES)
         by_block[block, :, :, lane] = self.values[order, :longest]
         starts = np.append(np.flatnonzero(lane == 0), len(self))

@@ -1,0 +1,1 @@
+"""Results in, Altair charts out. Nothing here fits a model or touches a file."""

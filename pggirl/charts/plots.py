@@ -1,0 +1,165 @@
+"""Lines, bars and intervals from tidy frames. Column names become axis and legend titles."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import altair as alt
+import numpy as np
+import pandas as pd
+
+from pggirl.charts import theme
+from pggirl.core.arrays import Floats, Ints
+
+
+def lines(
+    frame: pd.DataFrame,
+    x: str,
+    y: str,
+    colour: str,
+    *,
+    facet: str | None = None,
+    columns: int = theme.PANELS_PER_ROW,
+    band: tuple[str, str] | None = None,
+    domain: tuple[float, float] | None = None,
+    colours: Sequence[str] = theme.PALETTE,
+    points: bool = False,
+    height: int | None = None,
+) -> theme.Chart:
+    """One line per colour, optionally in panels and with a band between two more columns."""
+    data = _roles(frame, band, x=x, y=y, colour=colour, facet=facet)
+    width, columns = _layout(data, columns)
+    whole = bool((data["x"] % 1 == 0).all())
+    ticks = min(max(3, width // 40), data["x"].nunique())
+    steps: dict[str, Any] = {"tickMinStep": 1, "format": "d"} if whole else {}
+    x_axis = alt.Axis(tickCount=ticks, grid=False, **steps)
+    scale = alt.Scale(domain=list(domain), clamp=True) if domain else alt.Scale(zero=False)
+    base = alt.Chart(width=width, height=height or (110 if facet else 220)).encode(
+        x=alt.X("x:Q", title=x, axis=x_axis).scale(zero=False, nice=False),
+        color=_colour(data, colour, colours),
+    )
+    layers = [
+        base.mark_line(point=points, strokeWidth=1.8).encode(
+            y=alt.Y("y:Q", title=y, scale=scale).axis(tickCount=5),
+            tooltip=_tooltip(colour, x, y),
+        )
+    ]
+    if band:
+        layers.append(base.mark_area(opacity=0.15).encode(alt.Y("low:Q", title=y), y2="high:Q"))
+    return _faceted(alt.layer(*layers, data=data), data, columns, x="independent")
+
+
+def bars(
+    frame: pd.DataFrame,
+    x: str,
+    y: str,
+    colour: str,
+    *,
+    facet: str | None = None,
+    columns: int = 2,
+    height: int = 190,
+) -> theme.Chart:
+    """Bars side by side, one per colour."""
+    data = _roles(frame, None, x=x, y=y, colour=colour, facet=facet)
+    width, columns = _layout(data, columns)
+    chart = (
+        alt.Chart(data, width=width, height=height)
+        .mark_bar()
+        .encode(
+            x=alt.X("x:O", title=x, sort=data["x"].unique().tolist()).axis(
+                labelAngle=0, labelOverlap=True
+            ),
+            xOffset=alt.XOffset("colour:N", sort=list(data["colour"].unique())),
+            y=alt.Y("y:Q", title=y).axis(tickCount=5),
+            color=_colour(data, colour, theme.PALETTE),
+            tooltip=_tooltip(colour, x, y),
+        )
+    )
+    return _faceted(chart, data, columns, x="independent")
+
+
+def intervals(
+    frame: pd.DataFrame,
+    label: str,
+    value: str,
+    colour: str,
+    *,
+    band: tuple[str, str] = ("low", "high"),
+    facet: str | None = None,
+    columns: int = 2,
+    domain: tuple[float, float] | None = None,
+    reference: float | None = None,
+) -> theme.Chart:
+    """A point with a horizontal range for each label and colour."""
+    data = _roles(frame, band, x=label, y=value, colour=colour, facet=facet)
+    width, columns = _layout(data, columns)
+    shared = int(data.groupby(["x", *data.columns.intersection(["facet"])]).size().max())
+    base = alt.Chart(width=width - 140 // columns, height=data["x"].nunique() * (12 + 10 * shared))
+    rows = base.encode(
+        y=alt.Y("x:N", title=None, sort=list(data["x"].unique())).axis(labelLimit=260, ticks=False),
+        color=_colour(data, colour, theme.PALETTE),
+    )
+    if shared > 1:
+        rows = rows.encode(yOffset=alt.YOffset("colour:N", sort=list(data["colour"].unique())))
+    scale = alt.Scale(domain=list(domain), clamp=True) if domain else alt.Scale(zero=False)
+    layers = [
+        rows.mark_point(filled=True, size=45, opacity=1).encode(
+            x=alt.X("y:Q", title=value, scale=scale).axis(tickCount=6),
+            tooltip=_tooltip(colour, label, value),
+        ),
+        rows.mark_rule(strokeWidth=1.5).encode(x=alt.X("low:Q", title=value), x2="high:Q"),
+    ]
+    if reference is not None:
+        layers.append(base.mark_rule(color="#999999").encode(x=alt.datum(reference)))
+    return _faceted(alt.layer(*layers, data=data), data, columns, x="shared")
+
+
+def alignment(first: Floats, second: Floats, path: Ints, names: tuple[str, str]) -> theme.Chart:
+    """Two series, with a thread between each pair of rounds that DTW matches."""
+    series = pd.concat(
+        pd.DataFrame({"Round": np.arange(len(own)) + 1, "Contribution": own, "Player": name})
+        for name, own in zip(names, (first, second), strict=True)
+    )
+    i, j = path.T
+    threads = pd.DataFrame({"x": i + 1, "y": first[i], "x2": j + 1, "y2": second[j]})
+    rules = alt.Chart(threads).mark_rule(color="#888888", strokeDash=[3, 3])
+    return lines(series, "Round", "Contribution", "Player", domain=(0, 1), points=True) + (
+        rules.encode(
+            alt.X("x:Q", title="Round"), alt.Y("y:Q", title="Contribution"), x2="x2", y2="y2"
+        )
+    )
+
+
+def _roles(frame: pd.DataFrame, band: tuple[str, str] | None, **roles: str | None) -> pd.DataFrame:
+    """Columns under fixed names, because Vega reads dots, brackets and quotes in a field's name."""
+    roles |= dict(zip(("low", "high"), band or (), strict=False))
+    data = pd.DataFrame({role: frame[name].to_numpy() for role, name in roles.items() if name})
+    return data.replace([np.inf, -np.inf], np.nan).round(5)
+
+
+def _layout(data: pd.DataFrame, columns: int) -> tuple[int, int]:
+    columns = min(columns, data["facet"].nunique()) if "facet" in data else 1
+    return theme.panel_width(columns), columns
+
+
+def _colour(data: pd.DataFrame, title: str, colours: Sequence[str]) -> alt.Color:
+    names = list(data["colour"].unique())
+    per_row = max(1, min(len(names), 90 // (4 + max(len(str(name)) for name in names))))
+    legend = alt.Legend(title=None, columns=per_row) if len(names) > 1 else None
+    return alt.Color(
+        "colour:N", scale=theme.categorical(names, colours), legend=legend, title=title
+    )
+
+
+def _tooltip(colour: str, x: str, y: str) -> list[alt.Tooltip]:
+    return [
+        alt.Tooltip("colour:N", title=colour),
+        alt.Tooltip("x:N", title=x),
+        alt.Tooltip("y:Q", title=y, format=".3f"),
+    ]
+
+
+def _faceted(chart: theme.Chart, data: pd.DataFrame, columns: int, x: str) -> theme.Chart:
+    if "facet" not in data:
+        return chart
+    panels = alt.Facet("facet:N", sort=list(data["facet"].unique()), header=theme.header())
+    return chart.facet(panels, columns=columns, spacing=14).resolve_scale(x=x)

@@ -1,0 +1,49 @@
+"""The `pggirl` command. Commands import what they need when they run, so that help is instant."""
+
+import signal
+import sys
+
+import typer
+
+from pggirl import __version__
+from pggirl.cli import book, data
+from pggirl.cli.terminal import complain
+from pggirl.core.errors import PggirlError
+
+USER_MISTAKE = 2
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+app.command()(book.build)
+app.command()(data.data)
+app.command()(data.simulate)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"pggirl {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: bool = typer.Option(
+        False, "--version", callback=_show_version, is_eager=True, help="Show the version."
+    ),
+) -> None:
+    """Behavioural types and latent intentions in repeated public goods games."""
+
+
+def main() -> None:
+    """Run the command. A user's mistake ends in a message and status 2, without a traceback."""
+    # Being told to stop then cleans up just as Ctrl-C does.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        app(prog_name="pggirl")
+    except PggirlError as error:
+        complain(str(error))
+        sys.exit(USER_MISTAKE)

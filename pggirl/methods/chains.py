@@ -1,0 +1,57 @@
+"""Sequences of unequal length, packed so that each vector lane follows one of them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from pggirl.core.arrays import Floats, Ints
+from pggirl.methods.lanes import LANES, buffer
+
+
+@dataclass(frozen=True)
+class Chains:
+    """Where each step of consecutive sequences goes in a packed (rows, columns, LANES) array.
+
+    Sequences are taken longest first, `LANES` to a block, and a block has one row per step of its
+    longest. A lane is idle after its sequence has ended.
+    """
+
+    lengths: Ints  # per sequence
+    block_starts: Ints  # first row of each block, then the number of rows
+    row: Ints  # per step
+    lane: Ints  # per step
+
+    @classmethod
+    def of(cls, lengths: ArrayLike) -> "Chains":
+        """The layout for sequences of these lengths. Empty ones take no room."""
+        sizes = np.asarray(lengths, dtype=np.int64)
+        order = np.argsort(-sizes, kind="stable")
+        heights = sizes[order][: np.count_nonzero(sizes) : LANES]
+        block_starts = np.append(0, np.cumsum(heights))
+        block, lane = np.divmod(np.repeat(np.argsort(order), sizes), LANES)
+        step = np.arange(sizes.sum()) - np.repeat(np.cumsum(sizes) - sizes, sizes)
+        return cls(sizes, block_starts, block_starts[block] + step, lane)
+
+    @cached_property
+    def live(self) -> Floats:
+        """1 where a lane holds a step and 0 where it is idle, shape (rows, 1, LANES)."""
+        return self.pack(np.ones((len(self.row), 1)), 0.0)
+
+    def pack(self, values: Floats, idle: float) -> Floats:
+        """From shape (steps, columns) to (rows, columns, LANES)."""
+        packed = buffer(self.block_starts[-1], values.shape[1])
+        packed[:] = idle
+        packed[self.row, :, self.lane] = values
+        return packed
+
+    def pack_codes(self, codes: Ints, idle: int) -> Ints:
+        """From shape (steps,) to (rows, LANES)."""
+        packed = np.full((self.block_starts[-1], LANES), idle, dtype=np.int64)
+        packed[self.row, self.lane] = codes
+        return packed
+
+    def unpack(self, packed: Floats) -> Floats:
+        """From shape (rows, columns, LANES) to (steps, columns)."""
+        return packed[self.row, :, self.lane]

@@ -1,0 +1,1 @@
+"""The replication: parameters, shared results, the ledger of claims, and building the book."""

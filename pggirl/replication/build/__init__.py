@@ -1,0 +1,1 @@
+"""Running the chapters, rendering them, and checking their results."""

@@ -1,0 +1,52 @@
+"""The book's chapters, and the ledger and map that are gathered from them."""
+
+from pathlib import Path
+
+import pandas as pd
+import yaml
+
+from pggirl.core.resources import ROOT
+from pggirl.replication.ledger import COLUMNS
+
+# These only gather what the other chapters found, so they always run, and run last.
+SUMMARIES = ("claims", "index")
+
+
+def chapter_names() -> list[str]:
+    """Every executable page, in the order of `_toc.yml`."""
+    toc = yaml.safe_load((ROOT / "_toc.yml").read_text(encoding="utf-8"))
+    pages = [toc["root"], *(page["file"] for part in toc["parts"] for page in part["chapters"])]
+    return [name for name in pages if source_of(name).exists()]
+
+
+def analysis_names() -> list[str]:
+    """The chapters that compute results."""
+    return [name for name in chapter_names() if name not in SUMMARIES]
+
+
+def source_of(chapter: str) -> Path:
+    """The chapter's jupytext file."""
+    return ROOT / "book" / f"{chapter}.py"
+
+
+def title_of(chapter: str) -> str:
+    """The chapter's first heading."""
+    lines = source_of(chapter).read_text(encoding="utf-8").splitlines()
+    return next(line.removeprefix("# # ") for line in lines if line.startswith("# # "))
+
+
+def gather_ledger(book: Path) -> pd.DataFrame:
+    """The claims of every chapter that has run, with the chapter's name."""
+    files = {name: book / "results" / f"{name}-claims.csv" for name in chapter_names()}
+    parts = [
+        pd.read_csv(file, dtype=str, keep_default_na=False)[COLUMNS].assign(chapter=name)
+        for name, file in files.items()
+        if file.exists()
+    ]
+    return pd.concat(parts) if parts else pd.DataFrame(columns=[*COLUMNS, "chapter"])
+
+
+def exhibit_map(book: Path) -> pd.DataFrame:
+    """Each figure and table of the papers, its counterpart, and whether this build has it."""
+    table = pd.read_csv(ROOT / "data" / "exhibits.csv", keep_default_na=False)
+    return table.assign(built=[bool(name) and (book / name).is_file() for name in table["output"]])

@@ -1,0 +1,140 @@
+"""The data behind a book, and how they relate to the papers' own."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from pggirl.core.errors import DataError, ParameterError
+from pggirl.core.panel import Panel
+from pggirl.core.resources import printed_table
+from pggirl.data import hausladen, registry
+from pggirl.data.readers import read_panel
+from pggirl.data.simulator import simulate
+
+PAPER_HORIZON = 10
+# A length with fewer people than this is taken for drop-outs, not for a game of that length.
+SMALLEST_SAMPLE = 4
+
+
+class Origin(StrEnum):
+    """Whose data a result rests on, as seen from the claim that it tests."""
+
+    OWN = "own data"
+    SUBSET = "subset of own data"
+    OTHER = "other experiments"
+    SIMULATED = "simulated"
+    NONE = "none"
+
+
+@dataclass(frozen=True)
+class Sample:
+    """People who are analysed together."""
+
+    name: str
+    title: str
+    panel: Panel
+    origin: Origin
+
+    @property
+    def is_published_file(self) -> bool:
+        """Whether this is the first author's 10-round file, whose others' column is too low."""
+        return self.name == registry.PAPER_DATA
+
+    @property
+    def heading(self) -> str:
+        """A short title for a panel of a figure."""
+        shortest, longest = self.panel.lengths.min(), self.panel.lengths.max()
+        rounds = f"{shortest}" if shortest == longest else f"{shortest}–{longest}"
+        return f"{rounds} rounds\nn = {len(self.panel):,}"
+
+    @property
+    def true_scale(self) -> Panel:
+        """The panel with the others' column as their mean, for payoffs and comparisons."""
+        return hausladen.corrected(self.panel) if self.is_published_file else self.panel
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """All the data of one book."""
+
+    name: str
+    description: str
+    pooled: Sample  # stands in for the paper's whole data set
+    horizons: dict[int, Sample]
+
+    @property
+    def n_left_out(self) -> int:
+        """Series of the pool that belong to no horizon."""
+        return int((~np.isin(self.pooled.panel.lengths, list(self.horizons))).sum())
+
+    def choose_horizon(self, horizon: int | None) -> int:
+        """The horizon asked for; by default the paper's, or else the one with most people."""
+        if horizon is None:
+            largest = max(self.horizons, key=lambda rounds: len(self.horizons[rounds].panel))
+            return PAPER_HORIZON if PAPER_HORIZON in self.horizons else largest
+        if horizon not in self.horizons:
+            raise ParameterError(
+                f"horizon={horizon} is not possible: these data have no such games. "
+                f"Choose from {', '.join(map(str, self.horizons))}."
+            )
+        return horizon
+
+
+def default_source() -> str:
+    """`published` if the paper's file is on this computer, else `simulated`."""
+    return "published" if registry.entries()[registry.PAPER_DATA].file.exists() else "simulated"
+
+
+def open_dataset(source: str | None = None, **reader_options: Any) -> Dataset:
+    """The data that `published`, `simulated` or a file's path stands for."""
+    source = source or default_source()
+    paper = registry.entries()[registry.PAPER_DATA]
+    if source == "simulated":
+        return from_panel(simulate(), "simulated")
+    if source == "published":
+        return _published("published", registry.load_published())
+    if paper.matches(Path(source)):
+        return _published(Path(source).name, hausladen.read(Path(source)))
+    if not Path(source).exists():
+        raise DataError(f"There is no file {source}. Give published, simulated or a file's path.")
+    return from_panel(read_panel(source, **reader_options), Path(source).name)
+
+
+def from_panel(panel: Panel, name: str) -> Dataset:
+    """One sample per length of game."""
+    lengths, counts = np.unique(panel.lengths, return_counts=True)
+    design = printed_table("hausladen_table_s1").groupby("rounds")["participants"].sum()
+    if panel.simulated:
+        origin, description = Origin.SIMULATED, "Simulated data: no result here is about people"
+    elif dict(zip(lengths, counts, strict=True)) == design.to_dict():
+        origin, description = Origin.OWN, f"{name}, taken for the paper's data: it fits Table S.1"
+    else:
+        origin, description = Origin.OTHER, f"Your file {name}, not the paper's data"
+    kind = "simulated " if panel.simulated else ""
+    horizons = {
+        int(n): Sample(
+            f"{name}, {n} rounds",
+            f"the {kind}{n}-round games",
+            panel.take(panel.lengths == n),
+            origin,
+        )
+        for n in lengths[(lengths > 1) & (counts >= SMALLEST_SAMPLE)]
+    }
+    if not horizons:
+        raise DataError(
+            f"{name} is too small for the book, which needs at least {SMALLEST_SAMPLE} people who "
+            "played the same number of rounds, and at least two rounds."
+        )
+    pooled = Sample(name, f"all {kind}games together", panel, origin)
+    return Dataset(name, description, pooled, horizons)
+
+
+def _published(name: str, panel: Panel) -> Dataset:
+    entry = registry.entries()[registry.PAPER_DATA]
+    title = "the paper's 10-round games"
+    pooled = Sample(entry.name, title, panel, Origin.SUBSET)
+    horizons = {PAPER_HORIZON: Sample(entry.name, title, panel, Origin.OWN)}
+    return Dataset(name, f"Published data: {entry.title}", pooled, horizons)

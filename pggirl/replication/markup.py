@@ -1,0 +1,71 @@
+"""Tables and claims as HTML. Every cell is escaped, so users' text stays text."""
+
+import re
+from collections.abc import Mapping
+from html import escape
+
+import numpy as np
+import pandas as pd
+
+from pggirl.replication.ledger import Verdict
+
+
+def minus_signs(text: str) -> str:
+    """Typeset the hyphen of each negative number as a minus, and drop it from a rounded zero."""
+    text = re.sub(r"(?<![\w)])-(?=0(\.0+)?(?![\d.]))", "", text)
+    return re.sub(r"(?<![\w)-])-(?=\d)", "−", text)
+
+
+def plain(text: str) -> str:
+    """Text that Markdown will show as it is."""
+    return re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", " ".join(text.split()))
+
+
+def table_html(frame: pd.DataFrame, caption: str, digits: int | Mapping[str, int] = 2) -> str:
+    """A captioned table. `digits` is for all columns, or for some by name."""
+    numeric = set(frame.select_dtypes("number").columns)
+    style = {name: ' class="number"' if name in numeric else "" for name in frame}
+    places = {name: digits if isinstance(digits, int) else digits.get(name, 2) for name in frame}
+    head = "".join(f"<th{style[name]}>{escape(str(name))}</th>" for name in frame)
+    body = "".join(
+        "<tr>"
+        + "".join(
+            f"<td{style[c]}>{escape(_cell(value, places[c]))}</td>" for c, value in row.items()
+        )
+        + "</tr>"
+        for row in frame.to_dict("records")
+    )
+    return (
+        f'<div class="pggirl-table"><p class="pggirl-caption">{escape(minus_signs(caption))}</p>'
+        f'<div class="pggirl-scroll" tabindex="0"><table><thead><tr>{head}</tr></thead>'
+        f"<tbody>{body}</tbody></table></div></div>"
+    )
+
+
+def claims_html(ledger: pd.DataFrame) -> str:
+    """One card per row of the ledger."""
+    cards = []
+    for row in ledger.to_dict("records"):
+        text = {name: escape(minus_signs(str(value))) for name, value in row.items()}
+        style = Verdict(row["verdict"]).name.lower().replace("_", "-")
+        ours = f" <em>Here:</em> {text['ours']}." if row["ours"] else ""
+        note = f"<p>{text['note']}</p>" if row["note"] else ""
+        cards.append(
+            f'<div class="pggirl-claim verdict-{style}"><p><strong>{text["claim"]}</strong> '
+            f'<span class="pggirl-verdict">{text["verdict"]}</span></p>'
+            f"<p><em>Paper:</em> {text['published']}.{ours}</p>"
+            f"<details><summary>Rule and notes</summary><p>{text['rule']}</p>{note}"
+            f"<p>{text['source']}. Data: {text['data']}. Row: <code>{text['id']}</code>.</p>"
+            "</details></div>"
+        )
+    return "".join(cards)
+
+
+def _cell(value: object, digits: int) -> str:
+    if isinstance(value, bool | np.bool_):
+        return "yes" if value else "no"
+    if isinstance(value, int | np.integer):
+        return minus_signs(f"{value:,}")
+    if isinstance(value, float):
+        return minus_signs(f"{value:,.{digits}f}") if np.isfinite(value) else "–"
+    return "–" if pd.isna(value) else str(value)

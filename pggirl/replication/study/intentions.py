@@ -1,0 +1,189 @@
+"""Stage two of the paper's procedure: intentions within each cluster."""
+
+import numpy as np
+import pandas as pd
+
+from pggirl.core.errors import DataError
+from pggirl.core.panel import Panel
+from pggirl.core.parallel import spawn_seeds
+from pggirl.core.resources import printed_table
+from pggirl.methods.intentions import persistence
+from pggirl.methods.intentions.decisions import Decisions, bin_edges
+from pggirl.methods.intentions.hiql import HIQL
+from pggirl.methods.intentions.validation import CrossValidation, cross_validate
+from pggirl.methods.warping.dba import dba
+from pggirl.replication.study.clusters import Clusters
+from pggirl.replication.study.pool import Pool
+from pggirl.replication.study.sharing import Results, shared
+
+PROTOCOLS = ("paper", "exact")
+# With this share of its actions in one bin, a cluster says too little about switching.
+BARELY_VARIES = 0.75
+
+
+def higher_giving(model: HIQL) -> int:
+    """Index of the intention with the highest mean contribution."""
+    return int(model.mean_action_.argmax())
+
+
+def higher_giving_stay(model: HIQL) -> float:
+    """The probability of keeping that intention for another round."""
+    return float(np.diag(model.transition_)[higher_giving(model)])
+
+
+class Intentions(Results):
+    """One HIQL per cluster, started from the fit to everybody."""
+
+    def __init__(self, clusters: Clusters, pool: Pool) -> None:
+        super().__init__(clusters.sample, clusters.parameters)
+        self.clusters, self.pool = clusters, pool
+
+    def start(self, protocol: str) -> HIQL:
+        """The fit to everybody."""
+        return self.pool.fit(protocol, self.parameters.n_intentions)
+
+    @shared
+    def validations(self, protocol: str) -> list[CrossValidation]:
+        """The paper's repeated, stratified cross-validation within each cluster."""
+        p, members = self.parameters, self.clusters.members
+        if min(len(set(panel.participants)) for panel in members) < 2:
+            raise DataError(
+                f"A cluster of {self.sample.title} has one member, too few to cross-validate. "
+                "Choose fewer clusters with -p n_clusters=."
+            )
+        return [
+            cross_validate(
+                self.model(protocol, screen_iter=None),
+                panel,
+                n_folds=p.n_folds,
+                n_repeats=p.n_repeats,
+                by="participant",
+                start=self.start(protocol),
+                random_state=p.seed,
+                n_jobs=1,
+            )
+            for panel in members
+        ]
+
+    @shared
+    def models(self, protocol: str) -> list[HIQL]:
+        """Per cluster: the paper's best fold, or under "exact" a fit to the whole cluster."""
+        if protocol == "paper":
+            return [result.best for result in self.validations(protocol)]
+        start = self.start(protocol)
+        return [self.model().fit(p, start=start, warn=False) for p in self.clusters.members]
+
+    @shared
+    def table(self) -> pd.DataFrame:
+        """Per cluster: stay probabilities and test scores under both protocols."""
+        edges = bin_edges(self.parameters.n_bins)
+        actions = [Decisions.of(panel, edges).action for panel in self.clusters.members]
+        commonest = np.array([np.bincount(each).max() / len(each) for each in actions])
+        paper, exact = (self.validations(protocol) for protocol in PROTOCOLS)
+        table = self.clusters.profiles()[["cluster", "name", "size"]].assign(
+            commonest_action=commonest,
+            identified=commonest < BARELY_VARIES,
+            paper_stay_1=[model.transition_[0, 0] for model in self.models("paper")],
+            paper_stay=[higher_giving_stay(model) for model in self.models("paper")],
+            exact_stay=[higher_giving_stay(model) for model in self.models("exact")],
+            paper_best_score=[result.scores.max() for result in paper],
+            paper_mean_score=[result.mean for result in paper],
+            exact_score=[result.mean for result in exact],
+            exact_error=[result.standard_error for result in exact],
+            paper_converged=[result.folds["converged"].mean() for result in paper],
+            exact_converged=[result.folds["converged"].mean() for result in exact],
+        )
+        if not self.clusters.like_the_papers:
+            return table
+        printed = printed_table("hausladen_tables_s2_s3")
+        printed = printed[printed["rounds"] == self.panel.lengths[0]]
+        return table.assign(
+            printed_stay=printed["stay"].to_numpy(), printed_score=printed["best_score"].to_numpy()
+        )
+
+    @shared
+    def stay_by_seed(self) -> pd.DataFrame:
+        """The higher-giving intention's stay probability, from the pooled fit and from scratch."""
+        rows = []
+        for protocol in PROTOCOLS:
+            for number, panel in enumerate(self.clusters.members, start=1):
+                for seed in spawn_seeds(self.parameters.seed, self.parameters.n_repeats):
+                    model = self.model(protocol, random_state=seed, n_init=2, n_jobs=1)
+                    for start in (self.start(protocol), None):
+                        stay = higher_giving_stay(model.fit(panel, start=start, warn=False))
+                        rows.append((number, protocol, stay))
+        stays = pd.DataFrame(rows, columns=["cluster", "protocol", "stay"])
+        by_cluster = stays.groupby(["cluster", "protocol"], as_index=False, sort=False)["stay"]
+        return by_cluster.agg(stay="median", low="min", high="max")
+
+    @shared
+    def posteriors(self, protocol: str) -> pd.DataFrame:
+        """Every row of the panel with its cluster and the probability of each intention."""
+        fits = zip(self.models(protocol), self.clusters.members, strict=True)
+        return pd.concat(
+            model.posterior_frame(panel).assign(
+                cluster=number,
+                higher_giving=lambda f, m=model: f[f"intention_{higher_giving(m) + 1}"],
+            )
+            for number, (model, panel) in enumerate(fits, start=1)
+        )
+
+    @shared
+    def barycentres(self, protocol: str) -> pd.DataFrame:
+        """Each cluster's DBA barycentre of the paths of intentions."""
+        frames, fits = [], zip(self.models(protocol), self.clusters.members, strict=True)
+        for number, (model, panel) in enumerate(fits, start=1):
+            centre = dba(np.split(model.predict_proba(panel), np.cumsum(panel.lengths - 1)[:-1]))
+            names = [f"intention_{k + 1}" for k in range(centre.shape[1])]
+            rounds = np.arange(len(centre)) + panel.rounds.min() + 1
+            frames.append(pd.DataFrame(centre, columns=names).assign(cluster=number, round=rounds))
+        return pd.concat(frames)
+
+    def examples(self, protocol: str, quantile: float) -> pd.DataFrame:
+        """`posteriors` of the person at this quantile of mean contribution in each cluster."""
+        frames, posteriors = [], self.posteriors(protocol)
+        for number, panel in enumerate(self.clusters.members, start=1):
+            pick = np.argsort(panel.mean_own, kind="stable")[int(quantile * len(panel))]
+            frames.append(posteriors[posteriors["cluster"] == number].merge(panel.ids.iloc[[pick]]))
+        return pd.concat(frames)
+
+    @property
+    def most_volatile(self) -> int:
+        """Index of the cluster with the most back-and-forth movement."""
+        return int(self.clusters.profiles()["back_and_forth"].argmax())
+
+    @shared
+    def likelihoods(self) -> dict[str, float]:
+        """Maximum likelihoods of the nested models on the whole sample, and their ratios."""
+        return persistence.likelihood_ratios(self.model(tol=1e-9, screen_iter=None), self.panel)
+
+    @shared
+    def against_simulations(self) -> pd.DataFrame:
+        """Likelihood ratios on the real play, beside their range where the truth is known."""
+        volatile = self.clusters.members[self.most_volatile]
+        inertia = self.model(n_intentions=1, own_lag=True).fit(self.panel, warn=False)
+        two = self.model("paper", n_intentions=2)
+        two.fit(volatile, start=self.pool.fit("paper", 2), warn=False)
+        printed_stay = printed_table("hausladen_tables_s2_s3").query("rounds == 10")["stay"].min()
+        switchers = persistence.with_stay_probability(two, printed_stay)
+        return pd.concat(
+            [
+                self._compare(self.panel, inertia).assign(truth="inertia"),
+                self._compare(volatile, switchers).assign(truth="frequent switching"),
+            ]
+        ).reset_index(names="ratio")[["truth", "ratio", "real", "low", "median", "high"]]
+
+    def _compare(self, panel: Panel, truth: HIQL) -> pd.DataFrame:
+        p, model, ratios = self.parameters, self.model(), ["second_intention", "switching"]
+        simulated = persistence.simulated_ratios(model, panel, truth, p.n_simulations, p.seed)[
+            ratios
+        ]
+        real = pd.Series(persistence.likelihood_ratios(model, panel))[ratios]
+        return pd.DataFrame(
+            {
+                "real": real,
+                "low": simulated.min(),
+                "median": simulated.median(),
+                "high": simulated.max(),
+            }
+        )

@@ -1,0 +1,67 @@
+"""Compute a result once, even when chapters that need it run in different processes."""
+
+import functools
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import joblib
+from filelock import FileLock
+
+from pggirl.methods.intentions.hiql import HIQL
+from pggirl.replication.datasets import Sample
+from pggirl.replication.parameters import Parameters
+
+# Names a folder that lasts for one build, so that nothing in it can be stale.
+SHARED_FOLDER = "PGGIRL_SHARED"
+SCREEN_ITER = 20
+
+Method = TypeVar("Method", bound=Callable[..., Any])
+
+
+class Results:
+    """Results for one sample under one set of parameters."""
+
+    def __init__(self, sample: Sample, parameters: Parameters) -> None:
+        self.sample, self.panel, self.parameters = sample, sample.panel, parameters
+        self._known: dict[str, Any] = {}
+
+    def model(self, protocol: str = "exact", **changes: Any) -> HIQL:
+        """An unfitted HIQL with the book's parameters."""
+        p = self.parameters
+        settings: dict[str, Any] = {
+            "n_intentions": p.n_intentions,
+            "n_bins": p.n_bins,
+            "discount": p.discount,
+            "n_init": p.n_init,
+            "random_state": p.seed,
+            "screen_iter": None if p.effort == "full" else SCREEN_ITER,
+            "n_jobs": None,
+        }
+        return HIQL(protocol=protocol, **(settings | changes))
+
+
+def shared(method: Method) -> Method:
+    """Remember what a method of `Results` returns, for each tuple of arguments."""
+
+    @functools.wraps(method)
+    def remembered(self: Results, *arguments: Any) -> Any:
+        key = repr((method.__qualname__, arguments, self.sample.name, self.parameters))
+        if key not in self._known:
+            self._known[key] = _load_or_compute(key, lambda: method(self, *arguments))
+        return self._known[key]
+
+    return cast(Method, remembered)
+
+
+def _load_or_compute(key: str, compute: Callable[[], Any]) -> Any:
+    if SHARED_FOLDER not in os.environ:
+        return compute()
+    file = Path(os.environ[SHARED_FOLDER]) / joblib.hash(key)
+    with FileLock(file.with_suffix(".lock")):
+        if file.exists():
+            return joblib.load(file)
+        value = compute()
+        joblib.dump(value, file)
+        return value
