@@ -4,14 +4,13 @@
 # Every claim that this book can check has one row in the ledger. The row states a rule, and the
 # build applies it. Change the data or a parameter, and the verdicts are computed again.
 #
-# | Verdict | Meaning |
-# |---|---|
-# | holds | The rule is met. For intentions, it is met under the exact protocol. |
-# | holds under the paper's protocol only | We get the paper's result by its procedure, but not by textbook estimation and held-out scoring. |
-# | does not hold | The rule is not met. |
-# | inconclusive | These data cannot decide. |
-# | holds in simulation | A claim about a model is borne out by simulating it. |
-# | not checkable | The data that it needs are not in this build. |
+# - **Holds.** The rule is met. For intentions, it is met under the exact protocol.
+# - **Holds under the paper's protocol only.** We get the paper's result by its procedure, but not
+#   by textbook estimation and held-out scoring.
+# - **Does not hold.** The rule is not met.
+# - **Inconclusive.** These data cannot decide.
+# - **Holds in simulation.** A claim about a model is borne out by simulating it.
+# - **Not checkable.** The data that it needs are not in this build.
 #
 # Only a claim's own data can reproduce it. Other experiments test whether it carries over, and
 # simulated data never settle a claim about people. The papers state most claims in words, so the

@@ -46,13 +46,14 @@ import pggirl
 ann = np.array([1, 1, 0, 0, 0, 0, 0])
 ben = np.array([1, 1, 1, 1, 1, 0, 0])
 path, distance = pggirl.dtw_path(ann, ben)
-print(f"Round by round: {np.linalg.norm(ann - ben):.2f}. With warping: {distance:.2f}.")
+print(f"Round by round: {np.linalg.norm(ann - ben):.2f}")
+print(f"With warping:   {distance:.2f}")
 
 # %% tags=["remove-input"]
 page.figure(
     "warping-example",
     plots.alignment(ann, ben, path, ("Ann", "Ben")),
-    "A made-up pair. Warping matches every round with one of the same height, so the distance is 0.",
+    "Each thread joins two rounds with the same contribution, so the distance is 0.",
     stamp="Made-up example",
 )
 
@@ -92,8 +93,8 @@ page.say(
 page.figure(
     "clusters",
     figures.clusters(study.panel, clusters.labels, clusters.names),
-    f"Counterpart of Fig. 3, third row: the {clusters.n_clusters} clusters of {study.sample.title}. "
-    f"The largest, cluster {largest['cluster']}, holds {largest['size'] / len(study.panel):.0%} "
+    f"Counterpart of Fig. 3, third row: the {clusters.n_clusters} clusters of "
+    f"{study.sample.title}. Cluster {largest['cluster']} holds {largest['size'] / len(study.panel):.0%} "
     "of the people.",
 )
 page.table(

@@ -106,7 +106,9 @@ page.save("round-means", means)
 series = pd.concat(
     [
         means.assign(Share=means["own"], Series="Own contribution"),
-        means.assign(Share=means["others"], Series="Others' column", low=None, high=None),
+        means.assign(
+            Share=means["others"], Series="Others' column", low=float("nan"), high=float("nan")
+        ),
     ]
 ).rename(columns={"round": "Round"})
 page.figure(

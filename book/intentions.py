@@ -18,7 +18,7 @@ from pggirl.methods.intentions.decisions import Decisions, bin_edges
 from pggirl.replication.claims.intentions import claims
 from pggirl.replication.ledger import listed
 from pggirl.replication.page import Page
-from pggirl.replication.study.intentions import BARELY_VARIES
+from pggirl.replication.study.intentions import FEWEST_DEVIATIONS
 from pggirl.replication.study.whole import Study
 
 study = Study(data, **parameters)
@@ -41,9 +41,13 @@ import pggirl
 
 gives, keeps = [0.8, 0.3], [0.2, 0.7]
 example = {"initial": [0.5, 0.5], "transition": [[0.9, 0.1], [0.2, 0.8]]}
-for protocol, count_twice in [("Exact", False), ("Paper's", True)]:
-    result = pggirl.forward_backward([gives, keeps, keeps], **example, count_twice=count_twice)
-    print(f"{protocol:>7} protocol, probability of generous:", np.round(result.posterior[:, 0], 2))
+evidence = [gives, keeps, keeps]
+
+exact = pggirl.forward_backward(evidence, **example)
+paper = pggirl.forward_backward(evidence, **example, count_twice=True)
+print("Probability of being generous in each round")
+print("Exact protocol:  ", np.round(exact.posterior[:, 0], 2))
+print("Paper's protocol:", np.round(paper.posterior[:, 0], 2))
 
 # %% [markdown]
 # The paper's protocol counts each later action twice, as the [last chapter](k-selection.ipynb)
@@ -91,7 +95,7 @@ page.save("policies", pooled.to_frame())
 page.figure(
     "policies",
     figures.policies(pooled.to_frame(), "probability"),
-    "Policies. Each row gives the probabilities of one's own contribution, given what the others "
+    "Policies. Each row gives the probabilities of one's contribution, given what the others "
     f"last gave. The intentions give {listed(pooled.mean_action_)} on average."
     + ("" if pooled.state_counts_.all() else " States that never occur are left out."),
 )
@@ -112,17 +116,9 @@ page.figure(
 # cluster, and intention 1 is the one that gives more.
 
 # %% tags=["remove-input"]
-shown = "intention_[2-9]" if study.parameters.n_intentions == 2 else "^$"
-
-
-def without_mirror(frame):
-    """With two intentions, the second is one minus the first."""
-    return frame.drop(columns=frame.filter(regex=shown).columns)
-
-
 page.figure(
     "fig-3-examples",
-    figures.by_cluster(without_mirror(results.examples("paper", 0.5)), clusters.names),
+    figures.by_cluster(results.examples("paper", 0.5), clusters.names),
     "Counterpart of Fig. 3, first row: each cluster's median participant under the paper's "
     "protocol, with the probability of the intention. Intentions start in the second round.",
 )
@@ -141,13 +137,13 @@ page.say("The other two rows of Fig. 3 are in the [chapter on clusters](clusteri
 others = {
     f"Cluster {number}\n{label}": rows
     for label, quantile in [("gives little", 1 / 6), ("gives much", 5 / 6)]
-    for number, rows in without_mirror(results.examples("paper", quantile)).groupby("cluster")
+    for number, rows in results.examples("paper", quantile).groupby("cluster")
 }
 page.figure(
     "fig-s9",
     figures.paths(others, columns=min(clusters.n_clusters, 6)),
-    "Counterpart of Fig. S.9: two more people per cluster, from the middle of its lowest and of its "
-    "highest third by mean contribution. Paper's protocol.",
+    "Counterpart of Fig. S.9: two more people per cluster, from the middle of its lowest and of "
+    "its highest third by mean contribution. Paper's protocol.",
 )
 page.save(
     "posteriors", pd.concat(results.posteriors(p).assign(protocol=p) for p in ("paper", "exact"))
@@ -177,8 +173,8 @@ if not table["identified"].all():
     page.say(
         f"""
         A switch shows only if behaviour changes. In {"clusters" if len(flat) > 1 else "cluster"}
-        {", ".join(map(str, flat["cluster"]))}, at least {BARELY_VARIES:.0%} of all actions fall in
-        one bin. Transitions there are **not identified**: an estimate rests on a handful of
+        {", ".join(map(str, flat["cluster"]))}, fewer than {FEWEST_DEVIATIONS} actions leave the
+        commonest bin. Transitions there are **not identified**: an estimate rests on a handful of
         decisions and on where the fit started, even when seeds happen to agree.
         """
     )
@@ -214,7 +210,7 @@ page.table(
 page.say(
     f"""
     {table["paper_converged"].mean():.0%} of these fits converged under the paper's protocol, and
-    {table["exact_converged"].mean():.0%} under the exact one. Any others stopped at the cap.
+    {table["exact_converged"].mean():.0%} under the exact one.
     """
 )
 
@@ -265,7 +261,7 @@ page.say(
     f"""
     Switching beats fixed types by a ratio of {inertia["real"]:.0f}. Players with mere inertia give
     {inertia["low"]:.0f} to {inertia["high"]:.0f}, so this
-    {"is more than inertia explains" if inertia["real"] > inertia["high"] else "is no evidence of switching"}.
+    is {"more" if inertia["real"] > inertia["high"] else "no more"} than inertia explains.
     """,
     f"""
     An intention that is kept only half of the time leaves no memory, and two of them look like

@@ -66,10 +66,10 @@ policies = np.array([[0.99, 0.01], [0.01, 0.99]])
 likelihood = policies[:, tosses].T
 chain = {"initial": [0.5, 0.5], "transition": [[0.5, 0.5], [0.5, 0.5]]}
 
-predicted = pggirl.forward_backward(likelihood, **chain).predictive
-weights = pggirl.forward_backward(likelihood, **chain, count_twice=True).posterior
-print(f"Held-out score: {np.log(predicted).mean():.2f}")
-print(f"Paper's score:  {np.log((weights * likelihood).sum(axis=1)).mean():.2f}")
+result = pggirl.forward_backward(likelihood, **chain, count_twice=True)
+weighted = (result.posterior * likelihood).sum(axis=1)
+print(f"Held-out score: {np.log(result.predictive).mean():.2f}")
+print(f"Paper's score:  {np.log(weighted).mean():.2f}")
 
 # %% [markdown]
 # By the paper's score, two intentions explain a coin almost perfectly.

@@ -27,7 +27,7 @@ def figure_html(spec: dict[str, Any], image: str, caption: str) -> str:
     """A still image, and the specification from which `charts.js` draws the live chart."""
     source = "data:image/svg+xml;base64," + base64.b64encode(image.encode()).decode()
     # Escaping < stops a user's id from closing the script element.
-    data = json.dumps(spec, separators=(",", ":")).replace("<", "\\u003c")
+    data = json.dumps(spec, separators=(",", ":"), allow_nan=False).replace("<", "\\u003c")
     return (
         f'<figure class="pggirl-figure"><div class="pggirl-chart">'
         f'<img src="{source}" alt="{escape(caption)}" style="max-width:100%">'

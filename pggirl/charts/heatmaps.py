@@ -109,7 +109,9 @@ def _band(
             row=alt.Row("channel:N", sort=[CHANNEL_NAMES[c] for c in channels], title=None),
             spacing={"row": 6, "column": 14},
         )
-        .resolve_scale(x="independent")
+        .resolve_scale(
+            x="shared" if len({p.lengths.max() for p in panels.values()}) == 1 else "independent"
+        )
     )
 
 

@@ -114,18 +114,22 @@ def intervals(
 
 
 def alignment(first: Floats, second: Floats, path: Ints, names: tuple[str, str]) -> theme.Chart:
-    """Two series, with a thread between each pair of rounds that DTW matches."""
+    """Two series one above the other, with a thread between each pair of matched rounds."""
+    lift = 2
     series = pd.concat(
-        pd.DataFrame({"Round": np.arange(len(own)) + 1, "Contribution": own, "Player": name})
-        for name, own in zip(names, (first, second), strict=True)
+        pd.DataFrame({"x": np.arange(len(own)) + 1, "y": own, "colour": name})
+        for name, own in zip(names, (first + lift, second), strict=True)
     )
     i, j = path.T
-    threads = pd.DataFrame({"x": i + 1, "y": first[i], "x2": j + 1, "y2": second[j]})
+    threads = pd.DataFrame({"x": i + 1, "y": first[i] + lift, "x2": j + 1, "y2": second[j]})
+    x = alt.X("x:Q", title="Round").scale(zero=False).axis(tickMinStep=1, grid=False)
+    y = alt.Y("y:Q", title="Contribution").axis(
+        values=[0, 1, lift, lift + 1], labelExpr=f"datum.value % {lift}"
+    )
     rules = alt.Chart(threads).mark_rule(color="#888888", strokeDash=[3, 3])
-    return lines(series, "Round", "Contribution", "Player", domain=(0, 1), points=True) + (
-        rules.encode(
-            alt.X("x:Q", title="Round"), alt.Y("y:Q", title="Contribution"), x2="x2", y2="y2"
-        )
+    paths = alt.Chart(series, width=theme.panel_width(1), height=200).mark_line(point=True)
+    return rules.encode(x, y, x2="x2:Q", y2="y2:Q") + paths.encode(
+        x, y, color=_colour(series, "Player", theme.PALETTE)
     )
 
 

@@ -2,15 +2,19 @@
 
 import os
 import tomllib
+import warnings
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
-
-import pooch
 
 from pggirl.core.errors import DataError, require_choice
 from pggirl.core.panel import Panel
 from pggirl.core.resources import ROOT
 from pggirl.data import hausladen
+
+with warnings.catch_warnings():
+    # pooch imports tqdm, which in a notebook asks for widgets that we never use.
+    warnings.filterwarnings("ignore", "IProgress not found")
+    import pooch
 
 PAPER_DATA = "hausladen2025"
 HOST = "https://raw.githubusercontent.com"

@@ -32,7 +32,7 @@ _lanes = _LanesType("lanes")
 register_model(_LanesType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
 
 
-@njit(cache=True, nogil=True)
+@njit("float64[:, :, ::1](int64, int64)", cache=True, nogil=True)
 def buffer(rows: int, columns: int) -> Floats:
     """An empty (rows, columns, LANES) array, aligned so that no load straddles cache lines."""
     size = rows * columns * LANES
@@ -135,3 +135,17 @@ _define((operator.add, operator.iadd), ir.IRBuilder.fadd)
 _define((operator.sub,), ir.IRBuilder.fsub)
 _define((operator.mul, operator.imul), ir.IRBuilder.fmul)
 _define((operator.truediv,), ir.IRBuilder.fdiv)
+
+
+@njit(cache=True, nogil=True)
+def sum_of_logs(values: Floats) -> float:
+    """Σ ln over a (rows, 1, LANES) array of numbers above 1e-38, with one log per eight."""
+    total, product = 0.0, buffer(1, 1)
+    for first in range(0, len(values), 8):
+        running = repeat(1.0)
+        for row in range(first, min(first + 8, len(values))):
+            running *= load(values, row, 0)
+        store(product, 0, 0, running)
+        for lane in range(LANES):
+            total += np.log(product[0, 0, lane])
+    return total

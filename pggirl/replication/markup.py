@@ -12,7 +12,7 @@ from pggirl.replication.ledger import Verdict
 
 def minus_signs(text: str) -> str:
     """Typeset the hyphen of each negative number as a minus, and drop it from a rounded zero."""
-    text = re.sub(r"(?<![\w)])-(?=0(\.0+)?(?![\d.]))", "", text)
+    text = re.sub(r"(?<![\w)])-(?=0(\.0+)?(?!\d|\.\d))", "", text)
     return re.sub(r"(?<![\w)-])-(?=\d)", "−", text)
 
 

@@ -1,21 +1,15 @@
-"""The two fitting protocols. Both run on the same forward–backward kernel."""
+"""Starting values, and runs of EM that can be paused and continued."""
 
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit, uint64
 
 from pggirl.core.arrays import Floats, Ints
 from pggirl.core.errors import ParameterError
-from pggirl.methods.intentions import hmm
+from pggirl.methods.intentions import em_kernels, hmm
 from pggirl.methods.intentions.decisions import Decisions, normalised
-from pggirl.methods.lanes import LANES
 
-# What the paper's protocol adds to each action frequency before taking logarithms.
-PAPER_FLOOR = 1e-6
-# Without a pseudocount probabilities decay towards zero; this keeps scores and rewards finite.
-SMALLEST_PROBABILITY = 1e-30
 START_STAY, START_NOISE = 0.95, 0.05
 
 
@@ -28,16 +22,20 @@ class Model(NamedTuple):
 
     def smooth(self, decisions: Decisions, count_twice: bool = False) -> hmm.Smoothed:
         """Forward–backward over `decisions`."""
+        codes, chains = decisions.codes, decisions.chains
+        table = self.table(decisions)
+        return hmm.smooth(table, codes, chains, self.initial, self.transition, count_twice)
+
+    def table(self, decisions: Decisions) -> Floats:
+        """The policies as the kernels take them, shape (S * A, K)."""
         k, shape = len(self.initial), (decisions.n_states, decisions.n_actions)
-        # The kernel does not check its indices.
+        # The kernels do not check their indices.
         if self.policy.shape != (k, *shape) or self.transition.shape != (k, k):
             raise ParameterError(
                 f"A policy of shape {self.policy.shape} does not fit {k} intentions, {shape[0]} "
                 f"states and {shape[1]} actions. Use the same n_bins and own_lag throughout."
             )
-        table = self.policy.reshape(k, -1).T.copy()
-        codes, chains = decisions.codes, decisions.chains
-        return hmm.smooth(table, codes, chains, self.initial, self.transition, count_twice)
+        return self.policy.reshape(k, -1).T.copy()
 
     def likelihood(self, decisions: Decisions) -> Floats:
         """Probability of each action under each intention, shape (decisions, K)."""
@@ -70,79 +68,33 @@ def random_model(decisions: Decisions, k: int, switching: bool, rng: np.random.G
     return Model(policy, np.full(k, 1 / k), normalised(sticky) if switching else np.eye(k))
 
 
-def run_exact(
-    run: Run, decisions: Decisions, pseudocount: float, switching: bool, max_iter: int, tol: float
+def advance(
+    run: Run,
+    decisions: Decisions,
+    max_iter: int,
+    *,
+    paper: bool,
+    pseudocount: float,
+    switching: bool,
+    tol: float,
 ) -> Run:
-    """Textbook EM, continuing `run` up to iteration `max_iter`.
-
-    The objective is the log-likelihood plus `pseudocount` times the log of every probability.
-    """
-    model, objective, converged = run.model, list(run.objective), run.converged
-    smoothed = model.smooth(decisions)
-    while len(objective) < max_iter and not converged:
-        counts = _tally(decisions.codes, smoothed.packed_posterior, model.policy.shape)
-        model = Model(
-            _positive(counts + pseudocount),
-            normalised(smoothed.first + pseudocount),
-            normalised(smoothed.moves + pseudocount) if switching else model.transition,
+    """Continue `run` under one of the protocols, up to iteration `max_iter`."""
+    if run.converged or len(run.objective) >= max_iter:
+        return run
+    model, chains = run.model, decisions.chains
+    data = em_kernels.Packed(decisions.codes, chains.block_starts, chains.live, decisions.n_actions)
+    # The kernels update these in place.
+    table, initial, transition = (
+        model.table(decisions),
+        model.initial.copy(),
+        model.transition.copy(),
+    )
+    shared = (data, table, initial, transition, max_iter - len(run.objective))
+    if paper:
+        objective, log_likelihood, converged = em_kernels.paper(*shared, tol > 0, run.rng)
+    else:
+        objective, log_likelihood, converged = em_kernels.exact(
+            *shared, float(tol * len(decisions)), float(pseudocount), bool(switching)
         )
-        smoothed = model.smooth(decisions)
-        estimated = model if switching else model[:2]
-        prior = pseudocount * sum(np.log(part).sum() for part in estimated) if pseudocount else 0.0
-        objective.append(smoothed.log_likelihood + prior)
-        if tol > 0 and len(objective) > 1:
-            converged = objective[-1] - objective[-2] < tol * len(decisions)
-    return Run(model, run.rng, smoothed.log_likelihood, converged, objective)
-
-
-def run_paper(run: Run, decisions: Decisions, max_iter: int, tol: float) -> Run:
-    """The procedure of Zhu et al.'s public code, continuing `run` up to iteration `max_iter`.
-
-    It has no objective that must rise, so the true log-likelihood is recorded instead.
-    """
-    model, objective, converged = run.model, list(run.objective), run.converged
-    smoothed = model.smooth(decisions, count_twice=True)
-    labels = np.zeros_like(decisions.codes)
-    _relabel(smoothed.packed_posterior, labels)
-    while len(objective) < max_iter and not converged:
-        posterior = smoothed.packed_posterior
-        heads = run.rng.random(posterior.shape, dtype=np.float32) < posterior
-        counts = _tally(decisions.codes, heads, model.policy.shape)
-        policy = normalised(normalised(counts) + PAPER_FLOOR)
-        # The chain is updated after the policies, from a posterior that already uses them.
-        smoothed = model._replace(policy=policy).smooth(decisions, count_twice=True)
-        model = Model(policy, _positive(smoothed.first), _positive(smoothed.moves))
-        objective.append(smoothed.log_likelihood)
-        converged = _relabel(smoothed.packed_posterior, labels) == 0 and tol > 0
-    return Run(model, run.rng, model.smooth(decisions).log_likelihood, converged, objective)
-
-
-def _positive(counts: Floats) -> Floats:
-    return np.maximum(normalised(counts), SMALLEST_PROBABILITY)
-
-
-@njit(cache=True, nogil=True)
-def _tally(codes: Ints, weights: np.ndarray, shape: tuple[int, ...]) -> Floats:
-    """Packed weights, summed by intention, state and action."""
-    k, n_codes = shape[0], shape[1] * shape[2]
-    counts = np.zeros((n_codes + 1, k))
-    for row in range(len(codes)):
-        for j in range(k):
-            for lane in range(LANES):
-                counts[uint64(codes[row, lane]), j] += weights[row, j, lane]
-    return counts[:-1].T.copy().reshape(shape)
-
-
-@njit(cache=True, nogil=True)
-def _relabel(posterior: Floats, labels: Ints) -> int:
-    """Set packed `labels` to the most likely intentions, and return how many changed."""
-    changed = 0
-    for row in range(len(labels)):
-        for lane in range(LANES):
-            best, top = 0, posterior[row, 0, lane]
-            for j in range(1, posterior.shape[1]):
-                best = j if posterior[row, j, lane] > top else best
-                top = max(top, posterior[row, j, lane])
-            changed += best != labels[row, lane]
-            labels[row, lane] = best
-    return changed
+    fitted = Model(table.T.reshape(model.policy.shape), initial, transition)
+    return Run(fitted, run.rng, log_likelihood, converged, [*run.objective, *objective])

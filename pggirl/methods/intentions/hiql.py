@@ -287,9 +287,15 @@ class HIQL(Estimator):
             given = given._replace(transition=np.eye(k))
 
         def follow(run: em.Run, cap: int = max_iter) -> em.Run:
-            if self._paper:
-                return em.run_paper(run, decisions, cap, self.tol)
-            return em.run_exact(run, decisions, self.pseudocount, self.switching, cap, self.tol)
+            return em.advance(
+                run,
+                decisions,
+                cap,
+                paper=self._paper,
+                pseudocount=self.pseudocount,
+                switching=self.switching,
+                tol=self.tol,
+            )
 
         def begin(seed: int) -> em.Run:
             rng = np.random.default_rng(seed)

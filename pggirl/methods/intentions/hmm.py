@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 from pggirl.core.arrays import Floats, Ints
 from pggirl.core.errors import DataError
 from pggirl.methods.chains import Chains
-from pggirl.methods.lanes import LANES, buffer, load, look_up, repeat, store
+from pggirl.methods.lanes import buffer, load, look_up, repeat, store
 
 # Added to divisors: an impossible step then has probability zero instead of NaN.
 _TINY = 1e-300
@@ -37,11 +37,6 @@ class Smoothed:
     def predictive(self) -> Floats:
         """Probability of each step's observation given those before it, shape (steps,)."""
         return self.chains.unpack(self.packed_predictive)[:, 0]
-
-    @property
-    def first(self) -> Floats:
-        """The posterior summed over the sequences' first steps, shape (K,)."""
-        return self.packed_posterior[self.chains.block_starts[:-1]].sum(axis=(0, 2))
 
     @property
     def moves(self) -> Floats:
@@ -125,16 +120,20 @@ def smooth(
     transition: Floats,
     count_twice: bool = False,
 ) -> Smoothed:
-    """`forward_backward` without checks, for EM. A step has likelihood `table[its code]`.
+    """`forward_backward` without checks. A step has likelihood `table[its code]`.
 
     `codes` are packed, with `len(table)` in idle lanes.
     """
     k = len(initial)
-    flat = transition.reshape(-1, k * k)
+    by_step = transition.size > k * k
     moves = (
-        np.repeat(flat[:, :, None], LANES, axis=2) if len(flat) == 1 else chains.pack(flat, 1 / k)
+        chains.pack(transition.reshape(-1, k * k), 1 / k)
+        if by_step
+        else spread(transition.reshape(k, k))
     )
-    packed = _smooth(table, codes, chains.block_starts, chains.live, initial, moves, count_twice)
+    packed = smooth_packed(
+        table, codes, chains.block_starts, chains.live, initial, moves, count_twice
+    )
     return Smoothed(chains, *packed)
 
 
@@ -163,7 +162,18 @@ def _checked(
 
 
 @njit(cache=True, nogil=True)
-def _smooth(
+def spread(transition: Floats) -> Floats:
+    """One (K, K) matrix in every lane, as `smooth_packed` takes it."""
+    k = len(transition)
+    moves = buffer(1, k * k)
+    for i in range(k):
+        for j in range(k):
+            store(moves, 0, i * k + j, transition[i, j])
+    return moves
+
+
+@njit(cache=True, nogil=True)
+def smooth_packed(
     table: Floats,
     codes: Ints,
     block_starts: Ints,
@@ -176,12 +186,16 @@ def _smooth(
     k = len(initial)
     stride = 1 if len(moves) > 1 else 0
     padded = np.ones((len(table) + 1, k))
-    padded[:-1] = table
+    for code in range(len(table)):
+        for j in range(k):
+            padded[code, j] = table[code, j]
     alpha, scale = buffer(len(codes), k), buffer(len(codes), 1)
     evidence, work = buffer(block_starts[1], k), buffer(3, k)
     beta, weight, message = 0, 1, 2  # rows of `work`
     counted = buffer(len(moves), k * k)
-    counted[:] = 0.0
+    for row in range(len(moves)):
+        for j in range(k * k):
+            store(counted, row, j, 0.0)
 
     for block in range(len(block_starts) - 1):
         start, stop = block_starts[block], block_starts[block + 1]

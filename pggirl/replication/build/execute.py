@@ -44,7 +44,7 @@ class Runner:
 
             def __init__(self, **options: Any) -> None:
                 super().__init__(**options)
-                quiet = ["--log-level=ERROR", "--HistoryManager.enabled=False"]
+                quiet = ["--log-level=CRITICAL", "--HistoryManager.enabled=False"]
                 self._kernel_spec = KernelSpec(argv=command + quiet, env=environment)
                 kernels.append(self)
 

@@ -6,11 +6,11 @@ import pandas as pd
 
 from pggirl.core.resources import printed_table
 from pggirl.replication.ledger import Claim, Verdict, by_protocol, listed
-from pggirl.replication.study.intentions import BARELY_VARIES, PROTOCOLS, Intentions
+from pggirl.replication.study.intentions import FEWEST_DEVIATIONS, PROTOCOLS, Intentions
 from pggirl.replication.study.whole import Study
 
 STAY_TOLERANCE = 0.1
-SCORE_TOLERANCE = 0.15
+SCORE_TOLERANCE = 0.1
 STABLE = 0.1
 PAPER = "Hausladen et al., "
 NOT_COMPARABLE = "This is about two intentions in the paper's six clusters of its 10-round games."
@@ -44,9 +44,7 @@ def claims(study: Study) -> list[Claim]:
 
 
 def _both(describe: Callable[[str], str], passes: Callable[[str], bool]) -> tuple[str, Verdict]:
-    ours = (
-        f"{describe('paper')} under the paper's protocol; {describe('exact')} under the exact one"
-    )
+    ours = f"{describe('paper')} by the paper's protocol; {describe('exact')} by the exact one"
     return ours, by_protocol(*(bool(passes(protocol)) for protocol in PROTOCOLS))
 
 
@@ -68,8 +66,8 @@ def _stay(cluster: int, printed: float) -> tuple[Claim, Test]:
         PAPER + "Table 2",
         f"Cluster {cluster} keeps intention 1 with the printed probability.",
         f"{printed:.3f}",
-        f"Within {STAY_TOLERANCE}. Inconclusive if {BARELY_VARIES:.0%} of the cluster's actions or "
-        "more fall in one bin, since switching then leaves almost no trace.",
+        f"Within {STAY_TOLERANCE}. Inconclusive if fewer than {FEWEST_DEVIATIONS} of the cluster's "
+        "actions leave its commonest bin, since switching then leaves almost no trace.",
     ), test
 
 
@@ -77,18 +75,19 @@ def _score(cluster: int, printed: float) -> tuple[Claim, Test]:
     def test(results: Intentions) -> tuple[str, Verdict]:
         row = results.table().iloc[cluster - 1]
         score = {"paper": row["paper_best_score"], "exact": row["exact_score"]}
-        return _both(
-            lambda p: f"{score[p]:.3f}", lambda p: abs(score[p] - printed) <= SCORE_TOLERANCE
-        )
+        miss = {protocol: abs(value - printed) for protocol, value in score.items()}
+        ours, verdict = _both(lambda p: f"{score[p]:.3f}", lambda p: miss[p] <= SCORE_TOLERANCE)
+        near = verdict == Verdict.FAILS and miss["paper"] < 2 * SCORE_TOLERANCE
+        return ours, Verdict.INCONCLUSIVE if near else verdict
 
     return Claim(
         f"score-cluster-{cluster}",
         PAPER + "section 5.2 and Table S.3",
         f"Cluster {cluster} has the printed test log-likelihood.",
         f"{printed:.3f}",
-        f"Within {SCORE_TOLERANCE}: the best fold under the paper's protocol, the mean of the folds "
-        "under the exact one.",
-        "The best of many small folds moves with the seed.",
+        f"Within {SCORE_TOLERANCE}: the best fold under the paper's protocol, the mean of "
+        "the folds under the exact one. Inconclusive if the best fold misses by under twice that.",
+        "The best of many small folds moves by about 0.1 with the seed.",
     ), test
 
 

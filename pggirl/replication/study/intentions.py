@@ -17,8 +17,8 @@ from pggirl.replication.study.pool import Pool
 from pggirl.replication.study.sharing import Results, shared
 
 PROTOCOLS = ("paper", "exact")
-# With this share of its actions in one bin, a cluster says too little about switching.
-BARELY_VARIES = 0.75
+# With fewer actions than this outside its commonest bin, a cluster says little about switching.
+FEWEST_DEVIATIONS = 50
 
 
 def higher_giving(model: HIQL) -> int:
@@ -78,11 +78,11 @@ class Intentions(Results):
         """Per cluster: stay probabilities and test scores under both protocols."""
         edges = bin_edges(self.parameters.n_bins)
         actions = [Decisions.of(panel, edges).action for panel in self.clusters.members]
-        commonest = np.array([np.bincount(each).max() / len(each) for each in actions])
+        deviations = np.array([len(each) - np.bincount(each).max() for each in actions])
         paper, exact = (self.validations(protocol) for protocol in PROTOCOLS)
         table = self.clusters.profiles()[["cluster", "name", "size"]].assign(
-            commonest_action=commonest,
-            identified=commonest < BARELY_VARIES,
+            deviations=deviations,
+            identified=deviations >= FEWEST_DEVIATIONS,
             paper_stay_1=[model.transition_[0, 0] for model in self.models("paper")],
             paper_stay=[higher_giving_stay(model) for model in self.models("paper")],
             exact_stay=[higher_giving_stay(model) for model in self.models("exact")],
@@ -145,7 +145,10 @@ class Intentions(Results):
         for number, panel in enumerate(self.clusters.members, start=1):
             pick = np.argsort(panel.mean_own, kind="stable")[int(quantile * len(panel))]
             frames.append(posteriors[posteriors["cluster"] == number].merge(panel.ids.iloc[[pick]]))
-        return pd.concat(frames)
+        # The second of two intentions is only the mirror image of the first.
+        return pd.concat(frames).drop(
+            columns=["intention_2"] if self.parameters.n_intentions == 2 else []
+        )
 
     @property
     def most_volatile(self) -> int:

@@ -1,0 +1,39 @@
+"""Timing that is fair to both sides: same run, same threads, same results."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+REPEATS = 5
+# A peer that takes longer than this in all is not run again.
+PATIENCE = 6.0
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Seconds for one piece of work."""
+
+    work: str
+    peer: str
+    ours: float
+    theirs: float
+    target: float | None = None
+
+    @property
+    def ratio(self) -> float:
+        """How many times faster pggirl is."""
+        return self.theirs / self.ours
+
+
+def race(*contenders: Callable[[], Any]) -> tuple[list[float], list[Any]]:
+    """Best times and results. Contenders take turns, so a busy moment costs them alike."""
+    times: list[list[float]] = [[] for _ in contenders]
+    results: list[Any] = [None] * len(contenders)
+    for _ in range(REPEATS):
+        for index, contender in enumerate(contenders):
+            if len(times[index]) < 2 or sum(times[index][1:]) < PATIENCE:
+                start = time.perf_counter()
+                results[index] = contender()
+                times[index].append(time.perf_counter() - start)
+    return [min(each) for each in times], results

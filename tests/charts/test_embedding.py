@@ -1,0 +1,31 @@
+import base64
+import io
+import json
+import re
+
+import numpy as np
+import pandas as pd
+from matplotlib import colormaps, image
+
+from pggirl import Panel
+from pggirl.charts import embed, heatmaps
+
+HOSTILE = "</script><script>alert(1)</script>"
+ONE_COLOUR_STEP = 1 / 255
+
+
+def test_an_id_stays_text():
+    frame = pd.DataFrame({"participant": HOSTILE, "round": [1, 2], "own": 0.5, "others": 0.5})
+    spec = embed.specification(heatmaps.trajectories({HOSTILE: Panel(frame)}))
+    html = embed.figure_html(spec, embed.svg(spec), HOSTILE)
+    assert html.count("<script") == html.count("</script>") == 1
+    assert json.loads(re.search(r'json">(.*)</script>', html)[1]) == spec
+
+
+def test_the_raster_has_the_most_generous_on_top_in_viridis():
+    panel = Panel.from_arrays([[1, 0.5], [0, 0]], np.zeros((2, 2)))
+    spec = embed.specification(heatmaps.trajectories({"all": panel}, ["own"]))
+    encoded = re.search(r"base64,([^\"]+)", json.dumps(spec))[1]
+    pixels = image.imread(io.BytesIO(base64.b64decode(encoded)))
+    corners = pixels[[0, 0, -1], [0, -1, 0]]
+    np.testing.assert_allclose(corners, colormaps["viridis"]([1.0, 0.5, 0.0]), atol=ONE_COLOUR_STEP)

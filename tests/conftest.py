@@ -1,0 +1,76 @@
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+import pggirl
+from pggirl.data import registry
+
+
+@pytest.fixture(scope="session")
+def need():
+    """Skip a test whose outside material is absent, or fail it where that is mandatory."""
+
+    def check(present, reason, switch="PGGIRL_REQUIRE_DATA"):
+        if not present:
+            (pytest.fail if os.environ.get(switch) else pytest.skip)(reason)
+
+    return check
+
+
+@pytest.fixture(scope="session")
+def load(need):
+    def published(name):
+        present = registry.entries()[name].status == "present"
+        need(present, f"{name} is not here: run `pggirl data --download`")
+        return pggirl.load_published(name)
+
+    return published
+
+
+@pytest.fixture(scope="session")
+def published(load):
+    return load("hausladen2025")
+
+
+@pytest.fixture(scope="session")
+def simulated():
+    return pggirl.simulate(participants=120, rounds=10, seed=1)
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)
+
+
+@pytest.fixture(scope="session")
+def command():
+    """Run the real command in a process of its own."""
+
+    def run(*arguments, cwd=None, **environment):
+        return subprocess.run(
+            [sys.executable, "-m", "pggirl", *map(str, arguments)],
+            capture_output=True,
+            text=True,
+            cwd=cwd,
+            env=os.environ | {name: str(value) for name, value in environment.items()},
+        )
+
+    return run
+
+
+@pytest.fixture
+def invoke(monkeypatch, capsys):
+    """Run the command in this process, which is quicker. Returns status, output and messages."""
+    from pggirl import cli
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["pggirl", *map(str, arguments)])
+        monkeypatch.setattr(cli.signal, "signal", lambda *_: None)
+        with pytest.raises(SystemExit) as stop:
+            cli.main()
+        return stop.value.code, *capsys.readouterr()
+
+    return run

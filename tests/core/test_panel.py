@@ -1,0 +1,82 @@
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from pggirl import DataError, Panel
+
+
+def table(**changes):
+    base = {
+        "participant": ["p10", "p10", "p2", "p2", "p2"],
+        "round": [0, 1, 0, 1, 2],
+        "own": [0.1, 0.2, 0.3, 0.4, 0.5],
+        "others": [0.5, 0.4, 0.3, 0.2, 0.1],
+    }
+    return pd.DataFrame(base | changes)
+
+
+def test_order_is_natural_whatever_the_input():
+    panel = Panel(table().sample(frac=1, random_state=1))
+    assert list(panel.participants) == ["p2", "p10"]
+    assert list(panel.lengths) == [3, 2]
+    assert list(panel.own) == [0.3, 0.4, 0.5, 0.1, 0.2]
+    assert list(panel.keys["participant"]) == ["p2"] * 3 + ["p10"] * 2
+
+
+def test_cannot_be_changed():
+    source = table()
+    panel = Panel(source)
+    source.loc[:, "own"] = 0.0
+    panel.to_frame().loc[:, "own"] = 0.0
+    with pytest.raises(ValueError, match="read-only"):
+        panel.own[0] = 1
+    with pytest.raises(AttributeError):
+        panel.own = None
+    assert panel.own.min() == 0.1
+
+
+def test_take_and_pickle_keep_every_field():
+    panel = Panel(table(group="g", endowment=20, mpcr=0.4, group_size=2, age=[30, 30, 40, 40, 40]))
+    part = pickle.loads(pickle.dumps(panel.take([1])))
+    assert list(part.participants) == ["p10"]
+    assert list(part.kept["age"]) == [30, 30]
+    assert (part.endowment[0], part.mpcr[0], part.group_size[0]) == (20, 0.4, 2)
+    assert list(part.matching_group) == [panel.matching_group[1]]
+
+
+def test_people_linked_through_changing_groups_form_one_matching_group():
+    frame = pd.DataFrame({"participant": np.repeat(list("abcdef"), 2), "round": [1, 2] * 6})
+    groups = [1, 1, 1, 2, 2, 1, 2, 2, 3, 3, 3, 3]
+    assert list(Panel(frame.assign(own=0, others=0, group=groups)).units) == [0, 0, 0, 0, 1, 1]
+
+
+def test_phases_are_separate_series_of_one_person():
+    panel = Panel(table(participant="a", phase=["x", "x", "y", "y", "y"]))
+    assert list(panel.lengths) == [2, 3]
+    assert list(panel.units) == [0, 0]
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"own": [0.1, np.nan, 0.3, 0.4, 0.5]}, "p10, round 1: own is missing"),
+        ({"own": [0.1, 20, 0.3, 0.4, 0.5]}, "outside 0 to 1"),
+        ({"others": [0.1, np.inf, 0.3, 0.4, 0.5]}, "not a finite number"),
+        ({"round": [0, 0, 0, 1, 2]}, "occurs twice"),
+        ({"round": [0, 2, 0, 1, 2]}, "round before is missing"),
+        ({"round": [0, 0.5, 0, 1, 2]}, "not a whole number"),
+        ({"participant": ["a", None, "b", "b", "b"]}, "participant is missing"),
+        ({"matching_group": [1, 2, 3, 3, 3]}, "matching group changes"),
+    ],
+)
+def test_bad_rows_are_named(changes, message):
+    with pytest.raises(DataError, match=message):
+        Panel(table(**changes))
+
+
+@pytest.mark.parametrize(("own", "others"), [([], []), ([[1, 0]], [[1]]), ([1, 0], [1, 0])])
+def test_from_arrays_refuses_bad_shapes(own, others):
+    with pytest.raises(DataError):
+        Panel.from_arrays(own, others)

@@ -1,0 +1,53 @@
+"""The paper's layout and pggirl's own, which need no options."""
+
+import pandas as pd
+import pytest
+
+from pggirl import DataError, Panel, read_panel
+from pggirl.data.writers import write_panel
+
+HEADER = "uid,period,contr_nrmd,contr_oth_nrmd\n"
+
+
+def read(tmp_path, text):
+    (tmp_path / "panel.csv").write_text(text, "utf-8")
+    return read_panel(tmp_path / "panel.csv")
+
+
+def test_ids_stay_text_and_others_are_not_rescaled(tmp_path):
+    panel = read(tmp_path, HEADER + "007,1,0.5,0.75\nNA,1,1,0\n7,1,0,0\n")
+    assert list(panel.participants) == ["007", "7", "NA"]
+    assert panel.others[0] == 0.75
+    assert list(panel.keys.columns) == ["uid", "period"]
+
+
+def test_what_is_written_reads_back_exactly(tmp_path, simulated):
+    write_panel(simulated, tmp_path / "panel.csv")
+    again = read_panel(tmp_path / "panel.csv")
+    pd.testing.assert_frame_equal(again.to_frame(), simulated.to_frame(), check_exact=True)
+    assert again.simulated
+
+
+def test_formulas_are_disarmed_and_restored(tmp_path):
+    ids = ["=1+1", "@x", "-5", "'=y", "+a"]
+    panel = Panel(pd.DataFrame({"participant": ids, "round": 1, "own": 0.0, "others": 0.0}))
+    write_panel(panel, tmp_path / "panel.csv")
+    written = pd.read_csv(tmp_path / "panel.csv", dtype=str)["participant"]
+    assert set(written) == {"'=1+1", "'@x", "-5", "''=y", "'+a"}
+    assert set(read_panel(tmp_path / "panel.csv").participants) == set(ids)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "",
+        HEADER,
+        "a,b\n1,2\n",
+        HEADER + "1,1,x,0\n",
+        HEADER + "1,1,5,0\n",
+        HEADER + "1,1,0,5,0,5\n",
+    ],
+)
+def test_bad_files_are_refused_by_name(tmp_path, text):
+    with pytest.raises(DataError, match=r"panel\.csv"):
+        read(tmp_path, text)

@@ -1,0 +1,87 @@
+import hashlib
+import threading
+from dataclasses import replace
+from functools import partial
+from http.server import HTTPServer, SimpleHTTPRequestHandler
+
+import numpy as np
+import pytest
+
+from pggirl import DataError
+from pggirl.data import hausladen, registry
+from pggirl.methods import describe
+
+CONTENT = b"uid,period,contr_nrmd,contr_oth_nrmd\n0,1,0.5,0.25\n"
+PRINTED_DIGIT = 5e-4
+ROUNDING = 1e-9
+
+
+@pytest.fixture
+def served(tmp_path, monkeypatch):
+    """A registry entry, and the file that a loopback server offers for it."""
+    entry = replace(
+        registry.entries()[registry.PAPER_DATA], sha256=hashlib.sha256(CONTENT).hexdigest()
+    )
+    file = tmp_path / "site" / entry.repository / entry.commit / entry.path
+    file.parent.mkdir(parents=True)
+    file.write_bytes(CONTENT)
+    handler = partial(SimpleHTTPRequestHandler, directory=tmp_path / "site")
+    with HTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        monkeypatch.setattr(registry, "HOST", f"http://127.0.0.1:{server.server_port}")
+        monkeypatch.setattr(registry, "entries", lambda: {entry.name: entry})
+        monkeypatch.setenv("PGGIRL_DATA", str(tmp_path / "cache"))
+        monkeypatch.setenv("no_proxy", "127.0.0.1")
+        yield entry, file
+        server.shutdown()
+
+
+def test_download_command_fetches_and_lists(served, invoke):
+    entry, _ = served
+    assert "missing" in invoke("data")[1]
+    status, listing, _ = invoke("data", "--download")
+    assert status == 0
+    assert f"{entry.name}: present" in listing
+    assert entry.file.read_bytes() == CONTENT
+
+
+@pytest.mark.parametrize("damaged", [CONTENT[:-5], CONTENT.replace(b"5", b"6")])
+def test_a_damaged_download_is_not_kept(served, damaged):
+    entry, file = served
+    file.write_bytes(damaged)
+    with pytest.raises(DataError, match="checksum"):
+        entry.download()
+    assert not list(entry.file.parent.iterdir())
+
+
+def test_a_failed_download_gives_the_address(served):
+    entry, file = served
+    file.unlink()
+    with pytest.raises(DataError, match=r"Could not download.*yourself"):
+        entry.download()
+
+
+def test_a_corrupt_file_is_refused_and_left_alone(served):
+    entry, _ = served
+    entry.file.parent.mkdir(parents=True)
+    entry.file.write_text("mine")
+    for action in (entry.download, registry.load_published):
+        with pytest.raises(DataError, match="corrupt"):
+            action()
+    assert entry.file.read_text() == "mine"
+
+
+def test_the_published_panel(published):
+    assert (len(published), published.n_observations) == (362, 3620)
+    assert list(describe.first_round_table(published)["count"]) == [57, 164, 141]
+    means = describe.round_means(published)["own"].iloc[[0, -1]]
+    np.testing.assert_allclose(means, [0.616, 0.206], atol=PRINTED_DIGIT)
+    assert describe.others_scale(published) == pytest.approx(0.743, abs=PRINTED_DIGIT)
+
+
+def test_corrected_others_are_the_mean_of_recovered_partners(published):
+    complete = published.take(describe.in_complete_groups(published))
+    frame = hausladen.corrected(complete).to_frame()
+    partners = (frame.groupby(["group", "round"])["own"].transform("sum") - frame["own"]) / 3
+    assert frame["group"].nunique() == 74
+    np.testing.assert_allclose(frame["others"], partners, atol=ROUNDING)

@@ -1,0 +1,46 @@
+import pandas as pd
+import pytest
+
+from pggirl import Panel, simulate
+from pggirl.methods.describe import Estimate
+from pggirl.replication import ledger, markup
+from pggirl.replication.datasets import Origin, from_panel
+from pggirl.replication.ledger import Claim, Verdict
+
+
+@pytest.mark.parametrize(
+    ("origin", "about_model", "passed", "verdict"),
+    [
+        (Origin.OWN, False, True, "holds"),
+        (Origin.OTHER, False, False, "does not hold"),
+        (Origin.SIMULATED, False, True, "not checkable"),
+        (Origin.SIMULATED, False, False, "not checkable"),
+        (Origin.SIMULATED, True, True, "holds in simulation"),
+        (Origin.SIMULATED, True, False, "does not hold"),
+    ],
+)
+def test_what_each_kind_of_data_can_settle(origin, about_model, passed, verdict):
+    claim = Claim("id", "source", "claim", "published", "rule", about_model=about_model)
+    assert claim.judged(origin, "ours", passed).verdict == verdict
+
+
+def test_rules():
+    assert ledger.by_protocol(paper=True, exact=False) == Verdict.PAPER_ONLY
+    assert ledger.by_protocol(paper=False, exact=False) == Verdict.FAILS
+    verdicts = [ledger.by_sign(Estimate(x, x - 1, x + 1)) for x in (2, 0.5, -2)]
+    assert verdicts == [Verdict.HOLDS, Verdict.INCONCLUSIVE, Verdict.FAILS]
+
+
+def test_only_real_data_with_the_papers_design_count_as_its_own():
+    panel = simulate()
+    unmarked = Panel(panel.to_frame().drop(columns="simulated"))
+    assert from_panel(panel, "x").pooled.origin == Origin.SIMULATED
+    assert from_panel(unmarked, "x").pooled.origin == Origin.OWN
+    assert from_panel(unmarked.take(range(2000)), "x").pooled.origin == Origin.OTHER
+
+
+def test_tables_escape_text_and_typeset_numbers():
+    html = markup.table_html(pd.DataFrame({"<b>": ["<i>-1"], "x": [-0.001], "y": [-1.5]}), "<u>")
+    assert not any(tag in html for tag in ("<b>", "<i>", "<u>", "−0.00"))
+    assert "&lt;i&gt;-1" in html
+    assert "−1.50" in html
