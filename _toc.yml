@@ -6,8 +6,10 @@ parts:
     chapters:
       - file: data
       - file: clustering
+      - file: field-methods
       - file: k-selection
       - file: intentions
+      - file: horizons
   - caption: Verdicts
     chapters:
       - file: claims

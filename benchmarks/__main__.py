@@ -6,7 +6,7 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks import warping
 
-SUITES = {"dtw": warping.matrices}
+SUITES = {"dtw": warping.matrices, "dba": warping.barycentres, "kmeans": warping.kmeans}
 
 with threadpool_limits(1):
     print("| Work | Peer | pggirl, ms | Peer, ms | Ratio | Target |\n|---|---|--:|--:|--:|--:|")

@@ -1,9 +1,9 @@
-"""DTW against dtaidistance's C."""
+"""DTW, DBA and DBA k-means against dtaidistance and tslearn."""
 
 from collections.abc import Iterator
 
 import numpy as np
-from dtaidistance import dtw_ndim
+from dtaidistance import dtw_barycenter, dtw_ndim
 
 import pggirl
 from benchmarks.harness import Comparison, race
@@ -22,3 +22,29 @@ def matrices() -> Iterator[Comparison]:
         )
         np.testing.assert_allclose(mine, peers, atol=ROUNDING)
         yield Comparison(f"DTW matrix, {n:,} × {rounds}", "dtaidistance (C)", ours, theirs, 8)
+
+
+def barycentres() -> Iterator[Comparison]:
+    """Ten iterations of DBA from the same start."""
+    series = np.random.default_rng(0).random((498, 20, 2))
+    (ours, theirs), (mine, peers) = race(
+        lambda: pggirl.dba(series, init=series[0], max_iter=10, tol=0),
+        lambda: dtw_barycenter.dba_loop(
+            series, c=series[0].copy(), max_it=10, thr=None, use_c=True
+        ),
+    )
+    np.testing.assert_allclose(mine, peers, atol=ROUNDING)
+    yield Comparison("DBA, 498 × 20, 10 iterations", "dtaidistance (C)", ours, theirs, 1)
+
+
+def kmeans() -> Iterator[Comparison]:
+    """DBA k-means with three restarts each. Runs differ, so both inertias are shown."""
+    from tslearn.clustering import TimeSeriesKMeans
+
+    series = np.array(pggirl.simulate(362, 10).series())
+    (ours, theirs), (mine, peers) = race(
+        lambda: pggirl.DTWClustering(6, "dba-kmeans", n_init=3, n_jobs=1).fit(series).inertia_,
+        lambda: TimeSeriesKMeans(6, metric="dtw", n_init=3, random_state=0).fit(series).inertia_,
+    )
+    work = f"DBA k-means, 362 × 10, k = 6; inertia {mine:.4f} against {peers:.4f}"
+    yield Comparison(work, "tslearn", ours, theirs, 20)

@@ -54,7 +54,7 @@ for name, rows in ledger.groupby("chapter", sort=False):
 # %% [markdown]
 # ## Where each figure and table is
 #
-# Files are relative to the folder of the build.
+# Files are relative to the folder of the build, and their names start with their chapter's.
 
 # %% tags=["remove-input"]
 exhibits = chapters.exhibit_map(page.book_folder)
@@ -62,9 +62,7 @@ page.write("exhibits", exhibits)
 for paper, rows in exhibits.groupby("paper", sort=False):
     page.table(
         None,
-        rows.assign(
-            output=rows["output"].where(rows["built"], rows["note"].replace("", "not built"))
-        ),
-        f"{paper}",
-        {"exhibit": "Exhibit", "shows": "Shows", "chapter": "Chapter", "output": "File"},
+        rows.assign(output=rows["output"].where(rows["built"], "none in this build")),
+        paper,
+        {"exhibit": "Exhibit", "shows": "Shows", "output": "File", "note": "Limits"},
     )

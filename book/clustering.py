@@ -12,9 +12,16 @@ data = None  # "published", "simulated" or a file; None takes the published data
 parameters = {}  # such as {"n_clusters": 4}
 
 # %% tags=["remove-cell"]
-from pggirl.charts import figures, plots
+import pandas as pd
+
+from pggirl.charts import figures, heatmaps, plots
+from pggirl.data.simulator import TYPES
+from pggirl.methods.switching import switching_points, switching_weights
 from pggirl.replication.claims.clustering import claims
+from pggirl.replication.claims.comparison import claims as comparison_claims
+from pggirl.replication.ledger import listed
 from pggirl.replication.page import Page
+from pggirl.replication.study.comparison import METHODS, PAPERS_ALGORITHMS, method_name
 from pggirl.replication.study.oracle import gaps_to_tslearn
 from pggirl.replication.study.whole import Study
 
@@ -176,7 +183,128 @@ page.say(
 )
 
 # %% [markdown]
+# ## Does the distance matter?
+#
+# The paper compares DTW with the Euclidean distance, which goes round by round. It starts, as we
+# do here, with the own contribution alone. A cluster of people who switch at different times looks
+# like a pyramid, and one of people who switch together like two blocks.
+
+# %% tags=["remove-input"]
+comparison = study.comparison
+aligned = comparison.aligned
+if aligned.n_observations < study.panel.n_observations:
+    page.say(f"From here on we use the first {aligned.lengths[0]} rounds, which everyone played.")
+by_method = {method: comparison.labels("own", *method)[0] for method in METHODS}
+warped, plain = ("dtw", "spectral"), ("euclidean", "spectral")
+table = comparison.table()
+own = table.query("channels == 'own'").set_index(["metric", "algorithm"])
+page.figure(
+    "fig-2a",
+    figures.partitions(
+        aligned,
+        {method_name(*method): by_method[method] for method in (warped, plain)},
+        keep=lambda labels: comparison.falling_clusters(labels, 3),
+    ),
+    "Counterpart of Fig. 2A: the clusters whose contributions fall most. Within a cluster, the round "
+    f"of a clean switch has a standard deviation of {own['switch_spread'][warped]:.1f} under DTW, "
+    f"and {own['switch_spread'][plain]:.1f} under the Euclidean distance.",
+)
+shown = [("dtw", "spectral"), ("euclidean", "ward"), ("euclidean", "kmeans")]
+page.figure(
+    "fig-s1",
+    figures.partitions(aligned, {method_name(*method): by_method[method] for method in shown}),
+    f"Counterpart of Fig. S.1: all clusters. The Euclidean partitions agree with the first at an ARI "
+    f"of {listed(own['ari'][shown[1:]])}.",
+)
+
+# %% [markdown]
+# ## When do people switch?
+#
+# If people gave up at a few typical moments, going round by round would do. So the paper finds each
+# person's largest one-round change. That change is often tied, and some people never change. We
+# count ties in two ways: the earliest round takes them, or they are shared and people who never
+# change are left out.
+
+# %% tags=["remove-input"]
+points = pd.concat(
+    switching_points(sample.panel).assign(horizon=horizon, heading=sample.heading)
+    for horizon, sample in study.dataset.horizons.items()
+)
+page.save("switching-points", points.drop(columns="heading"))
+rules = {"first": "A tie goes to the earliest round", "shared": "Ties are shared"}
+points = points.assign(Rule=points["ties"].map(rules), Round=points["round"], Share=points["share"])
+second = points.query("horizon == @study.horizon and round == 2")["share"]
+page.figure(
+    "fig-2b",
+    plots.lines(points, "Round", "Share", "Rule", facet="heading", columns=4, points=True),
+    f"Counterpart of Fig. 2B: the round of each person's largest change. In {study.sample.title}, "
+    f"the second round gets {second.iloc[0]:.0%} of people by one rule and {second.iloc[1]:.0%} by "
+    "the other.",
+)
+when = switching_weights(aligned, "first").argmax(axis=1) + 2
+page.figure(
+    "fig-s2",
+    heatmaps.trajectories(
+        {f"Round {r}\nn = {(when == r).sum()}": aligned.take(when == r) for r in np.unique(when)},
+        ["own"],
+        height=80,
+    ),
+    "Counterpart of Fig. S.2: people by the round of their largest change, ties to the earliest. "
+    "Those who never change land in the first panel.",
+)
+
+# %% [markdown]
+# ## Does the algorithm matter?
+#
+# Under DTW the paper tries four algorithms. *k-means* assigns people to the nearest mean path, and
+# *DBA k-means* to the nearest barycentre. *Ward's method* merges the closest clusters step by step;
+# with DTW it is a heuristic. The paper compares the results by eye. We add numbers.
+
+# %% tags=["remove-input"]
+page.figure(
+    "fig-s3",
+    figures.partitions(
+        aligned, {method_name("dtw", a): by_method["dtw", a] for a in PAPERS_ALGORITHMS}
+    ),
+    "Counterpart of Fig. S.3: four algorithms on own contributions. The first three agree with "
+    f"spectral clustering at an ARI of {listed(own['ari']['dtw'][list(PAPERS_ALGORITHMS[:3])])}.",
+)
+recovery = comparison.recovery().groupby(["channels", "metric", "algorithm"])["ari"]
+table = table.join(
+    recovery.agg(recovery="mean", error="sem"), on=["channels", "metric", "algorithm"]
+)
+page.save("comparison", table)
+page.save("agreement", comparison.agreement("both"))
+table["method"] = [
+    method_name(row.metric, row.algorithm) + ("" if row.converged else " (did not settle)")
+    for row in table.itertuples()
+]
+page.say(
+    f"""
+    A silhouette favours the distance that it is computed with, so the tables give both. *Switchers*
+    is the best overlap of any cluster with the people whose path is one deep step down. The last
+    column is from **simulated** players: the ARI with their {len(TYPES)} true types, over
+    {recovery.size().iloc[0]} panels, with a Monte Carlo error of at most {table["error"].max():.2f}.
+    """
+)
+for channels, caption in [("own", "On the own contribution alone."), ("both", "On both channels.")]:
+    page.table(
+        None,
+        table[table["channels"] == channels],
+        caption,
+        {
+            "method": "Method",
+            "smallest": "Smallest cluster",
+            "ari": "ARI with DTW-spectral",
+            "silhouette_dtw": "Silhouette, DTW",
+            "silhouette_euclidean": "Silhouette, Euclidean",
+            "switchers_caught": "Switchers",
+            "recovery": "True types",
+        },
+    )
+
+# %% [markdown]
 # ## Verdicts
 
 # %% tags=["remove-input"]
-page.claims(claims(study))
+page.claims(claims(study) + comparison_claims(study))

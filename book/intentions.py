@@ -15,6 +15,7 @@ import pandas as pd
 
 from pggirl.charts import figures, plots
 from pggirl.methods.intentions.decisions import Decisions, bin_edges
+from pggirl.replication.claims import readings
 from pggirl.replication.claims.intentions import claims
 from pggirl.replication.ledger import listed
 from pggirl.replication.page import Page
@@ -276,7 +277,33 @@ page.say(
 )
 
 # %% [markdown]
+# ## Does clustering first help the estimation?
+#
+# The paper argues that the algorithm converges faster, and to less noisy posteriors, among people
+# who are alike. Clusters are also smaller than the whole, so we add a control: random sets of the
+# same sizes.
+
+# %% tags=["remove-input"]
+page.table(
+    "convergence",
+    results.convergence()
+    .drop(columns="start")
+    .groupby("fitted_to", sort=False)
+    .mean()
+    .reset_index(),
+    "The exact protocol from single random starts. Noise is the mean distance of a start's "
+    "posterior from that of the best start.",
+    {
+        "fitted_to": "Fitted to",
+        "iterations": "Iterations",
+        "noise": "Noise",
+        "score": "Training score",
+    },
+    digits={"Iterations": 0, "Noise": 3, "Training score": 3},
+)
+
+# %% [markdown]
 # ## Verdicts
 
 # %% tags=["remove-input"]
-page.claims(claims(study))
+page.claims(claims(study) + readings.claims(study))

@@ -1,9 +1,9 @@
 # %% [markdown]
-# # How many intentions?
+# # How many clusters and intentions?
 #
-# The paper's second idea is that a player follows one of a few hidden *intentions*, and may switch
-# between them from round to round. The [next chapter](intentions.ipynb) looks at what they are.
-# This one asks how many there are. The paper's answer is two.
+# The analysis rests on two numbers. The paper chooses six clusters, and two hidden *intentions*
+# between which a player may switch from round to round. This chapter checks both choices. The
+# [next one](intentions.ipynb) looks at what the intentions are.
 
 # %% tags=["parameters"]
 data = None  # "published", "simulated" or a file; None takes the published data if present
@@ -14,7 +14,9 @@ import pandas as pd
 
 from pggirl.charts import plots
 from pggirl.core.resources import printed_table
+from pggirl.methods.clustering.validity import best_n_clusters
 from pggirl.methods.intentions.selection import one_standard_error_choice
+from pggirl.replication.claims.comparison import index_claims
 from pggirl.replication.claims.selection import claims
 from pggirl.replication.ledger import listed
 from pggirl.replication.page import Page
@@ -24,7 +26,51 @@ study = Study(data, **parameters)
 page = Page("k-selection", study.dataset)
 
 # %% [markdown]
-# ## The model in brief
+# ## The number of clusters
+#
+# The paper averages three indices. The *silhouette* asks whether people are closer to their own
+# cluster than to the next. The *Davies–Bouldin index* sets the spread of each cluster against its
+# distance from the most similar one. The *intra-cluster variance* is the mean squared distance to
+# the own barycentre. Each is scaled to run from 0, the worst number of clusters, to 1, the best.
+
+# %% tags=["remove-input"]
+indices = study.clusters.indices()
+page.save("indices", indices.drop(columns="sizes"))
+names = {
+    "average": "Average",
+    "silhouette_scaled": "Silhouette",
+    "davies_bouldin_scaled": "Davies–Bouldin",
+    "variance_scaled": "Intra-cluster variance",
+}
+curves = indices.rename(columns=names | {"n_clusters": "Clusters", "smallest": "Smallest cluster"})
+scaled = curves.melt("Clusters", list(names.values()), "Index", "Scaled index")
+page.figure(
+    "fig-s4",
+    plots.lines(scaled, "Clusters", "Scaled index", "Index", points=True)
+    & plots.lines(
+        curves.assign(Index="Average"),
+        "Clusters",
+        "Smallest cluster",
+        "Index",
+        points=True,
+        height=80,
+    ),
+    f"Counterpart of Fig. S.4. The average is best at {best_n_clusters(indices)} clusters. Below is "
+    "the size of the smallest cluster.",
+)
+large_enough = indices.loc[indices["smallest"] >= 30, "n_clusters"]
+page.say(
+    "The paper rejects ten clusters because some have fewer than 30 members. Here "
+    + (
+        f"the largest number that meets this condition is {large_enough.max()}."
+        if len(large_enough)
+        else "no number of clusters meets that condition."
+    )
+    + " Variance nearly always falls as clusters are added, so it pulls the average towards many."
+)
+
+# %% [markdown]
+# ## The model of intentions, in brief
 #
 # Contributions are cut into equal bins, five by default. From the second round on, the *state*
 # $s_t$ is what the others gave in the round before, and the *action* $a_t$ is the own
@@ -149,7 +195,7 @@ if pool.sample.is_published_file:
     )
 
 # %% [markdown]
-# ## Which number is best?
+# ## Which number of intentions is best?
 #
 # A common rule takes the smallest model whose held-out score is within one standard error of the
 # best. People in one group influence each other, so here a fold holds out whole groups where they
@@ -234,4 +280,4 @@ page.say(
 # ## Verdicts
 
 # %% tags=["remove-input"]
-page.claims(claims(study))
+page.claims(index_claims(study) + claims(study))

@@ -38,4 +38,4 @@ def figure_html(spec: dict[str, Any], image: str, caption: str) -> str:
 
 def javascript() -> str:
     """Vega, Vega-Lite and Vega-Embed, in a function so that their names cannot clash."""
-    return f"(function () {{\n{vl_convert.javascript_bundle()}\n}})();\n"
+    return f"(function () {{\n{vl_convert.javascript_bundle()}\n}})();\n"  # type: ignore[call-arg]

@@ -1,12 +1,14 @@
 """The figures that several chapters draw from clusters and intentions."""
 
 import textwrap
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
+import altair as alt
+import numpy as np
 import pandas as pd
 
 from pggirl.charts import heatmaps, plots, theme
-from pggirl.core.arrays import Floats, Ints
+from pggirl.core.arrays import Flags, Floats, Ints
 from pggirl.core.panel import Panel
 
 _PATH_COLOURS = (theme.INK, "#9a9a9a", *theme.PALETTE[5::-1], *theme.PALETTE[6:])
@@ -23,6 +25,7 @@ def clusters(
     labels: Ints,
     names: Sequence[str] | None = None,
     channels: Sequence[str] = ("own", "others"),
+    height: int = 130,
 ) -> theme.Chart:
     """Every participant's path, by cluster."""
     present = sorted(set(labels))
@@ -31,7 +34,47 @@ def clusters(
         f"{headings[label]}\nn = {(labels == label).sum():,}": panel.take(labels == label)
         for label in present
     }
-    return heatmaps.trajectories(members, channels, height=130 if len(channels) > 1 else 110)
+    return heatmaps.trajectories(members, channels, height)
+
+
+def partitions(
+    panel: Panel,
+    labels: Mapping[str, Ints],
+    *,
+    names: Mapping[str, Sequence[str]] | None = None,
+    keep: Callable[[Ints], Sequence[int]] | None = None,
+    among: Mapping[str, Flags] | None = None,
+) -> theme.Chart:
+    """Own contributions, one row per partition: of the clusters to `keep`, or `among` some people."""
+    rows = {}
+    for title, each in labels.items():
+        shown = np.isin(each, keep(each)) if keep else among[title] if among else each >= 0
+        rows[title] = clusters(
+            panel.take(shown), each[shown], (names or {}).get(title), ["own"], 85
+        )
+    return stacked(rows)
+
+
+def stacked(charts: Mapping[str, theme.Chart]) -> theme.Chart:
+    """Charts one below the other, each under its title."""
+    return alt.vconcat(
+        *(
+            chart.properties(title=alt.Title(title, color=theme.INK, fontWeight="bold"))
+            for title, chart in charts.items()
+        )
+    )
+
+
+def rows_of_paths(frames: Mapping[str, pd.DataFrame], y: str = "Share") -> theme.Chart:
+    """One row of `paths` per frame, with a panel for each value of its `cluster` column."""
+    return stacked(
+        {
+            title: paths(
+                {f"Cluster {c}": rows for c, rows in frame.groupby("cluster")}, y, height=70
+            )
+            for title, frame in frames.items()
+        }
+    )
 
 
 def barycentre_frame(barycentres: Sequence[Floats]) -> pd.DataFrame:
@@ -45,7 +88,10 @@ def barycentre_frame(barycentres: Sequence[Floats]) -> pd.DataFrame:
 
 
 def paths(
-    frames: Mapping[str, pd.DataFrame], y: str = "Share", columns: int = theme.PANELS_PER_ROW
+    frames: Mapping[str, pd.DataFrame],
+    y: str = "Share",
+    columns: int = theme.PANELS_PER_ROW,
+    height: int = 110,
 ) -> theme.Chart:
     """One panel per frame: `own`, `others` and each `intention_k` that it has, over `round`."""
     long = pd.concat(
@@ -58,7 +104,15 @@ def paths(
     n_channels = long["Series"].drop_duplicates().isin(_CHANNELS.values()).sum()
     colours = (*_PATH_COLOURS[:n_channels], *_PATH_COLOURS[2:])
     return plots.lines(
-        long, "Round", y, "Series", facet="panel", columns=columns, domain=(0, 1), colours=colours
+        long,
+        "Round",
+        y,
+        "Series",
+        facet="panel",
+        columns=columns,
+        domain=(0, 1),
+        colours=colours,
+        height=height,
     )
 
 

@@ -145,7 +145,5 @@ def _png(values: np.ndarray) -> str:
     # Enlarged, so that viewers that smooth images still show sharp cells.
     pixels = np.kron(values, np.ones([max(1, _PIXELS // size) for size in values.shape]))
     file = io.BytesIO()
-    imsave(
-        file, pixels, vmin=0, vmax=1, cmap="viridis", origin="lower", metadata={"Software": None}
-    )
+    imsave(file, pixels, vmin=0, vmax=1, cmap="viridis", origin="lower")
     return "data:image/png;base64," + base64.b64encode(file.getvalue()).decode()

@@ -1,5 +1,6 @@
 """`pggirl build`."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
@@ -45,7 +46,7 @@ def build(
         raise ParameterError(
             "Results are stored for published and simulated data only. Drop --check."
         )
-    if store_expected and (check or parameters != Parameters()):
+    if store_expected and (check or parameter):
         raise ParameterError("--store-expected stores the default book. Drop -p and --check.")
     if download:
         download_all()
@@ -69,12 +70,13 @@ def build(
         complain(f"{error}\nAny previous book is unchanged.")
         raise typer.Exit(1) from None
 
-    for label, items in [
+    remarks: list[tuple[str, Sequence[object]]] = [
         ("Kept from the previous build", outcome.kept),
         ("Not run, so left as empty pages", outcome.skipped),
         ("Your own or edited files were in the way, and are now", outcome.renamed),
         ("Warnings", outcome.warnings),
-    ]:
+    ]
+    for label, items in remarks:
         if items:
             tell(f"{label}: {', '.join(map(str, items))}")
     tell(f"Open {outcome.folder / 'html' / 'index.html'}")

@@ -219,6 +219,11 @@ class Panel:
         subset.__setstate__((frame, keys, np.append(0, np.cumsum(self.lengths[chosen]))))
         return subset
 
+    def first_rounds(self, count: int) -> Self:
+        """Every series cut to at most `count` rounds."""
+        rows = self.steps < count
+        return type(self)(self._frame[rows], self._keys[rows])
+
     def assign(self, **columns: Any) -> Self:
         """A new panel with columns added or replaced."""
         return type(self)(self._frame.assign(**columns), self._keys)

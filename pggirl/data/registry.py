@@ -9,7 +9,7 @@ from pathlib import Path, PurePosixPath
 from pggirl.core.errors import DataError, require_choice
 from pggirl.core.panel import Panel
 from pggirl.core.resources import ROOT
-from pggirl.data import hausladen
+from pggirl.data import alsobay, hausladen, jonsson
 
 with warnings.catch_warnings():
     # pooch imports tqdm, which in a notebook asks for widgets that we never use.
@@ -18,7 +18,7 @@ with warnings.catch_warnings():
 
 PAPER_DATA = "hausladen2025"
 HOST = "https://raw.githubusercontent.com"
-_READERS = {PAPER_DATA: hausladen.read}
+_READERS = {PAPER_DATA: hausladen.read, "jonsson2025": jonsson.read, "alsobay2025": alsobay.read}
 
 
 @dataclass(frozen=True)

@@ -32,5 +32,10 @@ def write_panel(panel: Panel, target: Path | TextIO) -> None:
 def _replace_in_text(frame: pd.DataFrame, pattern: str, replacement: str) -> pd.DataFrame:
     frame = frame.copy()
     for name in frame.select_dtypes(["object", "string"]):
-        frame[name] = frame[name].astype(object).replace(pattern, replacement, regex=True)
+        frame[name] = (
+            frame[name]
+            .astype(object)
+            .replace(pattern, replacement, regex=True)
+            .astype(frame[name].dtype)
+        )
     return frame

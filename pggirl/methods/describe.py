@@ -11,6 +11,7 @@ from pggirl.core.panel import Panel
 
 FIRST_ROUND_TYPES = ("free rider", "conditional cooperator", "full cooperator")
 _EDGE_GUARD = 1e-9
+MOST_LEVELS = 21
 
 
 class Estimate(NamedTuple):
@@ -19,6 +20,12 @@ class Estimate(NamedTuple):
     value: float
     low: float
     high: float
+
+    def minus(self, other: "Estimate") -> "Estimate":
+        """The difference from an independent estimate; the margins add in squares."""
+        difference = self.value - other.value
+        margin = float(np.hypot(self.high - self.value, other.high - other.value))
+        return Estimate(difference, difference - margin, difference + margin)
 
     def __format__(self, spec: str) -> str:
         if not np.isfinite(self.low):
@@ -81,3 +88,22 @@ def in_complete_groups(panel: Panel) -> np.ndarray:
         return np.zeros(len(panel), dtype=bool)
     size = 2 if panel.group_size is None else panel.first("group_size")
     return np.bincount(panel.units)[panel.units] >= size
+
+
+def contribution_levels(panel: Panel) -> int:
+    """One level per token; 21 if the endowment is unknown, larger than 20, or not one integer."""
+    endowment = panel.endowment
+    if endowment is None or np.ptp(endowment) or endowment[0] % 1 or endowment[0] >= MOST_LEVELS:
+        return MOST_LEVELS
+    return int(endowment[0]) + 1
+
+
+def response_to_others(panel: Panel) -> Estimate:
+    """Covariance of a contribution with the others' last mean, net of person and round means."""
+    frame = panel.to_frame().assign(
+        series=np.repeat(np.arange(len(panel)), panel.lengths), seen=np.roll(panel.others, 1)
+    )[panel.steps > 0]
+    net = frame[["own", "seen"]]
+    for effect in ("series", "round"):
+        net = net - net.groupby(frame[effect]).transform("mean")
+    return clustered_mean(net.prod(axis=1).to_numpy(), panel.units[frame["series"]])

@@ -13,14 +13,15 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import njit, types
+from numba import extending, njit, types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import models, overload, register_model
 
 from pggirl.core.arrays import Floats
 
 LANES = 16
 _CACHE_LINE = 64
+intrinsic: Any = extending.intrinsic  # its own annotations count one argument too many
 _VECTOR = ir.VectorType(ir.DoubleType(), LANES)
 
 

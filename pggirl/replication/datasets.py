@@ -17,6 +17,8 @@ from pggirl.data.simulator import simulate
 PAPER_HORIZON = 10
 # A length with fewer people than this is taken for drop-outs, not for a game of that length.
 SMALLEST_SAMPLE = 4
+# Lengths of Alsobay et al.'s games that are pooled to stand in for one of the paper's horizons.
+BANDS = {7: (5, 9), 30: (25, 30)}
 
 
 class Origin(StrEnum):
@@ -37,6 +39,7 @@ class Sample:
     title: str
     panel: Panel
     origin: Origin
+    stands_in: bool = False  # another experiment, in place of data that are not public
 
     @property
     def is_published_file(self) -> bool:
@@ -48,7 +51,8 @@ class Sample:
         """A short title for a panel of a figure."""
         shortest, longest = self.panel.lengths.min(), self.panel.lengths.max()
         rounds = f"{shortest}" if shortest == longest else f"{shortest}–{longest}"
-        return f"{rounds} rounds\nn = {len(self.panel):,}"
+        mark = "\nanother experiment" if self.stands_in else ""
+        return f"{rounds} rounds{mark}\nn = {len(self.panel):,}"
 
     @property
     def true_scale(self) -> Panel:
@@ -64,11 +68,16 @@ class Dataset:
     description: str
     pooled: Sample  # stands in for the paper's whole data set
     horizons: dict[int, Sample]
+    dilemmas: Sample | None = None  # games with only two choices
 
     @property
     def n_left_out(self) -> int:
         """Series of the pool that belong to no horizon."""
         return int((~np.isin(self.pooled.panel.lengths, list(self.horizons))).sum())
+
+    def pool_of(self, sample: Sample) -> Sample:
+        """Whom the first stage fits. Another experiment is never pooled with the paper's."""
+        return sample if sample.stands_in else self.pooled
 
     def choose_horizon(self, horizon: int | None) -> int:
         """The horizon asked for; by default the paper's, or else the one with most people."""
@@ -95,9 +104,14 @@ def open_dataset(source: str | None = None, **reader_options: Any) -> Dataset:
     if source == "simulated":
         return from_panel(simulate(), "simulated")
     if source == "published":
-        return _published("published", registry.load_published())
+        # A corrupt file is an error; one that is missing only leaves its horizon out.
+        present = [name for name, entry in registry.entries().items() if entry.file.exists()]
+        panel = registry.load_published()
+        return _published(
+            panel, {n: registry.load_published(n) for n in present if n != paper.name}
+        )
     if paper.matches(Path(source)):
-        return _published(Path(source).name, hausladen.read(Path(source)))
+        return _published(hausladen.read(Path(source)), {}, Path(source).name)
     if not Path(source).exists():
         raise DataError(f"There is no file {source}. Give published, simulated or a file's path.")
     return from_panel(read_panel(source, **reader_options), Path(source).name)
@@ -132,9 +146,32 @@ def from_panel(panel: Panel, name: str) -> Dataset:
     return Dataset(name, description, pooled, horizons)
 
 
-def _published(name: str, panel: Panel) -> Dataset:
+def _published(panel: Panel, others: dict[str, Panel], file_name: str | None = None) -> Dataset:
+    """The paper's file, with other experiments standing in for the lengths that are not public."""
     entry = registry.entries()[registry.PAPER_DATA]
     title = "the paper's 10-round games"
-    pooled = Sample(entry.name, title, panel, Origin.SUBSET)
     horizons = {PAPER_HORIZON: Sample(entry.name, title, panel, Origin.OWN)}
-    return Dataset(name, f"Published data: {entry.title}", pooled, horizons)
+    dilemmas = None
+    if "jonsson2025" in others:
+        horizons[20] = _stand_in(
+            "jonsson2025", "Jonsson and Jonsson's 20-round games", others["jonsson2025"]
+        )
+    if games := others.get("alsobay2025"):
+        binary = games.first("all_or_nothing").astype(bool)
+        for horizon, (shortest, longest) in BANDS.items():
+            band = games.take(~binary & (games.lengths >= shortest) & (games.lengths <= longest))
+            words = f"Alsobay et al.'s games of {shortest} to {longest} rounds"
+            horizons[horizon] = _stand_in(f"alsobay2025, {shortest}-{longest}", words, band)
+        long_enough = games.take(binary & (games.lengths >= BANDS[7][0]))
+        dilemmas = _stand_in(
+            "alsobay2025, binary", "Alsobay et al.'s all-or-nothing games", long_enough
+        )
+    description = f"Published data: {entry.title}" + (", and other experiments" if others else "")
+    pooled = Sample(entry.name, title, panel, Origin.SUBSET)
+    return Dataset(
+        file_name or "published", description, pooled, dict(sorted(horizons.items())), dilemmas
+    )
+
+
+def _stand_in(name: str, title: str, panel: Panel) -> Sample:
+    return Sample(name, title, panel, Origin.OTHER, stands_in=True)

@@ -12,12 +12,14 @@ HEADLINES = (
     ("Contributions decline over the game", ("data-decline",)),
     ("Six clusters have the profiles that the paper describes", ("cluster-profile-",)),
     ("Each of them has at least 30 members", ("cluster-size-30",)),
+    ("They are clearer than the types of earlier methods", ("field-clearest",)),
     ("Added intentions improve the score as much as Table 1 prints", ("k-printed-gains",)),
     ("That improvement shows a second intention", ("k-gain-is-evidence",)),
     ("On held-out people, the second intention gains most", ("k-largest-gain",)),
     ("Two is the best number of intentions", ("k-two-is-best",)),
     ("Volatile players switch intention every other round", ("intentions-frequent-switching",)),
     ("People switch types, and do not merely repeat themselves", ("intentions-type-switching",)),
+    ("Play is less smooth in longer games", ("horizon-rough-actions",)),
 )
 
 _DATA = {
@@ -43,7 +45,7 @@ def paragraphs(study: Study, ledger: pd.DataFrame) -> list[str]:
     protocol = (
         "*The paper's protocol* is our reconstruction of how it fitted and scored intentions. That "
         "score lets the model see each action before predicting it, so we also run the *exact* "
-        "textbook procedure. [How many intentions?](k-selection.ipynb) explains the difference."
+        "textbook procedure. [This chapter](k-selection.ipynb) explains the difference."
     )
     return [data, table, protocol]
 

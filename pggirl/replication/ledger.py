@@ -1,5 +1,6 @@
 """The ledger: one row per claim, and the rules by which evidence becomes a verdict."""
 
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass, replace
 from enum import StrEnum
 
@@ -75,6 +76,12 @@ def by_protocol(paper: bool, exact: bool) -> Verdict:
     if exact:
         return Verdict.HOLDS
     return Verdict.PAPER_ONLY if paper else Verdict.FAILS
+
+
+def by_agreement(passed: Iterable[object]) -> Verdict:
+    """For several reasonable versions of one test: decided only if they all agree."""
+    outcomes = {bool(each) for each in passed}
+    return by_test(outcomes.pop()) if len(outcomes) == 1 else Verdict.INCONCLUSIVE
 
 
 def to_frame(claims: list[Claim]) -> pd.DataFrame:

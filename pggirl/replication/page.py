@@ -18,6 +18,10 @@ OUTPUT_FOLDER = "PGGIRL_OUTPUT"
 SIMULATED_STAMP = "Simulated data"
 
 
+class ChapterEnds(Exception):
+    """Raised to leave a chapter early. It is no failure."""
+
+
 class Page:
     """One chapter's output. Its files are named `<chapter>-<name>`."""
 
@@ -66,6 +70,11 @@ class Page:
             mark = " (simulated)" if self.simulated and self.dataset.name != "simulated" else ""
             marked = frame.assign(dataset=self.dataset.name + mark)
             write_csv(marked, self.output / "results" / f"{stem}.csv")
+
+    def stop_unless(self, applies: bool) -> None:
+        """End the chapter here if it does not apply to the data. The build drops the rest."""
+        if not applies:
+            raise ChapterEnds
 
     def claims(self, claims: list[ledger.Claim]) -> None:
         """Show this chapter's verdicts, and hand them to the ledger."""

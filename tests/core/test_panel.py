@@ -29,7 +29,8 @@ def test_cannot_be_changed():
     source = table()
     panel = Panel(source)
     source.loc[:, "own"] = 0.0
-    panel.to_frame().loc[:, "own"] = 0.0
+    copy = panel.to_frame()
+    copy.loc[:, "own"] = 0.0
     with pytest.raises(ValueError, match="read-only"):
         panel.own[0] = 1
     with pytest.raises(AttributeError):

@@ -85,3 +85,23 @@ def test_corrected_others_are_the_mean_of_recovered_partners(published):
     partners = (frame.groupby(["group", "round"])["own"].transform("sum") - frame["own"]) / 3
     assert frame["group"].nunique() == 74
     np.testing.assert_allclose(frame["others"], partners, atol=ROUNDING)
+
+
+def test_jonssons_control_arm(load):
+    panel = load("jonsson2025")
+    assert (len(panel), panel.units.max() + 1, set(panel.lengths)) == (160, 40, {20})
+    assert panel.own.mean() == pytest.approx(0.604109375)
+
+
+def test_alsobays_finishers(load):
+    panel = load("alsobay2025")
+    counts = [
+        list(
+            np.histogram(
+                panel.lengths[panel.first("all_or_nothing") == binary], [5, 10, 15, 25, 31]
+            )[0]
+        )
+        for binary in (False, True)
+    ]
+    assert counts == [[56, 115, 116, 141], [101, 31, 223, 67]]
+    assert set(panel.own[panel.column("all_or_nothing")]) == {0, 1}

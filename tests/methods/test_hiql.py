@@ -178,10 +178,10 @@ def test_published_counts_and_likelihoods(published):
     ],
 )
 def test_published_gains(published, protocol, gains, tolerance):
-    model = HIQL(protocol=protocol, screen_iter=20)
+    model = HIQL(protocol=protocol)
     scores = [
         selection.score_by_k(model, published, range(1, 6), by="participant", random_state=seed)
-        for seed in range(2)
+        for seed in range(3)
     ]
     ours = np.mean([np.diff(each["score"]) for each in scores], axis=0)
     np.testing.assert_allclose(ours, gains, atol=tolerance)

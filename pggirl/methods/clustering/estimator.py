@@ -1,17 +1,22 @@
 """The clustering estimator."""
 
+import warnings
 from collections.abc import Sequence
 from typing import Self
 
 import numpy as np
 import pandas as pd
 from sklearn.base import ClusterMixin
-from sklearn.metrics import silhouette_score
+from sklearn.cluster import KMeans
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted
 
 from pggirl.core.arrays import Floats, Ints
 from pggirl.core.errors import DataError, require_choice, require_integer
 from pggirl.core.panel import Panel
+from pggirl.core.parallel import map_threads, spawn_seeds
+from pggirl.methods.clustering import partitions
+from pggirl.methods.clustering.kmeans import Partition, dtw_kmeans
 from pggirl.methods.clustering.profiles import by_rising_mean
 from pggirl.methods.clustering.spectral import spectral_labels
 from pggirl.methods.estimator import Estimator, report
@@ -19,7 +24,8 @@ from pggirl.methods.warping.dba import dba
 from pggirl.methods.warping.dtw import dtw_matrix, require_memory
 from pggirl.methods.warping.series import SeriesLike, SeriesSet
 
-ALGORITHMS = ("spectral",)
+ALGORITHMS = ("spectral", "ward", "average", "kmeans", "dba-kmeans")
+METRICS = ("dtw", "euclidean")
 # The distances, the affinities, the Laplacian and its factorisation are all held at once.
 _MATRICES_IN_MEMORY = 5
 
@@ -30,14 +36,20 @@ class DTWClustering(ClusterMixin, Estimator):
     Parameters
     ----------
     n_clusters : int
-    algorithm : "spectral"
+    algorithm : "spectral", "ward", "average", "kmeans" or "dba-kmeans"
+        "kmeans" assigns by the metric to arithmetic means, and "dba-kmeans" to barycentres. Ward's
+        linkage is a heuristic under DTW, which is not a Euclidean distance.
+    metric : "dtw" or "euclidean"
+        "euclidean" compares round by round. It needs equal lengths, as does "kmeans".
     channels : sequence of str
         The panel's columns to compare. Arrays are used whole.
     bandwidth : "std", "median" or float
-        σ in the affinity ``exp(−D² / 2σ²)``: the standard deviation of the whole distance matrix,
-        as in the first author's tutorial, the median of its non-zero cells, or a number.
+        σ in the spectral affinity ``exp(−D² / 2σ²)``: the standard deviation of the whole distance
+        matrix, as in the first author's tutorial, the median of its non-zero cells, or a number.
     band : int, optional
         The largest shift in rounds; see `dtw`.
+    n_init : int
+        Restarts of either k-means. Of those that settle, the lowest inertia wins.
     random_state : int or None
     n_jobs : int, optional
         Threads; by default one per core. The result does not depend on it.
@@ -47,10 +59,14 @@ class DTWClustering(ClusterMixin, Estimator):
     labels_ : array of shape (n,)
         From 0, in order of rising mean contribution. Series at distance zero share a cluster.
     barycentres_ : list of (T, d) arrays
-        One DBA barycentre per cluster, as long as the cluster's median participant.
+        The k-means centres; otherwise DBA barycentres, as long as each median participant.
+    inertia_ : float
+        Mean squared distance to the own cluster's barycentre.
     distances_ : array of shape (n, n)
     silhouette_ : float or None
         None where it is undefined: one cluster, or one per series.
+    converged_ : bool
+        False if k-means was still moving series when it stopped.
 
     Examples
     --------
@@ -64,46 +80,91 @@ class DTWClustering(ClusterMixin, Estimator):
         n_clusters: int = 6,
         algorithm: str = "spectral",
         *,
+        metric: str = "dtw",
         channels: Sequence[str] = ("own", "others"),
         bandwidth: str | float = "std",
         band: int | None = None,
+        n_init: int = 10,
         random_state: int | None = 0,
         n_jobs: int | None = None,
     ) -> None:
         self.n_clusters = n_clusters
         self.algorithm = algorithm
+        self.metric = metric
         self.channels = channels
         self.bandwidth = bandwidth
         self.band = band
+        self.n_init = n_init
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def fit(self, panel: SeriesLike, y: None = None, *, distances: Floats | None = None) -> Self:
-        """Cluster a panel or arrays of series. Pass `distances` to reuse their DTW matrix."""
-        require_integer("n_clusters", self.n_clusters, 1)
-        require_choice("algorithm", self.algorithm, ALGORITHMS)
-        if self.random_state is not None:
-            require_integer("random_state", self.random_state, 0)
-        series = self._series(panel)
+    def fit(
+        self,
+        panel: SeriesLike,
+        y: None = None,
+        *,
+        distances: Floats | None = None,
+        warn: bool = True,
+    ) -> Self:
+        """Cluster a panel or arrays of series. Pass `distances` to reuse their matrix."""
+        self._check_settings()
+        series = self.series_of(panel)
+        if self.metric == "euclidean" or self.algorithm == "kmeans":
+            series.require_equal_lengths('Use metric="dtw" with another algorithm than "kmeans".')
         require_memory(len(series), len(series), _MATRICES_IN_MEMORY)
         if distances is None:
-            distances = dtw_matrix(series, band=self.band, n_jobs=self.n_jobs)
+            distances = self.distances_between(series)
         elif distances.shape != (len(series), len(series)):
             raise DataError(f"distances must have one row and column per series ({len(series)}).")
         self._means = series.means
         self._ids = (
             panel.ids if isinstance(panel, Panel) else pd.DataFrame(index=range(len(series)))
         )
-        self.labels_ = by_rising_mean(self._partition(distances), self._means)
-        self.distances_ = distances
-        members = [series.take(self.labels_ == label) for label in range(self.n_clusters)]
-        self.barycentres_ = [dba(each, band=self.band) for each in members]
-        self.silhouette_ = (
-            float(silhouette_score(distances, self.labels_, metric="precomputed"))
-            if 1 < self.n_clusters < len(series)
-            else None
+        found, run = self._partition(series, distances)
+        self.labels_ = by_rising_mean(found, self._means)
+        members = [self.labels_ == label for label in range(self.n_clusters)]
+        self.barycentres_ = [
+            run.centres[found[rows][0]] if run else dba(series.take(rows), band=self._band)
+            for rows in members
+        ]
+        to_centres = self.distances_between(series, self.barycentres_)
+        self.inertia_ = float(np.mean(to_centres[np.arange(len(series)), self.labels_] ** 2))
+        self.distances_, self.silhouette_ = (
+            distances,
+            partitions.silhouette(distances, self.labels_),
         )
+        self.converged_ = run is None or run.converged
+        if warn and not self.converged_:
+            message = 'k-means did not settle, so its best partition is kept. Try "spectral".'
+            warnings.warn(message, ConvergenceWarning, stacklevel=2)
         return self
+
+    def stability(self, panel: SeriesLike, n_resamples: int = 100) -> partitions.Stability:
+        """Membership confidence and cluster overlap over resamples of the fitted matching groups."""
+        check_is_fitted(self)
+        require_integer("n_resamples", n_resamples, 1)
+        series = self.series_of(panel)
+        if len(series) != len(self.labels_):
+            raise DataError("Stability needs the panel that the clustering was fitted to.")
+        units = panel.units if isinstance(panel, Panel) else np.arange(len(series))
+
+        def recluster(rows: Ints) -> Ints:
+            found = self._partition(series.take(rows), self.distances_[np.ix_(rows, rows)])[0]
+            return pd.factorize(found)[0]
+
+        return partitions.resampled_stability(
+            self.labels_, units, recluster, n_resamples, self.random_state
+        )
+
+    def series_of(self, panel: SeriesLike) -> SeriesSet:
+        """The channels that this clustering compares."""
+        return SeriesSet.of(panel.series(self.channels) if isinstance(panel, Panel) else panel)
+
+    def distances_between(
+        self, series: SeriesLike | SeriesSet, other: SeriesLike | None = None
+    ) -> Floats:
+        """`dtw_matrix` under this clustering's metric."""
+        return dtw_matrix(series, other, band=self._band, n_jobs=self.n_jobs)
 
     def to_frame(self) -> pd.DataFrame:
         """One row per series, with clusters counted from 1."""
@@ -113,31 +174,47 @@ class DTWClustering(ClusterMixin, Estimator):
     def summary(self) -> str:
         """Sizes and mean contributions, as text."""
         clusters = self.to_frame().groupby("cluster", as_index=False)["mean_own"]
-        lines = [f"DTW clustering ({self.algorithm}) of {len(self.labels_):,} series"]
-        if self.silhouette_ is not None:
-            lines.append(f"Silhouette {self.silhouette_:.3f}")
+        state = "" if self.converged_ else ", not converged"
+        lines = [
+            f"Clustering ({self.metric}, {self.algorithm}) of {len(self.labels_):,} series{state}"
+        ]
+        fit = "" if self.silhouette_ is None else f", silhouette {self.silhouette_:.3f}"
+        lines.append(f"Inertia {self.inertia_:.3f}{fit}")
         return report(lines, clusters.agg(size="size", mean_own="mean"))
 
-    def _series(self, panel: SeriesLike) -> SeriesSet:
-        return SeriesSet.of(panel.series(self.channels) if isinstance(panel, Panel) else panel)
+    @property
+    def _band(self) -> int | None:
+        # DTW that may not warp is the Euclidean distance, and its barycentre the arithmetic mean.
+        return 0 if self.metric == "euclidean" else self.band
 
-    def _partition(self, distances: Floats) -> Ints:
-        first_twin = np.argmax(distances == 0, axis=1)
-        n_distinct = len(np.unique(first_twin))
-        if n_distinct < self.n_clusters:
-            raise DataError(
-                f"Cannot form {self.n_clusters} clusters from {n_distinct} distinct series "
-                f"({len(distances)} in all). Set n_clusters to at most {n_distinct}."
+    def _check_settings(self) -> None:
+        require_integer("n_clusters", self.n_clusters, 1)
+        require_integer("n_init", self.n_init, 1)
+        require_choice("algorithm", self.algorithm, ALGORITHMS)
+        require_choice("metric", self.metric, METRICS)
+        if self.random_state is not None:
+            require_integer("random_state", self.random_state, 0)
+
+    def _partition(self, series: SeriesSet, distances: Floats) -> tuple[Ints, Partition | None]:
+        """Unordered labels, and the run of DTW k-means if there was one."""
+        k, run = self.n_clusters, None
+
+        def solve() -> Ints:
+            nonlocal run
+            if self.algorithm == "spectral":
+                return spectral_labels(distances, k, self.bandwidth, self.random_state)
+            if self.algorithm in ("ward", "average"):
+                return partitions.linkage_labels(distances, k, self.algorithm)
+            if self.metric == "euclidean":
+                plain = KMeans(k, n_init=self.n_init, random_state=self.random_state)
+                return plain.fit_predict(series.values.reshape(len(series), -1))
+            warp = self.algorithm == "dba-kmeans"
+            runs = map_threads(
+                lambda seed: dtw_kmeans(series, distances, k, self.band, warp, seed),
+                spawn_seeds(self.random_state, self.n_init),
+                self.n_jobs,
             )
-        if self.n_clusters == 1:
-            return np.zeros(len(distances), dtype=np.int64)
-        if self.n_clusters == n_distinct:
-            return first_twin
-        labels = spectral_labels(distances, self.n_clusters, self.bandwidth, self.random_state)
-        found = len(np.unique(labels[first_twin]))
-        if found < self.n_clusters:
-            raise DataError(
-                f"Only {found} of {self.n_clusters} clusters have members: many series coincide, "
-                'or a few lie far from all others. Lower n_clusters, or set bandwidth="median".'
-            )
-        return labels[first_twin]
+            run = min(runs, key=lambda each: (not each.converged, each.inertia))
+            return run.labels
+
+        return partitions.guarded_partition(distances, k, solve), run

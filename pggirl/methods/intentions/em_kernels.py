@@ -1,6 +1,6 @@
 """The iterations of the two protocols. Both use the same forward–backward kernel."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba import njit, uint64
@@ -14,7 +14,9 @@ PAPER_FLOOR = 1e-6
 # Without a pseudocount probabilities decay towards zero; this keeps scores and rewards finite.
 SMALLEST_PROBABILITY = 1e-30
 
-# The kernels say np.True_, not True: numba compiles a function again for each literal.
+# numba compiles a function again for each literal True or False that it is called with.
+_YES: Any = np.True_
+_NO: Any = np.False_
 
 
 class Packed(NamedTuple):
@@ -42,12 +44,12 @@ def exact(
     The objective is the log-likelihood plus `pseudocount` times the log of every probability.
     """
     objective = np.empty(max_iter)
-    posterior, moves, log_likelihood = _expect(data, table, initial, transition, np.False_)
+    posterior, moves, log_likelihood = _expect(data, table, initial, transition, _NO)
     for n in range(max_iter):
         _tally(data, posterior, table)
         prior = _normalise_actions(table, data.n_actions, pseudocount)
         prior += _update_chain(data, posterior, moves, initial, transition, pseudocount, switching)
-        posterior, moves, log_likelihood = _expect(data, table, initial, transition, np.False_)
+        posterior, moves, log_likelihood = _expect(data, table, initial, transition, _NO)
         objective[n] = log_likelihood + pseudocount * prior
         if least_gain > 0 and n > 0 and objective[n] - objective[n - 1] < least_gain:
             return objective[: n + 1], log_likelihood, True
@@ -69,7 +71,7 @@ def paper(
     It has no objective that must rise, so the true log-likelihood is recorded instead.
     """
     objective, n, converged = np.empty(max_iter), 0, False
-    posterior = _expect(data, table, initial, transition, np.True_)[0]
+    posterior = _expect(data, table, initial, transition, _YES)[0]
     labels = np.zeros_like(data.codes)
     _relabel(posterior, labels)
     while n < max_iter and not converged:
@@ -78,11 +80,11 @@ def paper(
         _normalise_actions(table, data.n_actions, 0.0)
         _normalise_actions(table, data.n_actions, PAPER_FLOOR)
         # The chain is updated after the policies, from a posterior that already uses them.
-        posterior, moves, objective[n] = _expect(data, table, initial, transition, np.True_)
-        _update_chain(data, posterior, moves, initial, transition, 0.0, np.True_)
+        posterior, moves, objective[n] = _expect(data, table, initial, transition, _YES)
+        _update_chain(data, posterior, moves, initial, transition, 0.0, _YES)
         converged = _relabel(posterior, labels) == 0 and may_stop
         n += 1
-    return objective[:n], _expect(data, table, initial, transition, np.False_)[2], converged
+    return objective[:n], _expect(data, table, initial, transition, _NO)[2], converged
 
 
 @njit(cache=True, nogil=True)

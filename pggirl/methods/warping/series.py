@@ -68,6 +68,14 @@ class SeriesSet:
                 "channels. Give each series the shape (rounds, channels)."
             )
 
+    def require_equal_lengths(self, remedy: str) -> None:
+        """Refuse series that cannot be compared round by round."""
+        if np.ptp(self.lengths):
+            raise DataError(
+                f"Series of {self.lengths.min()} to {self.lengths.max()} rounds cannot be compared "
+                f"round by round. {remedy}"
+            )
+
     def blocks(self, band: int | None) -> Blocks:
         """The layout that the kernels read."""
         order = np.argsort(self.lengths, kind="stable")

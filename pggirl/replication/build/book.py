@@ -72,7 +72,8 @@ class Build:
         """Which data and parameters the book is built with."""
         changed = self.parameters.model_dump(exclude_defaults=True)
         listed = ", ".join(f"{name}={value}" for name, value in changed.items())
-        return f"{self.dataset.description}." + (f" Built with {listed}." if changed else "")
+        focus = f" The chapters study {self.sample.title}." if self.sample.stands_in else ""
+        return f"{self.dataset.description}.{focus}" + (f" Built with {listed}." if changed else "")
 
     def run(self, out: Path, n_jobs: int, progress: Progress) -> Outcome:
         """Build in a scratch folder, and replace the previous book only if all went well."""
@@ -132,7 +133,7 @@ class Build:
         return digest.hexdigest()
 
 
-def _keep(chapter: str, output: OutputFolder, settings: dict[str, object]) -> bool:
+def _keep(chapter: str, output: OutputFolder, settings: dict[str, Any]) -> bool:
     """Carry a chapter over from the previous book, if that was built in just the same way."""
     previous = output.settings
     if any(previous.get(name) != value for name, value in settings.items()):

@@ -16,6 +16,7 @@ from jupyter_client.manager import AsyncKernelManager
 
 from pggirl.core import errors
 from pggirl.replication import chapters
+from pggirl.replication.page import ChapterEnds
 
 # Called with a task's name, the steps done and the steps in all.
 Progress = Callable[[str, int, int], None]
@@ -81,10 +82,12 @@ class Runner:
             self.progress(name, cell_index, n_cells)
 
         self.progress(name, 0, n_cells)
+        file = self.folder / f"{name}.ipynb"
         try:
-            executed = papermill.execute_notebook(
+            papermill.execute_notebook(
                 notebook,
-                None,
+                file,
+                request_save_on_cell_execute=False,
                 parameters=self.values,
                 kernel_name="python3",
                 progress_bar=False,
@@ -97,8 +100,9 @@ class Runner:
             if issubclass(getattr(errors, error.ename, Exception), errors.PggirlError):
                 raise errors.PggirlError(f"Chapter {name}: {error.evalue}") from None
             trace = re.sub(r"\x1b\[[\d;]*m", "", "\n".join(error.traceback))
-            raise BuildError(f"Chapter {name} failed.\n{trace}") from None
-        self._save(name, executed)
+            if error.ename != ChapterEnds.__name__:
+                raise BuildError(f"Chapter {name} failed.\n{trace}") from None
+        self._save(name, _until_it_ends(nbformat.read(file, 4)))
         self.progress(name, n_cells, n_cells)
 
     def _save(self, name: str, notebook: Any) -> None:
@@ -116,3 +120,16 @@ class Runner:
                     cell.outputs.remove(output)
         notebook.cells = cells
         nbformat.write(nbformat.from_dict(notebook), self.folder / f"{name}.ipynb")
+
+
+def _until_it_ends(notebook: Any) -> Any:
+    """Drop what follows `ChapterEnds`, with the error itself and papermill's markers of it."""
+    cells = []
+    for cell in notebook.cells:
+        if "papermill-error-cell-tag" not in cell.metadata.get("tags", []):
+            cells.append(cell)
+        if any(output.output_type == "error" for output in cell.get("outputs", [])):
+            cell.outputs = [output for output in cell.outputs if output.output_type != "error"]
+            break
+    notebook.cells = cells
+    return notebook

@@ -2,8 +2,6 @@
 
 from collections.abc import Callable
 
-import pandas as pd
-
 from pggirl.core.resources import printed_table
 from pggirl.replication.ledger import Claim, Verdict, by_protocol, listed
 from pggirl.replication.study.intentions import FEWEST_DEVIATIONS, PROTOCOLS, Intentions
@@ -110,17 +108,11 @@ def _fit_order() -> tuple[Claim, Test]:
     ), test
 
 
-def _giving(results: Intentions, protocol: str, cluster: int) -> pd.DataFrame:
-    """Probability of the higher-giving intention: people by rounds."""
-    rows = results.posteriors(protocol).query(f"cluster == {cluster}").dropna()
-    return rows.pivot(index="participant", columns="round", values="higher_giving")
-
-
 def _stable() -> tuple[Claim, Test]:
     def test(results: Intentions) -> tuple[str, Verdict]:
         movement = {
             p: [
-                _giving(results, p, c).iloc[:, 1:].diff(axis=1).abs().mean().mean()
+                results.giving_paths(p, c).iloc[:, 1:].diff(axis=1).abs().mean().mean()
                 for c in (1, 5, 6)
             ]
             for p in PROTOCOLS
@@ -138,7 +130,7 @@ def _stable() -> tuple[Claim, Test]:
 
 def _falls(cluster: int, name: str, text: str, least: float) -> tuple[Claim, Test]:
     def test(results: Intentions) -> tuple[str, Verdict]:
-        ends = {p: _giving(results, p, cluster).mean().to_numpy()[[0, -1]] for p in PROTOCOLS}
+        ends = {p: results.giving_paths(p, cluster).mean().to_numpy()[[0, -1]] for p in PROTOCOLS}
         return _both(
             lambda p: f"from {ends[p][0]:.2f} to {ends[p][1]:.2f}",
             lambda p: ends[p][0] - ends[p][1] > least,
@@ -155,7 +147,7 @@ def _falls(cluster: int, name: str, text: str, least: float) -> tuple[Claim, Tes
 
 def _confidence() -> tuple[Claim, Test]:
     def test(results: Intentions) -> tuple[str, Verdict]:
-        level = {p: [_giving(results, p, c).mean().mean() for c in (5, 6)] for p in PROTOCOLS}
+        level = {p: [results.giving_paths(p, c).mean().mean() for c in (5, 6)] for p in PROTOCOLS}
         return _both(
             lambda p: listed(level[p]),
             lambda p: (

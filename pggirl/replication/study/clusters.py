@@ -10,6 +10,7 @@ from pggirl.core.panel import Panel
 from pggirl.core.parallel import spawn_seeds
 from pggirl.methods.clustering.estimator import DTWClustering
 from pggirl.methods.clustering.profiles import cluster_profiles, shared_cluster_rates
+from pggirl.methods.clustering.validity import cluster_indices
 from pggirl.methods.describe import in_complete_groups
 from pggirl.methods.warping.dtw import dtw_matrix
 from pggirl.replication.datasets import PAPER_HORIZON, Origin
@@ -73,6 +74,11 @@ class Clusters(Results):
     def names(self) -> list[str]:
         """A few words for each cluster."""
         return list(self.profiles()["name"])
+
+    @shared
+    def indices(self) -> pd.DataFrame:
+        """Validity indices for 2 to 20 clusters."""
+        return cluster_indices(self.panel, model=self.fitted())
 
     @shared
     def sensitivity(self) -> pd.DataFrame:

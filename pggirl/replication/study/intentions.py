@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from pggirl.core.arrays import Floats
 from pggirl.core.errors import DataError
 from pggirl.core.panel import Panel
 from pggirl.core.parallel import spawn_seeds
@@ -11,6 +12,7 @@ from pggirl.methods.intentions import persistence
 from pggirl.methods.intentions.decisions import Decisions, bin_edges
 from pggirl.methods.intentions.hiql import HIQL
 from pggirl.methods.intentions.validation import CrossValidation, cross_validate
+from pggirl.methods.switching import is_threshold_switcher
 from pggirl.methods.warping.dba import dba
 from pggirl.replication.study.clusters import Clusters
 from pggirl.replication.study.pool import Pool
@@ -128,6 +130,22 @@ class Intentions(Results):
             for number, (model, panel) in enumerate(fits, start=1)
         )
 
+    def giving_probability(self, protocol: str) -> Floats:
+        """Probability of the higher-giving intention in each row of the panel; NaN in first rounds."""
+        by_cluster = np.argsort(np.repeat(self.clusters.labels, self.panel.lengths), kind="stable")
+        return self.posteriors(protocol)["higher_giving"].to_numpy()[np.argsort(by_cluster)]
+
+    def giving_paths(self, protocol: str, cluster: int) -> pd.DataFrame:
+        """The same for the cluster with this number: series by rounds, from the second."""
+        paths = self.panel.split(self.giving_probability(protocol))
+        table = pd.DataFrame(paths)[self.clusters.labels == cluster - 1]
+        return table.rename(columns=lambda step: step + 1).drop(columns=1)
+
+    def three_kinds(self) -> list[int]:
+        """Numbers of the lowest cluster, the one with most threshold switchers, and the highest."""
+        shares = [is_threshold_switcher(panel).mean() for panel in self.clusters.members[1:-1]]
+        return [1, *([int(np.argmax(shares)) + 2] if shares else []), self.clusters.n_clusters]
+
     @shared
     def barycentres(self, protocol: str) -> pd.DataFrame:
         """Each cluster's DBA barycentre of the paths of intentions."""
@@ -149,6 +167,35 @@ class Intentions(Results):
         return pd.concat(frames).drop(
             columns=["intention_2"] if self.parameters.n_intentions == 2 else []
         )
+
+    @shared
+    def convergence(self) -> pd.DataFrame:
+        """EM from single random starts: on everyone, in clusters, and in random sets of their sizes.
+
+        `iterations` and `noise` (the posterior's mean distance from that of the best start) are
+        means over people. `score` is the best start's training log-likelihood per decision.
+        """
+        p, labels, rows = self.parameters, self.clusters.labels, []
+        shuffled = np.random.default_rng(p.seed).permutation(labels)
+        for name, split in [
+            ("everyone", 0 * labels),
+            ("clusters", labels),
+            ("random sets", shuffled),
+        ]:
+            for panel in (self.panel.take(split == label) for label in np.unique(split)):
+                fits = [
+                    self.model(n_init=1, screen_iter=None, random_state=seed).fit(panel, warn=False)
+                    for seed in spawn_seeds(p.seed, max(2, p.n_repeats))
+                ]
+                best = max(fits, key=lambda fit: fit.log_likelihood_)
+                target, weight = best.predict_proba(panel), len(panel) / len(self.panel)
+                for start, fit in enumerate(fits):
+                    noise = np.abs(fit.predict_proba(panel) - target).mean()
+                    rows.append(
+                        (name, start, *(weight * np.array([fit.n_iter_, noise, best.score(panel)])))
+                    )
+        table = pd.DataFrame(rows, columns=["fitted_to", "start", "iterations", "noise", "score"])
+        return table.groupby(["fitted_to", "start"], as_index=False, sort=False).sum()
 
     @property
     def most_volatile(self) -> int:

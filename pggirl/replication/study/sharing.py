@@ -16,6 +16,7 @@ from pggirl.replication.parameters import Parameters
 # Names a folder that lasts for one build, so that nothing in it can be stale.
 SHARED_FOLDER = "PGGIRL_SHARED"
 SCREEN_ITER = 20
+SCREEN_FROM = 500
 
 Method = TypeVar("Method", bound=Callable[..., Any])
 
@@ -30,13 +31,15 @@ class Results:
     def model(self, protocol: str = "exact", **changes: Any) -> HIQL:
         """An unfitted HIQL with the book's parameters."""
         p = self.parameters
+        # The paper's protocol runs every start to its end, which a small panel can afford.
+        unscreened = p.effort == "full" or (protocol == "paper" and len(self.panel) < SCREEN_FROM)
         settings: dict[str, Any] = {
             "n_intentions": p.n_intentions,
             "n_bins": p.n_bins,
             "discount": p.discount,
             "n_init": p.n_init,
             "random_state": p.seed,
-            "screen_iter": None if p.effort == "full" else SCREEN_ITER,
+            "screen_iter": None if unscreened else SCREEN_ITER,
             "n_jobs": None,
         }
         return HIQL(protocol=protocol, **(settings | changes))
@@ -49,13 +52,14 @@ def shared(method: Method) -> Method:
     def remembered(self: Results, *arguments: Any) -> Any:
         key = repr((method.__qualname__, arguments, self.sample.name, self.parameters))
         if key not in self._known:
-            self._known[key] = _load_or_compute(key, lambda: method(self, *arguments))
+            self._known[key] = load_or_compute(key, lambda: method(self, *arguments))
         return self._known[key]
 
     return cast(Method, remembered)
 
 
-def _load_or_compute(key: str, compute: Callable[[], Any]) -> Any:
+def load_or_compute(key: str, compute: Callable[[], Any]) -> Any:
+    """Within a build, compute once for each key. Outside one, just compute."""
     if SHARED_FOLDER not in os.environ:
         return compute()
     file = Path(os.environ[SHARED_FOLDER]) / joblib.hash(key)

@@ -2,11 +2,15 @@
 
 from typing import Any
 
-from pggirl.replication.datasets import open_dataset
+from pggirl.replication.datasets import Dataset, open_dataset
 from pggirl.replication.parameters import Parameters
 from pggirl.replication.study.clusters import Clusters
+from pggirl.replication.study.comparison import Comparison
+from pggirl.replication.study.field import FieldMethods
+from pggirl.replication.study.horizons import Horizons
 from pggirl.replication.study.intentions import Intentions
 from pggirl.replication.study.pool import Pool
+from pggirl.replication.study.sharing import load_or_compute
 
 
 class Study:
@@ -20,10 +24,13 @@ class Study:
 
     def __init__(self, data: str | None = None, **parameters: Any) -> None:
         self.parameters = Parameters.checked(parameters)
-        self.dataset = open_dataset(data)
+        self.dataset: Dataset = load_or_compute(f"dataset {data}", lambda: open_dataset(data))
         self.horizon = self.dataset.choose_horizon(self.parameters.horizon)
         self.sample = self.dataset.horizons[self.horizon]
         self.panel = self.sample.panel
-        self.pool = Pool(self.dataset.pooled, self.parameters)
+        self.pool = Pool(self.dataset.pool_of(self.sample), self.parameters)
         self.clusters = Clusters(self.sample, self.parameters)
         self.intentions = Intentions(self.clusters, self.pool)
+        self.comparison = Comparison(self.sample, self.parameters)
+        self.field = FieldMethods(self.clusters)
+        self.horizons = Horizons(self.dataset, self.intentions)

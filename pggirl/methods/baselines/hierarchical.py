@@ -1,0 +1,96 @@
+"""Hierarchical clustering in the manner of Fallucchi et al."""
+
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from scipy.spatial.distance import cdist
+from sklearn.base import ClusterMixin
+from sklearn.utils.validation import check_is_fitted
+
+from pggirl.core.arrays import Ints
+from pggirl.core.errors import require_integer
+from pggirl.core.panel import Panel, require_panel
+from pggirl.methods.clustering import partitions
+from pggirl.methods.clustering.profiles import by_rising_mean
+from pggirl.methods.estimator import Estimator, report
+from pggirl.methods.warping.dtw import require_memory
+from pggirl.methods.warping.series import SeriesSet
+
+
+class ManhattanWard(ClusterMixin, Estimator):
+    """Ward's recurrence on Manhattan distances between paths of contributions.
+
+    Ward's criterion is a variance only for Euclidean distances, so this is a heuristic. It does
+    not iterate, and always ends. The paths must be of equal length.
+
+    Parameters
+    ----------
+    n_clusters : int
+    n_resamples : int
+        Resamples of matching groups behind `confidence_` and `stability_`.
+    random_state : int or None
+
+    Attributes
+    ----------
+    labels_ : array of shape (n,), from 0 in order of mean contribution
+    centres_ : array of shape (n_clusters, T), the mean paths
+    confidence_ : array of shape (n,)
+        How often a person stays in the same cluster when the groups are resampled.
+    stability_ : array of shape (n_clusters,)
+        Each cluster's mean Jaccard overlap with its counterpart in the resamples.
+    silhouette_ : float or None
+    """
+
+    def __init__(
+        self, n_clusters: int = 6, *, n_resamples: int = 50, random_state: int | None = 0
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.n_resamples = n_resamples
+        self.random_state = random_state
+
+    def fit(self, panel: Panel, y: None = None) -> Self:
+        """Cluster the panel's own contributions."""
+        require_panel(panel)
+        require_integer("n_clusters", self.n_clusters, 1)
+        require_integer("n_resamples", self.n_resamples, 1)
+        series = SeriesSet.of(panel.series(["own"]))
+        series.require_equal_lengths("Cut them to the same rounds, or use DTWClustering.")
+        require_memory(len(panel), len(panel), copies=3)
+        paths = series.values[:, :, 0]
+        # Rounded, so that merges that tie in tokens do not depend on rounding error.
+        distances = cdist(paths, paths, "cityblock").round(12)
+
+        def cluster(rows: Ints) -> Ints:
+            part, k = distances[np.ix_(rows, rows)], self.n_clusters
+            found = partitions.guarded_partition(
+                part, k, lambda: partitions.linkage_labels(part, k, "ward")
+            )
+            return by_rising_mean(found, series.means[rows])
+
+        self._ids, self.labels_ = panel.ids, cluster(np.arange(len(panel)))
+        self.centres_ = pd.DataFrame(paths).groupby(self.labels_).mean().to_numpy()
+        self.silhouette_ = partitions.silhouette(distances, self.labels_)
+        self.confidence_, self.stability_ = partitions.resampled_stability(
+            self.labels_, panel.units, cluster, self.n_resamples, self.random_state
+        )
+        return self
+
+    def to_frame(self) -> pd.DataFrame:
+        """One row per series, with types counted from 1."""
+        check_is_fitted(self)
+        return self._ids.assign(type=self.labels_ + 1, confidence=self.confidence_)
+
+    def estimates(self) -> pd.DataFrame:
+        """One row per type."""
+        check_is_fitted(self)
+        return pd.DataFrame({"type": np.arange(self.n_clusters) + 1}).assign(
+            size=np.bincount(self.labels_),
+            mean_own=self.centres_.mean(axis=1),
+            stability=self.stability_,
+        )
+
+    def summary(self) -> str:
+        """Sizes, means and stability, as text."""
+        head = f"Manhattan–Ward on {len(self.labels_):,} series, {self.n_resamples} resamples"
+        return report([head], self.estimates())

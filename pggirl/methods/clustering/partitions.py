@@ -1,0 +1,91 @@
+"""Steps that any clustering of a distance matrix shares."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from scipy.cluster.hierarchy import cut_tree, linkage
+from scipy.optimize import linear_sum_assignment
+from scipy.spatial.distance import squareform
+from sklearn.metrics import silhouette_score
+
+from pggirl.core.arrays import Floats, Ints
+from pggirl.core.errors import DataError
+from pggirl.core.parallel import map_threads, spawn_seeds
+
+
+class Stability(NamedTuple):
+    """How a partition survives resampling."""
+
+    confidence: Floats  # per series: share of the resamples with it that keep it in its cluster
+    jaccard: Floats  # per cluster: mean overlap with its counterpart
+
+
+def guarded_partition(distances: Floats, n_clusters: int, solve: Callable[[], Ints]) -> Ints:
+    """Exactly `n_clusters` clusters, with series at distance zero together, or a clear error."""
+    first_twin = np.argmax(distances == 0, axis=1)
+    n_distinct = len(np.unique(first_twin))
+    if n_distinct < n_clusters:
+        raise DataError(
+            f"Cannot form {n_clusters} clusters from {n_distinct} distinct series "
+            f"({len(distances)} in all). Set n_clusters to at most {n_distinct}."
+        )
+    if n_clusters == 1:
+        return np.zeros(len(distances), dtype=np.int64)
+    labels = first_twin if n_clusters == n_distinct else solve()[first_twin]
+    if (found := len(np.unique(labels))) < n_clusters:
+        raise DataError(
+            f"Only {found} of {n_clusters} clusters have members: many series coincide, or a few "
+            'lie far from all others. Lower n_clusters, or use algorithm="ward".'
+        )
+    return labels
+
+
+def linkage_labels(distances: Floats, n_clusters: int, method: str) -> Ints:
+    """Cut a merge tree. Ward's recurrence is only a heuristic on non-Euclidean distances."""
+    return cut_tree(linkage(squareform(distances, checks=False), method), n_clusters)[:, 0]
+
+
+def silhouette(distances: Floats, labels: Ints) -> float | None:
+    """The mean silhouette; None for one cluster, or one per series."""
+    if not 1 < len(np.unique(labels)) < len(labels):
+        return None
+    return float(silhouette_score(distances, labels, metric="precomputed"))
+
+
+def resampled_stability(
+    labels: Ints,
+    units: Ints,
+    recluster: Callable[[Ints], Ints],
+    n_resamples: int,
+    random_state: int | None,
+) -> Stability:
+    """Draw units with replacement, cluster the distinct series drawn, and match the clusters.
+
+    `recluster` takes positions. A resample with too few distinct series agrees with nothing.
+    """
+    k, n_units = labels.max() + 1, units.max() + 1
+
+    def resample(seed: int) -> tuple[Floats, Floats]:
+        rows = np.flatnonzero(
+            np.isin(units, np.random.default_rng(seed).integers(n_units, size=n_units))
+        )
+        agrees, table = np.full(len(labels), np.nan), np.zeros((k, k))
+        try:
+            again = recluster(rows)
+        except DataError:
+            agrees[rows] = 0
+            return agrees, np.zeros(k)
+        np.add.at(table, (labels[rows], again), 1)
+        overlap = table / np.maximum(table.sum(0) + table.sum(1)[:, None] - table, 1)
+        counterpart = linear_sum_assignment(-overlap)[1]
+        agrees[rows] = counterpart[labels[rows]] == again
+        return agrees, np.where(table.any(axis=1), overlap[np.arange(k), counterpart], np.nan)
+
+    results = map_threads(resample, spawn_seeds(random_state, n_resamples), 1)
+    return Stability(
+        *(
+            np.nansum(x, axis=0) / np.maximum(np.isfinite(x).sum(axis=0), 1)
+            for x in map(np.array, zip(*results, strict=True))
+        )
+    )

@@ -1,0 +1,47 @@
+"""Standard errors of maximum-likelihood estimates."""
+
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+
+from pggirl.core.arrays import Floats, Ints
+from pggirl.core.panel import Panel
+
+# With fewer matching groups than this, errors that are clustered on them are themselves too noisy.
+FEWEST_CLUSTERS = 20
+_STEP = 1e-5
+# Less curvature than this, in log-likelihood per squared unit, pins nothing down.
+_FLAT = 1e-3
+
+
+def independent_units(panel: Panel) -> tuple[Ints, str]:
+    """What to cluster errors on, and its name."""
+    if panel.matching_group is not None and panel.units.max() + 1 >= FEWEST_CLUSTERS:
+        return panel.units, "matching group"
+    return pd.factorize(panel.participants)[0], "participant"
+
+
+def jacobian(function: Callable[[Floats], Floats], point: Floats) -> Floats:
+    """Central differences, shape (outputs, inputs)."""
+    steps = _STEP * np.eye(len(point))
+    return np.column_stack(
+        [(function(point + h) - function(point - h)) / (2 * _STEP) for h in steps]
+    )
+
+
+def sandwich_errors(information: Floats, scores: Floats, units: Ints, transform: Floats) -> Floats:
+    """Cluster-robust errors of functions of the estimates, whose Jacobian is `transform`.
+
+    `scores` has one row per entry of `units`. What the data do not pin down gets an infinite error.
+    """
+    curvature, axes = np.linalg.eigh((information + information.T) / 2)
+    firm = curvature > _FLAT
+    inverse = (axes[:, firm] / curvature[firm]) @ axes[:, firm].T
+    by_unit = pd.DataFrame(scores).groupby(units).sum().to_numpy()
+    if len(by_unit) < 2:
+        return np.full(len(transform), np.inf)
+    influence = (by_unit - by_unit.mean(axis=0)) @ inverse @ transform.T
+    errors = np.sqrt((influence**2).sum(axis=0) * len(by_unit) / (len(by_unit) - 1))
+    loose = np.linalg.norm(transform @ axes[:, ~firm], axis=1)
+    return np.where(loose > 0.05 * np.linalg.norm(transform, axis=1), np.inf, errors)

@@ -1,0 +1,68 @@
+"""When does a player change most?"""
+
+import numpy as np
+import pandas as pd
+
+from pggirl.core.arrays import Flags, Floats
+from pggirl.core.errors import require_choice
+from pggirl.core.panel import Panel
+
+TIE_RULES = ("first", "shared")
+# A threshold switcher falls at least this far, in a step that explains this much of the variance.
+SWITCH_DEPTH, SWITCH_FIT = 0.5, 0.8
+
+
+def switching_weights(panel: Panel, ties: str) -> Floats:
+    """Where each series' largest one-round change is: shape (series, longest − 1).
+
+    `ties="first"` takes the earliest of equal changes, and so puts people who never change in the
+    second round. `ties="shared"` splits a person between equal changes, and gives those nothing.
+    """
+    require_choice("ties", ties, TIE_RULES)
+    weights = np.zeros((len(panel), panel.lengths.max() - 1))
+    for row, own in zip(weights, panel.split(panel.own), strict=True):
+        # Rounded, so that changes of equally many tokens tie.
+        change = np.abs(np.diff(own)).round(9)
+        if ties == "first" and len(change):
+            row[change.argmax()] = 1
+        elif change.any():
+            largest = np.flatnonzero(change == change.max())
+            row[largest] = 1 / len(largest)
+    return weights
+
+
+def switching_points(panel: Panel) -> pd.DataFrame:
+    """People per round of their largest change, under both rules for ties."""
+    frames = []
+    for ties in TIE_RULES:
+        people = switching_weights(panel, ties).sum(axis=0)
+        columns = {"ties": ties, "round": np.arange(len(people)) + 2, "people": people}
+        frames.append(pd.DataFrame(columns).assign(share=people / (people.sum() or 1)))
+    return pd.concat(frames, ignore_index=True)
+
+
+def best_steps(panel: Panel) -> pd.DataFrame:
+    """The single step that fits each series best: its first round, its depth, and its R²."""
+    rows = []
+    for own in panel.split(panel.own):
+        before = np.arange(1, len(own))
+        lead = np.cumsum(own - own.mean())[:-1]
+        explained = lead**2 * len(own) / (before * (len(own) - before))
+        if not np.ptp(own):
+            rows.append((2, 0.0, 0.0))
+            continue
+        cut = explained.argmax() + 1
+        depth = own[:cut].mean() - own[cut:].mean()
+        rows.append((cut + 1, depth, explained.max() / (own.var() * len(own))))
+    return pd.DataFrame(rows, columns=["round", "depth", "fit"])
+
+
+def is_threshold_switcher(panel: Panel) -> Flags:
+    """Whose path is one deep step down. This looks at the path alone, not at any cluster."""
+    steps = best_steps(panel).round(9)
+    return ((steps["depth"] >= SWITCH_DEPTH) & (steps["fit"] >= SWITCH_FIT)).to_numpy()
+
+
+def roughness(paths: list[Floats]) -> Floats:
+    """Each path's mean absolute change per round."""
+    return np.array([np.abs(np.diff(path)).mean() if len(path) > 1 else 0.0 for path in paths])
