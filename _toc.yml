@@ -10,6 +10,9 @@ parts:
       - file: k-selection
       - file: intentions
       - file: horizons
+  - caption: Learning
+    chapters:
+      - file: learning
   - caption: Verdicts
     chapters:
       - file: claims

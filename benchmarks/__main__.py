@@ -4,9 +4,14 @@ import sys
 
 from threadpoolctl import threadpool_limits
 
-from benchmarks import warping
+from benchmarks import learning, warping
 
-SUITES = {"dtw": warping.matrices, "dba": warping.barycentres, "kmeans": warping.kmeans}
+SUITES = {
+    "dtw": warping.matrices,
+    "dba": warping.barycentres,
+    "kmeans": warping.kmeans,
+    "learning": learning.likelihoods,
+}
 
 with threadpool_limits(1):
     print("| Work | Peer | pggirl, ms | Peer, ms | Ratio | Target |\n|---|---|--:|--:|--:|--:|")

@@ -86,7 +86,10 @@ page.say(
 measures = horizons.measure_frame()
 page.save("measures", measures)
 measures = measures.assign(
-    origin=[results[h].sample.origin.capitalize() for h in measures["horizon"]],
+    origin=[
+        results[h].sample.origin.replace("own", "the paper's").capitalize()
+        for h in measures["horizon"]
+    ],
     Games=measures["horizon"].map(label),
     panel=measures["measure"].map(MEASURES),
 )

@@ -5,8 +5,9 @@
 # Is the wandering just noise?
 #
 # Hausladen, Schubert and Engel argue that it is not. They sort players into six clusters by the
-# shape of their paths, and explain each path as switching between two hidden intentions. This book
-# rebuilds that analysis from the paper's description, and checks each claim by a stated rule.
+# shape of their paths, and explain each path as switching between two hidden intentions. Horita and
+# colleagues offer a plainer account: people just learn from their payoffs. This book rebuilds both
+# analyses, and checks each claim by a stated rule.
 
 # %% tags=["parameters"]
 data = None  # "published", "simulated" or a file; None takes the published data if present

@@ -46,15 +46,17 @@ curves = indices.rename(columns=names | {"n_clusters": "Clusters", "smallest": "
 scaled = curves.melt("Clusters", list(names.values()), "Index", "Scaled index")
 page.figure(
     "fig-s4",
-    plots.lines(scaled, "Clusters", "Scaled index", "Index", points=True)
-    & plots.lines(
-        curves.assign(Index="Average"),
-        "Clusters",
-        "Smallest cluster",
-        "Index",
-        points=True,
-        height=80,
-    ),
+    (
+        plots.lines(scaled, "Clusters", "Scaled index", "Index", points=True)
+        & plots.lines(
+            curves.assign(Index="Average"),
+            "Clusters",
+            "Smallest cluster",
+            "Index",
+            points=True,
+            height=80,
+        )
+    ).resolve_scale(color="independent"),
     f"Counterpart of Fig. S.4. The average is best at {best_n_clusters(indices)} clusters. Below is "
     "the size of the smallest cluster.",
 )

@@ -9,6 +9,9 @@ __version__ = "0.1.0"
 _PUBLIC = {
     "core.errors": ("DataError", "ParameterError", "PggirlError", "PggirlWarning"),
     "core.panel": ("Panel",),
+    "core.payoffs": ("dilemma_payoff", "equivalent_games", "public_goods_payoff"),
+    "methods.learning.fitting": ("fit_learning_model",),
+    "methods.learning.simulation": ("simulate_learners",),
     "data.readers": ("read_panel",),
     "data.registry": ("load_published",),
     "data.simulator": ("simulate",),

@@ -113,6 +113,21 @@ def intervals(
     return _faceted(alt.layer(*layers, data=data), data, columns, x="shared")
 
 
+def scatter(frame: pd.DataFrame) -> theme.Chart:
+    """The second column against the first, with a fitted line, in one panel per value of the third."""
+    x, y, facet = frame.columns
+    data = _roles(frame, None, x=x, y=y, facet=facet)
+    width, columns = _layout(data, 2)
+    base = alt.Chart(width=width, height=200).encode(alt.X("x:Q", title=x), alt.Y("y:Q", title=y))
+    line = base.transform_regression("x", "y").mark_line(color=theme.INK)
+    return _faceted(
+        alt.layer(base.mark_circle(color=theme.PALETTE[0]), line, data=data),
+        data,
+        columns,
+        "shared",
+    )
+
+
 def alignment(first: Floats, second: Floats, path: Ints, names: tuple[str, str]) -> theme.Chart:
     """Two series one above the other, with a thread between each pair of matched rounds."""
     lift = 2

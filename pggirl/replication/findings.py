@@ -20,6 +20,10 @@ HEADLINES = (
     ("Volatile players switch intention every other round", ("intentions-frequent-switching",)),
     ("People switch types, and do not merely repeat themselves", ("intentions-type-switching",)),
     ("Play is less smooth in longer games", ("horizon-rough-actions",)),
+    (
+        "Learning predicts play about as well as conditional cooperation",
+        ("learning-pgg-as-accurate",),
+    ),
 )
 
 _DATA = {

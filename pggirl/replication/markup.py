@@ -42,6 +42,23 @@ def table_html(frame: pd.DataFrame, caption: str, digits: int | Mapping[str, int
     )
 
 
+def with_interval(
+    frame: pd.DataFrame, value: str, low: str, high: str, other: str | None = None
+) -> list[str]:
+    """Each value as text, with its interval if it has one, and with `other` if that differs."""
+
+    def text(row: dict[str, float]) -> str:
+        if pd.isna(row[value]):
+            return "–"
+        shown = dict.fromkeys(minus_signs(f"{row[name]:.2f}") for name in (value, other) if name)
+        known = np.isfinite(row.get(low, np.nan))
+        return " / ".join(shown) + minus_signs(
+            f" ({row[low]:.2f} to {row[high]:.2f})" if known else ""
+        )
+
+    return [text(row) for row in frame.to_dict("records")]
+
+
 def claims_html(ledger: pd.DataFrame) -> str:
     """One card per row of the ledger."""
     cards = []

@@ -78,7 +78,7 @@ class Page:
 
     def claims(self, claims: list[ledger.Claim]) -> None:
         """Show this chapter's verdicts, and hand them to the ledger."""
-        rows = ledger.to_frame(claims)
+        rows = ledger.to_frame(claims).map(markup.minus_signs)
         self.save("claims", rows)
         self.verdicts(rows)
 

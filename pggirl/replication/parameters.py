@@ -71,6 +71,9 @@ class Parameters(Settings):
     n_simulations: int = Field(
         19, ge=2, le=9999, description="the number of panels simulated per test, from 2 to 9999"
     )
+    n_bootstrap: int = Field(
+        199, ge=2, le=9999, description="the number of bootstrap resamples, from 2 to 9999"
+    )
     effort: Literal["default", "full"] = Field(
         "default", description="default, or full for the slow studies and unscreened restarts"
     )

@@ -11,6 +11,7 @@ QUICK = [
     "n_init=2",
     "n_simulations=2",
     "n_folds=2",
+    "n_bootstrap=3",
 ]
 
 

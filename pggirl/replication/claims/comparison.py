@@ -11,7 +11,7 @@ from pggirl.replication.study.comparison import PAPERS_ALGORITHMS
 from pggirl.replication.study.whole import Study
 
 SOURCE = "Hausladen et al., section 5.1, "
-SIMILAR = 0.5
+SIMILAR, TIE = 0.5, 0.02
 BOTH_WAYS = "It is tested on the own contribution alone and on both channels; if those disagree, inconclusive."
 
 
@@ -153,6 +153,7 @@ def _spectral_is_best(
     study: Study, table: pd.DataFrame, column: str, name: str, text: str, measure: str
 ) -> Claim:
     values = table.loc["dtw", column].unstack().loc[list(PAPERS_ALGORITHMS)]
+    lead = values.loc["spectral"] - values.drop("spectral").max()
     ours = "; ".join(
         f"{values[c]['spectral']:.2f} against at best {values[c].drop('spectral').max():.2f} on {words}"
         for c, words in [("own", "own contributions"), ("both", "both channels")]
@@ -162,9 +163,9 @@ def _spectral_is_best(
         SOURCE + "Fig. S.3",
         f"Of the four algorithms, spectral clustering {text}.",
         "judged by eye",
-        f"It has the highest {measure}. {BOTH_WAYS}",
+        f"It leads by more than {TIE} in {measure}; a smaller gap either way is inconclusive. {BOTH_WAYS}",
         "The measure is ours, and an eye may weigh other things.",
-    ).judged(study.sample.origin, ours, by_agreement(values.loc["spectral"] == values.max()))
+    ).judged(study.sample.origin, ours, by_agreement([*(lead > TIE), *(lead > -TIE)]))
 
 
 def index_claims(study: Study) -> list[Claim]:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from pggirl.replication.claims.clustering import NOT_THE_SIX
-from pggirl.replication.ledger import Claim, Verdict, by_agreement, by_test, listed
+from pggirl.replication.ledger import Claim, Verdict, by_agreement, listed
 from pggirl.replication.study.field import IN_FIG_2C, OURS, FieldMethods
 from pggirl.replication.study.whole import Study
 
@@ -56,7 +56,7 @@ def _ward_misses_extremes(field: FieldMethods) -> tuple[str, Verdict]:
 
 def _subgroups(field: FieldMethods) -> tuple[str, Verdict]:
     counts = (field.composition() >= SUBGROUP * field.composition().sum()).sum()
-    return f"{listed(counts, 'd')} clusters, {ORDER}", by_test(counts.min() >= 2)
+    return f"{listed(counts, 'd')} clusters, {ORDER}", _if_matched(counts.min() >= 2)
 
 
 def _volatile_dominates(field: FieldMethods) -> tuple[str, Verdict]:
@@ -117,7 +117,7 @@ _CLAIMS = [
             "Each method's most mixed type spans several DTW clusters.",
             "distinct subgroups",
             f"At least two DTW clusters each hold {SUBGROUP:.0%} of it.",
-            "Any two partitions that disagree split each other, so this alone favours neither.",
+            f"Any two partitions that disagree split each other. {RECONSTRUCTED}",
         ),
         _subgroups,
         False,

@@ -17,7 +17,7 @@ from pggirl.replication.study.whole import Study
 SOURCE = "Hausladen et al., section 5.4 and Fig. 4"
 ALIKE, RARE = 0.15, 0.01
 CONFOUNDED = (
-    "The samples differ in more than their length, so a difference describes and does not explain."
+    "The samples differ in more than their length, so a difference describes and does not explain. " "Extreme clusters are compared only between horizons with equally many clusters."
 )
 RISES = "The 95% interval, by game, of the longest horizon less the shortest is above 0."
 
@@ -120,18 +120,16 @@ def _across() -> list[tuple[Claim, Across]]:
 
 
 def _at(estimates: dict[int, Estimate], spec: str = ".2f") -> str:
-    return f"{listed([e.value for e in estimates.values()], spec)} from the shortest games to the longest"
-
-
-def _rise(horizons: Horizons, measure: str) -> Estimate:
-    first, *_, last = horizons.estimates[measure].values()
-    return last.minus(first)
+    values = listed([estimate.value for estimate in estimates.values()], spec)
+    return f"{values} at about {listed(list(estimates), 'd')} rounds"def _rise(horizons: Horizons, measure: str) -> Estimate:
+    estimates = list(horizons.comparable(measure).values())
+    return estimates[-1].minus(estimates[0])
 
 
 def _rises(measure: str) -> Across:
     def test(horizons: Horizons) -> tuple[str, Verdict]:
         rise = _rise(horizons, measure)
-        return f"{_at(horizons.estimates[measure])}, a rise of {rise:.2f}", by_sign(rise)
+        return f"{_at(horizons.comparable(measure))}, a rise of {rise:.2f}", by_sign(rise)
 
     return test
 
@@ -150,11 +148,11 @@ def _rises_by_protocol(measure: str) -> Across:
 
 def _alike(measure: str) -> Across:
     def test(horizons: Horizons) -> tuple[str, Verdict]:
-        estimates = horizons.estimates[measure]
+        estimates = horizons.comparable(measure)
         gaps = [a.minus(b) for a, b in combinations(estimates.values(), 2)]
         if any(gap.low > ALIKE or gap.high < -ALIKE for gap in gaps):
             return _at(estimates), Verdict.FAILS
-        close = all(gap.low > -ALIKE and gap.high < ALIKE for gap in gaps)
+        close = bool(gaps) and all(gap.low > -ALIKE and gap.high < ALIKE for gap in gaps)
         return _at(estimates), Verdict.HOLDS if close else Verdict.INCONCLUSIVE
 
     return test

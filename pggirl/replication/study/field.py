@@ -51,7 +51,7 @@ class FieldMethods(Results):
     @shared
     def mixture(self) -> FiniteMixture:
         """The four predefined types."""
-        return FiniteMixture(random_state=self.parameters.seed).fit(
+        return FiniteMixture(n_init=self.parameters.n_init, random_state=self.parameters.seed).fit(
             self.sample.true_scale, warn=False
         )
 

@@ -62,6 +62,16 @@ class Horizons:
         found = {horizon: _measure(results) for horizon, results in self.results.items()}
         return {name: {horizon: found[horizon][name] for horizon in found} for name in MEASURES}
 
+    def comparable(self, measure: str) -> dict[int, Estimate]:
+        """`estimates`, without horizons whose extreme clusters are wider for want of clusters."""
+        most = max(results.clusters.n_clusters for results in self.results.values())
+        return {
+            horizon: estimate
+            for horizon, estimate in self.estimates[measure].items()
+            if self.results[horizon].clusters.n_clusters == most
+            or not measure.startswith(("top", "bottom"))
+        }
+
     def measure_frame(self) -> pd.DataFrame:
         """`estimates` as a table."""
         rows = [

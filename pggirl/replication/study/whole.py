@@ -9,6 +9,7 @@ from pggirl.replication.study.comparison import Comparison
 from pggirl.replication.study.field import FieldMethods
 from pggirl.replication.study.horizons import Horizons
 from pggirl.replication.study.intentions import Intentions
+from pggirl.replication.study.learning import Learning
 from pggirl.replication.study.pool import Pool
 from pggirl.replication.study.sharing import load_or_compute
 
@@ -34,3 +35,4 @@ class Study:
         self.comparison = Comparison(self.sample, self.parameters)
         self.field = FieldMethods(self.clusters)
         self.horizons = Horizons(self.dataset, self.intentions)
+        self.learning = Learning(self.dataset, self.clusters)

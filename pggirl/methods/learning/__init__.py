@@ -1,0 +1,1 @@
+"""Conditional cooperation and reinforcement learning, after Horita et al."""

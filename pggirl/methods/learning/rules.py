@@ -1,0 +1,87 @@
+"""The five rules: their parameters, and what they predict."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from pggirl.core.arrays import Floats
+from pggirl.core.errors import ParameterError
+from pggirl.methods.learning import kernels
+from pggirl.methods.learning.history import History
+
+FREE = (-np.inf, np.inf)
+THRESHOLDS = tuple(tenth / 10 for tenth in range(1, 11))
+
+
+@dataclass(frozen=True)
+class Rule:
+    """A rule, in the coordinates that are optimised.
+
+    Aspiration rules use β·A in place of A, since A alone runs off to infinity as β nears zero.
+    """
+
+    title: str
+    names: tuple[str, ...]
+    bounds: tuple[tuple[float, float], ...]
+    start: tuple[float, ...]
+    predict: Callable[[Floats, History, float], Floats]
+    needs_payoffs: bool = True
+    has_threshold: bool = False
+
+    def params(self, theta: Floats) -> dict[str, float]:
+        """From those coordinates to the parameters that the paper prints."""
+        named = dict(zip(self.names, map(float, theta), strict=True))
+        return named | {"A": named["A"] / named["beta"]} if "A" in named else named
+
+    def theta(self, params: Mapping[str, float]) -> Floats:
+        """The other way."""
+        if missing := [name for name in self.names if name not in params]:
+            raise ParameterError(f"{self.title} needs {', '.join(self.names)}; add {missing[0]}.")
+        for name in {"p1", "phi"} & set(self.names):
+            if not 0 <= params[name] <= 1:
+                raise ParameterError(f"{name} must be between 0 and 1, not {params[name]}.")
+        return np.array([params[n] * (params["beta"] if n == "A" else 1.0) for n in self.names])
+
+
+def _conditional(theta: Floats, history: History, _: float) -> Floats:
+    alpha = np.zeros(4)
+    alpha[: len(theta)] = theta
+    return kernels.conditional(alpha, *history.situations)
+
+
+def _aspiration(theta: Floats, history: History, threshold: float | None) -> Floats:
+    direction = history.direction(threshold)
+    return kernels.aspiration(
+        theta[0], theta[1], theta[2], *history.distinct_rewards, direction, history.steps
+    )
+
+
+def _directional(theta: Floats, history: History, _: float) -> Floats:
+    return _aspiration(theta, history, None)
+
+
+def _roth_erev(theta: Floats, history: History, _: float) -> Floats:
+    return kernels.roth_erev(
+        theta[0], theta[1], history.rewards, history.levels, history.steps, history.n_levels
+    )
+
+
+_ALPHAS = ("alpha1", "alpha2", "alpha3", "alpha4")
+_ASPIRATION = (("beta", "A", "p1"), ((1e-4, 10.0), FREE, (0.0, 1.0)), (0.2, 0.1, 0.5))
+RULES = {
+    "cc": Rule(
+        "Conditional cooperation", _ALPHAS[:2], (FREE,) * 2, (1.0, -0.5), _conditional, False
+    ),
+    "mcc": Rule(
+        "Moody conditional cooperation",
+        _ALPHAS,
+        (FREE,) * 4,
+        (1.0, -1.0, 1.0, 0.1),
+        _conditional,
+        False,
+    ),
+    "bm": Rule("Bush–Mosteller", *_ASPIRATION, _aspiration, has_threshold=True),
+    "re": Rule("Roth–Erev", ("phi", "lambda"), ((1e-3, 1.0), (0.0, 100.0)), (0.3, 2.0), _roth_erev),
+    "directional": Rule("Directional learning", *_ASPIRATION, _directional),
+}
