@@ -19,6 +19,8 @@ parts:
       - file: references
   - caption: Manual
     chapters:
+      - file: docs/your-own-data
+      - file: docs/reading
       - file: docs/command-line
       - file: docs/parameters
       - file: docs/api

@@ -26,6 +26,13 @@ class Comparison:
         return self.theirs / self.ours
 
 
+def once(work: Callable[[], Any]) -> tuple[float, Any]:
+    """Seconds and result."""
+    start = time.perf_counter()
+    result = work()
+    return time.perf_counter() - start, result
+
+
 def race(*contenders: Callable[[], Any]) -> tuple[list[float], list[Any]]:
     """Best times and results. Contenders take turns, so a busy moment costs them alike."""
     times: list[list[float]] = [[] for _ in contenders]
@@ -33,7 +40,6 @@ def race(*contenders: Callable[[], Any]) -> tuple[list[float], list[Any]]:
     for _ in range(REPEATS):
         for index, contender in enumerate(contenders):
             if len(times[index]) < 2 or sum(times[index][1:]) < PATIENCE:
-                start = time.perf_counter()
-                results[index] = contender()
-                times[index].append(time.perf_counter() - start)
+                seconds, results[index] = once(contender)
+                times[index].append(seconds)
     return [min(each) for each in times], results

@@ -44,8 +44,8 @@ def likelihoods() -> Iterator[Comparison]:
         history.own,
         history.rewards,
         history.levels,
-        history.direction(0.5),
-        history.direction(None),
+        history.chains.unpack_column(history.direction(0.5)),
+        history.chains.unpack_column(history.direction(None)),
     )
     own, reward, level, above, rising = (each.reshape(PEOPLE, ROUNDS).T.copy() for each in arrays)
     peers = {
@@ -53,15 +53,13 @@ def likelihoods() -> Iterator[Comparison]:
         "re": lambda: roth_erev(own, reward, level),
         "directional": lambda: aspiration(own, reward, rising),
     }
-    ones = np.ones(len(history.scored))
+    ones = history.scale(1.0)
     for name, peer in peers.items():
         rule = RULES[name]
         theta = rule.theta(PARAMS)
 
         def loss(rule=rule, theta=theta) -> float:  # noqa: ANN001
-            errors = kernels.residuals(
-                rule.predict(theta, history, 0.5), history.own, history.scored, ones, False
-            )
+            errors = kernels.residuals(rule.predict(theta, history, 0.5), history.own, ones, False)
             return errors @ errors
 
         times, results = race(*(lambda f=f: [f() for _ in range(CALLS)][-1] for f in (loss, peer)))

@@ -1,12 +1,13 @@
 """DTW, DBA and DBA k-means against dtaidistance and tslearn."""
 
+import warnings
 from collections.abc import Iterator
 
 import numpy as np
 from dtaidistance import dtw_barycenter, dtw_ndim
 
 import pggirl
-from benchmarks.harness import Comparison, race
+from benchmarks.harness import Comparison, once, race
 
 SHAPES = [(1110, 7), (498, 20), (968, 30)]
 ROUNDING = 1e-12
@@ -38,13 +39,26 @@ def barycentres() -> Iterator[Comparison]:
 
 
 def kmeans() -> Iterator[Comparison]:
-    """DBA k-means with three restarts each. Runs differ, so both inertias are shown."""
-    from tslearn.clustering import TimeSeriesKMeans
+    """DBA k-means. One run's inertia is luck, so both sides are averaged over the same seeds."""
+    with warnings.catch_warnings(action="ignore"):
+        from tslearn.clustering import TimeSeriesKMeans
 
     series = np.array(pggirl.simulate(362, 10).series())
-    (ours, theirs), (mine, peers) = race(
-        lambda: pggirl.DTWClustering(6, "dba-kmeans", n_init=3, n_jobs=1).fit(series).inertia_,
-        lambda: TimeSeriesKMeans(6, metric="dtw", n_init=3, random_state=0).fit(series).inertia_,
+    models = (
+        lambda seed: pggirl.DTWClustering(6, "dba-kmeans", n_init=2, random_state=seed, n_jobs=1),
+        lambda seed: TimeSeriesKMeans(6, metric="dtw", n_init=2, random_state=seed),
     )
-    work = f"DBA k-means, 362 × 10, k = 6; inertia {mine:.4f} against {peers:.4f}"
-    yield Comparison(work, "tslearn", ours, theirs, 20)
+    for model in models:
+        model(0).fit(series[:30])  # compiles
+    runs = [
+        [once(lambda m=model, s=seed: m(s).fit(series).inertia_) for model in models]
+        for seed in range(4)
+    ]
+    (ours, mine), (theirs, peers) = np.mean(runs, axis=0)
+    yield Comparison(
+        f"DBA k-means, 362 × 10; inertia {mine:.3f} against {peers:.3f}",
+        "tslearn",
+        ours,
+        theirs,
+        20,
+    )

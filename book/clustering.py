@@ -20,6 +20,7 @@ from pggirl.methods.switching import switching_points, switching_weights
 from pggirl.replication.claims.clustering import claims
 from pggirl.replication.claims.comparison import claims as comparison_claims
 from pggirl.replication.ledger import listed
+from pggirl.replication.markup import PROFILE_COLUMNS
 from pggirl.replication.page import Page
 from pggirl.replication.study.comparison import METHODS, PAPERS_ALGORITHMS, method_name
 from pggirl.replication.study.oracle import gaps_to_tslearn
@@ -109,16 +110,7 @@ page.table(
     profiles,
     "Profiles, in shares of the endowment. Back-and-forth is the mean change per round that a "
     "later change undoes: one clean switch scores 0.",
-    {
-        "cluster": "Cluster",
-        "name": "Name",
-        "size": "People",
-        "mean_own": "Own mean",
-        "mean_others": "Others' mean",
-        "first_own": "First round",
-        "last_own": "Last round",
-        "back_and_forth": "Back-and-forth",
-    },
+    PROFILE_COLUMNS,
 )
 page.save("measures", measures)
 

@@ -29,6 +29,7 @@ from pggirl.charts import heatmaps, plots
 from pggirl.core.resources import printed_table
 from pggirl.methods import describe
 from pggirl.replication.claims.data import SCALE_TOLERANCE, claims
+from pggirl.replication.markup import plain
 from pggirl.replication.page import Page
 from pggirl.replication.study.whole import Study
 
@@ -79,6 +80,9 @@ page.table(
     },
 )
 page.say(f"Unless a chapter says otherwise, it studies **{study.sample.title}**.")
+if reading := study.dataset.reading:
+    lines = [*str(reading).splitlines(), *(f"Warning: {doubt}" for doubt in reading.warnings)]
+    page.say("The file was read as follows.", "\n".join(f"- {plain(line)}" for line in lines))
 if left_out := study.dataset.n_left_out:
     page.say(
         f"{left_out:,} series have a length that too few others share, or a single round. They "

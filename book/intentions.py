@@ -15,11 +15,12 @@ import pandas as pd
 
 from pggirl.charts import figures, plots
 from pggirl.methods.intentions.decisions import Decisions, bin_edges
+from pggirl.methods.intentions.hiql import FEWEST_DEVIATIONS
 from pggirl.replication.claims import readings
 from pggirl.replication.claims.intentions import claims
 from pggirl.replication.ledger import listed
+from pggirl.replication.markup import chain_columns
 from pggirl.replication.page import Page
-from pggirl.replication.study.intentions import FEWEST_DEVIATIONS
 from pggirl.replication.study.whole import Study
 
 study = Study(data, **parameters)
@@ -87,10 +88,7 @@ page.table(
     chain,
     f"The exact fit to {pool.sample.title}: {len(decisions):,} decisions, "
     + ("converged." if pooled.converged_ else "stopped at the iteration cap before converging."),
-    {"intention": "Intention", "share": "Share of decisions", "mean_own": "Mean contribution"}
-    | {"initial": "At the start"}
-    | {f"to_{k}": f"Moves to {k}" for k in chain["intention"]}
-    | ({"unused": "Unused"} if chain["unused"].any() else {}),
+    chain_columns(chain),
 )
 page.save("policies", pooled.to_frame())
 page.figure(

@@ -6,8 +6,8 @@
 # colleagues argue that simple learning from one's own payoff produces it just as well.
 #
 # We have their abstract and their supplement, but neither their data nor their main text. So we fit
-# their rules to other experiments. The supplement prints only the last of the rules below; **the
-# others, and the likelihood, are reconstructions**.
+# their rules to other experiments. The supplement prints only directional learning; **the
+# other rules, and the likelihood, are reconstructions**.
 
 # %% tags=["parameters"]
 data = None  # "published", "simulated" or a file; None takes the published data if present
@@ -19,9 +19,9 @@ import pandas as pd
 from pggirl.charts import heatmaps, plots
 from pggirl.charts.responses import response_chart
 from pggirl.methods.learning.patterns import response_curves
-from pggirl.replication.claims.learning import GAME_NAMES, claims
+from pggirl.replication.claims.learning import CLEAR_SLOPE, GAME_NAMES, claims
 from pggirl.replication.ledger import listed
-from pggirl.replication.markup import with_interval
+from pggirl.replication.markup import RULE_COLUMNS, RULE_DIGITS, with_interval
 from pggirl.replication.page import Page
 from pggirl.replication.study.learning import MANY, SHORT_NAMES, THEIR_ENDOWMENTS
 from pggirl.replication.study.whole import Study
@@ -37,8 +37,10 @@ page = Page("learning", study.dataset)
 # (PDG), $a$ is 0 or 1, and a cooperator pays $c$ for each partner, who gains $b$:
 #
 # $$
-# r_{\text{PGG}} = y(1 - a) + \frac{m y}{N} \big(a + (N-1) K\big), \qquad
-# r_{\text{PDG}} = y + (N-1)(b K - c a).
+# \begin{aligned}
+# r_{\text{PGG}} &= y(1 - a) + \tfrac{m y}{N} \big(a + (N-1) K\big), \\
+# r_{\text{PDG}} &= y + (N-1)(b K - c a).
+# \end{aligned}
 # $$ (two-games)
 #
 # They are the same game when $b/c = (N-1) m / (N - m)$. With four players and $b/c = 2$:
@@ -124,15 +126,8 @@ for number, fits in enumerate(learning.samples, start=1):
         f"comparison-{name}",
         comparison.assign(rule=comparison["model"].map(SHORT_NAMES)),
         f"{SHORT_NAMES[best]} predicts held-out groups best. MSE is the mean squared error.",
-        {
-            "rule": "Rule",
-            "log_likelihood": "log L",
-            "aic": "AIC",
-            "mse": "MSE",
-            "held_out_mse": "MSE, held out",
-            "as_good": "As good as the best",
-        },
-        digits={"log L": 1, "AIC": 1, "MSE": 4, "MSE, held out": 4},
+        RULE_COLUMNS,
+        RULE_DIGITS,
     )
     if flagged := [
         f"- {SHORT_NAMES[m]}: {' '.join(f.flags)}" for m, f in fits.fits().items() if f.flags
@@ -205,12 +200,19 @@ page.table(
         "steeper": "Steeper",
     },
 )
+printed = moods[moods["setting"].str.contains("fixed") & (moods["model"] != "directional")]
+span = printed.groupby("measure")["value"].agg(["min", "max"])
 page.say(
+    f"""
+    At the printed estimates for fixed partners, BM and RE learners give {span["min"]["level"]:.2f} to
+    {span["max"]["level"]:.2f} more after giving much themselves. Their slope on the others is between
+    {span["min"]["slope"]:.2f} and {span["max"]["slope"]:.2f}, where one-for-one matching would be 1.
     """
-    With fixed partners, a slope need not be a response at all. A group whose members happen to
-    settle high keeps seeing high contributions, and keeps giving them. Re-drawing partners removes
-    that link, so compare the two.
-    """
+    + (
+        "So on their own they are moody, but barely conditional."
+        if span["max"]["slope"] < CLEAR_SLOPE and span["min"]["level"] > 0
+        else ""
+    )
 )
 both = learning.across_games()
 correlations = [rows["pdg"].corr(rows["pgg"]) for _, rows in both.groupby("partners")]

@@ -6,7 +6,7 @@ import sys
 import typer
 
 from pggirl import __version__
-from pggirl.cli import book, data
+from pggirl.cli import book, data, lab
 from pggirl.cli.terminal import complain
 from pggirl.core.errors import PggirlError
 
@@ -19,6 +19,8 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.command()(book.build)
+app.command()(lab.analyze)
+app.command()(lab.tidy)
 app.command()(data.data)
 app.command()(data.simulate)
 

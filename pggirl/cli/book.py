@@ -2,16 +2,18 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from typer import Option
 
 from pggirl.cli.data import download_all
-from pggirl.cli.terminal import complain, progress_bars, tell
+from pggirl.cli.reader_options import with_reader_options
+from pggirl.cli.terminal import complain, progress_bars, tell, tell_reading
 from pggirl.core.errors import ParameterError
 
 
+@with_reader_options
 def build(
     data: Annotated[
         str | None,
@@ -33,10 +35,10 @@ def build(
     ] = None,
     jobs: Annotated[int | None, Option(min=1, help="Cores to use; by default all.")] = None,
     out: Annotated[Path, Option(metavar="DIR", help="Where the book goes.")] = Path("_build"),
-    encoding: Annotated[str, Option(metavar="NAME", help="Of the data file.")] = "utf-8-sig",
     store_expected: Annotated[
         bool, Option("--store-expected", help="For maintainers: store what --check expects.")
     ] = False,
+    **reader_options: Any,
 ) -> None:
     """Execute the chapters and render the book."""
     from pggirl.replication.parameters import Parameters
@@ -57,8 +59,10 @@ def build(
     from pggirl.replication.build.book import Build
     from pggirl.replication.build.execute import BuildError
 
-    request = Build(data, parameters, chapter or [], encoding=encoding)
+    request = Build(data, parameters, chapter or [], **reader_options)
     tell(request.banner)
+    if request.dataset.reading:
+        tell_reading(request.dataset.reading)
     if data is None and request.source == "simulated":
         tell(
             "The published data are not on this computer. Add --download for the real replication."

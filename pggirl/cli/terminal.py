@@ -3,14 +3,23 @@
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskID, TextColumn, TimeElapsedColumn
+
+if TYPE_CHECKING:
+    from pggirl.data.reading.report import ReadingReport
 
 
 def tell(message: str) -> None:
     """Print a line as it is: a file's name is never read as markup."""
     print(message, file=sys.stderr, flush=True)
+
+
+def tell_reading(report: "ReadingReport") -> None:
+    """Print what was understood and left out, and any doubts."""
+    tell("\n".join([str(report), *(f"Warning: {doubt}" for doubt in report.warnings)]))
 
 
 def complain(message: str) -> None:

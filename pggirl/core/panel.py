@@ -171,7 +171,11 @@ class Panel:
     @property
     def mean_own(self) -> Floats:
         """Mean own contribution."""
-        return np.add.reduceat(self.own, self._offsets[:-1]) / self.lengths
+        return self.totals(self.own) / self.lengths
+
+    def totals(self, values: Floats) -> Floats:
+        """Sum an array with one entry per row over each series."""
+        return np.add.reduceat(values, self._offsets[:-1])
 
     def first(self, name: str) -> NDArray[Any]:
         """A column's value in the first round of each series."""

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from pggirl.core.panel import Panel
-from pggirl.data.readers import read_panel
+from pggirl.data.reading import reader
 
 ENDOWMENT = 20
 GROUP_SIZE = 4
@@ -20,7 +20,7 @@ MPCR = 0.4
 
 def read(path: Path) -> Panel:
     """The file as published, with its groups recovered."""
-    panel = read_panel(path)
+    panel = reader.read(path).panel
     # Members of a group share one total in every round; no two groups share all ten totals.
     totals = np.rint((panel.own + GROUP_SIZE * panel.others) * ENDOWMENT)
     group = pd.factorize(pd.Series([path.tobytes() for path in panel.split(totals)]))[0] + 1

@@ -1,5 +1,6 @@
 """Tables out."""
 
+import re
 from pathlib import Path
 from typing import TextIO
 
@@ -26,16 +27,16 @@ def unguarded(frame: pd.DataFrame) -> pd.DataFrame:
 
 def write_panel(panel: Panel, target: Path | TextIO) -> None:
     """Write the tidy layout, which `read_panel` reads back with no options."""
-    write_csv(panel.to_frame(), target)
+    frame, keys = panel.to_frame(), panel.keys
+    write_csv(frame.join(keys.drop(columns=keys.columns.intersection(frame.columns))), target)
 
 
 def _replace_in_text(frame: pd.DataFrame, pattern: str, replacement: str) -> pd.DataFrame:
-    frame = frame.copy()
+    frame, expression = frame.copy(), re.compile(pattern)
     for name in frame.select_dtypes(["object", "string"]):
-        frame[name] = (
-            frame[name]
-            .astype(object)
-            .replace(pattern, replacement, regex=True)
-            .astype(frame[name].dtype)
-        )
+        texts = (value for value in frame[name].unique() if isinstance(value, str))
+        if changes := {
+            text: expression.sub(replacement, text) for text in texts if expression.match(text)
+        }:
+            frame[name] = frame[name].map(lambda value, known=changes: known.get(value, value))
     return frame

@@ -52,6 +52,14 @@ class Chains:
         packed[self.row, self.lane] = codes
         return packed
 
+    def unpack_column(self, packed: Floats) -> Floats:
+        """From shape (rows, 1, LANES) to (steps,), quickly."""
+        return packed.take(self._cell, mode="clip")
+
+    @cached_property
+    def _cell(self) -> Ints:
+        return self.row * LANES + self.lane
+
     def unpack(self, packed: Floats) -> Floats:
         """From shape (rows, columns, LANES) to (steps, columns)."""
         return packed[self.row, :, self.lane]

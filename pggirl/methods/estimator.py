@@ -12,8 +12,12 @@ class Estimator(BaseEstimator):
         raise NotImplementedError
 
     def __str__(self) -> str:
-        fitted = any(name.endswith("_") and not name.startswith("_") for name in vars(self))
-        return self.summary() if fitted else repr(self)
+        return self.summary() if is_fitted(self) else repr(self)
+
+
+def is_fitted(estimator: object) -> bool:
+    """Whether it has results, which by convention end in an underscore."""
+    return any(name.endswith("_") and not name.startswith("_") for name in vars(estimator))
 
 
 def report(lines: list[str], *tables: pd.DataFrame) -> str:

@@ -30,3 +30,17 @@ def assign_folds(panel: Panel, n_folds: int, by: str, rng: np.random.Generator) 
     # Dealing shuffled strata out in turn balances both the strata and the sizes of the folds.
     dealt = np.lexsort([rng.permutation(n_units), stratum])
     return (np.argsort(dealt) % n_folds)[units]
+
+
+def honest_split(panel: Panel) -> str:
+    """What to hold out: matching groups, unless everyone is in the same one."""
+    return "group" if panel.units.max() > 0 else "participant"
+
+
+def at_most(panel: Panel, count: int, seed: int) -> Panel:
+    """A random sample of about `count` series: whole matching groups, unless those are huge."""
+    if len(panel) <= count:
+        return panel
+    units = panel.units if np.bincount(panel.units).max() <= count // 10 else np.arange(len(panel))
+    order = np.random.default_rng(seed).permutation(units.max() + 1)
+    return panel.take(np.isin(units, order[np.cumsum(np.bincount(units)[order]) <= count]))

@@ -1,6 +1,6 @@
 """The data behind a book, and how they relate to the papers' own."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from pathlib import Path
 from typing import Any
@@ -11,7 +11,8 @@ from pggirl.core.errors import DataError, ParameterError
 from pggirl.core.panel import Panel
 from pggirl.core.resources import printed_table
 from pggirl.data import hausladen, registry
-from pggirl.data.readers import read_panel
+from pggirl.data.reading import reader
+from pggirl.data.reading.report import ReadingReport
 from pggirl.data.simulator import simulate
 
 PAPER_HORIZON = 10
@@ -69,6 +70,7 @@ class Dataset:
     pooled: Sample  # stands in for the paper's whole data set
     horizons: dict[int, Sample]
     dilemmas: Sample | None = None  # games with only two choices
+    reading: ReadingReport | None = None  # for a user's file
 
     @property
     def n_left_out(self) -> int:
@@ -101,6 +103,10 @@ def open_dataset(source: str | None = None, **reader_options: Any) -> Dataset:
     """The data that `published`, `simulated` or a file's path stands for."""
     source = source or default_source()
     paper = registry.entries()[registry.PAPER_DATA]
+    if reader_options and source in ("published", "simulated"):
+        raise ParameterError(
+            f"--{min(reader_options).replace('_', '-')} is an option for reading a file. Add --data FILE."
+        )
     if source == "simulated":
         return from_panel(simulate(), "simulated")
     if source == "published":
@@ -110,11 +116,12 @@ def open_dataset(source: str | None = None, **reader_options: Any) -> Dataset:
         return _published(
             panel, {n: registry.load_published(n) for n in present if n != paper.name}
         )
-    if paper.matches(Path(source)):
+    if paper.matches(Path(source)) and not reader_options:
         return _published(hausladen.read(Path(source)), {}, Path(source).name)
     if not Path(source).exists():
         raise DataError(f"There is no file {source}. Give published, simulated or a file's path.")
-    return from_panel(read_panel(source, **reader_options), Path(source).name)
+    reading = reader.read(source, **reader_options)
+    return replace(from_panel(reading.panel, Path(source).name), reading=reading.report)
 
 
 def from_panel(panel: Panel, name: str) -> Dataset:

@@ -9,6 +9,28 @@ import pandas as pd
 
 from pggirl.replication.ledger import Verdict
 
+SIMULATED_STAMP = "Simulated data"
+# Headings of the tables that both the book and the report show.
+PROFILE_COLUMNS = {
+    "cluster": "Cluster",
+    "name": "Name",
+    "size": "People",
+    "mean_own": "Own mean",
+    "mean_others": "Others' mean",
+    "first_own": "First round",
+    "last_own": "Last round",
+    "back_and_forth": "Back-and-forth",
+}
+RULE_COLUMNS = {
+    "rule": "Rule",
+    "log_likelihood": "log L",
+    "aic": "AIC",
+    "mse": "MSE",
+    "held_out_mse": "MSE, held out",
+    "as_good": "As good as the best",
+}
+RULE_DIGITS = {"log L": 1, "AIC": 1, "MSE": 4, "MSE, held out": 4}
+
 
 def minus_signs(text: str) -> str:
     """Typeset the hyphen of each negative number as a minus, and drop it from a rounded zero."""
@@ -21,8 +43,26 @@ def plain(text: str) -> str:
     return re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", " ".join(text.split()))
 
 
-def table_html(frame: pd.DataFrame, caption: str, digits: int | Mapping[str, int] = 2) -> str:
-    """A captioned table. `digits` is for all columns, or for some by name."""
+def chain_columns(chain: pd.DataFrame) -> dict[str, str]:
+    """Headings for `HIQL.intention_frame`."""
+    headings = {
+        "intention": "Intention",
+        "share": "Share of decisions",
+        "mean_own": "Mean contribution",
+        "initial": "At the start",
+    }
+    moves = {f"to_{k}": f"Moves to {k}" for k in chain["intention"]}
+    return headings | moves | ({"unused": "Unused"} if chain["unused"].any() else {})
+
+
+def table_html(
+    frame: pd.DataFrame,
+    caption: str,
+    digits: int | Mapping[str, int] = 2,
+    columns: Mapping[str, str] | None = None,
+) -> str:
+    """A captioned table of those `columns` that the frame has. `digits` may be given by heading."""
+    frame = frame.filter(list(columns)).rename(columns=columns) if columns else frame
     numeric = set(frame.select_dtypes("number").columns)
     style = {name: ' class="number"' if name in numeric else "" for name in frame}
     places = {name: digits if isinstance(digits, int) else digits.get(name, 2) for name in frame}

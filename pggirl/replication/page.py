@@ -15,7 +15,6 @@ from pggirl.replication.datasets import Dataset
 
 # Set during a build. Without it nothing is saved, so trying things in Jupyter changes no result.
 OUTPUT_FOLDER = "PGGIRL_OUTPUT"
-SIMULATED_STAMP = "Simulated data"
 
 
 class ChapterEnds(Exception):
@@ -38,7 +37,9 @@ class Page:
 
     def figure(self, name: str, chart: theme.Chart, caption: str, stamp: str | None = None) -> None:
         """Show a chart, and save it as SVG. `stamp` marks one that is not of the book's data."""
-        spec = embed.specification(chart, stamp or (SIMULATED_STAMP if self.simulated else None))
+        spec = embed.specification(
+            chart, stamp or (markup.SIMULATED_STAMP if self.simulated else None)
+        )
         image = embed.svg(spec)
         if self.output:
             (self.output / "figures" / f"{self.chapter}-{name}.svg").write_text(image, "utf-8")
@@ -55,8 +56,7 @@ class Page:
         """Show those of `columns` that the frame has, under their headings. Save all, if named."""
         if name:
             self.save(name, frame)
-        shown = frame.filter(list(columns)).rename(columns=columns) if columns else frame
-        display(HTML(markup.table_html(shown, caption, digits)))
+        display(HTML(markup.table_html(frame, caption, digits, columns)))
 
     def save(self, name: str, values: pd.DataFrame | Mapping[str, float]) -> None:
         """Save a table, or named numbers, without showing them."""

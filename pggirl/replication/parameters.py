@@ -2,7 +2,7 @@
 
 import difflib
 from collections.abc import Iterable, Mapping
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
@@ -46,7 +46,25 @@ class Settings(BaseModel):
         return f"There is no parameter {name}. {hint}Choose from {', '.join(cls.model_fields)}."
 
 
-class Parameters(Settings):
+class CommonSettings(Settings):
+    """What the book and `analyze` both take."""
+
+    n_bins: int = Field(5, ge=2, le=21, description="the number of bins, from 2 to 21")
+    discount: float = Field(
+        0.99, ge=0, lt=1, description="the discount factor, at least 0 and below 1"
+    )
+    n_folds: int = Field(5, ge=2, le=20, description="the number of folds, from 2 to 20")
+    n_init: int = Field(
+        10, ge=1, le=1000, description="the number of random starts per fit, from 1 to 1000"
+    )
+    n_bootstrap: int = Field(
+        199, ge=2, le=9999, description="the number of bootstrap resamples, from 2 to 9999"
+    )
+    # The seed of the first author's tutorial.
+    seed: int = Field(42, ge=0, lt=2**32, description="the random seed, from 0 to 4294967295")
+
+
+class Parameters(CommonSettings):
     """The book's parameters. Defaults are the paper's wherever it states one."""
 
     n_clusters: int = Field(6, ge=2, le=20, description="the number of clusters, from 2 to 20")
@@ -54,28 +72,45 @@ class Parameters(Settings):
     max_intentions: int = Field(
         5, ge=2, le=8, description="the largest number of intentions compared, from 2 to 8"
     )
-    n_bins: int = Field(5, ge=2, le=21, description="the number of bins, from 2 to 21")
-    discount: float = Field(
-        0.99, ge=0, lt=1, description="the discount factor, at least 0 and below 1"
-    )
     horizon: int | None = Field(
         None, ge=2, description="the length of the games to study, at least 2 rounds"
     )
-    n_folds: int = Field(5, ge=2, le=20, description="the number of folds, from 2 to 20")
     n_repeats: int = Field(
         10, ge=1, le=1000, description="how often cross-validation is repeated, from 1 to 1000"
-    )
-    n_init: int = Field(
-        10, ge=1, le=1000, description="the number of random starts per fit, from 1 to 1000"
     )
     n_simulations: int = Field(
         19, ge=2, le=9999, description="the number of panels simulated per test, from 2 to 9999"
     )
-    n_bootstrap: int = Field(
-        199, ge=2, le=9999, description="the number of bootstrap resamples, from 2 to 9999"
-    )
     effort: Literal["default", "full"] = Field(
         "default", description="default, or full for the slow studies and unscreened restarts"
     )
-    # The seed of the first author's tutorial.
-    seed: int = Field(42, ge=0, lt=2**32, description="the random seed, from 0 to 4294967295")
+
+
+class AnalysisSettings(CommonSettings):
+    """The parameters of `pggirl analyze`."""
+
+    n_clusters: Annotated[int, Field(ge=1, le=20)] | Literal["auto"] = Field(
+        "auto", description="the number of clusters, from 1 to 20, or auto"
+    )
+    max_clusters: int = Field(
+        10, ge=2, le=20, description="the most clusters that auto considers, from 2 to 20"
+    )
+    min_cluster_size: int | None = Field(
+        None, ge=1, description="the smallest cluster that auto allows, at least 1"
+    )
+    channels: Literal["both", "own"] = Field("both", description="what is clustered: both, or own")
+    n_intentions: Annotated[int, Field(ge=1, le=8)] | Literal["auto"] = Field(
+        2, description="the number of intentions, from 1 to 8, or auto"
+    )
+    max_intentions: int = Field(
+        5, ge=2, le=8, description="the most intentions that auto considers, from 2 to 8"
+    )
+    horizon: Annotated[int, Field(ge=2)] | Literal["each", "pooled"] = Field(
+        "each", description="each, pooled, or one length of game of at least 2 rounds"
+    )
+    n_permutations: int = Field(
+        9999, ge=19, le=99999, description="the permutations per test, from 19 to 99999"
+    )
+    uncertainty: bool = Field(
+        False, description="true to add bootstrap intervals and cluster stability, or false"
+    )

@@ -139,6 +139,19 @@ class DTWClustering(ClusterMixin, Estimator):
             warnings.warn(message, ConvergenceWarning, stacklevel=2)
         return self
 
+    def predict(self, panel: SeriesLike) -> Ints:
+        """The cluster with the nearest barycentre.
+
+        Spectral and hierarchical clusters are not defined by their centres, so on the fitted data
+        this agrees with `labels_` for most series, not for all.
+        """
+        return self.transform(panel).argmin(axis=1)
+
+    def transform(self, panel: SeriesLike) -> Floats:
+        """Distance from each series to each barycentre, shape (n, n_clusters)."""
+        check_is_fitted(self)
+        return self.distances_between(self.series_of(panel), self.barycentres_)
+
     def stability(self, panel: SeriesLike, n_resamples: int = 100) -> partitions.Stability:
         """Membership confidence and cluster overlap over resamples of the fitted matching groups."""
         check_is_fitted(self)
@@ -149,7 +162,8 @@ class DTWClustering(ClusterMixin, Estimator):
         units = panel.units if isinstance(panel, Panel) else np.arange(len(series))
 
         def recluster(rows: Ints) -> Ints:
-            found = self._partition(series.take(rows), self.distances_[np.ix_(rows, rows)])[0]
+            part = series.take(rows)
+            found = self._partition(part, self.distances_between(part))[0]
             return pd.factorize(found)[0]
 
         return partitions.resampled_stability(

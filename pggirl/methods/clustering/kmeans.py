@@ -10,6 +10,7 @@ from pggirl.methods.warping.dtw import dtw_matrix
 from pggirl.methods.warping.series import SeriesSet
 
 MAX_ITER = 100
+LEAST_GAIN = 1e-3
 
 
 class Partition(NamedTuple):
@@ -45,17 +46,41 @@ def dtw_kmeans(
         for cluster, member in repaired.items():
             centres[cluster] = series[member]
         now = Partition(labels, centres, float(cost.mean()), iteration, converged=False)
-        if history and not repaired and np.array_equal(labels, history[-1].labels):
-            return now._replace(converged=True)
-        if not warp_centres and any(np.array_equal(labels, past.labels) for past in history):
-            break
-        history.append(now)
         members = [series.take(labels == cluster) for cluster in range(n_clusters)]
-        centres = [
-            dba(each, init=centre, band=band) if warp_centres else each.values.mean(axis=0)
-            for each, centre in zip(members, centres, strict=True)
-        ]
+        if history and not repaired and np.array_equal(labels, history[-1].labels):
+            totals = np.bincount(labels, cost)
+            better = (
+                [_escape(*each, band) for each in zip(members, centres, totals, strict=True)]
+                if warp_centres
+                else []
+            )
+            if all(each is None for each in better):
+                return now._replace(converged=True)
+            centres = [
+                old if new is None else new for old, new in zip(centres, better, strict=True)
+            ]
+        elif warp_centres:
+            # Two averaging steps are enough while the members still change.
+            centres = [
+                dba(each, init=c, band=band, max_iter=2)
+                for each, c in zip(members, centres, strict=True)
+            ]
+        elif any(np.array_equal(labels, past.labels) for past in history):
+            break
+        else:
+            centres = [each.values.mean(axis=0) for each in members]
+        history.append(now)
     return min(history[1:] or history, key=lambda past: past.inertia)
+
+
+def _escape(members: SeriesSet, current: Floats, cost: float, band: int | None) -> Floats | None:
+    """A better barycentre, if any. DBA keeps the shape that it began with, so other starts are tried."""
+    order = np.argsort(members.means, kind="stable")
+    starts = [current, members.values.mean(axis=0)[: members.lengths.min()]]
+    starts += [members[order[int(quantile * len(order))]] for quantile in (0.25, 0.75)]
+    options = [dba(members, init=start, band=band) for start in starts]
+    costs = (dtw_matrix(options, members, band=band, n_jobs=1) ** 2).sum(axis=1)
+    return options[int(costs.argmin())] if costs.min() < (1 - LEAST_GAIN) * cost else None
 
 
 def fill_empty_clusters(labels: Ints, cost: Floats, n_clusters: int) -> dict[int, int]:

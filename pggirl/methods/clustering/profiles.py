@@ -24,16 +24,21 @@ def trajectory_measures(panel: Panel) -> pd.DataFrame:
     `decline` is the first third's mean less the last third's. `back_and_forth` is the mean change
     per round that a later change undoes, so that one clean switch scores zero.
     """
-    rows = []
-    for own, others in (series.T for series in panel.series()):
-        third = max(1, len(own) // 3)
-        undone = np.abs(np.diff(own)).sum() - abs(own[-1] - own[0])
-        decline = own[:third].mean() - own[-third:].mean()
-        rows.append(
-            (own.mean(), others.mean(), own[0], own[-1], decline, undone / max(1, len(own) - 1))
-        )
-    columns = ["mean_own", "mean_others", "first_own", "last_own", "decline", "back_and_forth"]
-    return pd.DataFrame(rows, columns=columns)
+    own, steps, lengths = panel.own, panel.steps, panel.lengths
+    first, last = panel.first("own"), own[np.cumsum(lengths) - 1]
+    third, length = np.repeat(np.maximum(1, lengths // 3), lengths), np.repeat(lengths, lengths)
+    early_less_late = (1.0 * (steps < third) - (steps >= length - third)) / third
+    movement = panel.totals(np.abs(own - np.roll(own, 1)) * (steps > 0))
+    columns = {
+        "mean_own": panel.mean_own,
+        "mean_others": panel.totals(panel.others) / lengths,
+        "first_own": first,
+        "last_own": last,
+        "decline": panel.totals(own * early_less_late),
+        "back_and_forth": np.maximum(0, movement - np.abs(last - first))
+        / np.maximum(1, lengths - 1),
+    }
+    return pd.DataFrame(columns)
 
 
 def cluster_profiles(panel: Panel, labels: Ints) -> pd.DataFrame:

@@ -21,12 +21,14 @@ from pggirl.core.parallel import map_threads, spawn_seeds
 from pggirl.methods.estimator import Estimator, report
 from pggirl.methods.intentions import em, labels, sampling
 from pggirl.methods.intentions.decisions import Decisions, bin_edges
-from pggirl.methods.intentions.hmm import viterbi
+from pggirl.methods.intentions.hmm import forward_backward, viterbi
 from pggirl.methods.intentions.rewards import solve_rewards
 
 # The paper's coin flips keep labels changing on all but small panels, so its cap is its real stop.
 DEFAULT_MAX_ITER = {"exact": 2000, "paper": 100}
 FINALISTS = 2
+# With fewer actions than this outside the commonest bin, the data say little about switching.
+FEWEST_DEVIATIONS = 50
 
 
 class HIQL(Estimator):
@@ -82,6 +84,8 @@ class HIQL(Estimator):
         Each intention's share of the decisions, and its mean contribution.
     unused_ : bool array of shape (K,)
         Never the most likely intention, or a copy of a busier one.
+    identified_ : bool
+        False if play varies too little for the transitions to mean much.
 
     Examples
     --------
@@ -149,6 +153,8 @@ class HIQL(Estimator):
         self.mean_action_ = labels.weighted_means(panel.own[decisions.rows], posterior)
         self.state_counts_ = np.bincount(decisions.state, minlength=decisions.n_states)
         self.unused_ = labels.unused_intentions(self.policy_, posterior, decisions)
+        deviations = len(decisions) - np.bincount(decisions.action).max()
+        self.identified_ = bool(deviations >= FEWEST_DEVIATIONS)
         if warn:
             self._warn()
         return self
@@ -172,6 +178,22 @@ class HIQL(Estimator):
     def predict_proba(self, panel: Panel) -> Floats:
         """The protocol's posterior, shape (decisions, K): the panel's rows, less first rounds."""
         return self._model.smooth(self._decisions(panel), self._paper).posterior
+
+    def expected_moves(self, panel: Panel) -> Floats:
+        """Each series' expected number of moves between intentions, shape (n, K, K)."""
+        decisions, k = self._decisions(panel), self.n_intentions
+        moves = np.zeros((len(panel), k, k))
+        if decisions.lengths.max() > 1:
+            by_step = np.broadcast_to(self.transition_, (len(decisions), k, k))
+            result = forward_backward(
+                self._model.likelihood(decisions),
+                self.initial_,
+                by_step,
+                decisions.lengths,
+                count_twice=self._paper,
+            )
+            np.add.at(moves, np.repeat(np.arange(len(panel)), decisions.lengths), result.moves)
+        return moves
 
     def predict(self, panel: Panel) -> Ints:
         """The most probable path of intentions (Viterbi), counted from 0."""

@@ -36,7 +36,7 @@ class Smoothed:
     @property
     def predictive(self) -> Floats:
         """Probability of each step's observation given those before it, shape (steps,)."""
-        return self.chains.unpack(self.packed_predictive)[:, 0]
+        return self.chains.unpack_column(self.packed_predictive)
 
     @property
     def moves(self) -> Floats:

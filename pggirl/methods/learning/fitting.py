@@ -13,7 +13,7 @@ from pggirl.core.parallel import spawn_seeds
 from pggirl.methods import inference
 from pggirl.methods.describe import contribution_levels
 from pggirl.methods.estimator import report
-from pggirl.methods.folds import assign_folds
+from pggirl.methods.folds import assign_folds, honest_split
 from pggirl.methods.learning import kernels
 from pggirl.methods.learning.history import FIRST_SCORED_STEP, History, is_binary
 from pggirl.methods.learning.optimise import LOOSE, Optimum, descend, search
@@ -157,7 +157,7 @@ def fit_learning_model(
         again = (descend(rule, history, weights, o.theta, o.threshold, LOOSE) for o in among)
         return min(again, key=lambda optimum: optimum.loss)
 
-    by = "group" if panel.units.max() > 0 else "participant"
+    by = honest_split(panel)
     series = np.repeat(np.arange(len(panel)), panel.lengths)[history.scored]
     units = pd.factorize((panel.units if by == "group" else panel.participants)[series])[0]
     log_likelihood = _log_likelihood(best.loss, n, binary)
@@ -222,7 +222,7 @@ def _flags(
 
     def errors(theta: Floats) -> Floats:
         expected = rule.predict(theta, history, best.threshold)
-        return kernels.residuals(expected, history.own, rows, np.ones(len(rows)), history.binary)
+        return kernels.residuals(expected, history.own, history.scale(1.0), history.binary)[rows]
 
     slopes, residuals = inference.jacobian(errors, best.theta), errors(best.theta)
     size = len(rule.names)

@@ -10,6 +10,7 @@ from pggirl.core.arrays import Floats, Ints
 from pggirl.core.errors import DataError, require_number
 from pggirl.core.panel import Panel, require_panel
 from pggirl.core.payoffs import public_goods_payoff
+from pggirl.methods.chains import Chains
 
 # Directional learning needs two earlier rounds, and all rules are scored on the same ones.
 FIRST_SCORED_STEP = 2
@@ -39,7 +40,7 @@ class History:
     ) -> Self:
         """`mpcr` and `group_size` take the place of the panel's own."""
         require_panel(panel)
-        if panel.lengths.max() <= FIRST_SCORED_STEP:
+        if panel.lengths.max() <= FIRST_SCORED_STEP or panel.n_observations < 4:
             raise DataError(
                 "Learning models need games of at least 3 rounds, since they are scored from the "
                 f"third round on. The longest here has {panel.lengths.max()}."
@@ -78,8 +79,20 @@ class History:
 
     @cached_property
     def distinct_rewards(self) -> tuple[Floats, Ints]:
-        """The payoffs that occur, and each row's index among them."""
-        return np.unique(self.rewards.round(12), return_inverse=True)
+        """The payoffs that occur, and each row's index among them, packed."""
+        payoffs, index = np.unique(self.rewards.round(12), return_inverse=True)
+        return payoffs, self.chains.pack_codes(index, idle=0)
+
+    @cached_property
+    def chains(self) -> Chains:
+        """The layout that puts one series in each vector lane."""
+        return Chains.of(np.diff(np.flatnonzero(self.steps == 0), append=len(self.steps)))
+
+    def scale(self, weights: Floats | float) -> Floats:
+        """The factor of each row's error, given the weights of the scored decisions."""
+        scale = np.zeros(len(self.steps))
+        scale[self.scored] = np.sqrt(weights)
+        return scale
 
     @cached_property
     def situations(self) -> tuple[Floats, Ints]:
@@ -92,12 +105,25 @@ class History:
         """Each contribution's nearest level."""
         return np.rint(self.own * (self.n_levels - 1)).astype(np.int64)
 
+    @cached_property
+    def tried(self) -> tuple[Ints, Ints]:
+        """Per row: its level's place among those that the player has tried, and how many came before."""
+        start = np.arange(len(self.steps)) - self.steps
+        _, first, which = np.unique(
+            start * self.n_levels + self.levels, return_index=True, return_inverse=True
+        )
+        is_new = first[which] == np.arange(len(start))
+        before = np.cumsum(is_new) - is_new
+        n_tried = before - before[start]
+        return n_tried[first[which]], n_tried
+
     def direction(self, threshold: float | None) -> Floats:
-        """+1 for at least `threshold`, else −1. With None, the threshold is the own last action."""
+        """Packed: +1 for at least `threshold`, else −1. None means the own last action."""
         if threshold not in self._directions:
             reference = np.roll(self.own, 1) if threshold is None else threshold
             sign = np.where(self.own >= reference - _EDGE_GUARD, 1.0, -1.0)
-            self._directions[threshold] = sign * (self.steps > 0) if threshold is None else sign
+            sign = sign * (self.steps > 0) if threshold is None else sign
+            self._directions[threshold] = self.chains.pack(sign[:, None], 0.0)
         return self._directions[threshold]
 
 

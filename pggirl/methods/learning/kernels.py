@@ -5,9 +5,10 @@ per distinct situation and looked up.
 """
 
 import numpy as np
-from numba import njit
+from numba import njit, uint64
 
 from pggirl.core.arrays import Floats, Ints
+from pggirl.methods.lanes import buffer, load, look_up, minimum, repeat, store
 
 # Keeps the log-likelihood of an action that a rule calls impossible finite.
 SUREST = 1e-9
@@ -29,69 +30,68 @@ def conditional(alpha: Floats, situations: Floats, situation: Ints) -> Floats:
 
 @njit(cache=True, nogil=True)
 def aspiration(
-    beta: float,
-    offset: float,
-    first: float,
-    payoffs: Floats,
-    payoff: Ints,
-    direction: Floats,
-    steps: Ints,
+    first: float, stimulus: Floats, payoff: Ints, direction: Floats, block_starts: Ints
 ) -> Floats:
-    """Eq. S6, with the stimulus tanh(β r − offset).
+    """Eq. S6, in the packed layout of `Chains`. A step's stimulus is `stimulus[its payoff]`.
 
-    `direction` is +1 where a row's action counts as cooperating, −1 where it counts as defecting,
-    and 0 where nothing is learned. A satisfied player moves that way, a dissatisfied one the other.
+    `direction` is +1 where an action counts as cooperating, −1 where it counts as defecting, and 0
+    where nothing is learned. A satisfied player moves that way, a dissatisfied one the other.
     """
-    stimulus = np.empty(len(payoffs))
-    for i in range(len(payoffs)):
-        stimulus[i] = np.tanh(beta * payoffs[i] - offset)
-    expected, p = np.empty(len(steps)), first
-    for n in range(len(steps)):
-        p = first if steps[n] == 0 else p
-        expected[n] = p
-        push = direction[n] * stimulus[payoff[n]]
-        # Towards 1 by a share of 1 − p if the push is positive, towards 0 by a share of p if not.
-        p = p * (1 - abs(push)) + max(push, 0.0)
+    expected = buffer(len(payoff), 1)
+    for block in range(len(block_starts) - 1):
+        p = repeat(first)
+        for row in range(block_starts[block], block_starts[block + 1]):
+            store(expected, row, 0, p)
+            push = load(direction, row, 0) * look_up(stimulus, payoff, row, 0)
+            down = minimum(push, 0.0)
+            p += down * p + (push - down) * (1.0 - p)
     return expected
 
 
 @njit(cache=True, nogil=True)
-def roth_erev(
-    phi: float, precision: float, reward: Floats, level: Ints, steps: Ints, n_levels: int
-) -> Floats:
-    """The mean level under softmax(λq), where q ← (1 − φ) q + φ r for the level chosen.
+def attractions(phi: float, precision: float, reward: Floats, slot: Ints, n_tried: Ints) -> Floats:
+    """λq before each row, where q ← (1 − φ) q + φ r for the level chosen.
 
-    Levels never chosen all have q = 0, so only those that a player has tried need an exponential.
+    Levels never chosen all have q = 0, so a row lists only the `n_tried` others, in the order in
+    which the player first chose them. `slot` is the place of the row's own choice in that order.
     """
-    expected = np.empty(len(steps))
-    attraction, tried = np.empty(n_levels), np.empty(n_levels, dtype=np.int64)
-    n_tried, untried_sum = 0, 0
-    for n in range(len(steps)):
-        if steps[n] == 0:
-            n_tried, untried_sum = 0, n_levels * (n_levels - 1) // 2
-        total, weighted, slot = float(n_levels - n_tried), float(untried_sum), n_tried
-        for j in range(n_tried):
+    listed, current = np.empty(n_tried.sum()), np.empty(slot.max() + 1)
+    position = uint64(0)
+    for n in range(len(slot)):
+        for j in range(uint64(n_tried[n])):
             # The cap is far beyond where one level takes all, and prevents overflow.
-            weight = np.exp(min(attraction[j], 700.0))
-            total += weight
-            weighted += weight * tried[j]
-            attraction[j] *= 1 - phi
-            slot = j if tried[j] == level[n] else slot
+            listed[position] = min(current[j], 700.0)
+            current[j] *= 1 - phi
+            position += uint64(1)
+        earlier = current[uint64(slot[n])] if slot[n] < n_tried[n] else 0.0
+        current[uint64(slot[n])] = earlier + precision * phi * reward[n]
+    return listed
+
+
+@njit(cache=True, nogil=True)
+def mean_level(weights: Floats, slot: Ints, n_tried: Ints, level: Ints, n_levels: int) -> Floats:
+    """The mean share when the levels listed by `attractions` have these weights, and the rest 1."""
+    expected, tried = np.empty(len(slot)), np.empty(n_levels)
+    position = uint64(0)
+    for n in range(len(slot)):
+        total, weighted = float(n_levels), n_levels * (n_levels - 1) / 2
+        for j in range(uint64(n_tried[n])):
+            excess = weights[position] - 1
+            total += excess
+            weighted += excess * tried[j]
+            position += uint64(1)
         expected[n] = weighted / (total * (n_levels - 1))
-        if slot == n_tried:
-            attraction[slot], tried[slot] = 0.0, level[n]
-            n_tried, untried_sum = n_tried + 1, untried_sum - level[n]
-        attraction[slot] += precision * phi * reward[n]
+        tried[uint64(slot[n])] = level[n]
     return expected
 
 
 @njit(cache=True, nogil=True)
-def residuals(expected: Floats, own: Floats, rows: Ints, scale: Floats, binary: bool) -> Floats:
-    """Scaled errors in `rows`; for binary choices their squares sum to −2 log L."""
-    out = np.empty(len(rows))
-    for i in range(len(rows)):
-        error = own[rows[i]] - expected[rows[i]]
-        if binary:
-            error = np.copysign(np.sqrt(-2 * np.log1p(-min(abs(error), 1 - SUREST))), error)
-        out[i] = scale[i] * error
-    return out
+def residuals(expected: Floats, own: Floats, scale: Floats, binary: bool) -> Floats:
+    """Scaled errors; for binary choices their squares sum to −2 log L. Unscored rows have scale 0."""
+    errors = np.empty(len(own))
+    for n in range(len(own)):
+        errors[n] = scale[n] * (own[n] - expected[n])
+    for n in range(len(own) if binary else 0):
+        miss = min(abs(own[n] - expected[n]), 1 - SUREST)
+        errors[n] = scale[n] * np.copysign(np.sqrt(-2 * np.log1p(-miss)), errors[n])
+    return errors

@@ -30,10 +30,7 @@ def descend(
     low, high = np.array(rule.bounds).T
     bounded = np.isfinite(low)
     low, width = np.where(bounded, low, 0), np.where(bounded, high - low, 1)
-    used = np.flatnonzero(weights)
-    # The solver wants at least as many residuals as parameters.
-    used = np.resize(used, max(len(used), len(start)))
-    rows, scale = history.scored[used], np.sqrt(weights[used])
+    scale = history.scale(weights)
 
     def to_theta(free: Floats) -> Floats:
         # A sine keeps a parameter within its bounds and, unlike a logit, lets it reach them.
@@ -41,7 +38,7 @@ def descend(
 
     def errors(free: Floats) -> Floats:
         expected = rule.predict(to_theta(free), history, threshold)
-        return kernels.residuals(expected, history.own, rows, scale, history.binary)
+        return kernels.residuals(expected, history.own, scale, history.binary)
 
     inside = np.arcsin(np.sqrt(np.clip((start - low) / width, 1e-4, 1 - 1e-4)))
     with np.errstate(over="ignore", invalid="ignore"):  # in the covariance, which is not used

@@ -51,10 +51,11 @@ def _conditional(theta: Floats, history: History, _: float) -> Floats:
 
 
 def _aspiration(theta: Floats, history: History, threshold: float | None) -> Floats:
-    direction = history.direction(threshold)
-    return kernels.aspiration(
-        theta[0], theta[1], theta[2], *history.distinct_rewards, direction, history.steps
-    )
+    payoffs, payoff = history.distinct_rewards
+    stimulus = np.tanh(theta[0] * payoffs - theta[1])
+    chains, direction = history.chains, history.direction(threshold)
+    packed = kernels.aspiration(theta[2], stimulus[:, None], payoff, direction, chains.block_starts)
+    return chains.unpack_column(packed)
 
 
 def _directional(theta: Floats, history: History, _: float) -> Floats:
@@ -62,9 +63,9 @@ def _directional(theta: Floats, history: History, _: float) -> Floats:
 
 
 def _roth_erev(theta: Floats, history: History, _: float) -> Floats:
-    return kernels.roth_erev(
-        theta[0], theta[1], history.rewards, history.levels, history.steps, history.n_levels
-    )
+    # The exponentials are NumPy's, which are vectorised where numba's are not.
+    weights = np.exp(kernels.attractions(theta[0], theta[1], history.rewards, *history.tried))
+    return kernels.mean_level(weights, *history.tried, history.levels, history.n_levels)
 
 
 _ALPHAS = ("alpha1", "alpha2", "alpha3", "alpha4")

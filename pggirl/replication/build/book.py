@@ -20,7 +20,7 @@ from pggirl.replication.datasets import default_source, open_dataset
 from pggirl.replication.output import OutputFolder
 from pggirl.replication.page import OUTPUT_FOLDER
 from pggirl.replication.parameters import Parameters
-from pggirl.replication.study.sharing import SHARED_FOLDER
+from pggirl.replication.study.sharing import SHARED_FOLDER, remember
 
 BUILT_IN = ("published", "simulated")
 # Each kernel holds a few hundred megabytes; more cores go to threads instead.
@@ -94,6 +94,8 @@ class Build:
                 "OMP_NUM_THREADS": "1",
                 "OPENBLAS_NUM_THREADS": "1",
             }
+            # The chapters then need not read the data again, and can show how they were read.
+            remember(shared, f"dataset {values['data']}", self.dataset)
             runner = Runner(staging / "notebooks", values, environment, progress)
             settings = {"fingerprint": self._fingerprint(), **values}
             others = [name for name in self.names if name not in self.wanted]
@@ -113,7 +115,7 @@ class Build:
         """Put a user's data beside the notebooks, which then run again without a path."""
         if self.source in BUILT_IN:
             return self.source
-        copy = notebooks / "data" / Path(self.source).name
+        copy = notebooks / "data" / f"{Path(self.source).stem}.csv"
         copy.parent.mkdir()
         if self.sample.is_published_file:
             shutil.copyfile(self.source, copy)

@@ -3,12 +3,12 @@
 import numpy as np
 
 from pggirl.core.resources import printed_table
+from pggirl.data.reading.checks import SCALE_TOLERANCE
 from pggirl.methods import describe
 from pggirl.replication.datasets import Origin
 from pggirl.replication.ledger import Claim, by_sign, listed
 from pggirl.replication.study.whole import Study
 
-SCALE_TOLERANCE = 0.05
 SHARE_TOLERANCE = 0.005
 
 

@@ -17,7 +17,8 @@ from pggirl.replication.study.whole import Study
 SOURCE = "Hausladen et al., section 5.4 and Fig. 4"
 ALIKE, RARE = 0.15, 0.01
 CONFOUNDED = (
-    "The samples differ in more than their length, so a difference describes and does not explain. " "Extreme clusters are compared only between horizons with equally many clusters."
+    "The samples differ in more than their length, so a difference describes and does not explain. "
+    "Extreme clusters are compared only between horizons with equally many clusters."
 )
 RISES = "The 95% interval, by game, of the longest horizon less the shortest is above 0."
 
@@ -121,7 +122,10 @@ def _across() -> list[tuple[Claim, Across]]:
 
 def _at(estimates: dict[int, Estimate], spec: str = ".2f") -> str:
     values = listed([estimate.value for estimate in estimates.values()], spec)
-    return f"{values} at about {listed(list(estimates), 'd')} rounds"def _rise(horizons: Horizons, measure: str) -> Estimate:
+    return f"{values} at about {listed(list(estimates), 'd')} rounds"
+
+
+def _rise(horizons: Horizons, measure: str) -> Estimate:
     estimates = list(horizons.comparable(measure).values())
     return estimates[-1].minus(estimates[0])
 

@@ -3,8 +3,9 @@
 from collections.abc import Callable
 
 from pggirl.core.resources import printed_table
+from pggirl.methods.intentions.hiql import FEWEST_DEVIATIONS
 from pggirl.replication.ledger import Claim, Verdict, by_protocol, listed
-from pggirl.replication.study.intentions import FEWEST_DEVIATIONS, PROTOCOLS, Intentions
+from pggirl.replication.study.intentions import PROTOCOLS, Intentions
 from pggirl.replication.study.whole import Study
 
 STAY_TOLERANCE = 0.1

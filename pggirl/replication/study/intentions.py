@@ -9,7 +9,6 @@ from pggirl.core.panel import Panel
 from pggirl.core.parallel import spawn_seeds
 from pggirl.core.resources import printed_table
 from pggirl.methods.intentions import persistence
-from pggirl.methods.intentions.decisions import Decisions, bin_edges
 from pggirl.methods.intentions.hiql import HIQL
 from pggirl.methods.intentions.validation import CrossValidation, cross_validate
 from pggirl.methods.switching import is_threshold_switcher
@@ -19,8 +18,6 @@ from pggirl.replication.study.pool import Pool
 from pggirl.replication.study.sharing import Results, shared
 
 PROTOCOLS = ("paper", "exact")
-# With fewer actions than this outside its commonest bin, a cluster says little about switching.
-FEWEST_DEVIATIONS = 50
 
 
 def higher_giving(model: HIQL) -> int:
@@ -78,13 +75,9 @@ class Intentions(Results):
     @shared
     def table(self) -> pd.DataFrame:
         """Per cluster: stay probabilities and test scores under both protocols."""
-        edges = bin_edges(self.parameters.n_bins)
-        actions = [Decisions.of(panel, edges).action for panel in self.clusters.members]
-        deviations = np.array([len(each) - np.bincount(each).max() for each in actions])
         paper, exact = (self.validations(protocol) for protocol in PROTOCOLS)
         table = self.clusters.profiles()[["cluster", "name", "size"]].assign(
-            deviations=deviations,
-            identified=deviations >= FEWEST_DEVIATIONS,
+            identified=[model.identified_ for model in self.models("exact")],
             paper_stay_1=[model.transition_[0, 0] for model in self.models("paper")],
             paper_stay=[higher_giving_stay(model) for model in self.models("paper")],
             exact_stay=[higher_giving_stay(model) for model in self.models("exact")],

@@ -1,6 +1,7 @@
 """Horita et al.'s rules on the book's data, and simulations at their estimates."""
 
 from itertools import product
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -60,10 +61,14 @@ class RuleFits(Results):
     def fits(self) -> dict[str, LearningFit]:
         """With bootstrap intervals and held-out errors."""
         p, panel = self.parameters, self.sample.true_scale
-        options = {"n_bootstrap": p.n_bootstrap, "n_folds": p.n_folds, "random_state": p.seed}
+        options: dict[str, Any] = {
+            "n_bootstrap": p.n_bootstrap,
+            "n_folds": p.n_folds,
+            "random_state": p.seed,
+        }
         return {
             m: fit_learning_model(panel, m, warn=False, **options) for m in applicable_rules(panel)
-        }  # type: ignore[arg-type]
+        }
 
     def estimates(self) -> pd.DataFrame:
         """Ours, beside their fixed treatment's at both ends of the range of endowments."""

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from pggirl.core.parallel import spawn_seeds
+from pggirl.methods.folds import honest_split
 from pggirl.methods.intentions.hiql import HIQL
 from pggirl.methods.intentions.selection import paper_bic, score_by_k
 from pggirl.methods.intentions.validation import cross_validate
@@ -42,11 +43,6 @@ class Pool(Results):
         affordable = DECISIONS_BUDGET // (self.panel.n_observations - len(self.panel))
         return int(np.clip(affordable, 1, self.parameters.n_repeats))
 
-    @property
-    def split(self) -> str:
-        """What honest folds split: matching groups, unless everyone is in the same one."""
-        return "group" if self.panel.units.max() > 0 else "participant"
-
     @shared
     def scores(self, design: str) -> pd.DataFrame:
         """Per K: the test score, the gain over K − 1, and their errors."""
@@ -58,7 +54,7 @@ class Pool(Results):
                 self.fit("exact", 1).sample(self.panel, seed) if redrawn else self.panel,
                 self.candidates,
                 n_folds=self.parameters.n_folds,
-                by=self.split if by == "group" else by,
+                by=honest_split(self.panel) if by == "group" else by,
                 random_state=seed,
             )
             repeats.append(table.assign(gain=table["score"].diff()))
@@ -97,7 +93,7 @@ class Pool(Results):
                 self.panel,
                 n_folds=p.n_folds,
                 n_repeats=self.n_repeats,
-                by=self.split,
+                by=honest_split(self.panel),
                 random_state=p.seed,
             )
             rows.append((own_lag, k, result.mean, result.standard_error))

@@ -58,6 +58,11 @@ def shared(method: Method) -> Method:
     return cast(Method, remembered)
 
 
+def remember(folder: Path, key: str, value: Any) -> None:
+    """Store what `load_or_compute` should find."""
+    joblib.dump(value, folder / joblib.hash(key))
+
+
 def load_or_compute(key: str, compute: Callable[[], Any]) -> Any:
     """Within a build, compute once for each key. Outside one, just compute."""
     if SHARED_FOLDER not in os.environ:
@@ -67,5 +72,5 @@ def load_or_compute(key: str, compute: Callable[[], Any]) -> Any:
         if file.exists():
             return joblib.load(file)
         value = compute()
-        joblib.dump(value, file)
+        remember(file.parent, key, value)
         return value

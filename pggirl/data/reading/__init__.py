@@ -1,0 +1,1 @@
+"""From lab exports to panels. Where a file is ambiguous, reading stops and names the option."""

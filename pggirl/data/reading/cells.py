@@ -1,0 +1,98 @@
+"""Cells as ids and as numbers."""
+
+import re
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+
+from pggirl.core.errors import DataError
+from pggirl.data.reading.options import Condition
+from pggirl.data.reading.report import examples
+
+MISSING = ("na", "n/a", "#n/a", "nan", "null", "none", ".", "-")
+_NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?", re.ASCII)
+_MAYBE_THOUSANDS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
+
+
+def as_text(column: pd.Series) -> pd.Series:
+    """Stripped text, missing where empty. A whole number stored as a float loses its `.0`."""
+    codes, distinct = pd.factorize(column)
+    # By way of NumPy's own scalars, so that a single-precision 0.1 stays 0.1.
+    texts = [
+        str(int(value))
+        if isinstance(value, float | np.floating) and value.is_integer()
+        else str(value).strip()
+        for value in np.asarray(distinct, dtype=None if column.dtype.kind == "f" else object)
+    ]
+    return pd.Series(
+        np.array([text or None for text in [*texts, ""]], dtype=object)[codes],
+        column.index,
+        object,
+        column.name,
+    )
+
+
+def as_numbers(column: pd.Series, words: Mapping[str, float] | None = None) -> pd.Series:
+    """Numbers with decimal points or commas. Anything unclear is refused, with its place.
+
+    Pass `words`, if only empty, for the column that `--values` applies to.
+    """
+    codes, distinct = pd.factorize(column)
+    texts = [text.replace("−", "-") for text in distinct]
+
+    def refuse(text: str, problem: str) -> DataError:
+        return DataError(
+            f"{place(column.index[codes == texts.index(text)][0])}: {column.name} is {text!r}, {problem}"
+        )
+
+    digits = [text for text in texts if _NUMBER.fullmatch(text)]
+    points, commas = ([text for text in digits if mark in text] for mark in ".,")
+    if points and commas:
+        raise refuse(
+            commas[0], f"but elsewhere {points[0]!r}. Use one decimal mark, and none for thousands."
+        )
+    marked = points or commas
+    # A column of 1.125 and 2.375 is taken as it stands unless it also has hundreds.
+    suspect = commas or any(text.isdigit() and int(text) >= 100 for text in digits)
+    if marked and suspect and all(map(_MAYBE_THOUSANDS.fullmatch, marked)):
+        raise refuse(
+            marked[0],
+            "which could be a decimal or thousands. Save it with no thousands mark, and other than three decimals.",
+        )
+
+    def parse(text: str) -> float:
+        if words and text.casefold() in words:
+            return words[text.casefold()]
+        if _NUMBER.fullmatch(text):
+            return float(text.replace(",", "."))
+        if text.casefold() in MISSING:
+            return np.nan
+        remedy = "Correct it" + (
+            "." if words is None else f', or give its value with --values "{text}=NUMBER".'
+        )
+        raise refuse(text, f"which is not a number. {remedy}")
+
+    return pd.Series(np.array([*map(parse, texts), np.nan])[codes], column.index, name=column.name)
+
+
+def meets(column: pd.Series, condition: Condition, option: str) -> pd.Series:
+    """Which rows satisfy the condition. Case is ignored, and 1 equals 1.0 but not 01."""
+
+    def comparable(text: str) -> str:
+        return re.sub(r"^(-?\d+)[.,]0+$", r"\1", text.strip().casefold())
+
+    cells = column.fillna("")
+    cells = cells.map({text: comparable(text) for text in cells.unique()})
+    wanted = [comparable(value) for value in condition.values]
+    # A flag that is set for nobody is no mistake, as in --exclude timed_out=1.
+    if (absent := set(wanted) - set(cells)) and not {*wanted, *cells} <= {"0", "1", ""}:
+        raise DataError(
+            f"--{option}: {column.name} is never {min(absent)!r}. Its values are {examples(column, 12)}."
+        )
+    return cells.isin(wanted) != condition.negated
+
+
+def place(index: tuple[str, int]) -> str:
+    """Where a row is in its file."""
+    return f"{index[0]}, row {index[1]}"

@@ -1,0 +1,111 @@
+"""Which column plays which role."""
+
+import re
+from collections.abc import Iterable
+
+import pandas as pd
+
+from pggirl.core.errors import DataError
+from pggirl.data.reading.options import Names, listed
+from pggirl.data.reading.report import examples
+
+# Compared after `simplified`.
+USUAL_NAMES = {
+    "participant": (
+        "participant",
+        "participantid",
+        "subject",
+        "subjectid",
+        "uid",
+        "id",
+        "player",
+        "playerid",
+    ),
+    "round": ("round", "period", "roundnumber"),
+    "contribution": ("contribution", "contributions", "contrib", "contr", "own", "contrnrmd"),
+    "group": ("group", "groupid"),
+    "others": ("others", "othersmean", "meanothers", "controthnrmd"),
+    "session": ("session", "sessionid"),
+    "matching_group": ("matchinggroup", "matchgroup"),
+    "phase": ("phase",),
+    "endowment": ("endowment",),
+    "mpcr": ("mpcr",),
+    "group_size": ("groupsize",),
+}
+TREATMENT_NAMES = ("treatment", "condition", "arm")
+# oTree's columns that can identify a person.
+_PRIVATE = re.compile(r"participant[._]label|mturk|worker_?id|ip_?address", re.IGNORECASE)
+
+
+def simplified(name: object) -> str:
+    """A name without case, spaces, underscores or hyphens."""
+    return re.sub(r"[\s_\-\ufeff]+", "", str(name)).casefold()
+
+
+def is_private(name: object) -> bool:
+    """Whether a column holds labels, worker ids or IP addresses."""
+    return bool(_PRIVATE.search(str(name)))
+
+
+def field_of(name: object) -> str:
+    """The simplified name, less oTree's prefixes such as `player.`."""
+    return simplified(name).rpartition(".")[2]
+
+
+def header_score(cells: Iterable[object], named: list[str]) -> int:
+    """How many distinct cells of a row look like the names of columns that we need."""
+    known = {name for names in USUAL_NAMES.values() for name in names} | {"code", "idinsubsession"}
+    return len({field_of(cell) for cell in cells} & (known | {field_of(name) for name in named}))
+
+
+def find(table: pd.DataFrame, name: str, option: str) -> str:
+    """The column that the user means by `name`."""
+    found = _matches(table, name)
+    if len(found) == 1:
+        return found[0]
+    if found:
+        raise DataError(
+            f"--{option} {name} could be {' or '.join(found)}. Give one full name, or rename one."
+        )
+    if is_private(name):
+        raise DataError(
+            f"--{option} {name}: labels, worker ids and IP addresses are never read. Use participant.code."
+        )
+    raise DataError(
+        f"--{option} {name}: there is no such column. The columns are {examples(list(table), 40)}."
+    )
+
+
+def find_all(table: pd.DataFrame, names: Names, option: str) -> list[str]:
+    """The columns of a list whose items may each be `A,B`."""
+    parts = [
+        part
+        for text in listed(names)
+        for part in ([text] if _matches(table, text) else text.split(","))
+    ]
+    return list(dict.fromkeys(find(table, part, option) for part in parts))
+
+
+def recognise(table: pd.DataFrame, role: str, taken: Iterable[str], prefixes: bool) -> list[str]:
+    """The one column with a usual name for this role, if there is any."""
+    key = field_of if prefixes else simplified
+    # Columns of another oTree app, such as quiz.1.player.id, are used only when asked for.
+    taken = [*taken, *(name for name in table if re.search(r"\.\d+\.", name))]
+    found = [name for name in table if key(name) in USUAL_NAMES[role] and name not in taken]
+    if len(found) > 1:
+        raise DataError(
+            f"Several columns could be the {role.replace('_', ' ')}: {', '.join(found)}. "
+            f"Choose with --{role.replace('_', '-')}."
+        )
+    return found
+
+
+def _matches(table: pd.DataFrame, name: str) -> list[str]:
+    wanted = simplified(name)
+    candidates = (
+        [each for each in table if each == name.strip()],
+        [each for each in table if simplified(each) == wanted],
+        [each for each in table if simplified(each) == f"player.{wanted}"],
+        [each for each in table if simplified(each).endswith(f".{wanted}")],
+    )
+    return next((found for found in candidates if found), [])

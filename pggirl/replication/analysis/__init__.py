@@ -1,0 +1,1 @@
+"""`pggirl analyze`: the same methods as the book, on a lab export, with a report."""

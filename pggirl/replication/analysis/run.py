@@ -1,0 +1,126 @@
+"""Run an analysis and write its folder."""
+
+import json
+from collections.abc import Callable
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from threadpoolctl import threadpool_limits
+
+import pggirl
+from pggirl.data.writers import write_csv
+from pggirl.replication.analysis import sections
+from pggirl.replication.analysis.findings import Findings
+from pggirl.replication.analysis.report import Report
+from pggirl.replication.analysis.request import Request
+from pggirl.replication.output import OutputFolder, checksum
+
+FORMAT_VERSION = 1
+LIBRARIES = ("numpy", "scipy", "pandas", "scikit-learn", "numba")
+# Heading, section, and whether it has anything to show.
+_SECTIONS: list[tuple[str, Callable[[Report, Findings], None], Callable[[Findings], object]]] = [
+    ("Contributions", sections.play, lambda _: True),
+    ("Clusters", sections.clusters, lambda _: True),
+    ("Intentions", sections.intentions, lambda _: True),
+    (
+        "Treatments",
+        sections.treatments,
+        lambda found: found.comparisons or found.panel.phase is not None,
+    ),
+    ("Learning rules", sections.learning, lambda found: found.learning),
+]
+
+
+def run(
+    request: Request, out: Path, progress: Callable[[str, int, int], None]
+) -> tuple[list[str], list[Path]]:
+    """Returns notes for the user, and their files that were renamed. A failure changes nothing."""
+    output, several = OutputFolder(out, "analyze"), len(request.samples) > 1
+    # With one BLAS thread, results do not depend on the number of cores.
+    with output.opened(), threadpool_limits(1):
+        report, reading = (
+            Report(output.staging, request.reading.panel.simulated),
+            request.reading.report,
+        )
+        report.heading("How the data were read")
+        report.bullets(str(reading).splitlines())
+        report.bullets(reading.warnings, warning=True)
+        findings = {horizon: Findings(request, panel) for horizon, panel in request.samples.items()}
+        for horizon, found in findings.items():
+            report.suffix, label = (f"-{horizon}", f", {horizon} rounds") if several else ("", "")
+            for heading, section, applies in _SECTIONS:
+                progress(heading + label, 0, 1)
+                if applies(found):
+                    report.heading(heading + label)
+                    section(report, found)
+                progress(heading + label, 1, 1)
+            if found.notes:
+                report.heading(f"Notes{label}")
+                report.bullets(found.notes)
+        for name, table in [("participants", Findings.participants), ("rounds", Findings.rounds)]:
+            frames = [table(found).assign(horizon=horizon) for horizon, found in findings.items()]
+            write_csv(pd.concat(frames), output.staging / f"{name}.csv")
+        write_csv(reading.left_out, output.staging / "left_out.csv")
+        summary = _summary(request, findings)
+        (output.staging / "summary.json").write_text(json.dumps(summary, indent=1) + "\n", "utf-8")
+        report.save(
+            f"Types and intentions in {', '.join(file.name for file in request.files[:3])}"
+            + ", ..." * (len(request.files) > 3)
+        )
+        renamed = output.publish(summary["settings"])
+    notes = [
+        f"{f'{h} rounds: ' * several}{note}"
+        for h, found in findings.items()
+        for note in found.notes
+    ]
+    return notes, renamed
+
+
+def _summary(request: Request, findings: dict[int | str, Findings]) -> dict[str, Any]:
+    reading = request.reading.report
+    return {
+        "format": FORMAT_VERSION,
+        "simulated": request.reading.panel.simulated,
+        "versions": {"pggirl": pggirl.__version__} | {name: version(name) for name in LIBRARIES},
+        "inputs": [{"file": file.name, "sha256": checksum(file)} for file in request.files],
+        "settings": request.settings.model_dump()
+        | {"by": request.by, "compare_with": request.compare_with},
+        "reader_options": request.options,
+        "reading": {
+            "understood": reading.understood,
+            "left_out": reading.left_out_lines(),
+            "warnings": reading.warnings,
+        },
+        "fit": [_fit(horizon, found) for horizon, found in findings.items()],
+    }
+
+
+def _fit(horizon: int | str, found: Findings) -> dict[str, Any]:
+    hiql = found.intentions
+    return {
+        "horizon": horizon,
+        "series": len(found.panel),
+        "n_clusters": found.clustering.n_clusters,
+        "cluster_sizes": found.profiles["size"].tolist(),
+        "silhouette": found.clustering.silhouette_,
+        "n_intentions": hiql.n_intentions,
+        "log_likelihood": hiql.log_likelihood_,
+        "converged": hiql.converged_,
+        "transition": hiql.transition_.tolist(),
+        "learning": {
+            name: {"params": fit.params, "aic": fit.aic, "mse": fit.mse}
+            for name, fit in found.learning.items()
+        },
+        "tests": {
+            name: {
+                "paired": test.paired,
+                "units_per_arm": test.units_per_arm,
+                "smallest_p": test.smallest_p,
+                "p": test.p_values["p"].to_dict(),
+            }
+            for name, test in found.comparisons.items()
+        },
+        "notes": found.notes,
+    }

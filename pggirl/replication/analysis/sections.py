@@ -1,0 +1,259 @@
+"""The sections of the report, in order."""
+
+import pandas as pd
+
+from pggirl.charts import figures, plots
+from pggirl.data.writers import write_csv
+from pggirl.methods import describe
+from pggirl.methods.learning.contrasts import compare_rules
+from pggirl.methods.learning.rules import RULES
+from pggirl.methods.treatments import cluster_moves
+from pggirl.replication.analysis.findings import Findings
+from pggirl.replication.analysis.report import Report
+from pggirl.replication.markup import PROFILE_COLUMNS, RULE_COLUMNS, RULE_DIGITS, chain_columns
+from pggirl.replication.storage import save_model
+
+
+def play(report: Report, found: Findings) -> None:
+    """Mean contributions over time, and first-round types."""
+    panel, by = (
+        found.panel,
+        found.request.by or ("phase" if found.panel.phase is not None else None),
+    )
+    arms = (
+        {"All": panel}
+        if by is None
+        else {str(a): panel.take(panel.first(by) == a) for a in sorted(set(panel.first(by)))[:20]}
+    )
+    means = pd.concat(
+        describe.round_means(part).assign(Treatment=arm) for arm, part in arms.items()
+    )
+    means = means.rename(columns={"round": "Round", "own": "Share of the endowment"})
+    report.figure(
+        "contributions",
+        plots.lines(
+            means,
+            "Round",
+            "Share of the endowment",
+            "Treatment",
+            band=("low", "high"),
+            domain=(0, 1),
+        ),
+        f"Mean contribution, with 95% intervals. The first round less the last is {describe.decline(panel):.2f}.",
+    )
+    columns = {"type": "Type", "count": "People", "share": "Share"}
+    report.table(
+        "first-round-types",
+        describe.first_round_table(panel),
+        "First contributions: at most 0.1, between, and at least 0.9.",
+        columns,
+    )
+
+
+def clusters(report: Report, found: Findings) -> None:
+    """The partition, how its size was chosen, and the paper's types."""
+    model, names = found.clustering, list(found.profiles["name"])
+    what = (
+        "own contributions"
+        if len(model.channels) == 1
+        else "own contributions and the others' mean"
+    )
+    report.say(
+        f"People are clustered on {what}, by dynamic time warping, which forgives differences in timing. "
+        "Partners shape a path, so these are clusters of trajectories, not fixed kinds of person."
+    )
+    silhouette = (
+        ""
+        if model.silhouette_ is None
+        else f" The silhouette is {model.silhouette_:.2f}; 1 would be cleanly separated."
+    )
+    report.figure(
+        "clusters",
+        figures.clusters(found.panel, model.labels_, names),
+        f"Each row is a person, sorted by mean contribution.{silhouette}",
+    )
+    report.table(
+        "clusters",
+        found.profiles,
+        "Profiles, in shares of the endowment. Back-and-forth is change that is later undone.",
+        PROFILE_COLUMNS,
+    )
+    report.figure(
+        "barycentres",
+        figures.by_cluster(figures.barycentre_frame(model.barycentres_), names),
+        "Each cluster's typical path.",
+    )
+    save_model(model, report.path("models", "clustering", "json"))
+    if found.indices is not None:
+        report.table(
+            "cluster-indices",
+            found.indices.drop(columns="sizes"),
+            f"The number of clusters has the best average of three scaled indices, among those with at least {found.min_cluster_size} "
+            "people in each. The indices often favour few clusters; -p n_clusters= sets the number.",
+            {
+                "n_clusters": "Clusters",
+                "silhouette": "Silhouette",
+                "davies_bouldin": "Davies–Bouldin",
+                "variance": "Variance",
+                "average": "Average",
+                "smallest": "Smallest",
+            },
+        )
+    types = found.paper_types.groupby(["paper_type", "paper_type_name"], as_index=False)[
+        "poor_match"
+    ].agg(people="size", poor="sum")
+    report.table(
+        "paper-types",
+        types,
+        "The nearest of Hausladen et al.'s six types, as we reconstruct them. A poor match is further from it than 95% of their participants.",
+        {
+            "paper_type": "Type",
+            "paper_type_name": "Name",
+            "people": "People",
+            "poor": "Poor matches",
+        },
+    )
+    if found.request.compare_with:
+        table, ari = found.crossed()
+        headings = {name: name.replace("_", " ").capitalize() for name in table}
+        report.table(
+            "compare-with",
+            table,
+            f"Clusters against {found.request.compare_with}. The adjusted Rand index is {ari:.2f}: 1 is full agreement, 0 is chance.",
+            headings,
+        )
+
+
+def intentions(report: Report, found: Findings) -> None:
+    """The model for everybody, and its refits within clusters."""
+    model = found.intentions
+    report.say(
+        "An intention is a way of responding to the others' last mean; intention 1 gives most. Habit or a plain "
+        "trend can also look like switching between intentions, so read them as a description."
+    )
+    if found.scores_by_k is not None:
+        columns = {
+            "n_intentions": "Intentions",
+            "score": "Held-out score",
+            "standard_error": "Standard error",
+        }
+        report.table(
+            "intention-scores",
+            found.scores_by_k,
+            "The smallest number within one standard error of the best is used.",
+            columns,
+            3,
+        )
+    chain = model.intention_frame()
+    report.table(
+        "intentions",
+        chain,
+        f"Hierarchical inverse Q-learning on {model.n_decisions_:,} decisions, by the exact protocol.",
+        chain_columns(chain),
+    )
+    report.figure(
+        "policies",
+        figures.policies(model.to_frame(), "probability"),
+        "The probability of each contribution, given what the others last gave.",
+    )
+    write_csv(model.to_frame(), report.path("tables", "policies", "csv"))
+    means = (
+        found.rounds()
+        .filter(regex=r"^(cluster|round|own|others|intention_1)$")
+        .groupby(["cluster", "round"], as_index=False)
+        .mean()
+    )
+    report.figure(
+        "intentions",
+        figures.by_cluster(means, list(found.profiles["name"])),
+        "Mean play and mean probability of intention 1, by cluster.",
+    )
+    report.table(
+        "intentions-by-cluster",
+        found.intentions_by_cluster(),
+        "The model refitted within each cluster. Where play barely varies, staying is not identified.",
+        {
+            "cluster": "Cluster",
+            "intention": "Intention",
+            "share": "Share of decisions",
+            "mean_own": "Mean contribution",
+            "stay": "Stays",
+            "identified": "Identified",
+        },
+    )
+    save_model(model, report.path("models", "intentions", "json"))
+
+
+def treatments(report: Report, found: Findings) -> None:
+    """Tests between treatments and phases."""
+    for name, test in found.comparisons.items():
+        stem = "phases" if name == "phase" else "treatments"
+        table = test.to_frame()
+        headings = {c: c for c in table} | {"measure": "Measure", "p_holm": "p, Holm"}
+        report.table(
+            stem,
+            table,
+            f"By {name}, with clusters and intentions fitted to all arms together. {test.design}",
+            headings,
+            {"p": 4, "p, Holm": 4},
+        )
+        shares = test.means.filter(like="Share in cluster", axis=0).rename(
+            lambda text: text.removeprefix("Share in ").capitalize()
+        )
+        shares = (
+            shares.rename_axis(index="Cluster", columns="Treatment")
+            .stack()
+            .reset_index(name="Share of people")
+        )
+        report.figure(
+            stem,
+            plots.bars(shares, "Treatment", "Share of people", "Cluster"),
+            f"Cluster shares by {name}.",
+        )
+    if found.panel.phase is not None and len(
+        moves := cluster_moves(found.panel, found.clustering.labels_)
+    ):
+        headings = {
+            "phase": "From phase",
+            "next_phase": "To phase",
+            "cluster": "From cluster",
+            "next_cluster": "To cluster",
+            "people": "People",
+        }
+        report.table(
+            "moves",
+            moves,
+            "Moves between clusters. Phases are in the order of their labels.",
+            headings,
+        )
+
+
+def learning(report: Report, found: Findings) -> None:
+    """Horita et al.'s rules."""
+    titles = {name: rule.title for name, rule in RULES.items()}
+    table = compare_rules(found.subsample, found.learning)
+    report.table(
+        "learning",
+        table.assign(rule=table["model"].map(titles)),
+        "Our reconstructions of Horita et al.'s rules, on rounds 3 onwards. MSE is the mean squared error.",
+        RULE_COLUMNS,
+        RULE_DIGITS,
+    )
+    estimates = pd.concat(
+        fit.to_frame().assign(rule=titles[name]) for name, fit in found.learning.items()
+    )
+    columns = {
+        "rule": "Rule",
+        "parameter": "Parameter",
+        "estimate": "Estimate",
+        "low": "From",
+        "high": "To",
+    }
+    report.table(
+        "learning-estimates", estimates, "Estimates, with payoffs in endowments.", columns, 3
+    )
+    report.bullets(
+        [f"{titles[name]}: {flag}" for name, fit in found.learning.items() for flag in fit.flags]
+    )
+    for name, fit in found.learning.items():
+        save_model(fit, report.path("models", f"learning-{name}", "json"))

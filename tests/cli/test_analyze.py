@@ -1,0 +1,139 @@
+import json
+import re
+
+import pandas as pd
+import pytest
+
+import pggirl
+from pggirl.replication.analysis import run
+from pggirl.replication.output import checksum
+
+QUICK = ["--endowment", 20, "-p", "n_init=2", "-p", "n_permutations=99"]
+
+
+def export(participants=48, rounds=6, seed=0):
+    frame = pggirl.simulate(participants, rounds, seed=seed).to_frame()
+    number = frame["participant"].astype(int) - 1
+    columns = {
+        "Session": number // 16,
+        "Subject": (number % 16).map("{:03}".format),
+        "Period": frame["round"],
+        "Group": number % 16 // 4,
+        "Contribution": 20 * frame["own"],
+        "arm": (number // 4 % 2).map({0: "<script>alert(1)</script>", 1: "=1+1"}),
+        "strategy": frame["true_type"],
+    }
+    return pd.DataFrame(columns).round(9)
+
+
+@pytest.fixture
+def analyze(invoke, tmp_path):
+    def go(frame, *options):
+        frame.to_csv(tmp_path / "lab.csv", index=False)
+        return invoke(
+            "analyze",
+            tmp_path / "lab.csv",
+            "--out",
+            tmp_path / "out",
+            "--session",
+            "Session",
+            *QUICK,
+            *options,
+        )
+
+    return go
+
+
+def test_from_export_to_report(analyze, tmp_path, monkeypatch):
+    raw, out = export(), tmp_path / "out"
+    options = [
+        "--by",
+        "arm",
+        "--compare-with",
+        "strategy",
+        "--mpcr",
+        0.4,
+        "-p",
+        "n_intentions=auto",
+        "-p",
+        "max_intentions=3",
+    ]
+    status, _, said = analyze(raw, *options)
+    assert status == 0, said
+    assert "smallest attainable p-value" in said
+    for name, keys in [
+        ("participants", ["Session", "Subject"]),
+        ("rounds", ["Session", "Subject", "Period"]),
+    ]:
+        table = pd.read_csv(out / f"{name}.csv", dtype={"Subject": str})
+        assert raw.merge(table, on=keys, validate="m:1")["cluster"].count() == len(raw)
+    assert list(table.columns[:5]) == ["participant", "round", "own", "others", "intention_1"]
+    assert "'=1+1" in set(table["arm"])
+    summary = json.loads((out / "summary.json").read_text())
+    assert summary["inputs"][0]["sha256"] == checksum(tmp_path / "lab.csv")
+    assert len(summary["fit"][0]["learning"]) == 5
+    html = (out / "report.html").read_text()
+    assert "<script" not in html
+    assert not re.search(r'(src|href)="(?!data:)', html)
+    assert {f.suffix for f in (out / "figures").glob("clusters.*")} == {".svg", ".png", ".pdf"}
+    assert (
+        pd.read_csv(out / "tables/compare-with.csv").filter(like="cluster").to_numpy().sum() == 48
+    )
+    assert pggirl.load_model(out / "models/intentions.json").n_decisions_ == 48 * 5
+
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    before = {f: checksum(f) for f in out.rglob("*")}
+    monkeypatch.setattr(run, "_summary", interrupt)
+    monkeypatch.setattr(run, "_SECTIONS", [])
+    assert analyze(export(seed=1))[0] == 130
+    assert {f: checksum(f) for f in out.rglob("*")} == before
+
+
+@pytest.mark.parametrize(("option", "horizons"), [("each", [4, 6]), ("pooled", ["pooled"])])
+def test_games_of_different_length(analyze, tmp_path, monkeypatch, option, horizons):
+    monkeypatch.setattr(run, "_SECTIONS", run._SECTIONS[:1])
+    short = export(32, 4).assign(Session=lambda frame: frame["Session"] + 10)
+    with_a_drop_out = pd.concat([export().drop(index=5), short])
+    assert (
+        analyze(
+            with_a_drop_out, "-p", f"horizon={option}", "-p", "n_clusters=2", "-p", "channels=own"
+        )[0]
+        == 0
+    )
+    assert [
+        fit["horizon"] for fit in json.loads((tmp_path / "out/summary.json").read_text())["fit"]
+    ] == horizons
+    assert len(pd.read_csv(tmp_path / "out/participants.csv")) == 80
+
+
+def test_phases_are_paired(analyze, tmp_path):
+    both = pd.concat([export().assign(Part=1), export(seed=1).assign(Part=2)])
+    assert "Paired permutation" in analyze(both, "--phase", "Part", "-p", "n_clusters=3")[2]
+    assert pd.read_csv(tmp_path / "out/tables/moves.csv")["people"].sum() == 48
+
+
+def test_nobody_ever_gives(analyze, tmp_path):
+    status, _, said = analyze(export().assign(Contribution=0))
+    assert status == 0
+    assert "all are in one" in said
+    assert "Unused intentions" in said
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["--by", "ram"], "--by ram: there is no such column"),
+        (["--by", "Period"], "changes within a participant"),
+        (["--by", "strategy", "-p", "n_clusters=2"], "different treatments"),
+        (["-p", "n_clusters=0"], "from 1 to 20, or auto"),
+        (["-p", "horizon=7"], "the games have 6 rounds"),
+        (["--rounds", "1:1"], "two rounds or more"),
+    ],
+)
+def test_mistakes(analyze, tmp_path, options, message):
+    status, _, said = analyze(export(), *options)
+    assert status == 2
+    assert message in said
+    assert not (tmp_path / "out/report.html").exists()

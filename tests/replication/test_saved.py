@@ -1,0 +1,80 @@
+"""Saved models, and the paper's types."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import pggirl
+from pggirl.data.hausladen import corrected
+from pggirl.replication import paper_types
+
+STORED = Path(__file__).parents[1] / "fixtures" / "models-v1"
+EIGHT_DECIMALS = 1e-7
+FITS = {
+    "clustering": lambda p: pggirl.DTWClustering(3).fit(p),
+    "hiql": lambda p: pggirl.HIQL(2).fit(p),
+    "ward": lambda p: pggirl.ManhattanWard(2, n_resamples=2).fit(p),
+    "classo": lambda p: pggirl.CLasso(2).fit(p, warn=False),
+    "mixture": lambda p: pggirl.FiniteMixture(n_init=1).fit(p, warn=False),
+    "bayesian": lambda p: pggirl.BayesianTypes(2, n_chains=2, n_draws=8, n_burn=0).fit(
+        p, warn=False
+    ),
+    "learning": lambda p: pggirl.fit_learning_model(p, "bm", n_bootstrap=3, warn=False),
+}
+
+
+@pytest.mark.parametrize("name", FITS)
+def test_a_model_comes_back_whole(simulated, tmp_path, name):
+    model = FITS[name](simulated)
+    pggirl.save_model(model, tmp_path / "m.json")
+    again = pggirl.load_model(tmp_path / "m.json")
+    assert str(again) == str(model)
+    assert again.to_frame().values.tolist() == model.to_frame().values.tolist()
+    for method in ("predict", "predict_proba"):
+        if hasattr(model, method):
+            assert np.array_equal(
+                getattr(again, method)(simulated), getattr(model, method)(simulated)
+            )
+
+
+@pytest.mark.parametrize("name", FITS)
+def test_files_of_format_1_still_open(simulated, name):
+    model = pggirl.load_model(STORED / f"{name}.json")
+    assert len(model.to_frame())
+    if hasattr(model, "predict"):
+        assert np.isfinite(model.predict(simulated)).all()
+
+
+@pytest.mark.parametrize(
+    "change", [{"version": 99}, {"model": "read_panel"}, {"fitted": {}}, {"format": "x"}]
+)
+def test_other_files_are_refused(tmp_path, change):
+    (tmp_path / "m.json").write_text(
+        json.dumps(json.loads((STORED / "hiql.json").read_text()) | change)
+    )
+    with pytest.raises(pggirl.DataError, match="Cannot load"):
+        pggirl.load_model(tmp_path / "m.json")
+
+
+def test_the_stored_types_are_those_of_the_published_panel(published):
+    stored, computed = json.loads(paper_types.REFERENCE.read_text()), paper_types.make_reference()
+    for key in ("barycentres", "poor_beyond"):
+        np.testing.assert_allclose(stored[key], computed[key], atol=EIGHT_DECIMALS)
+    as_published = pggirl.assign_paper_types(published, published_scale=True)
+    on_true_scale = pggirl.assign_paper_types(corrected(published))
+    assert on_true_scale["paper_type"].equals(as_published["paper_type"])
+    labels = pggirl.DTWClustering(random_state=42).fit_predict(published)
+    one_point = 0.01
+    assert np.mean(as_published["paper_type"] == labels + 1) == pytest.approx(0.89, abs=one_point)
+
+
+def test_types_at_another_horizon():
+    own = np.array([np.zeros(30), np.ones(30), np.arange(30) % 2])
+    with pytest.warns(pggirl.PggirlWarning, match="10-round"):
+        types = pggirl.assign_paper_types(
+            pggirl.Panel.from_arrays(own, [own[0] + 0.1, own[1], 1 - own[2]])
+        )
+    assert list(types["paper_type_name"][:2]) == ["free riders", "consistent cooperators"]
+    assert list(types["poor_match"]) == [False, False, True]
