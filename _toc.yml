@@ -15,6 +15,7 @@ parts:
       - file: learning
   - caption: Verdicts
     chapters:
+      - file: robustness
       - file: claims
       - file: references
   - caption: Manual

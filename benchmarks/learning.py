@@ -44,8 +44,8 @@ def likelihoods() -> Iterator[Comparison]:
         history.own,
         history.rewards,
         history.levels,
-        history.chains.unpack_column(history.direction(0.5)),
-        history.chains.unpack_column(history.direction(None)),
+        history.direction(0.5).take(history.chains.cells),
+        history.direction(None).take(history.chains.cells),
     )
     own, reward, level, above, rising = (each.reshape(PEOPLE, ROUNDS).T.copy() for each in arrays)
     peers = {

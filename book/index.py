@@ -27,7 +27,8 @@ page = Page("index", study.dataset)
 
 # %% tags=["remove-input"]
 ledger = chapters.gather_ledger(page.book_folder)
-page.say(*findings.paragraphs(study, ledger))
+page.say(findings.introduction(study, page.book_folder))
+page.headlines(findings.headlines(ledger))
 page.figure(
     "clusters",
     figures.clusters(study.panel, study.clusters.labels, study.clusters.names),

@@ -226,18 +226,19 @@ page.say(
 
 # %% tags=["remove-input"]
 page.save("likelihoods", results.likelihoods())
-ratios = results.against_simulations()
+ratio = results.against_simulations()
+ratios = ratio.reset_index()
 page.save("ratios", ratios)
 volatile = results.most_volatile + 1
 page.table(
     None,
     ratios.assign(
-        truth=ratios["truth"].map(
+        truth=ratios["null"].map(
             {"inertia": "Everyone; inertia", "frequent switching": f"Cluster {volatile}; switching"}
         ),
-        ratio=ratios["ratio"].map(
+        question=ratios["question"].map(
             {
-                "second_intention": "Two intentions over one",
+                "another intention": "Two intentions over one",
                 "switching": "Switching over fixed types",
             }
         ),
@@ -246,30 +247,29 @@ page.table(
     "simulated panels.",
     {
         "truth": "Who; simulated rule",
-        "ratio": "Comparison",
-        "real": "Data",
+        "question": "Comparison",
+        "ratio": "Data",
         "low": "Simulated, lowest",
         "high": "Simulated, highest",
     },
     digits=0,
 )
-ratio = ratios.set_index(["truth", "ratio"])
 inertia = ratio.loc["inertia", "switching"]
-switchers = ratio.loc["frequent switching", "second_intention"]
+switchers = ratio.loc["frequent switching", "another intention"]
 page.say(
     f"""
-    Switching beats fixed types by a ratio of {inertia["real"]:.0f}. Players with mere inertia give
+    Switching beats fixed types by a ratio of {inertia["ratio"]:.0f}. Players with mere inertia give
     {inertia["low"]:.0f} to {inertia["high"]:.0f}, so this
-    is {"more" if inertia["real"] > inertia["high"] else "no more"} than inertia explains.
+    is {"more" if inertia["ratio"] > inertia["high"] else "no more"} than inertia explains.
     """,
     f"""
     An intention that is kept only half of the time leaves no memory, and two of them look like
     one. Frequent switchers give a ratio of {switchers["low"]:.0f} to {switchers["high"]:.0f} for
-    a second intention. Cluster {volatile} gives {switchers["real"]:.0f}:
+    a second intention. Cluster {volatile} gives {switchers["ratio"]:.0f}:
     """
     + (
         "its members differ from each other in lasting ways that frequent switching cannot produce."
-        if switchers["real"] > switchers["high"]
+        if switchers["ratio"] > switchers["high"]
         else "the data do not rule frequent switching out."
     ),
 )

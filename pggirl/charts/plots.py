@@ -10,6 +10,8 @@ import pandas as pd
 from pggirl.charts import theme
 from pggirl.core.arrays import Floats, Ints
 
+PROTOCOLS = ("Paper's protocol", "Exact protocol")
+
 
 def lines(
     frame: pd.DataFrame,
@@ -113,6 +115,20 @@ def intervals(
     return _faceted(alt.layer(*layers, data=data), data, columns, x="shared")
 
 
+def dots(frame: pd.DataFrame, x: str, y: str, colour: str, facet: str) -> theme.Chart:
+    """Coloured points, in panels."""
+    data = _roles(frame, None, x=x, y=y, colour=colour, facet=facet)
+    width, columns = _layout(data, 2)
+    chart = alt.Chart(data, width=width, height=180).mark_circle(size=22, opacity=1)
+    encoded = chart.encode(
+        alt.X("x:Q", title=x),
+        alt.Y("y:Q", title=y),
+        color=_colour(data, colour, theme.PALETTE),
+        tooltip=_tooltip(colour, x, y),
+    )
+    return _faceted(encoded, data, columns, "shared")
+
+
 def scatter(frame: pd.DataFrame) -> theme.Chart:
     """The second column against the first, with a fitted line, in one panel per value of the third."""
     x, y, facet = frame.columns
@@ -162,6 +178,8 @@ def _layout(data: pd.DataFrame, columns: int) -> tuple[int, int]:
 
 def _colour(data: pd.DataFrame, title: str, colours: Sequence[str]) -> alt.Color:
     names = list(data["colour"].unique())
+    if set(names) == set(PROTOCOLS):
+        names = list(PROTOCOLS)  # the same two colours in every figure
     per_row = max(1, min(len(names), 90 // (4 + max(len(str(name)) for name in names))))
     legend = alt.Legend(title=None, columns=per_row) if len(names) > 1 else None
     return alt.Color(

@@ -54,8 +54,9 @@ class Panel:
         offsets = checks.series_offsets(frame)
         if "group" in frame and "matching_group" not in frame:
             frame["matching_group"] = checks.people_who_met(frame)
-        columns = [c for c in _KNOWN if c in frame] + [c for c in frame if c not in _KNOWN]
-        self.__setstate__((frame[columns], keys.iloc[order].reset_index(drop=True), offsets))
+        self.__setstate__(
+            (frame[_ordered(frame)], keys.iloc[order].reset_index(drop=True), offsets)
+        )
 
     @classmethod
     def from_arrays(
@@ -219,9 +220,7 @@ class Panel:
             raise DataError("The selection holds no participant. Select at least one.")
         rows = np.repeat(chosen, self.lengths)
         frame, keys = (table[rows].reset_index(drop=True) for table in (self._frame, self._keys))
-        subset = object.__new__(type(self))
-        subset.__setstate__((frame, keys, np.append(0, np.cumsum(self.lengths[chosen]))))
-        return subset
+        return self._from_parts(frame, keys, np.append(0, np.cumsum(self.lengths[chosen])))
 
     def first_rounds(self, count: int) -> Self:
         """Every series cut to at most `count` rounds."""
@@ -230,7 +229,12 @@ class Panel:
 
     def assign(self, **columns: Any) -> Self:
         """A new panel with columns added or replaced."""
-        return type(self)(self._frame.assign(**columns), self._keys)
+        frame = self._frame.assign(**columns)
+        if {*checks.LABELS, "round"} & set(columns):
+            return type(self)(frame, self._keys)
+        # The order of the rows stands, so only the new values need checking.
+        checked = checks.with_numbers(frame, list(columns))
+        return self._from_parts(checked[_ordered(checked)], self._keys, self._offsets)
 
     def __len__(self) -> int:
         return len(self._offsets) - 1
@@ -254,6 +258,11 @@ class Panel:
         for name, value in zip(self.__slots__, state, strict=True):
             object.__setattr__(self, name, value)
 
+    def _from_parts(self, frame: pd.DataFrame, keys: pd.DataFrame, offsets: Ints) -> Self:
+        panel = object.__new__(type(self))
+        panel.__setstate__((frame, keys, offsets))
+        return panel
+
     def _optional(self, name: str) -> NDArray[Any] | None:
         return self.column(name) if name in self._frame else None
 
@@ -265,6 +274,12 @@ def require_panel(panel: object) -> None:
             f"Expected a Panel, not {type(panel).__name__}. "
             "Make one with pggirl.read_panel or Panel.from_arrays."
         )
+
+
+def _ordered(frame: pd.DataFrame) -> list[str]:
+    return [name for name in _KNOWN if name in frame] + [
+        name for name in frame if name not in _KNOWN
+    ]
 
 
 def _rows(name: str, values: Any) -> list[NDArray[Any]]:

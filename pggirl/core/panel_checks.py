@@ -41,12 +41,18 @@ def typed(frame: pd.DataFrame) -> pd.DataFrame:
         if (empty := frame[name].isna().to_numpy()).any():
             _refuse(frame, empty, f"{name} is missing", "Fill it in, or remove the row.")
         frame[name] = frame[name].astype(str)
-    for name in frame.columns.intersection(["round", "own", "others", *GAME]):
-        frame[name] = _numbers(frame, name)
+    frame = with_numbers(frame, list(frame))
     if (fractional := (frame["round"] % 1 != 0).to_numpy()).any():
         _refuse(frame, fractional, "the round is not a whole number", "Number rounds 1, 2, 3, ...")
     frame["round"] = frame["round"].astype(np.int64)
-    for name in ("own", "others"):
+    return frame
+
+
+def with_numbers(frame: pd.DataFrame, names: list[str]) -> pd.DataFrame:
+    """Check and convert, in place, those of the named columns that must hold numbers."""
+    for name in (each for each in ("round", "own", "others", *GAME) if each in names):
+        frame[name] = _numbers(frame, name)
+    for name in (each for each in ("own", "others") if each in names):
         shares = frame[name].clip(0, 1)
         if (outside := ((shares - frame[name]).abs() > SHARE_TOLERANCE).to_numpy()).any():
             problem = f"{name} is {frame[name][outside].iloc[0]:g}, outside 0 to 1"

@@ -1,16 +1,22 @@
 """Threads and seeds. Kernels are serial and release the GIL; the threads are started here."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import TypeVar
 
+import joblib
 import numba
 import numpy as np
 
-from pggirl.core.errors import require_integer
+from pggirl.core.errors import PggirlError, require_integer
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
+_CONNECT_SECONDS = 10
+# Unset in other threads and on the workers, so a task never sends out tasks of its own.
+_ON_CLUSTER = ContextVar("on_cluster", default=False)
 
 
 def thread_count(n_jobs: int | None) -> int:
@@ -31,6 +37,46 @@ def map_threads(
     # Not joblib: it polls for results every 10 ms, which is longer than many of these calls take.
     with ThreadPoolExecutor(n_threads) as pool:
         return list(pool.map(function, tasks))
+
+
+def map_tasks(
+    function: Callable[[Task], Result], tasks: Iterable[Task], n_jobs: int | None = None
+) -> list[Result]:
+    """Like `map_threads`, for folds, resamples and grids: within `cluster`, they run there."""
+    if not _ON_CLUSTER.get():
+        return map_threads(function, tasks, n_jobs)
+    with joblib.parallel_config(backend="dask"):
+        return list(joblib.Parallel(n_jobs=-1)(joblib.delayed(function)(task) for task in tasks))
+
+
+@contextmanager
+def cluster(address: str | None) -> Iterator[None]:
+    """Within this block, send folds, resamples and grids to the Dask scheduler at `address`.
+
+    The workers need the same pggirl. Results equal those of one process, and the tasks of a worker
+    that dies are run again. With None, nothing changes.
+    """
+    if address is None:
+        yield
+        return
+    try:
+        from distributed import Client
+    except ImportError:
+        raise PggirlError(
+            'A scheduler needs Dask. In the project\'s folder, run: pip install ".[dask]"'
+        ) from None
+    try:
+        client = Client(address, timeout=_CONNECT_SECONDS)
+    except (OSError, ValueError) as error:
+        raise PggirlError(
+            f"No Dask scheduler answers at {address} ({error}). Check the address."
+        ) from None
+    token = _ON_CLUSTER.set(True)
+    try:
+        with client:
+            yield
+    finally:
+        _ON_CLUSTER.reset(token)
 
 
 def spawn_seeds(random_state: int | None, count: int) -> list[int]:

@@ -3,20 +3,23 @@
 The types are textbook caricatures with round parameters. None is fitted to any data.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from pggirl.core.arrays import Floats, Ints
-from pggirl.core.errors import require_integer
+from pggirl.core.errors import require_choice, require_integer
 from pggirl.core.panel import Panel
 from pggirl.core.resources import printed_table
 
 ENDOWMENT = 20
 MPCR = 0.4
 NOISE = 0.1
-INTENTIONS = ("keep", "match", "give")
+INTENTIONS = ("keep", "match", "give", "repeat", "drift")
+REPEATS = 0.7
+DRIFT_FROM, DRIFT_TO, DRIFT_NOISE = 0.8, 0.2, 0.3
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,11 @@ TYPES = (
     AgentType("volatile switcher", 0.15, ("give", "keep"), (0.5, 0.5)),
     AgentType("full cooperator", 0.15, ("give", "give")),
 )
+# These never switch, yet can look as if they did. They play only when asked for.
+DECOYS = (
+    AgentType("inertial", 0.2, ("repeat", "repeat")),
+    AgentType("trend follower", 0.2, ("drift", "drift")),
+)
 
 
 def simulate(
@@ -44,6 +52,7 @@ def simulate(
     *,
     group_size: int = 4,
     seed: int = 0,
+    types: Sequence[str] | None = None,
 ) -> Panel:
     """Simulate a panel. It is marked `simulated`, and keeps `true_type` and `true_intention`.
 
@@ -55,12 +64,19 @@ def simulate(
     at the others' last mean (one half at first). Normal noise is added, and the result is cut to
     [0, 1] and rounded to a token.
 
+    `types` names the kinds of agent, by default all of `TYPES`. Two more are on offer: "inertial"
+    agents repeat their last contribution or else draw any, and a "trend follower" drifts down.
+
     Examples
     --------
     >>> simulate(participants=10, rounds=5)
     Panel (simulated): 10 participants, 5 rounds, 50 observations
     """
     require_integer("seed", seed, 0)
+    known = {agent.name: agent for agent in (*TYPES, *DECOYS)}
+    for name in types or []:
+        require_choice("types", name, known)
+    cast = [known[name] for name in types] if types else list(TYPES)
     if participants is None and rounds is None:
         table = printed_table("hausladen_table_s1")
         design = list(zip(table["participants"], table["rounds"], table["group_size"], strict=True))
@@ -74,7 +90,7 @@ def simulate(
     rng = np.random.default_rng(seed)
     studies, n_people, n_groups = [], 0, 0
     for people, horizon, size in design:
-        study = _play(people, horizon, size, rng)
+        study = _play(people, horizon, size, cast, rng)
         study["participant"] += n_people
         study["group"] += n_groups
         n_people, n_groups = study["participant"].max(), study["group"].max()
@@ -82,15 +98,23 @@ def simulate(
     return Panel(pd.concat(studies).assign(endowment=ENDOWMENT, mpcr=MPCR, simulated=True))
 
 
-def _play(people: int, rounds: int, size: int, rng: np.random.Generator) -> pd.DataFrame:
+def _play(
+    people: int, rounds: int, size: int, cast: list[AgentType], rng: np.random.Generator
+) -> pd.DataFrame:
     n_agents = -(-people // size) * size
-    types = rng.choice(len(TYPES), n_agents, p=[agent.share for agent in TYPES])
-    intention = _draw_intentions(types, rounds, rng)
-    own, others = np.empty((2, n_agents, rounds))
+    shares = np.array([agent.share for agent in cast])
+    types = rng.choice(len(cast), n_agents, p=shares / shares.sum())
+    intention = _draw_intentions(cast, types, rounds, rng)
+    own, others = np.zeros((2, n_agents, rounds))
     seen: Floats = np.full(n_agents, 0.5)
     for t in range(rounds):
-        aim = np.choose(intention[:, t], [0.0, seen, 1.0])
-        tokens = np.rint(np.clip(rng.normal(aim, NOISE), 0, 1) * ENDOWMENT)
+        drift = np.linspace(DRIFT_FROM, DRIFT_TO, rounds)[t]
+        aim = np.choose(intention[:, t], [0.0, seen, 1.0, own[:, t - 1], drift])
+        share = rng.normal(aim, np.choose(intention[:, t], [NOISE, NOISE, NOISE, 0.0, DRIFT_NOISE]))
+        inertial = np.flatnonzero(intention[:, t] == INTENTIONS.index("repeat"))
+        afresh = inertial[(rng.random(len(inertial)) >= REPEATS) | (t == 0)]
+        share[afresh] = rng.random(len(afresh))
+        tokens = np.rint(np.clip(share, 0, 1) * ENDOWMENT)
         totals = np.repeat(tokens.reshape(-1, size).sum(axis=1), size)
         own[:, t] = tokens / ENDOWMENT
         others[:, t] = seen = (totals - tokens) / ((size - 1) * ENDOWMENT)
@@ -102,15 +126,17 @@ def _play(people: int, rounds: int, size: int, rng: np.random.Generator) -> pd.D
         "others": others.ravel(),
         "group": agent // size + 1,
         "group_size": size,
-        "true_type": np.array([each.name for each in TYPES])[types[agent]],
+        "true_type": np.array([each.name for each in cast])[types[agent]],
         "true_intention": np.array(INTENTIONS)[intention.ravel()],
     }
     return pd.DataFrame(columns).iloc[: people * rounds].copy()
 
 
-def _draw_intentions(types: Ints, rounds: int, rng: np.random.Generator) -> Ints:
-    pairs = np.array([[INTENTIONS.index(name) for name in agent.intentions] for agent in TYPES])
-    stay = np.array([agent.stay for agent in TYPES])
+def _draw_intentions(
+    cast: list[AgentType], types: Ints, rounds: int, rng: np.random.Generator
+) -> Ints:
+    pairs = np.array([[INTENTIONS.index(name) for name in agent.intentions] for agent in cast])
+    stay = np.array([agent.stay for agent in cast])
     second = np.zeros((len(types), rounds), dtype=np.int64)
     for t in range(1, rounds):
         switches = rng.random(len(types)) >= stay[types, second[:, t - 1]]

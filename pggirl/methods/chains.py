@@ -52,12 +52,9 @@ class Chains:
         packed[self.row, self.lane] = codes
         return packed
 
-    def unpack_column(self, packed: Floats) -> Floats:
-        """From shape (rows, 1, LANES) to (steps,), quickly."""
-        return packed.take(self._cell, mode="clip")
-
     @cached_property
-    def _cell(self) -> Ints:
+    def cells(self) -> Ints:
+        """Each step's position in a flattened array of shape (rows, 1, LANES)."""
         return self.row * LANES + self.lane
 
     def unpack(self, packed: Floats) -> Floats:

@@ -44,3 +44,11 @@ def at_most(panel: Panel, count: int, seed: int) -> Panel:
     units = panel.units if np.bincount(panel.units).max() <= count // 10 else np.arange(len(panel))
     order = np.random.default_rng(seed).permutation(units.max() + 1)
     return panel.take(np.isin(units, order[np.cumsum(np.bincount(units)[order]) <= count]))
+
+
+def resample_counts(units: Ints, seed: int) -> Ints:
+    """How often each entry is drawn when its units are resampled with replacement."""
+    n_units = units.max() + 1
+    return np.bincount(
+        np.random.default_rng(seed).integers(n_units, size=n_units), minlength=n_units
+    )[units]

@@ -1,6 +1,7 @@
 """The book's chapters, and the ledger and map that are gathered from them."""
 
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 import yaml
@@ -36,14 +37,27 @@ def title_of(chapter: str) -> str:
 
 
 def gather_ledger(book: Path) -> pd.DataFrame:
-    """The claims of every chapter that has run, with the chapter's name."""
+    """The claims of every chapter that has run, with its name and any specification curve's answer."""
     files = {name: book / "results" / f"{name}-claims.csv" for name in chapter_names()}
     parts = [
         pd.read_csv(file, dtype=str, keep_default_na=False)[COLUMNS].assign(chapter=name)
         for name, file in files.items()
         if file.exists()
     ]
-    return pd.concat(parts) if parts else pd.DataFrame(columns=[*COLUMNS, "chapter"])
+    ledger = pd.concat(parts) if parts else pd.DataFrame(columns=[*COLUMNS, "chapter"])
+    shares = book / "results" / "robustness-shares.csv"
+    rows = pd.read_csv(shares).itertuples() if shares.exists() else ()
+    firmness = {row.id: _firmness(row) for row in rows}
+    found = [
+        next((text for start, text in firmness.items() if name.startswith(start)), "")
+        for name in ledger["id"]
+    ]
+    return ledger.assign(robustness=found)
+
+
+def _firmness(row: Any) -> str:
+    split = f": {row.paper:.0%} by the paper's protocol, {row.exact:.0%} by the exact one"
+    return f"{row.share:.0%} of {row.analyses} analyses" + split * (row.paper != row.exact)
 
 
 def exhibit_map(book: Path) -> pd.DataFrame:

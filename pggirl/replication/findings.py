@@ -1,27 +1,26 @@
 """The front page's summary, put together from the ledger."""
 
+from pathlib import Path
+
+import numpy as np
 import pandas as pd
 
 from pggirl.replication.datasets import Origin
-from pggirl.replication.ledger import Verdict
-from pggirl.replication.markup import plain
 from pggirl.replication.study.whole import Study
 
 # What the paper says, in a line, and the start of the ids of the rows that decide it.
 HEADLINES = (
-    ("Contributions decline over the game", ("data-decline",)),
     ("Six clusters have the profiles that the paper describes", ("cluster-profile-",)),
-    ("Each of them has at least 30 members", ("cluster-size-30",)),
+    ("Each has at least 30 members", ("cluster-size-30",)),
     ("They are clearer than the types of earlier methods", ("field-clearest",)),
-    ("Added intentions improve the score as much as Table 1 prints", ("k-printed-gains",)),
-    ("That improvement shows a second intention", ("k-gain-is-evidence",)),
-    ("On held-out people, the second intention gains most", ("k-largest-gain",)),
+    ("Added intentions raise the score as Table 1 prints", ("k-printed-gains",)),
+    ("That rise shows a second intention", ("k-gain-is-evidence",)),
     ("Two is the best number of intentions", ("k-two-is-best",)),
-    ("Volatile players switch intention every other round", ("intentions-frequent-switching",)),
+    ("Volatile players switch every other round", ("intentions-frequent-switching",)),
     ("People switch types, and do not merely repeat themselves", ("intentions-type-switching",)),
     ("Play is less smooth in longer games", ("horizon-rough-actions",)),
     (
-        "Learning predicts play about as well as conditional cooperation",
+        "Learning predicts about as well as moody conditional cooperation",
         ("learning-pgg-as-accurate",),
     ),
 )
@@ -39,32 +38,34 @@ _DATA = {
 }
 
 
-def paragraphs(study: Study, ledger: pd.DataFrame) -> list[str]:
-    """Which data were used, then a table of the headline claims, in Markdown."""
-    data = _DATA[study.sample.origin].format(title=study.sample.title, people=len(study.panel))
-    lines = [line for headline in HEADLINES if (line := _line(*headline, ledger))]
-    if not lines:
-        return [data, "No chapter with a headline claim was run."]
-    table = "\n".join(["| The claim | Verdict | Evidence |", "|---|---|---|", *lines])
-    protocol = (
-        "*The paper's protocol* is our reconstruction of how it fitted and scored intentions. That "
-        "score lets the model see each action before predicting it, so we also run the *exact* "
-        "textbook procedure. [This chapter](k-selection.ipynb) explains the difference."
-    )
-    return [data, table, protocol]
+def introduction(study: Study, book: Path) -> str:
+    """Which data were used, and the few numbers that matter most, in Markdown."""
+    lines = [_DATA[study.sample.origin].format(title=study.sample.title, people=len(study.panel))]
+    if (scores := book / "results" / "k-selection-scores.csv").exists():
+        gain = pd.read_csv(scores).query("n_intentions == 2").set_index("design")["gain"]
+        lines.append(
+            "*The paper's protocol* is our reconstruction of how it fitted and scored intentions. Its score "
+            f"sees each action before predicting it. By that score a second intention gains {gain['paper']:.2f} "
+            f"per decision, and {gain['paper, one intention']:.2f} where there is none. By the *exact*, textbook "
+            f"protocol it gains {gain['held out']:.2f}."
+        )
+    return "\n\n".join(lines)
 
 
-def _line(text: str, prefixes: tuple[str, ...], ledger: pd.DataFrame) -> str | None:
-    rows = ledger[[name.startswith(prefixes) for name in ledger["id"]]]
-    if rows.empty:
-        return None
-    counts = rows["verdict"].value_counts()
-    verdict = (
-        counts.index[0] if len(counts) == 1 else "; ".join(f"{v} ({n})" for v, n in counts.items())
-    )
-    if len(rows) == 1:
-        evidence = rows["ours"].iloc[0].split(". ")[0]
-    else:
-        checked = (rows["verdict"] != Verdict.NOT_CHECKABLE).sum()
-        evidence = f"{counts.get(Verdict.HOLDS, 0)} of {checked} pass their test" if checked else ""
-    return f"| [{text}]({rows['chapter'].iloc[0]}.ipynb) | **{verdict}** | {plain(evidence)} |"
+def headlines(ledger: pd.DataFrame) -> pd.DataFrame:
+    """One row per headline that was checked: its chapter, its verdicts, and how firm it is."""
+    found = []
+    for text, starts in HEADLINES:
+        rows = ledger[np.array([name.startswith(starts) for name in ledger["id"]], dtype=bool)]
+        if len(rows):
+            first = rows.iloc[0]
+            found.append(
+                (
+                    text,
+                    first["chapter"],
+                    list(rows["verdict"].unique()),
+                    first["robustness"],
+                    first["data"],
+                )
+            )
+    return pd.DataFrame(found, columns=["claim", "chapter", "verdicts", "robustness", "data"])

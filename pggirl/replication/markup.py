@@ -7,6 +7,7 @@ from html import escape
 import numpy as np
 import pandas as pd
 
+from pggirl.replication.datasets import Origin
 from pggirl.replication.ledger import Verdict
 
 SIMULATED_STAMP = "Simulated data"
@@ -104,18 +105,40 @@ def claims_html(ledger: pd.DataFrame) -> str:
     cards = []
     for row in ledger.to_dict("records"):
         text = {name: escape(minus_signs(str(value))) for name, value in row.items()}
-        style = Verdict(row["verdict"]).name.lower().replace("_", "-")
         ours = f" <em>Here:</em> {text['ours']}." if row["ours"] else ""
+        if row.get("robustness"):
+            ours += f" <em>Holds in</em> {text['robustness']}."
         note = f"<p>{text['note']}</p>" if row["note"] else ""
         cards.append(
-            f'<div class="pggirl-claim verdict-{style}"><p><strong>{text["claim"]}</strong> '
-            f'<span class="pggirl-verdict">{text["verdict"]}</span></p>'
+            f'<div class="pggirl-claim {_style(row["verdict"])}"><p><strong>{text["claim"]}</strong> '
+            f"{_badge(row['verdict'])}</p>"
             f"<p><em>Paper:</em> {text['published']}.{ours}</p>"
             f"<details><summary>Rule and notes</summary><p>{text['rule']}</p>{note}"
             f"<p>{text['source']}. Data: {text['data']}. Row: <code>{text['id']}</code>.</p>"
             "</details></div>"
         )
     return "".join(cards)
+
+
+def headlines_html(headlines: pd.DataFrame) -> str:
+    """The front page's table of `findings.headlines`."""
+    rows = "".join(
+        f'<tr><td><a href="{row.chapter}.html">{escape(row.claim)}</a>'
+        f"{' (other experiments)' * (row.data == Origin.OTHER)}</td>"
+        f"<td>{' '.join(map(_badge, row.verdicts))}</td>"
+        f"<td>{escape(row.robustness or '–')}</td></tr>"
+        for row in headlines.itertuples()
+    )
+    head = "<tr><th>The claim</th><th>Verdict</th><th>Holds, under other choices, in</th></tr>"
+    return f'<div class="pggirl-table pggirl-headlines"><table><thead>{head}</thead><tbody>{rows}</tbody></table></div>'
+
+
+def _style(verdict: str) -> str:
+    return "verdict-" + Verdict(verdict).name.lower().replace("_", "-")
+
+
+def _badge(verdict: str) -> str:
+    return f'<span class="pggirl-verdict {_style(verdict)}">{escape(verdict)}</span>'
 
 
 def _cell(value: object, digits: int) -> str:

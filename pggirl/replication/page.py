@@ -86,6 +86,10 @@ class Page:
         """Show rows of the ledger."""
         display(HTML(markup.claims_html(rows)))
 
+    def headlines(self, rows: pd.DataFrame) -> None:
+        """Show the front page's table."""
+        display(HTML(markup.headlines_html(rows)))
+
     @property
     def book_folder(self) -> Path:
         """The output folder of the build that this notebook belongs to."""

@@ -14,7 +14,15 @@ from pggirl.methods.estimator import is_fitted
 from pggirl.methods.learning.fitting import LearningFit
 
 FORMAT, VERSION = "pggirl model", 1
-ESTIMATORS = ("DTWClustering", "HIQL", "ManhattanWard", "CLasso", "FiniteMixture", "BayesianTypes")
+ESTIMATORS = (
+    "DTWClustering",
+    "HIQL",
+    "ManhattanWard",
+    "CLasso",
+    "FiniteMixture",
+    "BayesianTypes",
+    "ExperienceHIQL",
+)
 # Grows with the square of the sample, and can be computed again.
 _NOT_SAVED = ("distances_",)
 

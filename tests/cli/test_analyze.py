@@ -56,6 +56,10 @@ def test_from_export_to_report(analyze, tmp_path, monkeypatch):
         "-p",
         "n_intentions=auto",
         "-p",
+        "uncertainty=true",
+        "-p",
+        "n_bootstrap=4",
+        "-p",
         "max_intentions=3",
     ]
     status, _, said = analyze(raw, *options)
@@ -69,6 +73,7 @@ def test_from_export_to_report(analyze, tmp_path, monkeypatch):
         assert raw.merge(table, on=keys, validate="m:1")["cluster"].count() == len(raw)
     assert list(table.columns[:5]) == ["participant", "round", "own", "others", "intention_1"]
     assert "'=1+1" in set(table["arm"])
+    assert pd.read_csv(out / "participants.csv")["confidence"].between(0, 1).all()
     summary = json.loads((out / "summary.json").read_text())
     assert summary["inputs"][0]["sha256"] == checksum(tmp_path / "lab.csv")
     assert len(summary["fit"][0]["learning"]) == 5

@@ -166,7 +166,7 @@ def test_published_counts_and_likelihoods(published):
     decisions = Decisions.of(published, bin_edges(5))
     assert list(np.bincount(decisions.state)) == [980, 974, 718, 586]
     assert list(np.bincount(decisions.action)) == [1320, 231, 636, 269, 802]
-    fits = list(likelihood_ratios(HIQL(tol=1e-9), published).values())[:3]
+    fits = list(likelihood_ratios(HIQL(1, tol=1e-9), published).values())[:3]
     np.testing.assert_allclose(fits, [-4064.01, -3770.72, -3672.88], atol=PRINTED_DIGIT)
 
 

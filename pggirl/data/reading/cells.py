@@ -33,6 +33,16 @@ def as_text(column: pd.Series) -> pd.Series:
     )
 
 
+def as_label(column: pd.Series) -> pd.Series:
+    """A column of ids. If all are whole numbers, 1.0 is 1: other programs write both."""
+    labels = column.dropna().unique()
+    if any("." in label for label in labels) and all(
+        re.fullmatch(r"\d+(\.0+)?", label) for label in labels
+    ):
+        return column.map({label: label.partition(".")[0] for label in labels})
+    return column
+
+
 def as_numbers(column: pd.Series, words: Mapping[str, float] | None = None) -> pd.Series:
     """Numbers with decimal points or commas. Anything unclear is refused, with its place.
 

@@ -29,7 +29,7 @@ def identified(table: pd.DataFrame, roles: Roles) -> pd.DataFrame:
     frame = pd.DataFrame({"round": cells.as_numbers(table[roles["round"][0]])})
     for role in ("participant", "phase", "group", "matching_group"):
         if names := roles[role] if role == "phase" else roles.identifying(role):
-            first, *rest = (table[name] for name in names)
+            first, *rest = (cells.as_label(table[name]) for name in names)
             frame[role] = (
                 first.str.cat([part.to_numpy() for part in rest], sep="/") if rest else first
             )
@@ -137,11 +137,13 @@ def unbroken(frame: pd.DataFrame, report: ReadingReport) -> pd.DataFrame:
     after_gap = frame["round"] - rounds.transform("min") + 1 != rounds.rank()
     frame = report.drop(frame, after_gap, "rounds after a gap in the series")
     if "group" in frame:
-        last = frame.groupby(series_keys(frame))["round"].transform("max")
-        early = last < last.groupby([frame[name] for name in meeting_keys(frame)]).transform("max")
-        if early.any():
-            people = frame.loc[early, "participant"]
+        played = frame.groupby(series_keys(frame))["round"].transform("size")
+        fewer = played < played.groupby([frame[name] for name in meeting_keys(frame)]).transform(
+            "max"
+        )
+        if fewer.any():
+            people = frame.loc[fewer, "participant"]
             report.understood.append(
-                f"{people.nunique():,} participants stop before their partners, and keep the rounds that they played: {examples(people)}."
+                f"{people.nunique():,} participants have fewer rounds than their partners, and keep those: {examples(people)}."
             )
     return frame

@@ -24,7 +24,11 @@ def subjects(rows: Iterable[Sequence[Any]]) -> pd.DataFrame:
     records: dict[int, dict[Any, Any]] = {}
     header: Sequence[Any] = ()
     for number, row in enumerate(rows, start=1):
-        if len(row) < 4 or row[2] != "subjects" or str(row[1]).strip() == "-1":
+        if (
+            len(row) < 4
+            or str(row[2]).strip().casefold() != "subjects"
+            or str(row[1]).strip() == "-1"
+        ):
             continue
         if row[3] == "Period":
             header = row[3:]

@@ -7,9 +7,11 @@ import numpy as np
 from pggirl.core.arrays import Floats, Ints
 from pggirl.methods.warping.dba import dba
 from pggirl.methods.warping.dtw import dtw_matrix
+from pggirl.methods.warping.kernels import sum_aligned
 from pggirl.methods.warping.series import SeriesSet
 
-MAX_ITER = 100
+MAX_ITER = 300
+_TOL = 1e-5
 LEAST_GAIN = 1e-3
 
 
@@ -36,57 +38,60 @@ def dtw_kmeans(
     An arithmetic mean does not minimise DTW distance, so without `warp_centres` the labels can
     cycle. The run then ends, not converged, at the best partition around means.
     """
-    centres = [series[i] for i in _spread_seeds(distances, n_clusters, np.random.default_rng(seed))]
+    centres = series.take(_spread_seeds(distances, n_clusters, np.random.default_rng(seed)))
+    blocks, radius = series.blocks(band), series.radius(band)
     history: list[Partition] = []
     for iteration in range(1, MAX_ITER + 1):
-        squared = dtw_matrix(centres, series, band=band, n_jobs=1).T ** 2
-        labels = squared.argmin(axis=1)
-        cost = squared[np.arange(len(series)), labels]
+        sums, counts, labels, cost = sum_aligned(
+            centres.values, centres.lengths, blocks, radius, series.channels
+        )
         repaired = fill_empty_clusters(labels, cost, n_clusters)
-        for cluster, member in repaired.items():
-            centres[cluster] = series[member]
-        now = Partition(labels, centres, float(cost.mean()), iteration, converged=False)
-        members = [series.take(labels == cluster) for cluster in range(n_clusters)]
-        if history and not repaired and np.array_equal(labels, history[-1].labels):
-            totals = np.bincount(labels, cost)
-            better = (
-                [_escape(*each, band) for each in zip(members, centres, totals, strict=True)]
-                if warp_centres
-                else []
-            )
-            if all(each is None for each in better):
+        now = Partition(
+            labels, [centres[k] for k in range(n_clusters)], float(cost.mean()), iteration, False
+        )
+        settled = (
+            bool(history)
+            and np.array_equal(labels, history[-1].labels)
+            and history[-1].inertia - now.inertia < _TOL
+        )
+        changes: dict[int, Floats] = {
+            cluster: series[member] for cluster, member in repaired.items()
+        }
+        if settled and not repaired:
+            changes = _escapes(series, labels, cost, band) if warp_centres else {}
+            if not changes:
                 return now._replace(converged=True)
-            centres = [
-                old if new is None else new for old, new in zip(centres, better, strict=True)
-            ]
-        elif warp_centres:
-            # Two averaging steps are enough while the members still change.
-            centres = [
-                dba(each, init=c, band=band, max_iter=2)
-                for each, c in zip(members, centres, strict=True)
-            ]
-        elif any(np.array_equal(labels, past.labels) for past in history):
+        elif not warp_centres and any(np.array_equal(labels, past.labels) for past in history[:-1]):
             break
-        else:
-            centres = [each.values.mean(axis=0) for each in members]
         history.append(now)
+        if warp_centres:
+            centres = SeriesSet(sums / np.maximum(counts, 1), centres.lengths)
+        else:
+            centres = SeriesSet.of(
+                [series.values[labels == k].mean(axis=0) for k in range(n_clusters)]
+            )
+        if changes:
+            centres = SeriesSet.of([changes.get(k, centres[k]) for k in range(n_clusters)])
     return min(history[1:] or history, key=lambda past: past.inertia)
 
 
-def _escape(members: SeriesSet, current: Floats, cost: float, band: int | None) -> Floats | None:
-    """A better barycentre, if any. DBA keeps the shape that it began with, so other starts are tried."""
-    order = np.argsort(members.means, kind="stable")
-    starts = [current, members.values.mean(axis=0)[: members.lengths.min()]]
-    starts += [members[order[int(quantile * len(order))]] for quantile in (0.25, 0.75)]
-    options = [dba(members, init=start, band=band) for start in starts]
-    costs = (dtw_matrix(options, members, band=band, n_jobs=1) ** 2).sum(axis=1)
-    return options[int(costs.argmin())] if costs.min() < (1 - LEAST_GAIN) * cost else None
+def _escapes(series: SeriesSet, labels: Ints, cost: Floats, band: int | None) -> dict[int, Floats]:
+    """Better barycentres from other starts, if any: DBA keeps the shape that it began with."""
+    found = {}
+    for cluster in range(labels.max() + 1):
+        members = series.take(labels == cluster)
+        starts = (None, members.values.mean(axis=0)[: members.lengths.min()])
+        options = [dba(members, init=start, band=band) for start in starts]
+        costs = (dtw_matrix(options, members, band=band, n_jobs=1) ** 2).sum(axis=1)
+        if costs.min() < (1 - LEAST_GAIN) * cost[labels == cluster].sum():
+            found[cluster] = options[int(costs.argmin())]
+    return found
 
 
 def fill_empty_clusters(labels: Ints, cost: Floats, n_clusters: int) -> dict[int, int]:
     """Give each empty cluster the worst-fitted series that another can spare, in place."""
     moved = {}
-    for cluster in np.setdiff1d(np.arange(n_clusters), labels):
+    for cluster in np.flatnonzero(np.bincount(labels, minlength=n_clusters) == 0):
         can_be_spared = np.bincount(labels)[labels] > 1
         member = int(np.argmax(np.where(can_be_spared, cost, -1)))
         labels[member], cost[member], moved[int(cluster)] = cluster, 0.0, member

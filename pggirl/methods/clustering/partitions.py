@@ -11,7 +11,8 @@ from sklearn.metrics import silhouette_score
 
 from pggirl.core.arrays import Floats, Ints
 from pggirl.core.errors import DataError
-from pggirl.core.parallel import map_threads, spawn_seeds
+from pggirl.core.parallel import map_tasks, spawn_seeds
+from pggirl.methods.folds import resample_counts
 
 
 class Stability(NamedTuple):
@@ -64,12 +65,10 @@ def resampled_stability(
 
     `recluster` takes positions. A resample with too few distinct series agrees with nothing.
     """
-    k, n_units = labels.max() + 1, units.max() + 1
+    k = labels.max() + 1
 
     def resample(seed: int) -> tuple[Floats, Floats]:
-        rows = np.flatnonzero(
-            np.isin(units, np.random.default_rng(seed).integers(n_units, size=n_units))
-        )
+        rows = np.flatnonzero(resample_counts(units, seed))
         agrees, table = np.full(len(labels), np.nan), np.zeros((k, k))
         try:
             again = recluster(rows)
@@ -82,7 +81,7 @@ def resampled_stability(
         agrees[rows] = counterpart[labels[rows]] == again
         return agrees, np.where(table.any(axis=1), overlap[np.arange(k), counterpart], np.nan)
 
-    results = map_threads(resample, spawn_seeds(random_state, n_resamples), 1)
+    results = map_tasks(resample, spawn_seeds(random_state, n_resamples), 1)
     return Stability(
         *(
             np.nansum(x, axis=0) / np.maximum(np.isfinite(x).sum(axis=0), 1)

@@ -1,12 +1,13 @@
 """A panel as binned states and actions."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from pggirl.core.arrays import Flags, Floats, Ints
-from pggirl.core.errors import DataError
+from pggirl.core.errors import DataError, ParameterError
 from pggirl.core.panel import Panel, require_panel
 from pggirl.methods.chains import Chains
 
@@ -17,6 +18,21 @@ _EDGE_GUARD = 1e-9
 def bin_edges(n_bins: int) -> Floats:
     """The edges of equal bins, from 0 to 1."""
     return np.arange(n_bins + 1) / n_bins
+
+
+def checked_edges(edges: Sequence[float]) -> Floats:
+    """Edges that a user gave."""
+    values = np.asarray(edges, dtype=float)
+    if (
+        values.ndim != 1
+        or len(values) < 3
+        or (values[0], values[-1]) != (0, 1)
+        or not (np.diff(values) > 0).all()
+    ):
+        raise ParameterError(
+            f"edges must rise from 0 to 1 and make at least two bins, not {edges!r}."
+        )
+    return values
 
 
 def to_bins(shares: Floats, edges: Floats) -> Ints:
@@ -41,23 +57,35 @@ class Decisions:
     n_actions: int
 
     @classmethod
-    def of(cls, panel: Panel, edges: Floats, own_lag: bool = False) -> "Decisions":
-        """The state is the others' last bin; with `own_lag`, `own bin * bins + others' bin`."""
+    def of(
+        cls, panel: Panel, edges: Floats, own_lag: bool = False, first_round: bool = False
+    ) -> "Decisions":
+        """The state is the others' last bin; with `own_lag`, `own bin * bins + others' bin`.
+
+        With `first_round`, that round is a decision too, in a last state of its own.
+        """
         require_panel(panel)
-        rows = panel.steps > 0
-        if not rows.any():
+        if panel.lengths.max() < 2:
             raise DataError(
                 "Intentions need games of at least two rounds, because a decision responds to the "
                 "round before. Every series here has one round."
             )
-        n_bins = len(edges) - 1
+        n_bins, later = len(edges) - 1, panel.steps > 0
         action, others = to_bins(panel.own, edges), to_bins(panel.others, edges)
-        reached = action * n_bins + others if own_lag else others
-        state = np.roll(reached, 1)
-        n_states = n_bins**2 if own_lag else n_bins
+        reached, n_states = (action * n_bins + others, n_bins**2) if own_lag else (others, n_bins)
+        state, rows = np.where(later, np.roll(reached, 1), n_states), later | first_round
+        lengths = panel.lengths - (not first_round)
         return cls(
-            state[rows], action[rows], reached[rows], panel.lengths - 1, rows, n_states, n_bins
+            state[rows], action[rows], reached[rows], lengths, rows, n_states + first_round, n_bins
         )
+
+    def resampled(self, series: Ints) -> "Decisions":
+        """The decisions of these series, which may repeat."""
+        lengths = self.lengths[series]
+        shift = (np.cumsum(self.lengths) - self.lengths)[series] - (np.cumsum(lengths) - lengths)
+        picked = np.arange(lengths.sum()) + np.repeat(shift, lengths)
+        parts = {name: getattr(self, name)[picked] for name in ("state", "action", "next_state")}
+        return replace(self, lengths=lengths, **parts)
 
     def __len__(self) -> int:
         return len(self.action)

@@ -11,6 +11,8 @@ from pggirl.methods.intentions import em_kernels, hmm
 from pggirl.methods.intentions.decisions import Decisions, normalised
 
 START_STAY, START_NOISE = 0.95, 0.05
+INITS = ("sticky", "random", "levels")
+_LEAN = 5
 
 
 class Model(NamedTuple):
@@ -57,15 +59,34 @@ class Run:
     objective: list[float] = field(default_factory=list)  # after each iteration
 
 
-def random_model(decisions: Decisions, k: int, switching: bool, rng: np.random.Generator) -> Model:
-    """Uniform Π, flat Dirichlet policies, and a sticky Λ with noise in every cell.
+def random_model(decisions: Decisions, k: int, init: str, rng: np.random.Generator) -> Model:
+    """A start with uniform Π.
 
-    Read literally, the paper puts noise on the diagonal alone. That normalises to Λ = I, which EM
-    never leaves.
+    "sticky" has flat Dirichlet policies, and a Λ near I with noise in every cell. (Read literally,
+    the paper puts noise on the diagonal alone. That normalises to Λ = I, which EM never leaves.)
+    "random" draws Λ's rows from a flat Dirichlet too. "levels" leans each policy towards its own
+    band of contributions.
     """
-    policy = rng.dirichlet(np.ones(decisions.n_actions), (k, decisions.n_states))
-    sticky = np.abs(START_STAY * np.eye(k) + rng.normal(0, START_NOISE, (k, k)))
-    return Model(policy, np.full(k, 1 / k), normalised(sticky) if switching else np.eye(k))
+    lean = 1 + _LEAN * bands(k, decisions.n_actions) * (init == "levels")
+    policy = np.array([rng.dirichlet(row, decisions.n_states) for row in lean])
+    sticky = normalised(np.abs(START_STAY * np.eye(k) + rng.normal(0, START_NOISE, (k, k))))
+    return Model(
+        policy, np.full(k, 1 / k), rng.dirichlet(np.ones(k), k) if init == "random" else sticky
+    )
+
+
+def bands(k: int, n_actions: int) -> Floats:
+    """Which of K equal bands of contribution each action is in, highest first: shape (K, A)."""
+    return 1.0 * (np.arange(k)[::-1, None] == np.arange(n_actions) * k // n_actions)
+
+
+def tied_to_first_round(model: Model) -> Model:
+    """Make the first round's contribution reveal the intention: each gives within its own band."""
+    policy = model.policy.copy()
+    policy[:, -1] = np.maximum(
+        normalised(bands(len(policy), policy.shape[2])), em_kernels.SMALLEST_PROBABILITY
+    )
+    return model._replace(policy=policy)
 
 
 def advance(
@@ -77,12 +98,19 @@ def advance(
     pseudocount: float,
     switching: bool,
     tol: float,
+    tied: bool = False,
 ) -> Run:
-    """Continue `run` under one of the protocols, up to iteration `max_iter`."""
+    """Continue `run` under one of the protocols, up to iteration `max_iter`.
+
+    With `tied`, the policies in the last state, which is the first round's, stay as they are.
+    """
     if run.converged or len(run.objective) >= max_iter:
         return run
     model, chains = run.model, decisions.chains
-    data = em_kernels.Packed(decisions.codes, chains.block_starts, chains.live, decisions.n_actions)
+    n_free = (decisions.n_states - tied) * decisions.n_actions
+    data = em_kernels.Packed(
+        decisions.codes, chains.block_starts, chains.live, decisions.n_actions, n_free
+    )
     # The kernels update these in place.
     table, initial, transition = (
         model.table(decisions),

@@ -26,6 +26,7 @@ class Packed(NamedTuple):
     block_starts: Ints
     live: Floats
     n_actions: int
+    n_free: int  # rows of the table of policies that are estimated
 
 
 @njit(cache=True, nogil=True)
@@ -47,7 +48,7 @@ def exact(
     posterior, moves, log_likelihood = _expect(data, table, initial, transition, _NO)
     for n in range(max_iter):
         _tally(data, posterior, table)
-        prior = _normalise_actions(table, data.n_actions, pseudocount)
+        prior = _normalise_actions(table[: data.n_free], data.n_actions, pseudocount)
         prior += _update_chain(data, posterior, moves, initial, transition, pseudocount, switching)
         posterior, moves, log_likelihood = _expect(data, table, initial, transition, _NO)
         objective[n] = log_likelihood + pseudocount * prior
@@ -77,8 +78,8 @@ def paper(
     while n < max_iter and not converged:
         _toss_coins(posterior, rng)
         _tally(data, posterior, table)
-        _normalise_actions(table, data.n_actions, 0.0)
-        _normalise_actions(table, data.n_actions, PAPER_FLOOR)
+        _normalise_actions(table[: data.n_free], data.n_actions, 0.0)
+        _normalise_actions(table[: data.n_free], data.n_actions, PAPER_FLOOR)
         # The chain is updated after the policies, from a posterior that already uses them.
         posterior, moves, objective[n] = _expect(data, table, initial, transition, _YES)
         _update_chain(data, posterior, moves, initial, transition, 0.0, _YES)
@@ -107,7 +108,7 @@ def _tally(data: Packed, weights: Floats, table: Floats) -> None:
         for j in range(k):
             for lane in range(LANES):
                 counts[j, uint64(codes[row, lane]), lane % 4] += weights[row, j, lane]
-    for code in range(len(table)):
+    for code in range(data.n_free):
         for j in range(k):
             copies = counts[j, code]
             table[code, j] = copies[0] + copies[1] + copies[2] + copies[3]

@@ -1,10 +1,10 @@
 """The HIQL estimator."""
 
 import warnings
+from collections.abc import Sequence
 from typing import Self
 
 import numpy as np
-import pandas as pd
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted
 
@@ -18,11 +18,12 @@ from pggirl.core.errors import (
 )
 from pggirl.core.panel import Panel
 from pggirl.core.parallel import map_threads, spawn_seeds
-from pggirl.methods.estimator import Estimator, report
+from pggirl.methods.estimator import Estimator
 from pggirl.methods.intentions import em, labels, sampling
-from pggirl.methods.intentions.decisions import Decisions, bin_edges
+from pggirl.methods.intentions.decisions import Decisions, bin_edges, checked_edges
 from pggirl.methods.intentions.hmm import forward_backward, viterbi
 from pggirl.methods.intentions.rewards import solve_rewards
+from pggirl.methods.intentions.tables import IntentionTables
 
 # The paper's coin flips keep labels changing on all but small panels, so its cap is its real stop.
 DEFAULT_MAX_ITER = {"exact": 2000, "paper": 100}
@@ -31,7 +32,7 @@ FINALISTS = 2
 FEWEST_DEVIATIONS = 50
 
 
-class HIQL(Estimator):
+class HIQL(IntentionTables, Estimator):
     """Hierarchical inverse Q-learning: each decision follows one of K hidden intentions.
 
     The state is the others' mean in the round before and the action is the own contribution, both
@@ -64,6 +65,13 @@ class HIQL(Estimator):
         False fixes Λ = I: types that act noisily but never change.
     own_lag : bool
         Add the player's own last action to the state.
+    edges : sequence of float, optional
+        Bin edges from 0 to 1, in place of `n_bins`.
+    first_round : "skip", "include" or "tied"
+        "include" makes the first contribution a decision, in a state of its own. "tied" also lets
+        it fix the first intention: one of K equal bands of contribution each.
+    init : "sticky", "random" or "levels"
+        Starting values: the paper's, any transition matrix, or policies ordered by contribution.
     n_jobs : int, optional
         Threads for the starts; None is one per core. The result does not depend on it.
 
@@ -112,6 +120,9 @@ class HIQL(Estimator):
         screen_iter: int | None = None,
         switching: bool = True,
         own_lag: bool = False,
+        edges: Sequence[float] | None = None,
+        first_round: str = "skip",
+        init: str = "sticky",
         n_jobs: int | None = 1,
     ) -> None:
         self.n_intentions = n_intentions
@@ -126,6 +137,9 @@ class HIQL(Estimator):
         self.screen_iter = screen_iter
         self.switching = switching
         self.own_lag = own_lag
+        self.edges = edges
+        self.first_round = first_round
+        self.init = init
         self.n_jobs = n_jobs
 
     def fit(
@@ -136,7 +150,7 @@ class HIQL(Estimator):
         With `warn=False`, read `converged_` and `unused_` yourself.
         """
         self._check_settings()
-        decisions = self._decisions(panel)
+        decisions = self.decisions(panel)
         run = max(self._runs(decisions, start), key=lambda each: each.log_likelihood)
         posterior = run.model.smooth(decisions, self._paper).posterior
         order = (labels.order_by_peaks if self._paper else labels.order_by_action)(
@@ -165,28 +179,28 @@ class HIQL(Estimator):
 
     def score_samples(self, panel: Panel) -> Floats:
         """Log-probability of each action, given that player's earlier decisions only."""
-        return np.log(self._model.smooth(self._decisions(panel)).predictive)
+        return np.log(self.parameters.smooth(self.decisions(panel)).predictive)
 
     def smoothed_score(self, panel: Panel) -> float:
         """The paper's score: the mean of ``ln Σ_k w_t(k) π_k(a_t | s_t)``.
 
         The weights w have already seen the action that they score, so it is not a likelihood.
         """
-        likelihood = self._model.likelihood(self._decisions(panel))
+        likelihood = self.parameters.likelihood(self.decisions(panel))
         return float(np.log((self.predict_proba(panel) * likelihood).sum(axis=1)).mean())
 
     def predict_proba(self, panel: Panel) -> Floats:
-        """The protocol's posterior, shape (decisions, K): the panel's rows, less first rounds."""
-        return self._model.smooth(self._decisions(panel), self._paper).posterior
+        """The protocol's posterior, shape (decisions, K): the panel's rows, less skipped ones."""
+        return self.parameters.smooth(self.decisions(panel), self._paper).posterior
 
     def expected_moves(self, panel: Panel) -> Floats:
         """Each series' expected number of moves between intentions, shape (n, K, K)."""
-        decisions, k = self._decisions(panel), self.n_intentions
+        decisions, k = self.decisions(panel), self.n_intentions
         moves = np.zeros((len(panel), k, k))
         if decisions.lengths.max() > 1:
             by_step = np.broadcast_to(self.transition_, (len(decisions), k, k))
             result = forward_backward(
-                self._model.likelihood(decisions),
+                self.parameters.likelihood(decisions),
                 self.initial_,
                 by_step,
                 decisions.lengths,
@@ -197,8 +211,8 @@ class HIQL(Estimator):
 
     def predict(self, panel: Panel) -> Ints:
         """The most probable path of intentions (Viterbi), counted from 0."""
-        decisions = self._decisions(panel)
-        likelihood = self._model.likelihood(decisions)
+        decisions = self.decisions(panel)
+        likelihood = self.parameters.likelihood(decisions)
         return viterbi(likelihood, self.initial_, self.transition_, decisions.lengths)
 
     def sample(self, panel: Panel, random_state: int | None = 0) -> Panel:
@@ -207,19 +221,27 @@ class HIQL(Estimator):
         First rounds and the others' column stay as they are. The result is marked as simulated,
         and its `true_intention` counts from 1, with 0 in first rounds.
         """
-        decisions = self._decisions(panel)
+        decisions = self.decisions(panel)
         intention, action = sampling.draw(
-            self._model, decisions, np.random.default_rng(random_state)
+            self.parameters, decisions, np.random.default_rng(random_state)
         )
-        own, truth = panel.own.copy(), np.zeros(panel.n_observations, dtype=np.int64)
-        own[decisions.rows] = ((self._edges[:-1] + self._edges[1:]) / 2)[action]
+        truth = np.zeros(panel.n_observations, dtype=np.int64)
         truth[decisions.rows] = intention + 1
-        return panel.assign(own=own, true_intention=truth, simulated=True)
+        return self.with_actions(panel, action, true_intention=truth)
+
+    def with_actions(self, panel: Panel, actions: Ints, **columns: Ints) -> Panel:
+        """The panel, marked as simulated, with these bins' centres as its decisions."""
+        own = panel.own.copy()
+        own[panel.steps >= (self.first_round == "skip")] = (
+            (self._edges[:-1] + self._edges[1:]) / 2
+        )[actions]
+        return panel.assign(own=own, simulated=True, **columns)
 
     @property
     def n_parameters_(self) -> int:
         """Free parameters of the policies, Λ and Π."""
-        k, n_states, n_actions = self._model.policy.shape
+        k, n_states, n_actions = self.parameters.policy.shape
+        n_states -= self.first_round == "tied"
         return k * n_states * (n_actions - 1) + (k * (k - 1) if self.switching else 0) + k - 1
 
     def aic(self, panel: Panel) -> float:
@@ -231,62 +253,37 @@ class HIQL(Estimator):
         scores = self.score_samples(panel)
         return float(self.n_parameters_ * np.log(len(scores)) - 2 * scores.sum())
 
-    def to_frame(self) -> pd.DataFrame:
-        """Policy and reward for each intention, state and action, all counted from 1."""
-        intention, state, action = np.indices(self._model.policy.shape).reshape(3, -1)
-        columns = {"intention": intention + 1, "state": state + 1, "action": action + 1}
-        return pd.DataFrame(columns).assign(
-            probability=self.policy_.ravel(),
-            reward=self.rewards_.ravel(),
-            state_count=self.state_counts_[state],
-        )
-
-    def posterior_frame(self, panel: Panel) -> pd.DataFrame:
-        """The panel's rows with `intention_1`, `intention_2`, ...; empty in first rounds."""
-        frame = panel.to_frame().filter(["participant", "phase", "round", "own", "others"])
-        posterior = np.full((len(frame), self.n_intentions), np.nan)
-        posterior[self._decisions(panel).rows] = self.predict_proba(panel)
-        return frame.assign(**{f"intention_{k + 1}": w for k, w in enumerate(posterior.T)})
-
-    def intention_frame(self) -> pd.DataFrame:
-        """One row per intention: its use, its mean contribution, Π and its row of Λ."""
-        numbers = np.arange(1, len(self._model.initial) + 1)
-        return pd.DataFrame({"intention": numbers}).assign(
-            share=self.occupancy_,
-            mean_own=self.mean_action_,
-            initial=self.initial_,
-            **{f"to_{k}": column for k, column in zip(numbers, self.transition_.T, strict=True)},
-            unused=self.unused_,
-        )
-
-    def summary(self) -> str:
-        """Diagnostics and the chain of intentions, as text."""
-        table = self.intention_frame()
-        stop = "converged" if self.converged_ else "stopped at the cap, not converged,"
-        lines = [
-            f"HIQL, K = {self.n_intentions}, {self.protocol} protocol: "
-            f"{stop} after {self.n_iter_} iterations",
-            f"Log-likelihood {self.log_likelihood_:.2f} over {self.n_decisions_:,} decisions "
-            f"({self.log_likelihood_ / self.n_decisions_:.3f} each)",
-        ]
-        return report(lines, table)
-
     @property
     def _paper(self) -> bool:
         return self.protocol == "paper"
 
     @property
     def _edges(self) -> Floats:
-        return bin_edges(self.n_bins)
+        return bin_edges(self.n_bins) if self.edges is None else checked_edges(self.edges)
 
     @property
-    def _model(self) -> em.Model:
+    def parameters(self) -> em.Model:
+        """The fitted policies, Π and Λ."""
         check_is_fitted(self, "policy_")
         parts = (self.policy_, self.initial_, self.transition_)
         return em.Model(*(np.ascontiguousarray(part, dtype=np.float64) for part in parts))
 
-    def _decisions(self, panel: Panel) -> Decisions:
-        return Decisions.of(panel, self._edges, self.own_lag)
+    def decisions(self, panel: Panel) -> Decisions:
+        """The panel as this model's states and actions."""
+        return Decisions.of(panel, self._edges, self.own_lag, self.first_round != "skip")
+
+    def advance(self, run: em.Run, decisions: Decisions, max_iter: int | None = None) -> em.Run:
+        """Continue a run of EM with this model's settings."""
+        return em.advance(
+            run,
+            decisions,
+            min(filter(None, [max_iter, self.max_iter or DEFAULT_MAX_ITER[self.protocol]])),
+            paper=self._paper,
+            pseudocount=self.pseudocount,
+            switching=self.switching,
+            tol=self.tol,
+            tied=self.first_round == "tied",
+        )
 
     def _check_settings(self) -> None:
         require_choice("protocol", self.protocol, DEFAULT_MAX_ITER)
@@ -299,39 +296,35 @@ class HIQL(Estimator):
         require_number("discount", self.discount, 0, below=1)
         require_number("pseudocount", self.pseudocount, 0)
         require_number("tol", self.tol, 0)
+        require_choice("first_round", self.first_round, ("skip", "include", "tied"))
+        require_choice("init", self.init, em.INITS)
+        if self.first_round == "tied" and self.n_intentions >= len(self._edges):
+            raise ParameterError('first_round="tied" needs at least as many bins as intentions.')
         if self._paper and not self.switching:
             raise ParameterError('switching=False needs protocol="exact".')
 
     def _runs(self, decisions: Decisions, start: "HIQL | None") -> list[em.Run]:
-        k, max_iter = self.n_intentions, self.max_iter or DEFAULT_MAX_ITER[self.protocol]
-        given = None if start is None else start._model
-        if given is not None and not self.switching:
-            given = given._replace(transition=np.eye(k))
-
-        def follow(run: em.Run, cap: int = max_iter) -> em.Run:
-            return em.advance(
-                run,
-                decisions,
-                cap,
-                paper=self._paper,
-                pseudocount=self.pseudocount,
-                switching=self.switching,
-                tol=self.tol,
-            )
+        k = self.n_intentions
 
         def begin(seed: int) -> em.Run:
             rng = np.random.default_rng(seed)
-            model = given or em.random_model(decisions, k, self.switching, rng)
+            model = (
+                em.random_model(decisions, k, self.init, rng) if start is None else start.parameters
+            )
             if len(model.initial) != k:
                 raise ParameterError(f"start must have {k} intentions, like this model.")
-            return follow(em.Run(model, rng), min(max_iter, self.screen_iter or max_iter))
+            if not self.switching:
+                model = model._replace(transition=np.eye(k))
+            if self.first_round == "tied" and start is None:
+                model = em.tied_to_first_round(model)
+            return self.advance(em.Run(model, rng), decisions, self.screen_iter)
 
         n_starts = self.n_init if start is None and k > 1 else 1
         runs = map_threads(begin, spawn_seeds(self.random_state, n_starts), self.n_jobs)
         if self.screen_iter is None:
             return runs
         finalists = sorted(runs, key=lambda run: -run.log_likelihood)[:FINALISTS]
-        return map_threads(follow, finalists, self.n_jobs)
+        return map_threads(lambda run: self.advance(run, decisions), finalists, self.n_jobs)
 
     def _warn(self) -> None:
         if not self.converged_:

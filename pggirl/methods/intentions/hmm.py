@@ -36,7 +36,7 @@ class Smoothed:
     @property
     def predictive(self) -> Floats:
         """Probability of each step's observation given those before it, shape (steps,)."""
-        return self.chains.unpack_column(self.packed_predictive)
+        return self.packed_predictive.take(self.chains.cells)
 
     @property
     def moves(self) -> Floats:

@@ -22,13 +22,14 @@ def draw(model: Model, decisions: Decisions, rng: np.random.Generator) -> tuple[
             prior = np.tile(model.initial, (len(now), 1))
         else:
             prior = model.transition[intention[now - 1]]
-            if decisions.n_states > decisions.n_actions:
+            if decisions.n_states >= decisions.n_actions**2:
                 state = action[now - 1] * decisions.n_actions + state % decisions.n_actions
-        intention[now] = _choose(prior, rng)
-        action[now] = _choose(model.policy[intention[now], state], rng)
+        intention[now] = choose(prior, rng)
+        action[now] = choose(model.policy[intention[now], state], rng)
     return intention, action
 
 
-def _choose(probabilities: Floats, rng: np.random.Generator) -> Ints:
+def choose(probabilities: Floats, rng: np.random.Generator) -> Ints:
+    """One index from each row of probabilities."""
     thresholds = probabilities.cumsum(axis=1)[:, :-1]
     return (rng.random((len(probabilities), 1)) >= thresholds).sum(axis=1)

@@ -9,7 +9,7 @@ from sklearn.base import clone
 from pggirl.core.arrays import Floats
 from pggirl.core.errors import require_integer
 from pggirl.core.panel import Panel, require_panel
-from pggirl.core.parallel import map_threads, spawn_seeds
+from pggirl.core.parallel import map_tasks, spawn_seeds
 from pggirl.methods.estimator import report
 from pggirl.methods.folds import assign_folds
 from pggirl.methods.intentions.hiql import HIQL
@@ -101,5 +101,5 @@ def cross_validate(
             "converged": fitted.converged_,
         }
 
-    models, rows = zip(*map_threads(evaluate, splits, n_jobs), strict=True)
+    models, rows = zip(*map_tasks(evaluate, splits, n_jobs), strict=True)
     return CrossValidation(list(models), pd.DataFrame(list(rows)))

@@ -9,11 +9,11 @@ import pandas as pd
 from pggirl.core.arrays import Floats, Ints
 from pggirl.core.errors import PggirlWarning, require_choice, require_integer, require_number
 from pggirl.core.panel import Panel, require_panel
-from pggirl.core.parallel import spawn_seeds
+from pggirl.core.parallel import map_tasks, spawn_seeds
 from pggirl.methods import inference
 from pggirl.methods.describe import contribution_levels
 from pggirl.methods.estimator import report
-from pggirl.methods.folds import assign_folds, honest_split
+from pggirl.methods.folds import assign_folds, honest_split, resample_counts
 from pggirl.methods.learning import kernels
 from pggirl.methods.learning.history import FIRST_SCORED_STEP, History, is_binary
 from pggirl.methods.learning.optimise import LOOSE, Optimum, descend, search
@@ -182,13 +182,13 @@ def fit_learning_model(
         payoff_settings=(mpcr, group_size),
     )
     if n_bootstrap and units.max() > 0:
-        rng, draws = np.random.default_rng(bootstrap_seed), []
-        for _ in range(n_bootstrap):
-            weights = np.bincount(
-                rng.choice(units.max() + 1, units.max() + 1), minlength=units.max() + 1
-            )[units]
+
+        def resample(seed: int) -> dict[str, float]:
+            weights = resample_counts(units, seed).astype(float)
             # X may move in a resample too; the three best thresholds are its realistic choices.
-            draws.append(params(refit(weights.astype(float), optima[:3]), weights.sum()))
+            return params(refit(weights, optima[:3]), weights.sum())
+
+        draws = map_tasks(resample, spawn_seeds(bootstrap_seed, n_bootstrap), 1)
         limits = pd.DataFrame(draws).quantile([0.025, 0.975])
         result = replace(result, intervals={name: tuple(limits[name]) for name in limits})
     if n_folds and units.max() > 0:

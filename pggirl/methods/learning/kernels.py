@@ -30,21 +30,27 @@ def conditional(alpha: Floats, situations: Floats, situation: Ints) -> Floats:
 
 @njit(cache=True, nogil=True)
 def aspiration(
-    first: float, stimulus: Floats, payoff: Ints, direction: Floats, block_starts: Ints
+    theta: Floats, payoffs: Floats, payoff: Ints, direction: Floats, block_starts: Ints, cells: Ints
 ) -> Floats:
-    """Eq. S6, in the packed layout of `Chains`. A step's stimulus is `stimulus[its payoff]`.
+    """Eq. S6 with `theta` = (β, βA, p₁), one player per lane. Inputs are packed by `Chains`.
 
     `direction` is +1 where an action counts as cooperating, −1 where it counts as defecting, and 0
     where nothing is learned. A satisfied player moves that way, a dissatisfied one the other.
     """
-    expected = buffer(len(payoff), 1)
+    stimulus = np.empty((len(payoffs), 1))
+    for i in range(len(payoffs)):
+        stimulus[i, 0] = 1 - 2 / (1 + np.exp(2 * (theta[0] * payoffs[i] - theta[1])))  # tanh
+    packed = buffer(len(payoff), 1)
     for block in range(len(block_starts) - 1):
-        p = repeat(first)
+        p = repeat(theta[2])
         for row in range(block_starts[block], block_starts[block + 1]):
-            store(expected, row, 0, p)
+            store(packed, row, 0, p)
             push = load(direction, row, 0) * look_up(stimulus, payoff, row, 0)
             down = minimum(push, 0.0)
             p += down * p + (push - down) * (1.0 - p)
+    flat, expected = packed.reshape(-1), np.empty(len(cells))
+    for n in range(len(cells)):
+        expected[n] = flat[uint64(cells[n])]
     return expected
 
 

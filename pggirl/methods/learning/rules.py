@@ -51,11 +51,10 @@ def _conditional(theta: Floats, history: History, _: float) -> Floats:
 
 
 def _aspiration(theta: Floats, history: History, threshold: float | None) -> Floats:
-    payoffs, payoff = history.distinct_rewards
-    stimulus = np.tanh(theta[0] * payoffs - theta[1])
     chains, direction = history.chains, history.direction(threshold)
-    packed = kernels.aspiration(theta[2], stimulus[:, None], payoff, direction, chains.block_starts)
-    return chains.unpack_column(packed)
+    return kernels.aspiration(
+        theta, *history.distinct_rewards, direction, chains.block_starts, chains.cells
+    )
 
 
 def _directional(theta: Floats, history: History, _: float) -> Floats:

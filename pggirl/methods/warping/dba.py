@@ -49,11 +49,13 @@ def dba(
     start = members.take([median]) if init is None else SeriesSet.of([init])
     members.require_channels_of(start)
     radius, blocks = members.radius(band, start), members.blocks(band)
-    centre, previous_cost = start[0], np.inf
+    centre, previous_cost = start.values, np.inf
     for _ in range(max_iter):
-        sums, counts, cost = kernels.sum_aligned(centre, blocks, radius, members.channels)
-        centre = sums / counts
+        sums, counts, _nearest, costs = kernels.sum_aligned(
+            centre, start.lengths, blocks, radius, members.channels
+        )
+        centre, cost = sums / np.maximum(counts, 1), costs.sum() / len(costs)
         if abs(previous_cost - cost) < tol:
             break
         previous_cost = cost
-    return centre
+    return centre[0, : start.lengths[0]]

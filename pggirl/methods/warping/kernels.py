@@ -123,21 +123,44 @@ def best_path(
 
 @njit(cache=True, nogil=True)
 def sum_aligned(
-    centre: Floats, blocks: Blocks, radius: int, channels: tuple[int, ...]
-) -> tuple[Floats, Floats, float]:
-    """Sum and number of the points aligned with each round of `centre`, and its mean cost."""
-    height, longest = len(centre), blocks.lengths[-1]
-    table = buffer(height + 1, longest + 1)
+    centres: Floats, heights: Ints, blocks: Blocks, radius: int, channels: tuple[int, ...]
+) -> tuple[Floats, Floats, Ints, Floats]:
+    """Align each series with its nearest centre: one step of DBA, and of DBA k-means.
+
+    Returns the sum and number of the points aligned with each round of each centre, and each
+    series' centre and squared distance.
+    """
+    k, height, longest = len(centres), centres.shape[1], blocks.lengths[-1]
+    tables = buffer(k * (height + 1), longest + 1)
     path = np.empty((height + longest, 2), dtype=np.int64)
-    sums, counts, cost = np.zeros(centre.shape), np.zeros((height, 1)), 0.0
+    sums, counts = np.zeros(centres.shape), np.zeros((k, height, 1))
+    nearest, costs = np.empty(len(blocks.order), dtype=np.int64), np.empty(len(blocks.order))
     for b in range(len(blocks.starts) - 1):
-        _accumulate(centre, blocks, b, radius, channels, table, True)
+        for c in range(k):
+            _accumulate(
+                centres[c, : heights[c]],
+                blocks,
+                b,
+                radius,
+                channels,
+                tables[c * (height + 1) :],
+                True,
+            )
         for lane in range(blocks.starts[b + 1] - blocks.starts[b]):
-            width = blocks.lengths[blocks.starts[b] + lane]
-            cost += table[height, width, lane]
-            for step in range(_trace_back(table, height, width, lane, path)):
+            width, series = (
+                blocks.lengths[blocks.starts[b] + lane],
+                blocks.order[blocks.starts[b] + lane],
+            )
+            best, least = 0, np.inf
+            for c in range(k):
+                cost = tables[c * (height + 1) + heights[c], width, lane]
+                best, least = (c, cost) if cost < least else (best, least)
+            nearest[series], costs[series] = best, least
+            for step in range(
+                _trace_back(tables[best * (height + 1) :], heights[best], width, lane, path)
+            ):
                 i, j = path[step, 0], path[step, 1]
-                counts[i, 0] += 1
+                counts[best, i, 0] += 1
                 for channel in range(len(channels)):
-                    sums[i, channel] += blocks.values[b * longest + j, channel, lane]
-    return sums, counts, cost / len(blocks.order)
+                    sums[best, i, channel] += blocks.values[b * longest + j, channel, lane]
+    return sums, counts, nearest, costs

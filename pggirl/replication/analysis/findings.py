@@ -12,11 +12,13 @@ from pggirl.core.errors import DataError
 from pggirl.core.panel import Panel
 from pggirl.methods import treatments
 from pggirl.methods.clustering.estimator import DTWClustering
+from pggirl.methods.clustering.partitions import Stability
 from pggirl.methods.clustering.profiles import cluster_profiles, trajectory_measures
 from pggirl.methods.clustering.validity import best_n_clusters, cluster_indices
 from pggirl.methods.folds import at_most, honest_split
 from pggirl.methods.intentions.hiql import HIQL
 from pggirl.methods.intentions.selection import one_standard_error_choice, score_by_k
+from pggirl.methods.intentions.uncertainty import bootstrap_intentions
 from pggirl.methods.learning.contrasts import applicable_rules
 from pggirl.methods.learning.fitting import LearningFit, fit_learning_model
 from pggirl.replication.analysis.request import Request, constant_within_series
@@ -25,6 +27,7 @@ from pggirl.replication.paper_types import OTHER_HORIZON, assign_paper_types
 # Choices of k and K, and the learning rules, use a random sample of matching groups above this.
 MOST_FOR_SELECTION = 2000
 SCREEN_ITER = 20
+MOST_RECLUSTERINGS = 50
 
 
 class Findings:
@@ -183,6 +186,26 @@ class Findings:
                 )
         return found
 
+    @cached_property
+    def stability(self) -> Stability | None:
+        """Of the clusters, on request."""
+        if not self.settings.uncertainty:
+            return None
+        if self.panel.units.max() == 0:
+            self.notes.append(
+                "Everyone is in one matching group, so nothing can be resampled. Give --matching-group."
+            )
+            return None
+        return self.clustering.stability(
+            self.panel, min(self.settings.n_bootstrap, MOST_RECLUSTERINGS)
+        )
+
+    def intervals(self) -> pd.DataFrame:
+        """Bootstrap intervals of the model for everybody."""
+        return bootstrap_intentions(
+            self.intentions, self.panel, self.settings.n_bootstrap, self.settings.seed
+        )
+
     def crossed(self) -> tuple[pd.DataFrame, float]:
         """Clusters against the user's own types, and the adjusted Rand index where those are known."""
         theirs, ours = (
@@ -209,6 +232,8 @@ class Findings:
             cluster_name=self.profiles["name"].to_numpy()[labels],
             rounds_played=panel.lengths,
         )
+        if self.stability:
+            table["confidence"] = self.stability.confidence
         parts = [
             table[["participant", "cluster", *table.columns.drop(["participant", "cluster"])]],
             trajectory_measures(panel)[["mean_own", "mean_others"]],

@@ -24,6 +24,7 @@ _SECTIONS: list[tuple[str, Callable[[Report, Findings], None], Callable[[Finding
     ("Contributions", sections.play, lambda _: True),
     ("Clusters", sections.clusters, lambda _: True),
     ("Intentions", sections.intentions, lambda _: True),
+    ("Uncertainty", sections.uncertainty, lambda found: found.stability),
     (
         "Treatments",
         sections.treatments,

@@ -184,6 +184,39 @@ def intentions(report: Report, found: Findings) -> None:
     save_model(model, report.path("models", "intentions", "json"))
 
 
+def uncertainty(report: Report, found: Findings) -> None:
+    """Resamples of matching groups."""
+    if stability := found.stability:
+        confidence = pd.Series(stability.confidence).groupby(found.clustering.labels_).mean()
+        report.table(
+            "cluster-stability",
+            found.profiles[["cluster", "name"]].assign(
+                overlap=stability.jaccard, confidence=confidence
+            ),
+            "Overlap is a cluster's mean Jaccard index with its counterpart when groups are resampled. Confidence is how often a member stays in it.",
+            {
+                "cluster": "Cluster",
+                "name": "Name",
+                "overlap": "Overlap",
+                "confidence": "Confidence",
+            },
+        )
+    intervals = found.intervals()
+    write_csv(intervals, report.path("tables", "intervals", "csv"))
+    report.table(
+        "transition-intervals",
+        intervals.query("quantity == 'transition'"),
+        "Transitions with 95% bootstrap intervals. Those of policies and rewards are in the tables folder.",
+        {
+            "intention": "From intention",
+            "to": "To",
+            "estimate": "Probability",
+            "low": "Lower end",
+            "high": "Upper end",
+        },
+    )
+
+
 def treatments(report: Report, found: Findings) -> None:
     """Tests between treatments and phases."""
     for name, test in found.comparisons.items():

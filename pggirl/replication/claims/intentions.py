@@ -169,9 +169,9 @@ def _confidence() -> tuple[Claim, Test]:
 def _frequent_switching() -> tuple[Claim, Test]:
     def test(results: Intentions) -> tuple[str, Verdict]:
         row = results.table().iloc[results.most_volatile]
-        ratio = results.against_simulations().set_index(["truth", "ratio"])
+        ratio = results.against_simulations()
         real, low, high = ratio.loc[
-            ("frequent switching", "second_intention"), ["real", "low", "high"]
+            ("frequent switching", "another intention"), ["ratio", "low", "high"]
         ]
         ours = (
             f"{row['paper_stay']:.2f} under the paper's protocol and {row['exact_stay']:.2f} under "
@@ -195,8 +195,8 @@ def _frequent_switching() -> tuple[Claim, Test]:
 
 
 def _type_switching(study: Study) -> Claim:
-    ratio = study.intentions.against_simulations().set_index(["truth", "ratio"])
-    real, low, high = ratio.loc[("inertia", "switching"), ["real", "low", "high"]]
+    ratio = study.intentions.against_simulations()
+    real, low, high = ratio.loc[("inertia", "switching"), ["ratio", "low", "high"]]
     return Claim(
         "intentions-type-switching",
         PAPER + "section 5.2",

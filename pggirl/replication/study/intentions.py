@@ -5,7 +5,6 @@ import pandas as pd
 
 from pggirl.core.arrays import Floats
 from pggirl.core.errors import DataError
-from pggirl.core.panel import Panel
 from pggirl.core.parallel import spawn_seeds
 from pggirl.core.resources import printed_table
 from pggirl.methods.intentions import persistence
@@ -198,35 +197,39 @@ class Intentions(Results):
     @shared
     def likelihoods(self) -> dict[str, float]:
         """Maximum likelihoods of the nested models on the whole sample, and their ratios."""
-        return persistence.likelihood_ratios(self.model(tol=1e-9, screen_iter=None), self.panel)
+        return persistence.likelihood_ratios(
+            self.model(n_intentions=1, tol=1e-9, screen_iter=None), self.panel
+        )
+
+    def tester(self, n_intentions: int) -> HIQL:
+        """The model of the bootstrap tests, which at default effort has fewer restarts."""
+        p = self.parameters
+        return self.model(
+            n_intentions=n_intentions, n_init=p.n_init if p.effort == "full" else min(p.n_init, 5)
+        )
+
+    @shared
+    def tests(self) -> pd.DataFrame:
+        """One intention against two, and switching against fixed types, under every null."""
+        p = self.parameters
+        return persistence.intention_tests(
+            self.panel, self.tester(1), n_simulations=p.n_simulations, random_state=p.seed
+        )
 
     @shared
     def against_simulations(self) -> pd.DataFrame:
         """Likelihood ratios on the real play, beside their range where the truth is known."""
-        volatile = self.clusters.members[self.most_volatile]
-        inertia = self.model(n_intentions=1, own_lag=True).fit(self.panel, warn=False)
-        two = self.model("paper", n_intentions=2)
-        two.fit(volatile, start=self.pool.fit("paper", 2), warn=False)
+        p, volatile = self.parameters, self.clusters.members[self.most_volatile]
+        two = self.model("paper", n_intentions=2).fit(
+            volatile, start=self.pool.fit("paper", 2), warn=False
+        )
         printed_stay = printed_table("hausladen_tables_s2_s3").query("rounds == 10")["stay"].min()
         switchers = persistence.with_stay_probability(two, printed_stay)
-        return pd.concat(
-            [
-                self._compare(self.panel, inertia).assign(truth="inertia"),
-                self._compare(volatile, switchers).assign(truth="frequent switching"),
-            ]
-        ).reset_index(names="ratio")[["truth", "ratio", "real", "low", "median", "high"]]
-
-    def _compare(self, panel: Panel, truth: HIQL) -> pd.DataFrame:
-        p, model, ratios = self.parameters, self.model(), ["second_intention", "switching"]
-        simulated = persistence.simulated_ratios(model, panel, truth, p.n_simulations, p.seed)[
-            ratios
-        ]
-        real = pd.Series(persistence.likelihood_ratios(model, panel))[ratios]
-        return pd.DataFrame(
-            {
-                "real": real,
-                "low": simulated.min(),
-                "median": simulated.median(),
-                "high": simulated.max(),
-            }
+        frequent = persistence.against(
+            switchers, "frequent switching", self.tester(1), volatile, p.n_simulations, p.seed
+        )
+        return (
+            pd.concat([self.tests().query("null == 'inertia'"), frequent])
+            .set_index(["null", "question"])
+            .sort_index()
         )

@@ -11,6 +11,7 @@ from pggirl.replication.study.horizons import Horizons
 from pggirl.replication.study.intentions import Intentions
 from pggirl.replication.study.learning import Learning
 from pggirl.replication.study.pool import Pool
+from pggirl.replication.study.robustness import Robustness
 from pggirl.replication.study.sharing import load_or_compute
 
 
@@ -36,3 +37,4 @@ class Study:
         self.field = FieldMethods(self.clusters)
         self.horizons = Horizons(self.dataset, self.intentions)
         self.learning = Learning(self.dataset, self.clusters)
+        self.robustness = Robustness(self.dataset, self.intentions)

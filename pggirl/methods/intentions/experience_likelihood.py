@@ -1,0 +1,99 @@
+"""The likelihood of `ExperienceHIQL`, and its gradient by forward–backward."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import softmax
+
+from pggirl.core.arrays import Floats
+from pggirl.core.panel import Panel
+from pggirl.methods.intentions import hmm
+from pggirl.methods.intentions.decisions import Decisions, bin_edges
+
+EXPERIENCES = ("others gave less", "others gave more", "progress", "last round")
+PULLS = ("own last action", "others' last bin", "distance from own", "above others", "below others")
+
+
+class Weights(NamedTuple):
+    """Logit coefficients. The first axis is the intention chosen, or acted on."""
+
+    policy: Floats  # (K, actions + pulls)
+    initial: Floats  # (K, actions): by the first round's action
+    inertia: Floats  # (K, K): by the intention left
+    experience: Floats  # (K, experiences)
+
+    @classmethod
+    def of(cls, flat: Floats, k: int, n_actions: int) -> "Weights":
+        """Views of one vector."""
+        return cls(
+            *np.hsplit(flat.reshape(k, -1), np.cumsum([n_actions + len(PULLS), n_actions, k]))
+        )
+
+    @staticmethod
+    def size(k: int, n_actions: int) -> int:
+        """How many coefficients there are."""
+        return k * (2 * n_actions + len(PULLS) + k + len(EXPERIENCES))
+
+
+class ExperienceLikelihood:
+    """One panel's decisions and features."""
+
+    def __init__(self, panel: Panel, n_bins: int) -> None:
+        self.decisions = d = Decisions.of(panel, bin_edges(n_bins), own_lag=True)
+        own, others, action = np.indices((n_bins,) * 3).reshape(3, n_bins**2, n_bins)
+        gap, span = (action - others) / (n_bins - 1), np.abs(action - own) / (n_bins - 1)
+        pulls = [action == own, action == others, span, np.maximum(gap, 0), np.maximum(-gap, 0)]
+        self.features = np.dstack([np.eye(n_bins)[action], *pulls])  # (S, A, features)
+        lead, last = (
+            np.roll(panel.own - panel.others, 1),
+            np.repeat(panel.lengths - 1, panel.lengths),
+        )
+        felt = [
+            np.maximum(lead, 0),
+            np.maximum(-lead, 0),
+            panel.steps / np.maximum(last, 1),
+            panel.steps == last,
+        ]
+        self.experience = np.column_stack(felt)[d.rows]
+        self.first = np.flatnonzero(panel.steps[d.rows] == 1)
+        self.first_action = d.state[self.first] // n_bins
+
+    def policies(self, weights: Weights) -> Floats:
+        """Shape (K, S, A)."""
+        return softmax(np.einsum("saf,kf->ksa", self.features, weights.policy), axis=2)
+
+    def smooth(self, weights: Weights) -> tuple[hmm.Smoothed, Floats, Floats, Floats]:
+        """Forward–backward, with the policies, the first priors and the transitions that it used."""
+        d, policy, k = self.decisions, self.policies(weights), len(weights.policy)
+        odds = (
+            np.exp(weights.inertia.T) * np.exp(self.experience @ weights.experience.T)[:, None, :]
+        )
+        moves = odds / (odds @ np.ones(k))[..., None]
+        prior = softmax(weights.initial, axis=0).T[self.first_action]
+        # The kernel has one prior for all, so each person's own is folded into the first evidence.
+        evidence = policy.reshape(k, -1).T[d.state * d.n_actions + d.action]
+        evidence[self.first] *= k * prior
+        codes = d.chains.pack_codes(np.arange(len(d)), idle=len(d))
+        return hmm.smooth(evidence, codes, d.chains, np.full(k, 1 / k), moves), policy, prior, moves
+
+    def evaluate(self, weights: Weights) -> tuple[float, Floats]:
+        """The log-likelihood and its gradient: expected counts less those that the model predicts."""
+        d, (smoothed, policy, prior, moves) = self.decisions, self.smooth(weights)
+        posterior, pairs, flat = (
+            smoothed.posterior,
+            smoothed.moves.reshape(moves.shape),
+            d.state * d.n_actions + d.action,
+        )
+        counts = np.array(
+            [np.bincount(flat, column, policy[0].size) for column in posterior.T]
+        ).reshape(policy.shape)
+        surprise = pairs - (pairs @ np.ones(len(policy)))[..., None] * moves
+        gradient = [
+            np.einsum(
+                "ksa,saf->kf", counts - counts.sum(axis=2, keepdims=True) * policy, self.features
+            ),
+            (posterior[self.first] - prior).T @ np.eye(d.n_actions)[self.first_action],
+            surprise.sum(axis=0).T,
+            np.einsum("nij->jn", surprise) @ self.experience,
+        ]
+        return smoothed.log_likelihood, np.hstack(gradient).ravel()

@@ -1,0 +1,122 @@
+"""How the methods behave where the truth is known. Everything here is simulated."""
+
+from collections.abc import Sequence
+from itertools import product
+
+import numpy as np
+import pandas as pd
+
+from pggirl.core.panel import Panel
+from pggirl.core.parallel import map_tasks, spawn_seeds
+from pggirl.data.simulator import simulate
+from pggirl.methods.intentions import persistence
+from pggirl.methods.intentions.hiql import HIQL
+from pggirl.methods.intentions.uncertainty import bootstrap_intentions
+
+# One intention mostly gives and one mostly keeps, in every state. They overlap, as fitted ones do.
+GIVING = np.array([0.05, 0.05, 0.15, 0.25, 0.5])
+LEVEL = 0.05
+# Each null, and players of whom it is true: a stay probability, or a type of the simulator.
+TRUTHS: dict[str, float | str] = {
+    "fewer intentions": "conditional cooperator",
+    "fixed types": 1.0,
+    "inertia": "inertial",
+    "trend": "trend follower",
+}
+ALTERNATIVE_STAY = 0.8
+
+
+def known_model(stay: float) -> HIQL:
+    """Two intentions with the policies `GIVING` and its reverse."""
+    model = HIQL(2)
+    model.policy_ = np.repeat(np.array([GIVING, GIVING[::-1]])[:, None], len(GIVING), axis=1)
+    return persistence.with_stay_probability(model, stay)
+
+
+def players(truth: float | str, participants: int, rounds: int, seed: int) -> Panel:
+    """Agents of one simulated type, or who follow `known_model` with this stay probability."""
+    if isinstance(truth, str):
+        return simulate(participants, rounds, seed=seed, types=[truth])
+    return known_model(truth).sample(simulate(participants, rounds, seed=seed), seed + 1)
+
+
+def protocol_recovery(
+    stays: Sequence[float] = (0.5, 0.7, 0.9),
+    horizons: Sequence[int] = (7, 10, 20, 30),
+    *,
+    participants: int = 150,
+    n_panels: int = 5,
+    random_state: int = 0,
+) -> pd.DataFrame:
+    """The stay probability that each protocol estimates: one row per simulated panel and protocol."""
+
+    def estimate(task: tuple[float, int, int]) -> list[tuple[float, int, str, float]]:
+        stay, rounds, seed = task
+        panel = players(stay, participants, rounds, seed)
+        fits = (
+            HIQL(2, protocol, n_init=3, random_state=seed).fit(panel, warn=False)
+            for protocol in ("paper", "exact")
+        )
+        return [
+            (stay, rounds, fit.protocol, np.diag(fit.transition_)[fit.mean_action_.argmax()])
+            for fit in fits
+        ]
+
+    results = map_tasks(estimate, product(stays, horizons, spawn_seeds(random_state, n_panels)))
+    return pd.DataFrame(
+        (row for rows in results for row in rows),
+        columns=["truth", "rounds", "protocol", "estimate"],
+    )
+
+
+def rejection_rates(
+    n_panels: int, participants: int = 100, rounds: int = 10, random_state: int = 0
+) -> pd.DataFrame:
+    """How often each test rejects at 5%: when its null is true (size), and under switching (power)."""
+
+    def test(task: tuple[str, str, int]) -> pd.DataFrame:
+        null, case, seed = task
+        panel = players(
+            TRUTHS[null] if case == "size" else ALTERNATIVE_STAY, participants, rounds, seed
+        )
+        model = HIQL(1, n_init=2, tol=1e-5, random_state=seed)
+        table = persistence.intention_tests(
+            panel, model, nulls=[null], n_simulations=19, random_state=seed + 2
+        )
+        return table.assign(case=case, rejects=table["p"] <= LEVEL)
+
+    tasks = product(TRUTHS, ("size", "power"), spawn_seeds(random_state, n_panels))
+    return (
+        pd.concat(map_tasks(test, tasks))
+        .pivot_table("rejects", ["question", "null"], "case")
+        .reset_index()
+    )
+
+
+def coverage(
+    n_panels: int,
+    participants: int = 300,
+    rounds: int = 10,
+    n_resamples: int = 99,
+    random_state: int = 0,
+) -> pd.DataFrame:
+    """How often 95% bootstrap intervals cover the true transitions, policies and rewards."""
+    truth = known_model(ALTERNATIVE_STAY)
+    # The others do not react in a replay, so a true reward is just the centred log-policy.
+    rewards = np.log(truth.policy_) - np.log(truth.policy_).mean(axis=2, keepdims=True)
+    values = np.concatenate(
+        [part.ravel() for part in (truth.initial_, truth.transition_, truth.policy_, rewards)]
+    )
+
+    def covers(seed: int) -> pd.DataFrame:
+        panel = players(ALTERNATIVE_STAY, participants, rounds, seed)
+        table = bootstrap_intentions(
+            HIQL(2, n_init=3, random_state=seed).fit(panel, warn=False), panel, n_resamples, seed
+        )
+        return table.assign(coverage=(table["low"] <= values) & (values <= table["high"]))
+
+    return (
+        pd.concat(map_tasks(covers, spawn_seeds(random_state, n_panels)))
+        .groupby("quantity", as_index=False)["coverage"]
+        .mean()
+    )
