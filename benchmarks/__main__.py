@@ -1,21 +1,62 @@
-"""`python -m benchmarks [NAME ...]`: time pggirl against its peers, one thread each."""
+"""`python -m benchmarks [SECTION ...]`: measure, and rewrite those parts of docs/performance.md."""
 
+import platform
+import re
 import sys
+from collections.abc import Callable, Iterator
+from importlib.metadata import version
+from pathlib import Path
 
+import llvmlite.binding
+import psutil
 from threadpoolctl import threadpool_limits
 
-from benchmarks import learning, warping
+from benchmarks import commands, intentions, learning, limits, warping
 
-SUITES = {
-    "dtw": warping.matrices,
-    "dba": warping.barycentres,
-    "kmeans": warping.kmeans,
-    "learning": learning.likelihoods,
+PAGE = Path(__file__).parents[1] / "docs" / "performance.md"
+RACES = (
+    warping.matrices,
+    warping.threads,
+    warping.slower_peers,
+    warping.barycentres,
+    warping.kmeans,
+    intentions.iterations,
+    learning.likelihoods,
+)
+
+
+def peers() -> Iterator[str]:
+    """Every comparison, with the machine that it ran on."""
+    versions = ", ".join(
+        f"{name} {version(name)}" for name in ("numba", "dtaidistance", "tslearn", "hmmlearn")
+    )
+    processor = llvmlite.binding.get_host_cpu_name()
+    yield f"{psutil.cpu_count()} cores ({processor}), Python {platform.python_version()}, {versions}.\n"
+    yield "| Work | Peer | pggirl, ms | Peer, ms | Ratio | Target |\n|---|---|--:|--:|--:|---|"
+    for row in (row for race in RACES for row in race()):
+        target = (
+            f"{row.target}{'' if row.ratio >= row.target else ', missed'}" if row.target else ""
+        )
+        yield f"| {row.work} | {row.peer} | {1e3 * row.ours:,.2f} | {1e3 * row.theirs:,.2f} | {row.ratio:,.1f} | {target} |"
+
+
+SECTIONS: dict[str, Callable[[], Iterator[str]]] = {
+    "peers": peers,
+    "limits": limits.rows,
+    "analyze": commands.analyze,
+    "book": commands.book,
 }
 
-with threadpool_limits(1):
-    print("| Work | Peer | pggirl, ms | Peer, ms | Ratio | Target |\n|---|---|--:|--:|--:|--:|")
-    for name in sys.argv[1:] or SUITES:
-        for row in SUITES[name]():
-            times = f"{1e3 * row.ours:,.2f} | {1e3 * row.theirs:,.2f}"
-            print(f"| {row.work} | {row.peer} | {times} | {row.ratio:.1f} | {row.target or ''} |")
+if unknown := set(sys.argv[1:]) - set(SECTIONS):
+    sys.exit(f"There is no section {min(unknown)}. Choose from {', '.join(SECTIONS)}.")
+for name in sys.argv[1:] or SECTIONS:
+    lines = []
+    with threadpool_limits(1):
+        for line in SECTIONS[name]():
+            print(line, flush=True)
+            lines.append(line)
+    before, _, after = re.split(
+        rf"(?s)(<!-- {name} -->.*<!-- /{name} -->)", PAGE.read_text("utf-8")
+    )
+    body = "\n".join(lines)
+    PAGE.write_text(f"{before}<!-- {name} -->\n\n{body}\n\n<!-- /{name} -->{after}", "utf-8")

@@ -1,7 +1,10 @@
 """DTW, DBA and DBA k-means against dtaidistance and tslearn."""
 
+import subprocess
+import venv
 import warnings
 from collections.abc import Iterator
+from pathlib import Path
 
 import numpy as np
 from dtaidistance import dtw_barycenter, dtw_ndim
@@ -11,6 +14,8 @@ from benchmarks.harness import Comparison, once, race
 
 SHAPES = [(1110, 7), (498, 20), (968, 30)]
 ROUNDING = 1e-12
+FEW = 300
+AEON = Path(__file__).parents[1] / ".venv-aeon" / "bin" / "python"
 
 
 def matrices() -> Iterator[Comparison]:
@@ -22,7 +27,37 @@ def matrices() -> Iterator[Comparison]:
             lambda series=series: dtw_ndim.distance_matrix_fast(series, parallel=False),
         )
         np.testing.assert_allclose(mine, peers, atol=ROUNDING)
-        yield Comparison(f"DTW matrix, {n:,} × {rounds}", "dtaidistance (C)", ours, theirs, 8)
+        yield Comparison(f"DTW matrix, {n:,} × {rounds}", "dtaidistance (C)", ours, theirs, 20)
+
+
+def threads() -> Iterator[Comparison]:
+    """Two threads against one."""
+    series = np.random.default_rng(0).random((*SHAPES[-1], 2))
+    (two, one), _ = race(*(lambda n=n: pggirl.dtw_matrix(series, n_jobs=n) for n in (2, 1)))
+    yield Comparison("DTW matrix, 968 × 30, two threads", "pggirl, one thread", two, one, 1.8)
+
+
+def slower_peers() -> Iterator[Comparison]:
+    """aeon and tslearn, on fewer series. aeon pins an older numba, so it has its own environment."""
+    with warnings.catch_warnings(action="ignore"):
+        from tslearn.metrics import cdist_dtw
+
+    if not AEON.exists():
+        venv.create(AEON.parents[1], with_pip=True)
+    subprocess.run([AEON, "-m", "pip", "install", "--quiet", "--no-compile", "aeon"], check=True)
+    for _, rounds in SHAPES:
+        series = np.random.default_rng(0).random((FEW, rounds, 2))
+        (ours, theirs), (mine, peers) = race(
+            lambda s=series: pggirl.dtw_matrix(s, n_jobs=1), lambda s=series: cdist_dtw(s)
+        )
+        np.testing.assert_allclose(mine, peers, atol=ROUNDING)
+        yield Comparison(f"DTW matrix, {FEW} × {rounds}", "tslearn", ours, theirs)
+        script = Path(__file__).with_name("aeon_peer.py")
+        seconds, total = map(
+            float, subprocess.check_output([AEON, "-I", script, str(FEW), str(rounds)]).split()
+        )
+        np.testing.assert_allclose(mine.sum(), total, rtol=ROUNDING)
+        yield Comparison(f"DTW matrix, {FEW} × {rounds}", "aeon", ours, seconds)
 
 
 def barycentres() -> Iterator[Comparison]:

@@ -74,7 +74,7 @@ print("Paper's protocol:", np.round(paper.posterior[:, 0], 2))
 
 # %% tags=["remove-input"]
 results, clusters, pool = study.intentions, study.clusters, study.pool
-pooled = results.start("exact")
+pooled = results.rewarded(results.start("exact"))
 decisions = Decisions.of(pool.panel, bin_edges(study.parameters.n_bins))
 page.save(
     "bins",

@@ -131,14 +131,14 @@ if p.effort == "full":
     error = (calibration.LEVEL * (1 - calibration.LEVEL) / panels) ** 0.5
     page.table(
         "size-and-power",
-        calibration.rejection_rates(panels, random_state=p.seed),
+        results.calibration(panels)[0],
         f"Simulated: rejections at 5% in {panels} panels of 100 people × 10 rounds. Size is where the "
         f"null is true (Monte Carlo error {error:.3f}), and power where the stay probability is 0.8.",
         {"question": "Question", "null": "Null", "size": "Size", "power": "Power"},
     )
     page.table(
         "coverage",
-        calibration.coverage(panels, random_state=p.seed),
+        results.calibration(panels)[1],
         f"Simulated: how often 95% intervals cover the truth, in {panels} panels of 300 people.",
         {"quantity": "Quantity", "coverage": "Coverage"},
     )

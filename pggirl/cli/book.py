@@ -8,7 +8,7 @@ import typer
 from typer import Option
 
 from pggirl.cli.data import download_all
-from pggirl.cli.reader_options import with_reader_options
+from pggirl.cli.shared_options import Scheduler, with_reader_options
 from pggirl.cli.terminal import complain, progress_bars, tell, tell_reading
 from pggirl.core.errors import ParameterError
 
@@ -35,6 +35,10 @@ def build(
     ] = None,
     jobs: Annotated[int | None, Option(min=1, help="Cores to use; by default all.")] = None,
     out: Annotated[Path, Option(metavar="DIR", help="Where the book goes.")] = Path("_build"),
+    force: Annotated[
+        bool, Option("--force", help="Run even the chapters that nothing has changed.")
+    ] = False,
+    scheduler: Scheduler = None,
     store_expected: Annotated[
         bool, Option("--store-expected", help="For maintainers: store what --check expects.")
     ] = False,
@@ -55,6 +59,7 @@ def build(
 
     from joblib import cpu_count
 
+    from pggirl.core.parallel import cluster
     from pggirl.replication.build import regression
     from pggirl.replication.build.book import Build
     from pggirl.replication.build.execute import BuildError
@@ -68,8 +73,15 @@ def build(
             "The published data are not on this computer. Add --download for the real replication."
         )
     try:
-        with progress_bars() as progress:
-            outcome = request.run(out, min(jobs or cpu_count(), cpu_count()), progress)
+        # Connecting here refuses a wrong address before any work.
+        with cluster(scheduler), progress_bars() as progress:
+            outcome = request.run(
+                out,
+                min(jobs or cpu_count(), cpu_count()),
+                progress,
+                afresh=force or check or store_expected,
+                scheduler=scheduler,
+            )
     except BuildError as error:
         complain(f"{error}\nAny previous book is unchanged.")
         raise typer.Exit(1) from None
@@ -85,7 +97,7 @@ def build(
             tell(f"{label}: {', '.join(map(str, items))}")
     tell(f"Open {outcome.folder / 'html' / 'index.html'}")
 
-    results = (outcome.folder / "results", request.source, outcome.executed + outcome.kept)
+    results = (outcome.folder / "results", request.source, outcome.executed)
     if store_expected:
         regression.store(*results)
     if check:

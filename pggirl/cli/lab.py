@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from pggirl.cli.reader_options import with_reader_options
+from pggirl.cli.shared_options import Scheduler, with_reader_options
 from pggirl.cli.terminal import progress_bars, tell, tell_reading
 
 Files = Annotated[
@@ -30,6 +30,7 @@ def analyze(
             "--parameter", "-p", metavar="NAME=VALUE", help="Such as n_clusters=4 or channels=own."
         ),
     ] = None,
+    scheduler: Scheduler = None,
     **reader_options: Any,
 ) -> None:
     """From a lab export to clusters, intentions and a report."""
@@ -43,9 +44,10 @@ def analyze(
     request = Request(files, settings, by, compare_with, **reader_options)
     tell_reading(request.reading.report)
 
+    from pggirl.core.parallel import cluster
     from pggirl.replication.analysis.run import run
 
-    with progress_bars() as progress:
+    with cluster(scheduler), progress_bars() as progress:
         notes, renamed = run(request, out, progress)
     for note in notes:
         tell(note)

@@ -56,7 +56,7 @@ def cluster(address: str | None) -> Iterator[None]:
     The workers need the same pggirl. Results equal those of one process, and the tasks of a worker
     that dies are run again. With None, nothing changes.
     """
-    if address is None:
+    if address is None or _ON_CLUSTER.get():
         yield
         return
     try:

@@ -10,11 +10,13 @@ from IPython.display import HTML, Markdown, display
 
 from pggirl.charts import embed, theme
 from pggirl.data.writers import write_csv
-from pggirl.replication import ledger, markup
+from pggirl.replication import ledger, markup, usage
 from pggirl.replication.datasets import Dataset
 
 # Set during a build. Without it nothing is saved, so trying things in Jupyter changes no result.
 OUTPUT_FOLDER = "PGGIRL_OUTPUT"
+# Beside that folder, each chapter lists the parameters that it has read.
+USAGE_SUFFIX = ".reads"
 
 
 class ChapterEnds(Exception):
@@ -33,7 +35,7 @@ class Page:
     def say(self, *paragraphs: str) -> None:
         """Prose, in Markdown, whose numbers and verdicts come from the run."""
         text = "\n\n".join(textwrap.dedent(paragraph).strip() for paragraph in paragraphs)
-        display(Markdown(markup.minus_signs(text)))
+        self._show(Markdown(markup.minus_signs(text)))
 
     def figure(self, name: str, chart: theme.Chart, caption: str, stamp: str | None = None) -> None:
         """Show a chart, and save it as SVG. `stamp` marks one that is not of the book's data."""
@@ -43,7 +45,7 @@ class Page:
         image = embed.svg(spec)
         if self.output:
             (self.output / "figures" / f"{self.chapter}-{name}.svg").write_text(image, "utf-8")
-        display(HTML(embed.figure_html(spec, image, markup.minus_signs(caption))))
+        self._show(HTML(embed.figure_html(spec, image, markup.minus_signs(caption))))
 
     def table(
         self,
@@ -56,7 +58,7 @@ class Page:
         """Show those of `columns` that the frame has, under their headings. Save all, if named."""
         if name:
             self.save(name, frame)
-        display(HTML(markup.table_html(frame, caption, digits, columns)))
+        self._show(HTML(markup.table_html(frame, caption, digits, columns)))
 
     def save(self, name: str, values: pd.DataFrame | Mapping[str, float]) -> None:
         """Save a table, or named numbers, without showing them."""
@@ -84,11 +86,18 @@ class Page:
 
     def verdicts(self, rows: pd.DataFrame) -> None:
         """Show rows of the ledger."""
-        display(HTML(markup.claims_html(rows)))
+        self._show(HTML(markup.claims_html(rows)))
 
     def headlines(self, rows: pd.DataFrame) -> None:
         """Show the front page's table."""
-        display(HTML(markup.headlines_html(rows)))
+        self._show(HTML(markup.headlines_html(rows)))
+
+    def _show(self, content: HTML | Markdown) -> None:
+        display(content)
+        if self.output:
+            (self.output.parent / f"{self.chapter}{USAGE_SUFFIX}").write_text(
+                " ".join(usage.so_far()), "utf-8"
+            )
 
     @property
     def book_folder(self) -> Path:

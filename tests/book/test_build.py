@@ -55,12 +55,30 @@ def test_a_notebook_runs_again_where_it_lies_and_changes_no_file(copy, monkeypat
     assert snapshot(copy) == before
 
 
-def test_one_chapter_on_one_core_keeps_the_rest(command, workplace, build_arguments, copy):
+def test_a_rebuild_on_one_core_runs_only_what_reads_the_parameter(
+    command, workplace, build_arguments, copy
+):
     before = snapshot(copy / "results")
-    arguments = ["--chapter", "intentions", "--jobs", 1, "--out", copy]
-    done = command(*build_arguments, *arguments, cwd=workplace)
-    assert "Kept from the previous build: data" in done.stderr
-    assert snapshot(copy / "results") == before
+    done = command(
+        *build_arguments, "-p", "discount=0.5", "--jobs", 1, "--out", copy, cwd=workplace
+    )
+    assert (
+        "previous build: data, clustering, field-methods, k-selection, horizons, learning\n"
+        in done.stderr
+    )
+    after = snapshot(copy / "results")
+    with_rewards = {
+        "intentions-policies.csv",
+        "robustness-intervals.csv",
+        "robustness-variations.csv",
+    }
+    assert {str(name) for name in before if after[name] != before[name]} == with_rewards
+
+
+def test_one_chapter_alone(command, workplace, build_arguments, tmp_path):
+    done = command(*build_arguments, "--chapter", "data", "--out", tmp_path, cwd=workplace)
+    assert "empty pages: clustering" in done.stderr
+    assert "The ledger is incomplete" in (tmp_path / "html/claims.html").read_text("utf-8")
 
 
 def test_a_degenerate_panel_fails_clearly_and_leaves_the_book(command, copy, tmp_path):

@@ -17,6 +17,7 @@ from pggirl.core.panel import Panel
 from pggirl.core.parallel import map_threads, spawn_seeds
 from pggirl.methods.clustering import partitions
 from pggirl.methods.clustering.kmeans import Partition, dtw_kmeans
+from pggirl.methods.clustering.landmarks import DEFAULT_LANDMARKS, EXACT_UP_TO, landmark_labels
 from pggirl.methods.clustering.profiles import by_rising_mean
 from pggirl.methods.clustering.spectral import spectral_labels
 from pggirl.methods.estimator import Estimator, report
@@ -50,6 +51,9 @@ class DTWClustering(ClusterMixin, Estimator):
         The largest shift in rounds; see `dtw`.
     n_init : int
         Restarts of either k-means. Of those that settle, the lowest inertia wins.
+    n_landmarks : int, "auto" or None
+        Spectral clustering can work from the distances to this many random series, and never form
+        the full matrix. "auto" takes 1,000 when there are more than 5,000 series; None never does.
     random_state : int or None
     n_jobs : int, optional
         Threads; by default one per core. The result does not depend on it.
@@ -62,9 +66,10 @@ class DTWClustering(ClusterMixin, Estimator):
         The k-means centres; otherwise DBA barycentres, as long as each median participant.
     inertia_ : float
         Mean squared distance to the own cluster's barycentre.
-    distances_ : array of shape (n, n)
+    landmarks_ : array of positions, or None if the clustering is exact
+    distances_ : array of shape (n, n); with landmarks, among those alone
     silhouette_ : float or None
-        None where it is undefined: one cluster, or one per series.
+        None where it is undefined: one cluster, or one per series. With landmarks, of those alone.
     converged_ : bool
         False if k-means was still moving series when it stopped.
 
@@ -85,6 +90,7 @@ class DTWClustering(ClusterMixin, Estimator):
         bandwidth: str | float = "std",
         band: int | None = None,
         n_init: int = 10,
+        n_landmarks: int | str | None = "auto",
         random_state: int | None = 0,
         n_jobs: int | None = None,
     ) -> None:
@@ -95,12 +101,13 @@ class DTWClustering(ClusterMixin, Estimator):
         self.bandwidth = bandwidth
         self.band = band
         self.n_init = n_init
+        self.n_landmarks = n_landmarks
         self.random_state = random_state
         self.n_jobs = n_jobs
 
     def fit(
         self,
-        panel: SeriesLike,
+        panel: SeriesLike | SeriesSet,
         y: None = None,
         *,
         distances: Floats | None = None,
@@ -111,16 +118,16 @@ class DTWClustering(ClusterMixin, Estimator):
         series = self.series_of(panel)
         if self.metric == "euclidean" or self.algorithm == "kmeans":
             series.require_equal_lengths('Use metric="dtw" with another algorithm than "kmeans".')
-        require_memory(len(series), len(series), _MATRICES_IN_MEMORY)
+        self.landmarks_ = self._landmarks(len(series)) if distances is None else None
         if distances is None:
-            distances = self.distances_between(series)
+            distances = self._matrix(series, self.landmarks_)
         elif distances.shape != (len(series), len(series)):
             raise DataError(f"distances must have one row and column per series ({len(series)}).")
         self._means = series.means
         self._ids = (
             panel.ids if isinstance(panel, Panel) else pd.DataFrame(index=range(len(series)))
         )
-        found, run = self._partition(series, distances)
+        found, run = self._partition(series, distances, self.landmarks_)
         self.labels_ = by_rising_mean(found, self._means)
         members = [self.labels_ == label for label in range(self.n_clusters)]
         self.barycentres_ = [
@@ -131,7 +138,9 @@ class DTWClustering(ClusterMixin, Estimator):
         self.inertia_ = float(np.mean(to_centres[np.arange(len(series)), self.labels_] ** 2))
         self.distances_, self.silhouette_ = (
             distances,
-            partitions.silhouette(distances, self.labels_),
+            partitions.silhouette(
+                distances, self.labels_[slice(None) if self.landmarks_ is None else self.landmarks_]
+            ),
         )
         self.converged_ = run is None or run.converged
         if warn and not self.converged_:
@@ -162,20 +171,24 @@ class DTWClustering(ClusterMixin, Estimator):
         units = panel.units if isinstance(panel, Panel) else np.arange(len(series))
 
         def recluster(rows: Ints) -> Ints:
-            part = series.take(rows)
-            found = self._partition(part, self.distances_between(part))[0]
+            part, landmarks = series.take(rows), self._landmarks(len(rows))
+            found = self._partition(part, self._matrix(part, landmarks), landmarks)[0]
             return pd.factorize(found)[0]
 
         return partitions.resampled_stability(
             self.labels_, units, recluster, n_resamples, self.random_state
         )
 
-    def series_of(self, panel: SeriesLike) -> SeriesSet:
+    def series_of(self, panel: SeriesLike | SeriesSet) -> SeriesSet:
         """The channels that this clustering compares."""
-        return SeriesSet.of(panel.series(self.channels) if isinstance(panel, Panel) else panel)
+        return (
+            SeriesSet.from_panel(panel, self.channels)
+            if isinstance(panel, Panel)
+            else SeriesSet.of(panel)
+        )
 
     def distances_between(
-        self, series: SeriesLike | SeriesSet, other: SeriesLike | None = None
+        self, series: SeriesLike | SeriesSet, other: SeriesLike | SeriesSet | None = None
     ) -> Floats:
         """`dtw_matrix` under this clustering's metric."""
         return dtw_matrix(series, other, band=self._band, n_jobs=self.n_jobs)
@@ -192,6 +205,8 @@ class DTWClustering(ClusterMixin, Estimator):
         lines = [
             f"Clustering ({self.metric}, {self.algorithm}) of {len(self.labels_):,} series{state}"
         ]
+        if self.landmarks_ is not None:
+            lines.append(f"Approximated from {len(self.landmarks_):,} landmarks")
         fit = "" if self.silhouette_ is None else f", silhouette {self.silhouette_:.3f}"
         lines.append(f"Inertia {self.inertia_:.3f}{fit}")
         return report(lines, clusters.agg(size="size", mean_own="mean"))
@@ -206,12 +221,50 @@ class DTWClustering(ClusterMixin, Estimator):
         require_integer("n_init", self.n_init, 1)
         require_choice("algorithm", self.algorithm, ALGORITHMS)
         require_choice("metric", self.metric, METRICS)
+        if self.n_landmarks not in (None, "auto"):
+            require_integer("n_landmarks", self.n_landmarks, self.n_clusters + 1)
+            require_choice("With n_landmarks, algorithm", self.algorithm, ["spectral"])
         if self.random_state is not None:
             require_integer("random_state", self.random_state, 0)
 
-    def _partition(self, series: SeriesSet, distances: Floats) -> tuple[Ints, Partition | None]:
+    def _landmarks(self, n_series: int) -> Ints | None:
+        count = self.n_landmarks
+        if count == "auto":
+            count = (
+                DEFAULT_LANDMARKS
+                if n_series > EXACT_UP_TO and self.algorithm == "spectral"
+                else None
+            )
+        if count is None or int(count) >= n_series:
+            return None
+        return np.sort(
+            np.random.default_rng(self.random_state).choice(n_series, int(count), replace=False)
+        )
+
+    def _matrix(self, series: SeriesSet, landmarks: Ints | None) -> Floats:
+        among = series if landmarks is None else series.take(landmarks)
+        require_memory(len(among), len(among), _MATRICES_IN_MEMORY)
+        return self.distances_between(among)
+
+    def _partition(
+        self, series: SeriesSet, distances: Floats, landmarks: Ints | None
+    ) -> tuple[Ints, Partition | None]:
         """Unordered labels, and the run of DTW k-means if there was one."""
         k, run = self.n_clusters, None
+        if landmarks is not None:
+            partitions.first_twins(distances, k)
+            if k == 1:
+                return np.zeros(len(series), dtype=np.int64), None
+            chosen = series.take(landmarks)
+            labels = landmark_labels(
+                len(series),
+                lambda rows: self.distances_between(series.take(rows), chosen),
+                distances,
+                k,
+                self.bandwidth,
+                self.random_state,
+            )
+            return partitions.filled(labels, k), None
 
         def solve() -> Ints:
             nonlocal run

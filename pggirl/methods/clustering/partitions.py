@@ -24,6 +24,16 @@ class Stability(NamedTuple):
 
 def guarded_partition(distances: Floats, n_clusters: int, solve: Callable[[], Ints]) -> Ints:
     """Exactly `n_clusters` clusters, with series at distance zero together, or a clear error."""
+    first_twin = first_twins(distances, n_clusters)
+    if n_clusters == 1:
+        return np.zeros(len(distances), dtype=np.int64)
+    return filled(
+        first_twin if n_clusters == len(set(first_twin)) else solve()[first_twin], n_clusters
+    )
+
+
+def first_twins(distances: Floats, n_clusters: int) -> Ints:
+    """Each series' first copy at distance zero. Refuses fewer distinct series than clusters."""
     first_twin = np.argmax(distances == 0, axis=1)
     n_distinct = len(np.unique(first_twin))
     if n_distinct < n_clusters:
@@ -31,9 +41,11 @@ def guarded_partition(distances: Floats, n_clusters: int, solve: Callable[[], In
             f"Cannot form {n_clusters} clusters from {n_distinct} distinct series "
             f"({len(distances)} in all). Set n_clusters to at most {n_distinct}."
         )
-    if n_clusters == 1:
-        return np.zeros(len(distances), dtype=np.int64)
-    labels = first_twin if n_clusters == n_distinct else solve()[first_twin]
+    return first_twin
+
+
+def filled(labels: Ints, n_clusters: int) -> Ints:
+    """The labels, if every cluster has members."""
     if (found := len(np.unique(labels))) < n_clusters:
         raise DataError(
             f"Only {found} of {n_clusters} clusters have members: many series coincide, or a few "

@@ -1,15 +1,18 @@
 """How many clusters? Three internal indices, from one distance matrix."""
 
+import warnings
 from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
-from pggirl.core.errors import DataError
+from pggirl.core.errors import DataError, PggirlWarning
 from pggirl.methods.clustering.estimator import DTWClustering
+from pggirl.methods.clustering.landmarks import EXACT_UP_TO
 from pggirl.methods.warping.series import SeriesLike
 
+SAMPLE = 2000
 # The sign that makes higher better.
 INDICES = {"silhouette": 1, "davies_bouldin": -1, "variance": -1}
 
@@ -25,10 +28,18 @@ def cluster_indices(
     """
     model = DTWClustering() if model is None else model
     series = model.series_of(panel)
+    if len(series) > EXACT_UP_TO:
+        message = f"The indices use a random {SAMPLE:,} of the {len(series):,} series, and sizes are of that sample."
+        warnings.warn(message, PggirlWarning, stacklevel=2)
+        series = series.take(
+            np.sort(
+                np.random.default_rng(model.random_state).choice(len(series), SAMPLE, replace=False)
+            )
+        )
     distances, rows = model.distances_between(series), []
     for k in candidates:
         try:
-            fit = clone(model).set_params(n_clusters=k).fit(panel, distances=distances, warn=False)
+            fit = clone(model).set_params(n_clusters=k).fit(series, distances=distances, warn=False)
         except DataError:
             continue
         if fit.silhouette_ is None:

@@ -98,6 +98,6 @@ def require_memory(n_rows: int, n_columns: int, copies: int = 1) -> None:
     if needed > free:
         raise DataError(
             f"Distances between {n_rows:,} and {n_columns:,} series need {needed / 1e9:,.1f} GB, "
-            f"and {free / 1e9:,.1f} GB are free. Use a sample as landmarks: "
-            "dtw_matrix(series, landmarks) gives the distances to those alone."
+            f"and {free / 1e9:,.1f} GB are free. Use landmarks: "
+            "DTWClustering(algorithm='spectral', n_landmarks=1000), or dtw_matrix(series, sample)."
         )

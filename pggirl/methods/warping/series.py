@@ -28,7 +28,9 @@ class SeriesSet:
         """Check a panel, an (n, T, d) or (n, T) array, or a list of (T, d) or (T,) arrays."""
         if isinstance(series, SeriesSet):
             return series
-        items = _as_matrices(series.series() if isinstance(series, Panel) else series)
+        if isinstance(series, Panel):
+            return cls.from_panel(series)
+        items = _as_matrices(series)
         lengths = np.array([len(item) for item in items])
         values = np.zeros((len(items), lengths.max(), items[0].shape[1]))
         values[np.arange(lengths.max()) < lengths[:, None]] = np.concatenate(items)
@@ -37,6 +39,20 @@ class SeriesSet:
             raise DataError(
                 f"Series {index} has NaN or an infinite value in round {step + 1}. Remove the "
                 "series or cut it short; pass series of unequal length as a list, without padding."
+            )
+        return cls(values, lengths)
+
+    @classmethod
+    def from_panel(cls, panel: Panel, channels: Sequence[str] = ("own", "others")) -> "SeriesSet":
+        """These columns of a panel."""
+        lengths = panel.lengths
+        values = np.zeros((len(panel), lengths.max(), len(channels)))
+        values[np.arange(lengths.max()) < lengths[:, None]] = np.column_stack(
+            [panel.column(name) for name in channels]
+        )
+        if not np.isfinite(values).all():
+            raise DataError(
+                f"The columns {', '.join(channels)} have missing values. Choose complete ones."
             )
         return cls(values, lengths)
 

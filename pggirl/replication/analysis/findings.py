@@ -71,7 +71,12 @@ class Findings:
                     f"No split leaves {self.min_cluster_size} people in every cluster, so all are in one. Lower -p min_cluster_size=, or give -p n_clusters=."
                 )
             k = best or 1
-        return self._clustering(k).fit(self.panel)
+        model = self._clustering(k).fit(self.panel)
+        if model.landmarks_ is not None:
+            self.notes.append(
+                f"With so many people, the clusters and their silhouette are approximated from {len(model.landmarks_):,} landmarks."
+            )
+        return model
 
     @cached_property
     def profiles(self) -> pd.DataFrame:

@@ -3,6 +3,7 @@
 import pandas as pd
 
 from pggirl.charts import figures, plots
+from pggirl.charts.heatmaps import MAX_ROWS
 from pggirl.data.writers import write_csv
 from pggirl.methods import describe
 from pggirl.methods.learning.contrasts import compare_rules
@@ -70,7 +71,7 @@ def clusters(report: Report, found: Findings) -> None:
     report.figure(
         "clusters",
         figures.clusters(found.panel, model.labels_, names),
-        f"Each row is a person, sorted by mean contribution.{silhouette}",
+        f"Each row is a person, sorted by mean contribution; beyond {MAX_ROWS} in a cluster, neighbours are averaged.{silhouette}",
     )
     report.table(
         "clusters",

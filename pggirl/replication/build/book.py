@@ -1,30 +1,32 @@
 """Build the book: check the request, run the chapters, render, and publish."""
 
 import difflib
-import hashlib
 import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import joblib
-
-from pggirl.core.errors import ParameterError
-from pggirl.core.resources import PACKAGE, ROOT
+from pggirl.core.errors import DataError, ParameterError
 from pggirl.data.writers import write_panel
+from pggirl.methods.clustering.landmarks import EXACT_UP_TO
+from pggirl.methods.clustering.partitions import first_twins
+from pggirl.methods.warping.dtw import dtw_matrix
 from pggirl.replication import chapters
+from pggirl.replication.build import reuse
 from pggirl.replication.build.execute import Progress, Runner
 from pggirl.replication.build.render import render
 from pggirl.replication.datasets import default_source, open_dataset
 from pggirl.replication.output import OutputFolder
-from pggirl.replication.page import OUTPUT_FOLDER
+from pggirl.replication.page import OUTPUT_FOLDER, USAGE_SUFFIX
 from pggirl.replication.parameters import Parameters
-from pggirl.replication.study.sharing import SHARED_FOLDER, remember
+from pggirl.replication.study.sharing import SCHEDULER, SHARED_FOLDER, remember
 
 BUILT_IN = ("published", "simulated")
 # Each kernel holds a few hundred megabytes; more cores go to threads instead.
 MOST_KERNELS = 4
+# Started first, so that no long chapter is left to run alone at the end.
+SLOWEST = ("k-selection", "robustness")
 
 
 @dataclass(frozen=True)
@@ -56,16 +58,24 @@ class Build:
                 f"There is no chapter {name}. {f'Did you mean {close[0]}? ' if close else ''}"
                 f"Choose from {', '.join(chapters.chapter_names())}."
             )
+        self.only = list(only)
         self.wanted = [name for name in self.names if name in only or not only]
         self.source, self.parameters = data or default_source(), parameters
         self.dataset = open_dataset(self.source, **reader_options)
         self.sample = self.dataset.horizons[self.dataset.choose_horizon(parameters.horizon)]
+        if len(self.sample.panel) > EXACT_UP_TO:
+            raise DataError(
+                f"The book compares full distance matrices, for up to {EXACT_UP_TO:,} people at one length of game, and "
+                f"there are {len(self.sample.panel):,}. Select some with --where, or use pggirl analyze, which takes any number."
+            )
         if parameters.n_clusters > len(self.sample.panel) // 2:
             raise ParameterError(
                 f"n_clusters={parameters.n_clusters} is not possible: {self.sample.title} have "
                 f"{len(self.sample.panel)} participants, and a cluster needs two. "
                 f"Set -p n_clusters={len(self.sample.panel) // 2} or fewer."
             )
+        # Cheap, and refuses a panel with too few distinct paths before any chapter starts.
+        first_twins(dtw_matrix(self.sample.panel), parameters.n_clusters)
 
     @property
     def banner(self) -> str:
@@ -75,8 +85,19 @@ class Build:
         focus = f" The chapters study {self.sample.title}." if self.sample.stands_in else ""
         return f"{self.dataset.description}.{focus}" + (f" Built with {listed}." if changed else "")
 
-    def run(self, out: Path, n_jobs: int, progress: Progress) -> Outcome:
-        """Build in a scratch folder, and replace the previous book only if all went well."""
+    def run(
+        self,
+        out: Path,
+        n_jobs: int,
+        progress: Progress,
+        *,
+        afresh: bool = False,
+        scheduler: str | None = None,
+    ) -> Outcome:
+        """Build in a scratch folder, and replace the previous book only if all went well.
+
+        Chapters that a change cannot affect are carried over, unless `afresh` or asked for by name.
+        """
         output = OutputFolder(out, "build")
         with output.opened():
             staging, shared = output.staging, output.scratch / "shared"
@@ -93,23 +114,37 @@ class Build:
                 # One thread each, so that sums come out the same for any number of jobs.
                 "OMP_NUM_THREADS": "1",
                 "OPENBLAS_NUM_THREADS": "1",
-            }
+            } | ({SCHEDULER: scheduler} if scheduler else {})
             # The chapters then need not read the data again, and can show how they were read.
-            remember(shared, f"dataset {values['data']}", self.dataset)
+            remember(shared, f"dataset {values['data']}", (self.dataset, set()))
             runner = Runner(staging / "notebooks", values, environment, progress)
-            settings = {"fingerprint": self._fingerprint(), **values}
-            others = [name for name in self.names if name not in self.wanted]
-            kept = [name for name in others if _keep(name, output, settings)]
-            skipped = [name for name in others if name not in kept]
+            settings = {"fingerprint": reuse.fingerprint(self.dataset), **values}
+            forced = self.wanted if afresh or self.only else []
+            carried = {
+                name: reuse.carry_over(name, output, settings)
+                for name in self.names
+                if name not in forced
+            }
+            read = {name: used for name, used in carried.items() if used is not None}
+            kept, due = list(read), [name for name in self.wanted if name not in read]
+            skipped = [name for name in self.names if name not in due + kept]
             for name in skipped:
                 runner.skip(name)
-            runner.run(self.wanted, min(n_jobs, MOST_KERNELS))
-            runner.run(chapters.SUMMARIES, n_jobs)
+            try:
+                runner.run(
+                    sorted(due, key=lambda name: name not in SLOWEST), min(n_jobs, MOST_KERNELS)
+                )
+                runner.run(chapters.SUMMARIES, n_jobs)
+            finally:
+                runner.kernels.kill()
             progress("html", 0, 1)
             render(staging / "notebooks", output.scratch / "source", staging / "html", self.banner)
             progress("html", 1, 1)
-            renamed = output.publish(settings | {"chapters": self.wanted + kept})
-        return Outcome(output.path, self.wanted, kept, skipped, renamed, runner.warnings)
+            for name in due:
+                used = (output.scratch / f"{name}{USAGE_SUFFIX}").read_text("utf-8").split()
+                read[name] = {parameter: getattr(self.parameters, parameter) for parameter in used}
+            renamed = output.publish(settings | {"chapters": read})
+        return Outcome(output.path, due, kept, skipped, renamed, runner.warnings)
 
     def _stage_data(self, notebooks: Path) -> str:
         """Put a user's data beside the notebooks, which then run again without a path."""
@@ -122,28 +157,3 @@ class Build:
         else:
             write_panel(self.dataset.pooled.panel, copy)
         return copy.relative_to(notebooks).as_posix()
-
-    def _fingerprint(self) -> str:
-        """Changes with the data, the library, the chapters or the printed tables."""
-        samples = [self.dataset.pooled, *self.dataset.horizons.values()]
-        digest = hashlib.sha256(
-            joblib.hash([s.panel.to_frame().to_csv() for s in samples]).encode()
-        )
-        for files in (PACKAGE.rglob("*.py"), ROOT.glob("book/*.py"), ROOT.glob("data/printed/*")):
-            for file in sorted(files):
-                digest.update(file.read_bytes())
-        return digest.hexdigest()
-
-
-def _keep(chapter: str, output: OutputFolder, settings: dict[str, Any]) -> bool:
-    """Carry a chapter over from the previous book, if that was built in just the same way."""
-    previous = output.settings
-    if any(previous.get(name) != value for name, value in settings.items()):
-        return False
-    prefixes = (f"notebooks/{chapter}.ipynb", f"figures/{chapter}-", f"results/{chapter}-")
-    files = [name for name in output.written() if name.startswith(prefixes)]
-    if chapter not in previous["chapters"] or not all(map(output.is_untouched, files)):
-        return False
-    for name in files:
-        shutil.copyfile(output.path / name, output.staging / name)
-    return True

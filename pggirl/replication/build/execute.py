@@ -2,25 +2,25 @@
 
 import logging
 import re
-import sys
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
+from itertools import count
 from pathlib import Path
 from typing import Any
 
 import jupytext
 import nbformat
 import papermill
-from jupyter_client.kernelspec import KernelSpec
-from jupyter_client.manager import AsyncKernelManager
 
 from pggirl.core import errors
 from pggirl.replication import chapters
+from pggirl.replication.build.kernels import KernelPool
 from pggirl.replication.page import ChapterEnds
 
 # Called with a task's name, the steps done and the steps in all.
 Progress = Callable[[str, int, int], None]
 _KERNELSPEC = {"name": "python3", "display_name": "Python 3", "language": "python"}
+_FRESH_START = "%reset -f"
 
 
 class BuildError(RuntimeError):
@@ -36,20 +36,7 @@ class Runner:
         self.folder, self.values, self.progress = folder, values, progress
         self.warnings: list[str] = []
         self._cancelled = False
-        self._kernels: list[AsyncKernelManager] = []
-        kernels = self._kernels
-        command = [sys.executable, "-P", "-m", "ipykernel_launcher", "-f", "{connection_file}"]
-
-        class OwnKernel(AsyncKernelManager):
-            """This interpreter, whatever the user has registered as `python3`."""
-
-            def __init__(self, **options: Any) -> None:
-                super().__init__(**options)
-                quiet = ["--log-level=CRITICAL", "--HistoryManager.enabled=False"]
-                self._kernel_spec = KernelSpec(argv=command + quiet, env=environment)
-                kernels.append(self)
-
-        self._kernel_class = OwnKernel
+        self.kernels = KernelPool(environment)
         logging.getLogger("papermill").setLevel(logging.CRITICAL)
 
     def run(self, names: Sequence[str], n_jobs: int) -> None:
@@ -61,9 +48,7 @@ class Runner:
             except BaseException:
                 self._cancelled = True
                 pool.shutdown(wait=False, cancel_futures=True)
-                for kernel in self._kernels:
-                    if process := getattr(kernel.provisioner, "process", None):
-                        process.kill()
+                self.kernels.kill()
                 raise
 
     def skip(self, name: str) -> None:
@@ -74,6 +59,7 @@ class Runner:
     def _execute(self, name: str) -> None:
         notebook = jupytext.read(chapters.source_of(name), fmt="py:percent")
         notebook.metadata = {"kernelspec": _KERNELSPEC}
+        notebook.cells.insert(0, nbformat.v4.new_code_cell(_FRESH_START))
         n_cells = len(notebook.cells) + 1
 
         def on_cell_start(cell: Any, cell_index: int) -> None:
@@ -84,18 +70,19 @@ class Runner:
         self.progress(name, 0, n_cells)
         file = self.folder / f"{name}.ipynb"
         try:
-            papermill.execute_notebook(
-                notebook,
-                file,
-                request_save_on_cell_execute=False,
-                parameters=self.values,
-                kernel_name="python3",
-                progress_bar=False,
-                start_timeout=300,
-                kernel_manager_class=self._kernel_class,
-                resources={"metadata": {"path": str(self.folder)}},
-                on_cell_start=on_cell_start,
-            )
+            with self.kernels.borrowed() as kernel:
+                papermill.execute_notebook(
+                    notebook,
+                    file,
+                    request_save_on_cell_execute=False,
+                    parameters=self.values,
+                    kernel_name="python3",
+                    progress_bar=False,
+                    start_timeout=300,
+                    km=kernel,
+                    resources={"metadata": {"path": str(self.folder)}},
+                    on_cell_start=on_cell_start,
+                )
         except papermill.PapermillExecutionError as error:
             if issubclass(getattr(errors, error.ename, Exception), errors.PggirlError):
                 raise errors.PggirlError(f"Chapter {name}: {error.evalue}") from None
@@ -108,13 +95,22 @@ class Runner:
     def _save(self, name: str, notebook: Any) -> None:
         """Save without timestamps or paths, since notebooks are published with the book."""
         notebook.metadata = {"kernelspec": _KERNELSPEC, "language_info": {"name": "python"}}
-        cells = [c for c in notebook.cells if "parameters" not in c.metadata.get("tags", [])]
+        cells = [
+            c
+            for c in notebook.cells
+            if c.source != _FRESH_START and "parameters" not in c.metadata.get("tags", [])
+        ]
+        counts = count(1)
         for number, cell in enumerate(cells):
             tags = cell.metadata.get("tags", [])
             if "injected-parameters" in tags:
                 tags = ["parameters", "remove-cell"]
             cell.id, cell.metadata = f"cell-{number}", {"tags": tags} if tags else {}
+            if cell.cell_type == "code":
+                cell.execution_count = next(counts)
             for output in list(cell.get("outputs", [])):
+                if "execution_count" in output:
+                    output.execution_count = cell.execution_count
                 if output.get("name") == "stderr":
                     self.warnings.append(f"Chapter {name}: {output.text.strip()}")
                     cell.outputs.remove(output)

@@ -1,5 +1,7 @@
 """Stage two of the paper's procedure: intentions within each cluster."""
 
+from copy import copy
+
 import numpy as np
 import pandas as pd
 
@@ -9,6 +11,7 @@ from pggirl.core.parallel import spawn_seeds
 from pggirl.core.resources import printed_table
 from pggirl.methods.intentions import persistence
 from pggirl.methods.intentions.hiql import HIQL
+from pggirl.methods.intentions.rewards import solve_rewards
 from pggirl.methods.intentions.validation import CrossValidation, cross_validate
 from pggirl.methods.switching import is_threshold_switcher
 from pggirl.methods.warping.dba import dba
@@ -39,6 +42,12 @@ class Intentions(Results):
     def start(self, protocol: str) -> HIQL:
         """The fit to everybody."""
         return self.pool.fit(protocol, self.parameters.n_intentions)
+
+    def rewarded(self, fitted: HIQL) -> HIQL:
+        """A copy of a fitted model, with its rewards at the book's discount."""
+        model = copy(fitted).set_params(discount=self.parameters.discount)
+        model.rewards_, model.q_, _ = solve_rewards(model.policy_, model.dynamics_, model.discount)
+        return model
 
     @shared
     def validations(self, protocol: str) -> list[CrossValidation]:

@@ -50,7 +50,7 @@ class Pool(Results):
         repeats = []
         for seed in spawn_seeds(self.parameters.seed, self.n_repeats):
             table = score_by_k(
-                self.model(protocol),
+                self.model(protocol, n_intentions=1),
                 self.fit("exact", 1).sample(self.panel, seed) if redrawn else self.panel,
                 self.candidates,
                 n_folds=self.parameters.n_folds,

@@ -90,6 +90,14 @@ class Robustness(Results):
         return by_case.agg(estimate="median", low="min", high="max", panels="size")
 
     @shared
+    def calibration(self, n_panels: int) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """The tests' size and power, and the intervals' coverage."""
+        seed = self.parameters.seed
+        return calibration.rejection_rates(n_panels, random_state=seed), calibration.coverage(
+            n_panels, random_state=seed
+        )
+
+    @shared
     def intervals(self) -> pd.DataFrame:
         """Bootstrap intervals of the exact fit: to everyone (cluster 0), and within each cluster."""
         p, whole = self.parameters, self.model().fit(self.panel, warn=False)
@@ -99,7 +107,9 @@ class Robustness(Results):
             strict=True,
         )
         return pd.concat(
-            bootstrap_intentions(model, panel, p.n_bootstrap, p.seed).assign(cluster=number)
+            bootstrap_intentions(
+                self.intentions.rewarded(model), panel, p.n_bootstrap, p.seed
+            ).assign(cluster=number)
             for number, (model, panel) in enumerate(fits)
             if panel.units.max() > 0
         )
@@ -132,7 +142,10 @@ class Robustness(Results):
         }
         variants["nothing and everything as bins"] = {"edges": ENDS_APART}
         return vary_intentions(
-            self.affordable(self.panel), variants, self.model(n_jobs=1), n_folds=p.n_folds
+            self.affordable(self.panel),
+            variants,
+            self.model(n_jobs=1, discount=p.discount),
+            n_folds=p.n_folds,
         )
 
     @shared

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from pggirl.replication import usage
 from pggirl.replication.datasets import Dataset, open_dataset
 from pggirl.replication.parameters import Parameters
 from pggirl.replication.study.clusters import Clusters
@@ -25,8 +26,9 @@ class Study:
     """
 
     def __init__(self, data: str | None = None, **parameters: Any) -> None:
+        usage.begin()
         self.parameters = Parameters.checked(parameters)
-        self.dataset: Dataset = load_or_compute(f"dataset {data}", lambda: open_dataset(data))
+        self.dataset: Dataset = load_or_compute(f"dataset {data}", lambda: open_dataset(data))[0]
         self.horizon = self.dataset.choose_horizon(self.parameters.horizon)
         self.sample = self.dataset.horizons[self.horizon]
         self.panel = self.sample.panel

@@ -7,6 +7,10 @@ from typing import Annotated, Any
 
 from typer import Option
 
+Scheduler = Annotated[
+    str | None, Option(metavar="ADDRESS", help="A Dask scheduler for folds, resamples and grids.")
+]
+
 _ONE, _MANY = str | None, list[str] | None
 # Name: type, placeholder and help.
 OPTIONS: dict[str, tuple[Any, str, str]] = {

@@ -1,0 +1,52 @@
+"""How near each kernel comes to the processor's rate of float64 additions and multiplications."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from numba import njit
+
+import pggirl
+from benchmarks import intentions, learning
+from benchmarks.harness import race
+from pggirl.methods.lanes import LANES, buffer, load, store
+
+STEPS = 2_000_000
+
+
+@njit
+def _busy(scratch: np.ndarray) -> None:
+    """Six independent chains in registers, so that nothing waits for memory or for a result."""
+    a, b, c = load(scratch, 0, 0), load(scratch, 0, 1), load(scratch, 0, 2)
+    d, e, f = load(scratch, 0, 3), load(scratch, 0, 4), load(scratch, 0, 5)
+    for _ in range(STEPS):
+        a, b, c, d, e, f = a + 0.1, b + 0.2, c + 0.3, d * 1.0000001, e * 0.9999999, f * 1.0000002
+    store(scratch, 0, 0, a + b + c + d + e + f)
+
+
+def rows() -> Iterator[str]:
+    """A Markdown table. Operations are counted from the recurrences, without fused ones."""
+    scratch, series = buffer(1, 6), np.random.default_rng(0).random((968, 30, 2))
+    scratch[:] = 1.0
+    (busy, warping), _ = race(lambda: _busy(scratch), lambda: pggirl.dtw_matrix(series, n_jobs=1))
+    peak, decisions = 6 * LANES * STEPS / busy, intentions.PEOPLE * intentions.DECISIONS
+    rules = [row.ours for row in learning.likelihoods()]
+    steps = learning.PEOPLE * learning.ROUNDS
+    kernels = [
+        ("DTW, per cell", 8, 968 * 967 / 2 * 900, warping, "Loads and stores of the table"),
+        *(
+            (
+                f"EM at K = {k}, per decision",
+                7 * k * k + 13 * k + 8,
+                decisions,
+                intentions.iteration_times(k)[0],
+                "Look-ups, tallies and divisions",
+            )
+            for k in (2, 5)
+        ),
+        ("Bush–Mosteller, per decision", 12, steps, rules[0], "Look-ups, and the cost of a call"),
+        ("Roth–Erev, per decision", 30, steps, rules[1], "Exponentials, and scalar loops"),
+    ]
+    yield f"One core of this machine does {peak / 1e9:.1f} billion such operations a second.\n"
+    yield "| Kernel | Operations | Time, ns | Share of the limit | The rest goes to |\n|---|--:|--:|--:|---|"
+    for name, operations, count, seconds, rest in kernels:
+        yield f"| {name} | {operations} | {1e9 * seconds / count:.2f} | {operations * count / seconds / peak:.0%} | {rest} |"

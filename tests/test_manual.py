@@ -1,0 +1,44 @@
+"""The manual's examples run, and its tables list what exists."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from pggirl.cli.shared_options import OPTIONS
+from pggirl.replication.parameters import AnalysisSettings, Parameters
+
+ROOT = Path(__file__).parents[1]
+EXAMPLE = re.compile(r"^```(python|sh)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+PAGES = [
+    page for page in sorted((ROOT / "docs").glob("*.md")) if EXAMPLE.search(page.read_text("utf-8"))
+]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_examples_run(page, tmp_path, monkeypatch):
+    shutil.copy(ROOT / "tests/fixtures/otree/public_goods.csv", tmp_path)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
+    names = {}
+    for language, code in EXAMPLE.findall(page.read_text("utf-8")):
+        if language == "sh":
+            subprocess.run(["sh", "-ec", code], check=True)
+        else:
+            exec(code, names)
+    if "merged" in names:
+        assert len(names["merged"]) == len(names["raw"])
+
+
+def test_every_parameter_and_reader_option_is_listed():
+    parameters, reading = (
+        (ROOT / "docs" / name).read_text("utf-8") for name in ("parameters.md", "reading.md")
+    )
+    for name in {*Parameters.model_fields, *AnalysisSettings.model_fields}:
+        assert f"`{name}`" in parameters
+    for name in OPTIONS:
+        assert f"`--{name.replace('_', '-')}" in reading
