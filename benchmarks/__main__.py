@@ -31,13 +31,19 @@ def peers() -> Iterator[str]:
         f"{name} {version(name)}" for name in ("numba", "dtaidistance", "tslearn", "hmmlearn")
     )
     processor = llvmlite.binding.get_host_cpu_name()
-    yield f"{psutil.cpu_count()} cores ({processor}), Python {platform.python_version()}, {versions}.\n"
+    yield (
+        f"{psutil.cpu_count()} cores ({processor}), Python {platform.python_version()}, "
+        f"{versions}.\n"
+    )
     yield "| Work | Peer | pggirl, ms | Peer, ms | Ratio | Target |\n|---|---|--:|--:|--:|---|"
     for row in (row for race in RACES for row in race()):
         target = (
             f"{row.target}{'' if row.ratio >= row.target else ', missed'}" if row.target else ""
         )
-        yield f"| {row.work} | {row.peer} | {1e3 * row.ours:,.2f} | {1e3 * row.theirs:,.2f} | {row.ratio:,.1f} | {target} |"
+        yield (
+            f"| {row.work} | {row.peer} | {1e3 * row.ours:,.2f} | {1e3 * row.theirs:,.2f} | "
+            f"{row.ratio:,.1f} | {target} |"
+        )
 
 
 SECTIONS: dict[str, Callable[[], Iterator[str]]] = {

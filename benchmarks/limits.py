@@ -47,6 +47,12 @@ def rows() -> Iterator[str]:
         ("Roth–Erev, per decision", 30, steps, rules[1], "Exponentials, and scalar loops"),
     ]
     yield f"One core of this machine does {peak / 1e9:.1f} billion such operations a second.\n"
-    yield "| Kernel | Operations | Time, ns | Share of the limit | The rest goes to |\n|---|--:|--:|--:|---|"
+    yield (
+        "| Kernel | Operations | Time, ns | Share of the limit | The rest goes to "
+        "|\n|---|--:|--:|--:|---|"
+    )
     for name, operations, count, seconds, rest in kernels:
-        yield f"| {name} | {operations} | {1e9 * seconds / count:.2f} | {operations * count / seconds / peak:.0%} | {rest} |"
+        yield (
+            f"| {name} | {operations} | {1e9 * seconds / count:.2f} | "
+            f"{operations * count / seconds / peak:.0%} | {rest} |"
+        )

@@ -102,7 +102,8 @@ page.figure(
     "clusters",
     figures.clusters(study.panel, clusters.labels, clusters.names),
     f"Counterpart of Fig. 3, third row: the {clusters.n_clusters} clusters of "
-    f"{study.sample.title}. Cluster {largest['cluster']} holds {largest['size'] / len(study.panel):.0%} "
+    f"{study.sample.title}. Cluster {largest['cluster']} holds "
+    f"{largest['size'] / len(study.panel):.0%} "
     "of the people.",
 )
 page.table(
@@ -197,7 +198,8 @@ page.figure(
         {method_name(*method): by_method[method] for method in (warped, plain)},
         keep=lambda labels: comparison.falling_clusters(labels, 3),
     ),
-    "Counterpart of Fig. 2A: the clusters whose contributions fall most. Within a cluster, the round "
+    "Counterpart of Fig. 2A: the clusters whose contributions fall most. Within a cluster, the "
+    "round "
     f"of a clean switch has a standard deviation of {own['switch_spread'][warped]:.1f} under DTW, "
     f"and {own['switch_spread'][plain]:.1f} under the Euclidean distance.",
 )
@@ -205,7 +207,8 @@ shown = [("dtw", "spectral"), ("euclidean", "ward"), ("euclidean", "kmeans")]
 page.figure(
     "fig-s1",
     figures.partitions(aligned, {method_name(*method): by_method[method] for method in shown}),
-    f"Counterpart of Fig. S.1: all clusters. The Euclidean partitions agree with the first at an ARI "
+    "Counterpart of Fig. S.1: all clusters. The Euclidean partitions agree with the first at an "
+    "ARI "
     f"of {listed(own['ari'][shown[1:]])}.",
 )
 

@@ -89,7 +89,8 @@ page.figure(
         dict.fromkeys(IN_FIG_2C, partitions[OURS]),
         among={name: field.most_heterogeneous(name) for name in IN_FIG_2C},
     ),
-    "Counterpart of Fig. 2C. Each row is one method's most heterogeneous type, split by DTW cluster. "
+    "Counterpart of Fig. 2C. Each row is one method's most heterogeneous type, split by DTW "
+    "cluster. "
     f"Its largest part is cluster {listed(composition.idxmax(), 'd')}.",
 )
 
@@ -104,7 +105,8 @@ ward = field.ward()
 page.table(
     "ward",
     ward.estimates(),
-    f"Stability is a cluster's mean overlap with its counterpart in {ward.n_resamples} resamples. A "
+    f"Stability is a cluster's mean overlap with its counterpart in {ward.n_resamples} resamples. "
+    "A "
     f"person stays in the same cluster {ward.confidence_.mean():.0%} of the time.",
     {"type": "Type", "size": "People", "mean_own": "Mean contribution", "stability": "Stability"},
 )
@@ -128,7 +130,8 @@ page.save("classo-criteria", criteria)
 page.table(
     "classo",
     classo.estimates(),
-    f"Slopes of {classo.n_groups_} groups; the fit {'converged' if classo.converged_ else 'did not converge'}. "
+    f"Slopes of {classo.n_groups_} groups; the fit "
+    f"{'converged' if classo.converged_ else 'did not converge'}. "
     "Standard errors take the groups as known, and so are too small.",
     {
         "type": "Type",

@@ -101,7 +101,8 @@ page.figure(
 page.figure(
     "rewards",
     figures.policies(pooled.to_frame(), "reward"),
-    f"The rewards that explain those policies, at a discount of {pooled.discount}. They sum to zero "
+    f"The rewards that explain those policies, at a discount of {pooled.discount}. They sum to "
+    "zero "
     "in each row, so compare them only within a row.",
 )
 

@@ -57,7 +57,8 @@ page.figure(
             height=80,
         )
     ).resolve_scale(color="independent"),
-    f"Counterpart of Fig. S.4. The average is best at {best_n_clusters(indices)} clusters. Below is "
+    f"Counterpart of Fig. S.4. The average is best at {best_n_clusters(indices)} clusters. Below "
+    "is "
     "the size of the smallest cluster.",
 )
 large_enough = indices.loc[indices["smallest"] >= 30, "n_clusters"]

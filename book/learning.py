@@ -116,8 +116,10 @@ for number, fits in enumerate(learning.samples, start=1):
                 table, "printed_estimate", "printed_low", "printed_high", "printed_other"
             ),
         ),
-        f"Counterpart of {'Table S1' if fits.game == 'pdg' else 'Tables S2 and S3'}. Our 95% intervals "
-        f"are from {study.parameters.n_bootstrap} resamples of groups. Theirs are for fixed partners, "
+        f"Counterpart of {'Table S1' if fits.game == 'pdg' else 'Tables S2 and S3'}. Our 95% "
+        "intervals "
+        f"are from {study.parameters.n_bootstrap} resamples of groups. Theirs are for fixed "
+        "partners, "
         f"converted at endowments of {listed(THEIR_ENDOWMENTS, 'd')}.",
         {"rule": "Rule", "parameter": "Parameter", "ours": "Here", "theirs": "Horita et al."},
     )
@@ -190,7 +192,8 @@ moods = moods.assign(
 page.table(
     None,
     moods.pivot_table("shown", ["setting", "rule"], "measure", "first", sort=False).reset_index(),
-    "Simulated. The slope on the others' last mean; and how much higher and steeper the line is after "
+    "Simulated. The slope on the others' last mean; and how much higher and steeper the line is "
+    "after "
     "giving more than half. The last rows use the setting of Ezaki et al., with a larger β.",
     {
         "setting": "Setting",
@@ -257,7 +260,8 @@ page.figure(
     f"The true rule is chosen in {right['share'].mean():.0%} of panels"
     + (f"; it is missed at least half of the time for {', '.join(missed)}. " if missed else ". ")
     + f"With {learning.n_panels} panels a row, a cell's Monte Carlo error is up to "
-    f"{0.5 / learning.n_panels**0.5:.2f}. CC is a special case of MCC, so AIC sometimes prefers MCC.",
+    f"{0.5 / learning.n_panels**0.5:.2f}. CC is a special case of MCC, so AIC sometimes prefers "
+    "MCC.",
     stamp="Simulated data",
 )
 

@@ -15,7 +15,7 @@ from pggirl.core.panel import Panel
 CHANNEL_NAMES = {"own": "Own", "others": "Others"}
 # Above this many rows a participant is thinner than a pixel: rows are averaged, without tooltips.
 MAX_ROWS = 400
-_PIXELS = 400
+_PIXELS = 240
 
 
 def trajectories(

@@ -129,9 +129,7 @@ class Panel:
 
     def column(self, name: str) -> NDArray[Any]:
         """Any column, as a read-only array."""
-        if name not in self._frame:
-            raise DataError(f"The panel has no column {name!r}. It has {', '.join(self.columns)}.")
-        values = self._frame[name].to_numpy(copy=True)
+        values = self._series(name).to_numpy(copy=True)
         values.flags.writeable = False
         return values
 
@@ -180,7 +178,7 @@ class Panel:
 
     def first(self, name: str) -> NDArray[Any]:
         """A column's value in the first round of each series."""
-        return self.column(name)[self._offsets[:-1]]
+        return self._series(name).iloc[self._offsets[:-1]].to_numpy(copy=True)
 
     def split(self, values: NDArray[Any]) -> list[NDArray[Any]]:
         """Cut an array with one entry per row into one array per series."""
@@ -262,6 +260,11 @@ class Panel:
         panel = object.__new__(type(self))
         panel.__setstate__((frame, keys, offsets))
         return panel
+
+    def _series(self, name: str) -> pd.Series:
+        if name not in self._frame:
+            raise DataError(f"The panel has no column {name!r}. It has {', '.join(self.columns)}.")
+        return self._frame[name]
 
     def _optional(self, name: str) -> NDArray[Any] | None:
         return self.column(name) if name in self._frame else None

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -133,9 +134,8 @@ class _Split:
 
 def _frequencies(split: _Split) -> Floats:
     seen = to_bins(split.train.own[split.train.steps > 0], split.edges)
-    return np.log(
-        normalised(np.bincount(seen, minlength=split.hiql.n_bins) + split.hiql.pseudocount)
-    )[split.actions]
+    counts: Any = np.bincount(seen, minlength=split.hiql.n_bins)
+    return np.log(normalised(counts + split.hiql.pseudocount))[split.actions]
 
 
 def _per_cluster(split: _Split) -> Floats:

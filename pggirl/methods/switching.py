@@ -59,7 +59,12 @@ def best_steps(panel: Panel) -> pd.DataFrame:
 
 def is_threshold_switcher(panel: Panel) -> Flags:
     """Whose path is one deep step down. This looks at the path alone, not at any cluster."""
-    steps = best_steps(panel).round(9)
+    return is_deep_step(best_steps(panel))
+
+
+def is_deep_step(steps: pd.DataFrame) -> Flags:
+    """The same, from the rows of `best_steps`."""
+    steps = steps.round(9)
     return ((steps["depth"] >= SWITCH_DEPTH) & (steps["fit"] >= SWITCH_FIT)).to_numpy()
 
 

@@ -37,7 +37,10 @@ class TreatmentComparison:
         """The test, its units and its resolution, in a sentence."""
         arms = ", ".join(f"{arm}: {count}" for arm, count in self.units_per_arm.items())
         kind = "Paired permutation" if self.paired else "Permutation"
-        return f"{kind} tests on {self.unit}s ({arms}). The smallest attainable p-value is {self.smallest_p:.2g}."
+        return (
+            f"{kind} tests on {self.unit}s ({arms}). The smallest attainable p-value is "
+            f"{self.smallest_p:.2g}."
+        )
 
     def to_frame(self) -> pd.DataFrame:
         """One row per measure."""
@@ -119,7 +122,8 @@ def design_of(panel: Panel, arm: Ints, n_arms: int) -> tuple[bool, np.ndarray]:
     """Whether the comparison is paired, and which series enter it."""
     if not 2 <= n_arms <= MOST_ARMS:
         raise DataError(
-            f"A comparison needs 2 to {MOST_ARMS} treatments, and there are {n_arms}. Check the column."
+            f"A comparison needs 2 to {MOST_ARMS} treatments, and there are {n_arms}. Check the "
+            "column."
         )
     arms_played = pd.Series(arm).groupby(panel.units).transform("nunique").to_numpy()
     if arms_played.max() == 1:
@@ -129,12 +133,15 @@ def design_of(panel: Panel, arm: Ints, n_arms: int) -> tuple[bool, np.ndarray]:
         or (pd.Series(arm).groupby([panel.units, panel.phase]).nunique() > 1).any()
     ):
         raise DataError(
-            "People of one matching group are in different treatments, so the groups cannot be compared. If group "
-            "numbers restart, add the treatment to --group. For a trait of persons, use --compare-with."
+            "People of one matching group are in different treatments, so the groups cannot be "
+            "compared. If group "
+            "numbers restart, add the treatment to --group. For a trait of persons, use "
+            "--compare-with."
         )
     if arms_played.max() < n_arms:
         raise DataError(
-            "No matching group plays every treatment, so they cannot be paired. Select some with --where."
+            "No matching group plays every treatment, so they cannot be paired. Select some with "
+            "--where."
         )
     return True, arms_played == n_arms
 

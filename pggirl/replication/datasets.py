@@ -105,7 +105,8 @@ def open_dataset(source: str | None = None, **reader_options: Any) -> Dataset:
     paper = registry.entries()[registry.PAPER_DATA]
     if reader_options and source in ("published", "simulated"):
         raise ParameterError(
-            f"--{min(reader_options).replace('_', '-')} is an option for reading a file. Add --data FILE."
+            f"--{min(reader_options).replace('_', '-')} is an option for reading a file. Add "
+            "--data FILE."
         )
     if source == "simulated":
         return from_panel(simulate(), "simulated")

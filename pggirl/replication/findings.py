@@ -44,9 +44,12 @@ def introduction(study: Study, book: Path) -> str:
     if (scores := book / "results" / "k-selection-scores.csv").exists():
         gain = pd.read_csv(scores).query("n_intentions == 2").set_index("design")["gain"]
         lines.append(
-            "*The paper's protocol* is our reconstruction of how it fitted and scored intentions. Its score "
-            f"sees each action before predicting it. By that score a second intention gains {gain['paper']:.2f} "
-            f"per decision, and {gain['paper, one intention']:.2f} where there is none. By the *exact*, textbook "
+            "*The paper's protocol* is our reconstruction of how it fitted and scored "
+            "intentions. Its score "
+            "sees each action before predicting it. By that score a second intention gains "
+            f"{gain['paper']:.2f} "
+            f"per decision, and {gain['paper, one intention']:.2f} where there is none. By the "
+            "*exact*, textbook "
             f"protocol it gains {gain['held out']:.2f}."
         )
     return "\n\n".join(lines)

@@ -110,7 +110,8 @@ def claims_html(ledger: pd.DataFrame) -> str:
             ours += f" <em>Holds in</em> {text['robustness']}."
         note = f"<p>{text['note']}</p>" if row["note"] else ""
         cards.append(
-            f'<div class="pggirl-claim {_style(row["verdict"])}"><p><strong>{text["claim"]}</strong> '
+            '<div class="pggirl-claim '
+            f'{_style(row["verdict"])}"><p><strong>{text["claim"]}</strong> '
             f"{_badge(row['verdict'])}</p>"
             f"<p><em>Paper:</em> {text['published']}.{ours}</p>"
             f"<details><summary>Rule and notes</summary><p>{text['rule']}</p>{note}"
@@ -130,7 +131,10 @@ def headlines_html(headlines: pd.DataFrame) -> str:
         for row in headlines.itertuples()
     )
     head = "<tr><th>The claim</th><th>Verdict</th><th>Holds, under other choices, in</th></tr>"
-    return f'<div class="pggirl-table pggirl-headlines"><table><thead>{head}</thead><tbody>{rows}</tbody></table></div>'
+    return (
+        '<div class="pggirl-table '
+        f'pggirl-headlines"><table><thead>{head}</thead><tbody>{rows}</tbody></table></div>'
+    )
 
 
 def _style(verdict: str) -> str:

@@ -53,7 +53,8 @@ def as_numbers(column: pd.Series, words: Mapping[str, float] | None = None) -> p
 
     def refuse(text: str, problem: str) -> DataError:
         return DataError(
-            f"{place(column.index[codes == texts.index(text)][0])}: {column.name} is {text!r}, {problem}"
+            f"{place(column.index[codes == texts.index(text)][0])}: {column.name} is {text!r}, "
+            f"{problem}"
         )
 
     digits = [text for text in texts if _NUMBER.fullmatch(text)]
@@ -68,7 +69,8 @@ def as_numbers(column: pd.Series, words: Mapping[str, float] | None = None) -> p
     if marked and suspect and all(map(_MAYBE_THOUSANDS.fullmatch, marked)):
         raise refuse(
             marked[0],
-            "which could be a decimal or thousands. Save it with no thousands mark, and other than three decimals.",
+            "which could be a decimal or thousands. Save it with no thousands mark, and other "
+            "than three decimals.",
         )
 
     def parse(text: str) -> float:
@@ -98,7 +100,8 @@ def meets(column: pd.Series, condition: Condition, option: str) -> pd.Series:
     # A flag that is set for nobody is no mistake, as in --exclude timed_out=1.
     if (absent := set(wanted) - set(cells)) and not {*wanted, *cells} <= {"0", "1", ""}:
         raise DataError(
-            f"--{option}: {column.name} is never {min(absent)!r}. Its values are {examples(column, 12)}."
+            f"--{option}: {column.name} is never {min(absent)!r}. Its values are "
+            f"{examples(column, 12)}."
         )
     return cells.isin(wanted) != condition.negated
 

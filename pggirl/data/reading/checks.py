@@ -23,7 +23,8 @@ def check_groups(
     for name in boundaries:
         if (spans := boundaries[name].groupby(meeting).transform("nunique") > 1).any():
             raise DataError(
-                f"Group {frame.loc[spans, 'group'].iloc[0]} spans several values of {name}, so its number "
+                f"Group {frame.loc[spans, 'group'].iloc[0]} spans several values of {name}, so "
+                "its number "
                 f"probably restarts. Give --session {name}, or add {name} to --group."
             )
     size = meeting.groupby(meeting).transform("size")
@@ -36,7 +37,8 @@ def check_groups(
     if "group_size" not in frame:
         if counts.index.max() > 2 * counts.idxmax() or counts.idxmax() > 12:
             report.warnings.append(
-                f"Some groups have {counts.index.max()} members. If group numbers restart, give --session; --group-size confirms the size."
+                f"Some groups have {counts.index.max()} members. If group numbers restart, give "
+                "--session; --group-size confirms the size."
             )
         return
     wrong = size > frame["group_size"]
@@ -46,8 +48,10 @@ def check_groups(
     if wrong.any():
         first = frame[wrong].iloc[0]
         raise DataError(
-            f"Group {first['group']} has {size[wrong].iloc[0]} members in round {first['round']:g}, but the group size "
-            f"is {first['group_size']:g}. Check --group-size; if group numbers restart, give --session or more columns to --group."
+            f"Group {first['group']} has {size[wrong].iloc[0]} members in round "
+            f"{first['round']:g}, but the group size "
+            f"is {first['group_size']:g}. Check --group-size; if group numbers restart, give "
+            "--session or more columns to --group."
         )
 
 
@@ -57,7 +61,8 @@ def check_spelling(table: pd.DataFrame, names: list[str], report: ReadingReport)
         labels = pd.Series(table[name].dropna().unique(), dtype=str)
         if (twins := labels.str.casefold().str.lstrip("0").duplicated(keep=False)).any():
             report.warnings.append(
-                f"{name} has labels that differ only in case or leading zeros, and count as different: {examples(labels[twins])}."
+                f"{name} has labels that differ only in case or leading zeros, and count as "
+                f"different: {examples(labels[twins])}."
             )
 
 
@@ -83,7 +88,10 @@ def doubt_about_others(frame: pd.DataFrame) -> str | None:
         return "looks lagged: it follows the contributions of the round before"
     if abs(ratio - 1) > SCALE_TOLERANCE:
         kind = "summed" if ratio > 1.5 else "wrongly scaled"
-        return f"looks {kind}, unless many group members are missing: its mean is {ratio:.3f} of the own mean"
+        return (
+            f"looks {kind}, unless many group members are missing: its mean is {ratio:.3f} of the "
+            "own mean"
+        )
     # Group mates who gave different amounts cannot have the same others' mean.
     paths = (
         frame.sort_values("round").groupby(series_keys(frame))[["own", "others"]].agg(tuple)
@@ -114,4 +122,7 @@ def _against_groups(frame: pd.DataFrame) -> str | None:
     best = min(misses, key=misses.__getitem__)
     if misses[best] <= ROUNDING or np.isinf(misses[best]):
         return best or None
-    return f"differs from the mean of the group's other members by {misses['']:.2f} of the endowment on average"
+    return (
+        f"differs from the mean of the group's other members by {misses['']:.2f} of the endowment "
+        "on average"
+    )

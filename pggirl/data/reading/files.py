@@ -33,7 +33,8 @@ def read_table(path: Path, options: ReaderOptions, report: ReadingReport) -> pd.
         limit = MOST_WORKBOOK_BYTES if is_workbook else MOST_BYTES
         if path.stat().st_size > limit:
             raise DataError(
-                f"{path.name} is larger than {limit // 10**6} MB. Save only the columns that you need, as CSV or Parquet."
+                f"{path.name} is larger than {limit // 10**6} MB. Save only the columns that you "
+                "need, as CSV or Parquet."
             )
         if is_workbook:
             return _workbook(path, options, report)
@@ -59,7 +60,8 @@ def read_table(path: Path, options: ReaderOptions, report: ReadingReport) -> pd.
         ) from None
     except Exception as error:  # each format's library has errors of its own for a damaged file
         raise DataError(
-            f"Cannot read {path.name} ({str(error).strip()}). Check its format and --encoding, or save it again as CSV."
+            f"Cannot read {path.name} ({str(error).strip()}). Check its format and --encoding, or "
+            "save it again as CSV."
         ) from None
 
 
@@ -105,7 +107,8 @@ def _delimited(text: str, name: str, options: ReaderOptions, report: ReadingRepo
         )
     except pd.errors.ParserError as error:
         raise DataError(
-            f"{name}: a row does not fit the header ({str(error).split('error: ')[-1].strip()}, counting from the "
+            f"{name}: a row does not fit the header ({str(error).split('error: ')[-1].strip()}, "
+            "counting from the "
             "header). If decimal commas stand between commas, save the file with semicolons."
         ) from None
     return _under_header(cells.set_axis(cells.index + skip), 0, name, report)

@@ -57,7 +57,8 @@ def with_shares(
         bad = played & (frame[role].isna() | (role in GAME and frame[role] <= 0))
         if bad.any():
             raise DataError(
-                f"{cells.place(frame.index[bad][0])}: there is a contribution, but the {role.replace('_', ' ')} is "
+                f"{cells.place(frame.index[bad][0])}: there is a contribution, but the "
+                f"{role.replace('_', ' ')} is "
                 f"missing{' or not positive' * (role in GAME)}. Fill it in, or remove the row."
             )
     in_shares = (
@@ -68,7 +69,8 @@ def with_shares(
         report.understood.append("Contributions are already shares of the endowment.")
     elif "endowment" not in frame:
         raise DataError(
-            f"The endowment is not known, and is never guessed; {source} runs up to {frame['own'].max():g}. "
+            f"The endowment is not known, and is never guessed; {source} runs up to "
+            f"{frame['own'].max():g}. "
             "Give --endowment NUMBER or --endowment COL, or --endowment 1 for shares."
         )
     for role in frame.columns.intersection(["own", "others"]):
@@ -82,7 +84,8 @@ def with_shares(
             )
             name = source if role == "own" else roles["others"][0]
             raise DataError(
-                f"{cells.place(frame.index[outside][0])}: {name} is {amount[outside].iloc[0]:g}, which is "
+                f"{cells.place(frame.index[outside][0])}: {name} is {amount[outside].iloc[0]:g}, "
+                "which is "
                 f"not between 0 and {'1' if in_shares else 'the endowment'}. {remedy}"
             )
     return frame
@@ -97,7 +100,8 @@ def without_repeats(frame: pd.DataFrame, hints: list[str], report: ReadingReport
         rows = frame.index[(frame[keys] == first[keys]).all(axis=1)]
         raise DataError(
             f"Participant {first['participant']} has different rows for round {first['round']:g} "
-            f"({'; '.join(map(cells.place, rows[:2]))}). If ids restart, add --session{' ' + hints[0] if hints else ''} or more "
+            f"({'; '.join(map(cells.place, rows[:2]))}). If ids restart, add "
+            f"--session{' ' + hints[0] if hints else ''} or more "
             "columns to --participant. If people played several games, use --phase or --where."
         )
     return frame
@@ -126,11 +130,13 @@ def unbroken(frame: pd.DataFrame, report: ReadingReport) -> pd.DataFrame:
             )
         if len(played) > MOST_ROUNDS:
             raise DataError(
-                f"There are {len(played):,} rounds, and the limit is {MOST_ROUNDS:,}. Check --round, or select with --rounds."
+                f"There are {len(played):,} rounds, and the limit is {MOST_ROUNDS:,}. Check "
+                "--round, or select with --rounds."
             )
         if (jumps := np.diff(played) > 1).any():
             raise DataError(
-                f"Nobody has a round {played[:-1][jumps][0] + 1:g}, though there are later ones. Number the "
+                f"Nobody has a round {played[:-1][jumps][0] + 1:g}, though there are later ones. "
+                "Number the "
                 "rounds consecutively, or select one stretch with --rounds."
             )
     rounds = frame.groupby(series_keys(frame))["round"]
@@ -144,6 +150,7 @@ def unbroken(frame: pd.DataFrame, report: ReadingReport) -> pd.DataFrame:
         if fewer.any():
             people = frame.loc[fewer, "participant"]
             report.understood.append(
-                f"{people.nunique():,} participants have fewer rounds than their partners, and keep those: {examples(people)}."
+                f"{people.nunique():,} participants have fewer rounds than their partners, and "
+                f"keep those: {examples(people)}."
             )
     return frame

@@ -146,7 +146,8 @@ def _load(
     for name, part in tables.items():
         if len(tables) > 1 and roles["contribution"][0] not in part:
             raise DataError(
-                f"{name} has no column {roles['contribution'][0]}. Give files with the same columns."
+                f"{name} has no column {roles['contribution'][0]}. Give files with the same "
+                "columns."
             )
     report.understood = list(dict.fromkeys([*report.understood, f"Columns: {roles}."]))
     return table, roles
@@ -196,7 +197,8 @@ def _select(
         )
         if mixed.any():
             report.warnings.append(
-                f"--where splits {mixed.sum():,} group-rounds, whose others' mean then covers the chosen "
+                f"--where splits {mixed.sum():,} group-rounds, whose others' mean then covers the "
+                "chosen "
                 "members only. To drop people but keep their effect on partners, use --exclude."
             )
     return report.drop(frame, ~chosen, "not selected by --where")

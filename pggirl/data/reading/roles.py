@@ -79,7 +79,8 @@ def settle(
         )
     if not (found["group"] or found.get("others")):
         raise DataError(
-            f"The others' mean needs --group or --others. The columns are {examples(list(table), 40)}."
+            "The others' mean needs --group or --others. The columns are "
+            f"{examples(list(table), 40)}."
         )
     return Roles(found, numbers, tidy, by_session=bool(options.session) or "session" in fixed)
 
@@ -92,6 +93,7 @@ def _number(value: float | str | None, option: str) -> float | None:
         return None
     if not 0 < number < float("inf") or (option == "group-size" and (number < 2 or number % 1)):
         raise ParameterError(
-            f"--{option} must be a positive number{', whole and at least 2' * (option == 'group-size')}, not {value}."
+            f"--{option} must be a positive "
+            f"number{', whole and at least 2' * (option == 'group-size')}, not {value}."
         )
     return number

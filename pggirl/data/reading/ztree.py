@@ -57,7 +57,8 @@ def prepare(
         chosen = table[treatment] == str(options.ztree_treatment)
         if not chosen.any():
             raise DataError(
-                f"--ztree-treatment {options.ztree_treatment}: the treatments are {examples(table[treatment], 20)}."
+                f"--ztree-treatment {options.ztree_treatment}: the treatments are "
+                f"{examples(table[treatment], 20)}."
             )
         table = table[chosen].dropna(axis=1, how="all")
     variable = columns.find_all(table, options.contribution, "contribution") or columns.recognise(
@@ -70,7 +71,8 @@ def prepare(
         several = table.groupby(session)[treatment].nunique().max() > 1
         if several and not (options.phase or options.where):
             raise DataError(
-                f"Treatments {examples(table[treatment], 20)} all hold {variable[0]}. Choose one with "
+                f"Treatments {examples(table[treatment], 20)} all hold {variable[0]}. Choose one "
+                "with "
                 f"--ztree-treatment, or take them as phases with --phase {treatment}."
             )
     report.understood.append(f"z-Tree, subjects table, treatment {examples(table[treatment], 20)}.")

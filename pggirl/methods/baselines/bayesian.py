@@ -125,4 +125,7 @@ class BayesianTypes(PosteriorTypes, Estimator):
 
     @property
     def _mixing(self) -> str:
-        return f"R-hat up to {self.r_hat_.max():.2f}, effective size from {self.effective_size_.min():.0f}"
+        return (
+            f"R-hat up to {self.r_hat_.max():.2f}, effective size from "
+            f"{self.effective_size_.min():.0f}"
+        )

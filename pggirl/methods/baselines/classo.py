@@ -148,7 +148,8 @@ class CLasso(Estimator):
     def summary(self) -> str:
         """Diagnostics and estimates, as text."""
         head = (
-            f"C-Lasso, {self.n_groups_} groups: {'converged' if self.converged_ else 'not converged'} "
+            f"C-Lasso, {self.n_groups_} groups: "
+            f"{'converged' if self.converged_ else 'not converged'} "
             f"after {self.n_iter_} sweeps; information criterion {self.criterion_:.4f}"
         )
         return report([head, *self.flags_], self.estimates())

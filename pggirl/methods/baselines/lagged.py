@@ -26,7 +26,8 @@ class Lagged:
         require_panel(panel)
         if (short := panel.lengths < least_rounds).any():
             raise DataError(
-                f"This model needs games of at least {least_rounds} rounds, and {short.sum()} series "
+                f"This model needs games of at least {least_rounds} rounds, and {short.sum()} "
+                "series "
                 f"are shorter. Leave them out with panel.take(panel.lengths >= {least_rounds})."
             )
         now = np.flatnonzero(panel.steps > 0)

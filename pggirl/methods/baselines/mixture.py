@@ -129,7 +129,8 @@ class FiniteMixture(PosteriorTypes, Estimator):
         """Diagnostics and estimates, as text."""
         lines = [
             f"Finite mixture of {len(self.labels_):,} series: "
-            f"{'converged' if self.converged_ else 'not converged'} after {self.n_iter_} iterations",
+            f"{'converged' if self.converged_ else 'not converged'} after {self.n_iter_} "
+            "iterations",
             f"Log-likelihood {self.log_likelihood_:.2f}, reached by {self.n_starts_at_best_} of "
             f"{self.n_init} starts; errors clustered by {self.clustered_by_}",
         ]

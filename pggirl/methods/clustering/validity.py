@@ -29,7 +29,10 @@ def cluster_indices(
     model = DTWClustering() if model is None else model
     series = model.series_of(panel)
     if len(series) > EXACT_UP_TO:
-        message = f"The indices use a random {SAMPLE:,} of the {len(series):,} series, and sizes are of that sample."
+        message = (
+            f"The indices use a random {SAMPLE:,} of the {len(series):,} series, and sizes are of "
+            "that sample."
+        )
         warnings.warn(message, PggirlWarning, stacklevel=2)
         series = series.take(
             np.sort(

@@ -71,7 +71,7 @@ class ExperienceHIQL(Estimator):
         require_integer("max_iter", self.max_iter, 1)
         if panel.lengths.max() < 3:
             raise DataError("Switching with experience needs games of at least three rounds.")
-        options = list(
+        options: list[tuple[int, float]] = list(
             product(
                 np.atleast_1d(self.n_intentions).tolist(), np.atleast_1d(self.shrinkage).tolist()
             )
@@ -124,7 +124,8 @@ class ExperienceHIQL(Estimator):
         """Diagnostics and coefficients, as text."""
         head = (
             f"ExperienceHIQL, K = {self.n_intentions_}, shrinkage {self.shrinkage_:g}: "
-            f"{'converged' if self.converged_ else 'not converged'}; log-likelihood {self.log_likelihood_:.2f}"
+            f"{'converged' if self.converged_ else 'not converged'}; log-likelihood "
+            f"{self.log_likelihood_:.2f}"
         )
         return report([head], self.to_frame())
 
@@ -157,7 +158,7 @@ class ExperienceHIQL(Estimator):
     ) -> OptimizeResult:
         def loss(flat: Floats) -> tuple[float, Floats]:
             log_likelihood, gradient = likelihood.evaluate(Weights.of(flat, k, self.n_bins))
-            return shrinkage / 2 * flat @ flat - log_likelihood, shrinkage * flat - gradient
+            return float(shrinkage / 2 * flat @ flat - log_likelihood), shrinkage * flat - gradient
 
         start = np.random.default_rng(self.random_state).normal(
             0, 0.3, Weights.size(k, self.n_bins)

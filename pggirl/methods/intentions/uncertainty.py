@@ -32,7 +32,8 @@ def bootstrap_intentions(
     units = pd.factorize(panel.units[playing])[0]
     if units.max() == 0:
         raise DataError(
-            "Everyone is in one matching group, so there is nothing to resample. Name smaller independent units."
+            "Everyone is in one matching group, so there is nothing to resample. Name smaller "
+            "independent units."
         )
 
     def flattened(fit: em.Model, dynamics: Floats) -> Floats:

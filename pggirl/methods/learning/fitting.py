@@ -231,13 +231,15 @@ def _flags(
     )
     if not rule.needs_payoffs and (np.abs(best.theta).max() > _SEPARATED or best.loss < 1e-6):
         flags.append(
-            "Perfect separation: some choices are predicted exactly, so the coefficients have no finite estimate."
+            "Perfect separation: some choices are predicted exactly, so the coefficients have no "
+            "finite estimate."
         )
     elif not best.converged:
         flags.append("The search did not converge.")
     if "A" in rule.names and best.theta[0] < 2 * spread[0]:
         flags.append(
-            "The stimulus barely depends on the payoff, so only the product of beta and A is identified."
+            "The stimulus barely depends on the payoff, so only the product of beta and A is "
+            "identified."
         )
     at_bound = np.isclose(best.theta[:, None], rule.bounds, rtol=0, atol=1e-4).any(axis=1)
     for label, chosen in [

@@ -39,7 +39,8 @@ class Findings:
         self.subsample = at_most(panel, MOST_FOR_SELECTION, self.settings.seed)
         if len(self.subsample) < len(panel):
             self.notes.append(
-                f"Any choice of the numbers of clusters and intentions, and the learning rules, use a random {len(self.subsample):,} of the {len(panel):,} series."
+                "Any choice of the numbers of clusters and intentions, and the learning rules, "
+                f"use a random {len(self.subsample):,} of the {len(panel):,} series."
             )
 
     @cached_property
@@ -68,13 +69,15 @@ class Findings:
             best = None if self.indices is None else best_n_clusters(self.indices, least)
             if best is None:
                 self.notes.append(
-                    f"No split leaves {self.min_cluster_size} people in every cluster, so all are in one. Lower -p min_cluster_size=, or give -p n_clusters=."
+                    f"No split leaves {self.min_cluster_size} people in every cluster, so all are "
+                    "in one. Lower -p min_cluster_size=, or give -p n_clusters=."
                 )
             k = best or 1
         model = self._clustering(k).fit(self.panel)
         if model.landmarks_ is not None:
             self.notes.append(
-                f"With so many people, the clusters and their silhouette are approximated from {len(model.landmarks_):,} landmarks."
+                "With so many people, the clusters and their silhouette are approximated from "
+                f"{len(model.landmarks_):,} landmarks."
             )
         return model
 
@@ -128,7 +131,8 @@ class Findings:
         rules = applicable_rules(panel)
         if "bm" not in rules:
             self.notes.append(
-                "The rules that learn from payoffs are left out. Give --mpcr, and --group-size if there are no groups."
+                "The rules that learn from payoffs are left out. Give --mpcr, and --group-size "
+                "if there are no groups."
             )
         n_bootstrap = s.n_bootstrap if s.uncertainty else 0
         return {
@@ -187,7 +191,8 @@ class Findings:
             self.notes.append(f"By {name}: {test.design}")
             if test.unit == "participant":
                 self.notes.append(
-                    "Groups are not known, so the tests treat people as independent and overstate the evidence. Give --matching-group."
+                    "Groups are not known, so the tests treat people as independent and "
+                    "overstate the evidence. Give --matching-group."
                 )
         return found
 
@@ -198,7 +203,8 @@ class Findings:
             return None
         if self.panel.units.max() == 0:
             self.notes.append(
-                "Everyone is in one matching group, so nothing can be resampled. Give --matching-group."
+                "Everyone is in one matching group, so nothing can be resampled. Give "
+                "--matching-group."
             )
             return None
         return self.clustering.stability(

@@ -80,6 +80,7 @@ class Report:
             '<!DOCTYPE html><html lang="en"><head><meta charset="utf-8">'
             '<meta name="viewport" content="width=device-width, initial-scale=1">'
             f"<title>{escape(title)}</title><style>{style}</style></head>"
-            f'<body class="bd-content pggirl-report">{banner}<h1>{escape(title)}</h1>{"".join(self._parts)}</body></html>',
+            '<body class="bd-content '
+            f'pggirl-report">{banner}<h1>{escape(title)}</h1>{"".join(self._parts)}</body></html>',
             "utf-8",
         )

@@ -49,7 +49,8 @@ class Request:
         for name in filter(None, (self.by, self.compare_with)):
             if not constant_within_series(panel, name):
                 raise DataError(
-                    f"{name} changes within a participant. If it marks separate games, give it as --phase."
+                    f"{name} changes within a participant. If it marks separate games, give it as "
+                    "--phase."
                 )
         if self.by and pd.isna(panel.first(self.by)).any():
             raise DataError(
@@ -68,13 +69,15 @@ class Request:
         if isinstance(choice, int):
             if choice not in horizons:
                 raise ParameterError(
-                    f"horizon={choice} is not possible: the games have {', '.join(map(str, np.unique(horizons)))} rounds."
+                    f"horizon={choice} is not possible: the games have "
+                    f"{', '.join(map(str, np.unique(horizons)))} rounds."
                 )
             self._leave_out(panel, usable & (horizons != choice), f"not of horizon {choice}")
             usable &= horizons == choice
         if usable.sum() < FEWEST_SERIES:
             raise DataError(
-                f"The analysis needs at least {FEWEST_SERIES} participants with two rounds or more, and has {usable.sum()}."
+                f"The analysis needs at least {FEWEST_SERIES} participants with two rounds or "
+                f"more, and has {usable.sum()}."
             )
         present = np.unique(horizons[usable])
         if len(present) > 1 and (choice == "pooled" or panel.phase is not None):

@@ -40,7 +40,8 @@ def play(report: Report, found: Findings) -> None:
             band=("low", "high"),
             domain=(0, 1),
         ),
-        f"Mean contribution, with 95% intervals. The first round less the last is {describe.decline(panel):.2f}.",
+        "Mean contribution, with 95% intervals. The first round less the last is "
+        f"{describe.decline(panel):.2f}.",
     )
     columns = {"type": "Type", "count": "People", "share": "Share"}
     report.table(
@@ -60,7 +61,8 @@ def clusters(report: Report, found: Findings) -> None:
         else "own contributions and the others' mean"
     )
     report.say(
-        f"People are clustered on {what}, by dynamic time warping, which forgives differences in timing. "
+        f"People are clustered on {what}, by dynamic time warping, which forgives differences in "
+        "timing. "
         "Partners shape a path, so these are clusters of trajectories, not fixed kinds of person."
     )
     silhouette = (
@@ -71,7 +73,8 @@ def clusters(report: Report, found: Findings) -> None:
     report.figure(
         "clusters",
         figures.clusters(found.panel, model.labels_, names),
-        f"Each row is a person, sorted by mean contribution; beyond {MAX_ROWS} in a cluster, neighbours are averaged.{silhouette}",
+        f"Each row is a person, sorted by mean contribution; beyond {MAX_ROWS} in a cluster, "
+        f"neighbours are averaged.{silhouette}",
     )
     report.table(
         "clusters",
@@ -89,8 +92,10 @@ def clusters(report: Report, found: Findings) -> None:
         report.table(
             "cluster-indices",
             found.indices.drop(columns="sizes"),
-            f"The number of clusters has the best average of three scaled indices, among those with at least {found.min_cluster_size} "
-            "people in each. The indices often favour few clusters; -p n_clusters= sets the number.",
+            "The number of clusters has the best average of three scaled indices, among those "
+            f"with at least {found.min_cluster_size} "
+            "people in each. The indices often favour few clusters; -p n_clusters= sets the "
+            "number.",
             {
                 "n_clusters": "Clusters",
                 "silhouette": "Silhouette",
@@ -106,7 +111,8 @@ def clusters(report: Report, found: Findings) -> None:
     report.table(
         "paper-types",
         types,
-        "The nearest of Hausladen et al.'s six types, as we reconstruct them. A poor match is further from it than 95% of their participants.",
+        "The nearest of Hausladen et al.'s six types, as we reconstruct them. A poor match is "
+        "further from it than 95% of their participants.",
         {
             "paper_type": "Type",
             "paper_type_name": "Name",
@@ -120,7 +126,8 @@ def clusters(report: Report, found: Findings) -> None:
         report.table(
             "compare-with",
             table,
-            f"Clusters against {found.request.compare_with}. The adjusted Rand index is {ari:.2f}: 1 is full agreement, 0 is chance.",
+            f"Clusters against {found.request.compare_with}. The adjusted Rand index is "
+            f"{ari:.2f}: 1 is full agreement, 0 is chance.",
             headings,
         )
 
@@ -129,7 +136,8 @@ def intentions(report: Report, found: Findings) -> None:
     """The model for everybody, and its refits within clusters."""
     model = found.intentions
     report.say(
-        "An intention is a way of responding to the others' last mean; intention 1 gives most. Habit or a plain "
+        "An intention is a way of responding to the others' last mean; intention 1 gives most. "
+        "Habit or a plain "
         "trend can also look like switching between intentions, so read them as a description."
     )
     if found.scores_by_k is not None:
@@ -149,7 +157,8 @@ def intentions(report: Report, found: Findings) -> None:
     report.table(
         "intentions",
         chain,
-        f"Hierarchical inverse Q-learning on {model.n_decisions_:,} decisions, by the exact protocol.",
+        f"Hierarchical inverse Q-learning on {model.n_decisions_:,} decisions, by the exact "
+        "protocol.",
         chain_columns(chain),
     )
     report.figure(
@@ -172,7 +181,8 @@ def intentions(report: Report, found: Findings) -> None:
     report.table(
         "intentions-by-cluster",
         found.intentions_by_cluster(),
-        "The model refitted within each cluster. Where play barely varies, staying is not identified.",
+        "The model refitted within each cluster. Where play barely varies, staying is not "
+        "identified.",
         {
             "cluster": "Cluster",
             "intention": "Intention",
@@ -194,7 +204,8 @@ def uncertainty(report: Report, found: Findings) -> None:
             found.profiles[["cluster", "name"]].assign(
                 overlap=stability.jaccard, confidence=confidence
             ),
-            "Overlap is a cluster's mean Jaccard index with its counterpart when groups are resampled. Confidence is how often a member stays in it.",
+            "Overlap is a cluster's mean Jaccard index with its counterpart when groups are "
+            "resampled. Confidence is how often a member stays in it.",
             {
                 "cluster": "Cluster",
                 "name": "Name",
@@ -207,7 +218,8 @@ def uncertainty(report: Report, found: Findings) -> None:
     report.table(
         "transition-intervals",
         intervals.query("quantity == 'transition'"),
-        "Transitions with 95% bootstrap intervals. Those of policies and rewards are in the tables folder.",
+        "Transitions with 95% bootstrap intervals. Those of policies and rewards are in the "
+        "tables folder.",
         {
             "intention": "From intention",
             "to": "To",
@@ -269,7 +281,8 @@ def learning(report: Report, found: Findings) -> None:
     report.table(
         "learning",
         table.assign(rule=table["model"].map(titles)),
-        "Our reconstructions of Horita et al.'s rules, on rounds 3 onwards. MSE is the mean squared error.",
+        "Our reconstructions of Horita et al.'s rules, on rounds 3 onwards. MSE is the mean "
+        "squared error.",
         RULE_COLUMNS,
         RULE_DIGITS,
     )

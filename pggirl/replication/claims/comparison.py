@@ -12,7 +12,10 @@ from pggirl.replication.study.whole import Study
 
 SOURCE = "Hausladen et al., section 5.1, "
 SIMILAR, TIE = 0.5, 0.02
-BOTH_WAYS = "It is tested on the own contribution alone and on both channels; if those disagree, inconclusive."
+BOTH_WAYS = (
+    "It is tested on the own contribution alone and on both channels; if those disagree, "
+    "inconclusive."
+)
 
 
 def claims(study: Study) -> list[Claim]:
@@ -63,9 +66,11 @@ def _idiosyncratic_switches(study: Study, table: pd.DataFrame) -> Claim:
     return Claim(
         "distance-switch-timing",
         SOURCE + "Fig. 2A",
-        "DTW puts early and late switchers together, while the Euclidean distance sorts them by round.",
+        "DTW puts early and late switchers together, while the Euclidean distance sorts them by "
+        "round.",
         "pyramids against blocks, by eye",
-        f"Within spectral clusters, the round of a threshold switch varies more under DTW. {BOTH_WAYS}",
+        "Within spectral clusters, the round of a threshold switch varies more under DTW. "
+        f"{BOTH_WAYS}",
     ).judged(
         study.sample.origin,
         f"a standard deviation of {warped['own']:.1f} rounds against {plain['own']:.1f} on own "
@@ -100,7 +105,8 @@ def _switching_points(study: Study) -> list[Claim]:
         "a U shape at every horizon",
         "The first and the last round each have more than the mean of the rounds between. If that "
         "depends on how tied changes are counted, inconclusive.",
-        "The paper does not say how it breaks ties. Fig. 2B's counterpart shows the other horizons.",
+        "The paper does not say how it breaks ties. Fig. 2B's counterpart shows the other "
+        "horizons.",
     )
     spread = Claim(
         "switching-every-round",
@@ -144,7 +150,8 @@ def _algorithms_agree(study: Study) -> Claim:
         f"The mean ARI over their pairs is at least {SIMILAR}. {BOTH_WAYS}",
     ).judged(
         study.sample.origin,
-        f"a mean ARI of {own.mean():.2f} on own contributions and {both.mean():.2f} on both channels",
+        f"a mean ARI of {own.mean():.2f} on own contributions and {both.mean():.2f} on both "
+        "channels",
         by_agreement([own.mean() >= SIMILAR, both.mean() >= SIMILAR]),
     )
 
@@ -155,7 +162,8 @@ def _spectral_is_best(
     values = table.loc["dtw", column].unstack().loc[list(PAPERS_ALGORITHMS)]
     lead = values.loc["spectral"] - values.drop("spectral").max()
     ours = "; ".join(
-        f"{values[c]['spectral']:.2f} against at best {values[c].drop('spectral').max():.2f} on {words}"
+        f"{values[c]['spectral']:.2f} against at best {values[c].drop('spectral').max():.2f} on "
+        f"{words}"
         for c, words in [("own", "own contributions"), ("both", "both channels")]
     )
     return Claim(
@@ -163,7 +171,8 @@ def _spectral_is_best(
         SOURCE + "Fig. S.3",
         f"Of the four algorithms, spectral clustering {text}.",
         "judged by eye",
-        f"It leads by more than {TIE} in {measure}; a smaller gap either way is inconclusive. {BOTH_WAYS}",
+        f"It leads by more than {TIE} in {measure}; a smaller gap either way is inconclusive. "
+        f"{BOTH_WAYS}",
         "The measure is ours, and an eye may weigh other things.",
     ).judged(study.sample.origin, ours, by_agreement([*(lead > TIE), *(lead > -TIE)]))
 

@@ -44,7 +44,10 @@ def _simple_rule(field: FieldMethods) -> tuple[str, Verdict]:
 def _classo_fails(field: FieldMethods) -> tuple[str, Verdict]:
     fit = field.classo()
     sizes = np.bincount(fit.labels_, minlength=fit.n_groups_)
-    ours = f"it {'converges' if fit.converged_ else 'does not converge'}, with {listed(sizes, 'd')} members"
+    ours = (
+        f"it {'converges' if fit.converged_ else 'does not converge'}, with {listed(sizes, 'd')} "
+        "members"
+    )
     return ours, _if_matched(not fit.converged_ or sizes.min() <= 3)
 
 
@@ -61,14 +64,20 @@ def _subgroups(field: FieldMethods) -> tuple[str, Verdict]:
 
 def _volatile_dominates(field: FieldMethods) -> tuple[str, Verdict]:
     table = field.composition()
-    ours = f"mostly cluster {listed(table.idxmax(), 'd')}, with {listed(table.loc[6], 'd')} from cluster 6, {ORDER}"
+    ours = (
+        f"mostly cluster {listed(table.idxmax(), 'd')}, with {listed(table.loc[6], 'd')} from "
+        f"cluster 6, {ORDER}"
+    )
     return ours, _if_matched((table.idxmax() == 2).all() and not table.loc[6].any())
 
 
 def _clearest(field: FieldMethods) -> tuple[str, Verdict]:
     scores = field.table().set_index("method").filter(like="silhouette").loc[[OURS, *IN_FIG_2C]]
     wins = scores.idxmax() == OURS
-    ours = f"best in {wins.sum()} of {len(wins)} comparisons; on its own terms {scores.iloc[0, 0]:.2f} against at best {scores.iloc[1:, 0].max():.2f}"
+    ours = (
+        f"best in {wins.sum()} of {len(wins)} comparisons; on its own terms "
+        f"{scores.iloc[0, 0]:.2f} against at best {scores.iloc[1:, 0].max():.2f}"
+    )
     return ours, by_agreement(wins)
 
 

@@ -52,7 +52,10 @@ def _across() -> list[tuple[Claim, Across]]:
     def claim(name: str, text: str, published: str, rule: str) -> Claim:
         return Claim(f"horizon-{name}", SOURCE, text, published, rule, CONFOUNDED)
 
-    alike = f"Every difference between two horizons has its 95% interval inside ±{ALIKE}. It fails if one lies wholly outside."
+    alike = (
+        f"Every difference between two horizons has its 95% interval inside ±{ALIKE}. It fails if "
+        "one lies wholly outside."
+    )
     return [
         (
             claim(
@@ -113,7 +116,8 @@ def _across() -> list[tuple[Claim, Across]]:
                 "switchers",
                 "There are threshold switchers at every horizon.",
                 "a cluster of them at 7, 10 and 30 rounds",
-                f"At each horizon, the 95% interval of the share whose path is one deep step down is above {RARE:.0%}. It fails if one is wholly below.",
+                "At each horizon, the 95% interval of the share whose path is one deep step down "
+                f"is above {RARE:.0%}. It fails if one is wholly below.",
             ),
             _switchers,
         ),
@@ -236,7 +240,10 @@ def _within() -> list[tuple[int, Claim, Within]]:
 def _matches(printed: np.ndarray, paper: str, exact: str, tolerance: float) -> Within:
     def test(results: Intentions) -> tuple[str, Verdict]:
         table = results.table()
-        ours = f"{listed(table[paper])} by the paper's protocol; {listed(table[exact])} by the exact one"
+        ours = (
+            f"{listed(table[paper])} by the paper's protocol; {listed(table[exact])} by the exact "
+            "one"
+        )
         if not table["identified"].any():
             return ours, Verdict.INCONCLUSIVE
         misses = [(table[c] - printed).abs()[table["identified"]].max() for c in (paper, exact)]

@@ -125,7 +125,8 @@ def _stable() -> tuple[Claim, Test]:
         PAPER + "section 5.2 and Fig. 3",
         "Clusters 1, 5 and 6 hold stable intentions after the start.",
         "stable after initial transitions",
-        f"From round 3 on, the probability of an intention moves by under {STABLE} a round in each.",
+        f"From round 3 on, the probability of an intention moves by under {STABLE} a round in "
+        "each.",
     ), test
 
 

@@ -86,8 +86,10 @@ def _table_s3() -> Claim:
         SUPPLEMENT + "Table S3",
         "The printed log-likelihoods, AICs and MSEs fit together.",
         f"MSEs of {listed(printed['mse'])}",
-        f"A Gaussian likelihood on {THEIR_DECISIONS:,} decisions gives the MSEs as rounded, and the AICs count four parameters.",
-        "This is how we inferred their likelihood, so it checks our reading as much as their table.",
+        f"A Gaussian likelihood on {THEIR_DECISIONS:,} decisions gives the MSEs as rounded, and "
+        "the AICs count four parameters.",
+        "This is how we inferred their likelihood, so it checks our reading as much as their "
+        "table.",
     ).judged(
         Origin.OWN,
         f"{listed(implied, '.3f')}, with {listed(counted, '.0f')} parameters",
@@ -131,7 +133,8 @@ def _about_people(game: str) -> list[tuple[Claim, Test, str]]:
                 ABSTRACT,
                 "it does not change the response to the others.",
                 "an α₄ of −0.38 to 0.75",
-                f"MCC's α₄ has its interval inside ±{NEGLIGIBLE}, the largest that they print. It fails if wholly outside.",
+                f"MCC's α₄ has its interval inside ±{NEGLIGIBLE}, the largest that they print. It "
+                "fails if wholly outside.",
             ),
             _same_slope,
             "mcc",
@@ -153,7 +156,8 @@ def _about_people(game: str) -> list[tuple[Claim, Test, str]]:
                 ABSTRACT,
                 "learning predicts about as well as MCC.",
                 "about as accurate",
-                "Held out, the better of BM and RE is nearer to MCC's error than to CC's, with a 95% interval by group.",
+                "Held out, the better of BM and RE is nearer to MCC's error than to CC's, with a "
+                "95% interval by group.",
             ),
             _as_accurate,
             "re",
@@ -200,7 +204,10 @@ def _overlap(fits: RuleFits) -> tuple[str, Verdict]:
 def _as_accurate(fits: RuleFits) -> tuple[str, Verdict]:
     error = fits.comparison().set_index("model")["held_out_mse"]
     learner = error[["bm", "re"]].idxmin()
-    ours = f"a held-out MSE of {error[learner]:.3f} for {SHORT_NAMES[learner]}, {error['mcc']:.3f} for MCC and {error['cc']:.3f} for CC"
+    ours = (
+        f"a held-out MSE of {error[learner]:.3f} for {SHORT_NAMES[learner]}, {error['mcc']:.3f} "
+        f"for MCC and {error['cc']:.3f} for CC"
+    )
     return ours, by_sign(fits.advantage({"cc": 0.5, "mcc": 0.5, learner: -1}))
 
 
@@ -222,13 +229,17 @@ def _about_models(learning: Learning) -> list[Claim]:
             ABSTRACT + ", Figs. S3 and S4",
             "Learners with no social preference behave like moody conditional cooperators.",
             "reinforcement learning as the mechanism",
-            "At their estimates for fixed partners, BM and RE in both games have a slope on the others "
-            "and a shift from the own last action, with intervals above 0. If only some do, inconclusive.",
+            "At their estimates for fixed partners, BM and RE in both games have a slope on the "
+            "others "
+            "and a shift from the own last action, with intervals above 0. If only some do, "
+            "inconclusive.",
             "It shows that learning can produce the pattern, not that it does so in people.",
             about_model=True,
         ).judged(
             Origin.SIMULATED,
-            f"slopes of {listed(value['slope'][theirs])} and shifts of {listed(value['level'][theirs])}, for BM / RE in the dilemma and then in the public goods game",
+            f"slopes of {listed(value['slope'][theirs])} and shifts of "
+            f"{listed(value['level'][theirs])}, for BM / RE in the dilemma and then in the public "
+            "goods game",
             by_agreement((low["slope"][theirs] > 0) & (low["level"][theirs] > 0)),
         ),
         Claim(
@@ -236,11 +247,13 @@ def _about_models(learning: Learning) -> list[Claim]:
             "Ezaki et al., on whose model Horita et al. build",
             "Aspiration learning produces the pattern, and directional learning does not.",
             "so for thresholds of 0.3 and 0.4",
-            f"The slope's interval is above {CLEAR_SLOPE} and it is steeper after giving much, for BM only.",
+            f"The slope's interval is above {CLEAR_SLOPE} and it is steeper after giving much, "
+            "for BM only.",
             about_model=True,
         ).judged(
             Origin.SIMULATED,
-            f"slopes of {listed(value['slope'][ezaki][is_bm])} for BM, and {listed(value['slope'][ezaki][~is_bm])} for directional learning",
+            f"slopes of {listed(value['slope'][ezaki][is_bm])} for BM, and "
+            f"{listed(value['slope'][ezaki][~is_bm])} for directional learning",
             bool((moody == is_bm).all()),
         ),
     ]

@@ -41,14 +41,16 @@ def _convergence(study: Study) -> list[Claim]:
         means = runs.mean()
         ours = (
             f"{column} of {means['clusters']:{spec}} in clusters, {means['everyone']:{spec}} on "
-            f"everyone and {means['random sets']:{spec}} in random sets; a saving of {saving:{spec}}"
+            f"everyone and {means['random sets']:{spec}} in random sets; a saving of "
+            f"{saving:{spec}}"
         )
         claim = Claim(
             f"em-{column}",
             "Hausladen et al., section 3.4",
             text,
             "argued from a bound for stochastic gradients, not measured",
-            "Under the exact protocol, the 95% interval of the saving over random starts is above 0.",
+            "Under the exact protocol, the 95% interval of the saving over random starts is "
+            "above 0.",
         )
         found.append(claim.judged(study.sample.origin, ours, by_sign(saving)))
     score = table.groupby("fitted_to")["score"].mean()
@@ -60,7 +62,10 @@ def _convergence(study: Study) -> list[Claim]:
         "The training log-likelihood is higher in clusters than on everyone and in random sets.",
         "The clusters were formed from these very paths, so this is not out of sample.",
     )
-    ours = f"{listed(score[['clusters', 'everyone', 'random sets']])} in clusters, on everyone and in random sets"
+    ours = (
+        f"{listed(score[['clusters', 'everyone', 'random sets']])} in clusters, on everyone and "
+        "in random sets"
+    )
     return [*found, fit.judged(study.sample.origin, ours, score.idxmax() == "clusters")]
 
 
@@ -70,7 +75,8 @@ def _tracking(study: Study) -> Claim:
         "Hausladen et al., section 5.2 and Fig. 3",
         "An intention follows the others' play in some people, and the own action in others.",
         "examples of both",
-        f"Among people whose paths all vary, each correlates more strongly for at least {MINORITY:.0%}.",
+        "Among people whose paths all vary, each correlates more strongly for at least "
+        f"{MINORITY:.0%}.",
     )
     shares = []
     for protocol in PROTOCOLS:
@@ -85,7 +91,10 @@ def _tracking(study: Study) -> Claim:
         if not links:
             return claim.unchecked("Nobody's intention, action and state all vary.")
         shares.append(float(np.mean([others > own + 1e-9 for own, others in links])))
-    ours = f"it follows the others in {shares[0]:.0%} by the paper's protocol, and {shares[1]:.0%} by the exact one"
+    ours = (
+        f"it follows the others in {shares[0]:.0%} by the paper's protocol, and {shares[1]:.0%} "
+        "by the exact one"
+    )
     return claim.judged(
         study.sample.origin, ours, by_protocol(*(MINORITY <= s <= 1 - MINORITY for s in shares))
     )
@@ -93,7 +102,10 @@ def _tracking(study: Study) -> Claim:
 
 def _free_riders_settle(results: Intentions) -> tuple[str, Verdict]:
     ends = [1 - results.giving_paths(p, 1).mean().to_numpy()[[0, -1]] for p in PROTOCOLS]
-    ours = f"{listed(ends[0])} first and last by the paper's protocol; {listed(ends[1])} by the exact one"
+    ours = (
+        f"{listed(ends[0])} first and last by the paper's protocol; {listed(ends[1])} by the "
+        "exact one"
+    )
     return ours, by_protocol(*(0.5 <= first < last and last > 0.9 for first, last in ends))
 
 
@@ -115,9 +127,11 @@ _OF_THE_SIX = [
         Claim(
             "intentions-free-riders-settle",
             "Hausladen et al., section 5.3",
-            "Cluster 1's main intention starts at a medium or high level, and rises to near certainty.",
+            "Cluster 1's main intention starts at a medium or high level, and rises to near "
+            "certainty.",
             "a rise to a high, steady state",
-            "The mean probability of the lower-giving intention starts at 0.5 or more and rises above 0.9.",
+            "The mean probability of the lower-giving intention starts at 0.5 or more and rises "
+            "above 0.9.",
         ),
         _free_riders_settle,
     ),
@@ -127,7 +141,8 @@ _OF_THE_SIX = [
             "Hausladen et al., section 5.2",
             "Cluster 3's shift comes at the third step.",
             "step three",
-            "Its mean probability falls most in round 3, 4 or 5, since steps may count from round 2 and from 0.",
+            "Its mean probability falls most in round 3, 4 or 5, since steps may count from "
+            "round 2 and from 0.",
         ),
         _shift_is_early,
     ),
@@ -137,7 +152,8 @@ _OF_THE_SIX = [
             "Hausladen et al., sections 5.3 and 6",
             "Even clusters 1 and 5 take the group's behaviour into account.",
             "they integrate it, though their choices stay",
-            "In both, contributions covary with the others' last mean, net of person and round, with "
+            "In both, contributions covary with the others' last mean, net of person and round, "
+            "with "
             "a 95% interval above 0.",
             "Any response that leaves no trace in choices is beyond these data.",
         ),

@@ -44,7 +44,8 @@ def _low_discount_is_unstable(results: Robustness) -> tuple[str, Verdict]:
     rows = table[table["variant"].str.startswith("discount")]
     stable = rows["converged"] & np.isfinite(rows["reward_change"]) & (rows["agreement"] == 1)
     return (
-        f"{stable.sum()} of {len(rows)} discounts from 0 to 0.999 give the same intentions, and finite rewards",
+        f"{stable.sum()} of {len(rows)} discounts from 0 to 0.999 give the same intentions, and "
+        "finite rewards",
         by_test(not stable.all()),
     )
 
@@ -65,7 +66,8 @@ _CLAIMS = [
             "Play has more structure than one intention, inertia or a trend would give it.",
             "two intentions",
             ALL_NULLS,
-            "Lasting differences between people would pass this test too. It does not show switching.",
+            "Lasting differences between people would pass this test too. It does not show "
+            "switching.",
         ),
         _rejects_all("everyone", "another intention"),
     ),
@@ -86,7 +88,8 @@ _CLAIMS = [
             "A low discount factor makes the estimation unstable.",
             "instabilities and convergence issues",
             "Some discount gives other intentions, infinite rewards or no convergence.",
-            "We solve for rewards in closed form. An iterative solver, such as the paper's, may well struggle.",
+            "We solve for rewards in closed form. An iterative solver, such as the paper's, may "
+            "well struggle.",
             about_model=True,
         ),
         _low_discount_is_unstable,
@@ -97,7 +100,8 @@ _CLAIMS = [
             SECTION_6,
             "Including the first round improves the estimates.",
             "a conjecture",
-            "The held-out score of later rounds rises by more than two standard errors, paired by group.",
+            "The held-out score of later rounds rises by more than two standard errors, paired "
+            "by group.",
         ),
         _first_round_helps,
     ),

@@ -1,5 +1,7 @@
 """The paper's clustering of one sample."""
 
+from functools import cached_property
+
 import numpy as np
 import pandas as pd
 from sklearn.base import clone
@@ -59,7 +61,7 @@ class Clusters(Results):
         """Each series' cluster, from 0."""
         return self.fitted().labels_
 
-    @property
+    @cached_property
     def members(self) -> list[Panel]:
         """One panel per cluster."""
         return [self.panel.take(self.labels == label) for label in range(self.n_clusters)]

@@ -1,5 +1,6 @@
 """Other distances and algorithms on the same people."""
 
+from functools import cached_property
 from itertools import product
 
 import numpy as np
@@ -39,10 +40,15 @@ def method_name(metric: str, algorithm: str) -> str:
 class Comparison(Results):
     """Partitions by every method, and measures to compare them by."""
 
-    @property
+    @cached_property
     def aligned(self) -> Panel:
         """The rounds that everyone played, since some methods compare round by round."""
         return self.panel.first_rounds(self.panel.lengths.min())
+
+    @cached_property
+    def steps(self) -> pd.DataFrame:
+        """The single step that fits each path best."""
+        return switching.best_steps(self.aligned)
 
     @shared
     def distances(self, channels: str, metric: str) -> Floats:
@@ -59,10 +65,10 @@ class Comparison(Results):
 
     def measures(self, labels: Ints, channels: str) -> dict[str, float]:
         """Validity under both distances, and how the threshold switchers are treated."""
-        is_switcher = switching.is_threshold_switcher(self.aligned)
+        is_switcher = switching.is_deep_step(self.steps)
         sizes = np.bincount(labels)
         caught = np.bincount(labels, is_switcher)
-        when = switching.best_steps(self.aligned)["round"][is_switcher]
+        when = self.steps["round"][is_switcher]
         deviation = when - when.groupby(labels[is_switcher]).transform("mean")
         return {
             "smallest": int(sizes[sizes > 0].min()),
@@ -114,7 +120,7 @@ class Comparison(Results):
 
     def falling_clusters(self, labels: Ints, count: int) -> list[int]:
         """The clusters whose contributions fall most, as in Fig. 2A."""
-        depth = pd.Series(switching.best_steps(self.aligned)["depth"]).groupby(labels).mean()
+        depth = pd.Series(self.steps["depth"]).groupby(labels).mean()
         return sorted(depth.nlargest(count).index)
 
     def _model(self, k: int, channels: str, metric: str, algorithm: str) -> DTWClustering:

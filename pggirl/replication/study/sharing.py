@@ -2,6 +2,7 @@
 
 import functools
 import os
+import pickle
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -70,7 +71,7 @@ def shared(method: Method) -> Method:
 
 def remember(folder: Path, key: str, known: Known) -> None:
     """Store what `load_or_compute` should find."""
-    joblib.dump(known, folder / joblib.hash(key))
+    (folder / joblib.hash(key)).write_bytes(pickle.dumps(known))
 
 
 def load_or_compute(key: str, compute: Callable[[], Any]) -> Known:
@@ -80,7 +81,7 @@ def load_or_compute(key: str, compute: Callable[[], Any]) -> Known:
     file = Path(os.environ[SHARED_FOLDER]) / joblib.hash(key)
     with FileLock(file.with_suffix(".lock")):
         if file.exists():
-            return cast(Known, joblib.load(file))
+            return cast(Known, pickle.loads(file.read_bytes()))
         known = usage.watching(compute)
         remember(file.parent, key, known)
         return known
