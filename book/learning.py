@@ -68,7 +68,8 @@ pggirl.equivalent_games(group_size=4, benefit_to_cost=2)
 #
 # $$
 # s = d \tanh\big(\beta (r - A)\big), \qquad
-# p \leftarrow \begin{cases} p + (1 - p)\, s & \text{if } s \ge 0, \\ p + p\, s & \text{if } s < 0. \end{cases}
+# p \leftarrow \begin{cases} p + (1 - p)\, s & \text{if } s \ge 0, \\
+# p + p\, s & \text{if } s < 0. \end{cases}
 # $$ (bush-mosteller)
 #
 # Suppose $p = 0.5$, I gave everything and the others gave nothing. I earn $0.4$ endowments. With

@@ -314,8 +314,8 @@ page.table(
 )
 page.say(
     """
-    A lead shows that hidden states help to predict. It does not show that they are intentions. The
-    table is also at a disadvantage in small samples, where its many cells are thinly filled.
+    A lead shows better prediction, not that the hidden states are intentions. Part of it may come
+    from shrinkage alone, since the table's many cells are thinly filled in a small sample.
     """
 )
 

@@ -57,7 +57,9 @@ def gather_ledger(book: Path) -> pd.DataFrame:
 
 def _firmness(row: Any) -> str:
     split = f": {row.paper:.0%} by the paper's protocol, {row.exact:.0%} by the exact one"
-    return f"{row.share:.0%} of {row.analyses} analyses" + split * (row.paper != row.exact)
+    # An id that ends in a hyphen covers several claims, of which the curve tests only some.
+    scope = f" (tested: {row.headline.lower()})" * row.id.endswith("-")
+    return f"{row.share:.0%} of {row.analyses} analyses" + split * (row.paper != row.exact) + scope
 
 
 def exhibit_map(book: Path) -> pd.DataFrame:

@@ -11,10 +11,10 @@ from pggirl.replication.study.whole import Study
 # What the paper says, in a line, and the start of the ids of the rows that decide it.
 HEADLINES = (
     ("Six clusters have the profiles that the paper describes", ("cluster-profile-",)),
-    ("Each has at least 30 members", ("cluster-size-30",)),
     ("They are clearer than the types of earlier methods", ("field-clearest",)),
     ("Added intentions raise the score as Table 1 prints", ("k-printed-gains",)),
     ("That rise shows a second intention", ("k-gain-is-evidence",)),
+    ("Play has more structure than one intention or habit gives it", ("robust-second-intention",)),
     ("Two is the best number of intentions", ("k-two-is-best",)),
     ("Volatile players switch every other round", ("intentions-frequent-switching",)),
     ("People switch types, and do not merely repeat themselves", ("intentions-type-switching",)),
