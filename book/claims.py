@@ -12,6 +12,9 @@
 # - **Holds in simulation.** A claim about a model is borne out by simulating it.
 # - **Not checkable.** The data that it needs are not in this build.
 #
+# Two measures recur. The *ARI* is 1 for equal partitions and about 0 for unrelated ones. The
+# *Jaccard overlap* of two sets is the share of their joint members that are in both.
+#
 # Only a claim's own data can reproduce it. Other experiments test whether it carries over, and
 # simulated data never settle a claim about people. The papers state most claims in words, so the
 # rules and their thresholds are ours. We wrote them knowing the data. Each row shows the numbers,

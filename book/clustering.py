@@ -66,7 +66,8 @@ page.figure(
 )
 
 # %% [markdown]
-# In the real analysis each $x_i$ is a pair: the own contribution and the others' mean. One path
+# In the real analysis each $x_i$ is a pair of *channels*:
+# the own contribution and the others' mean. One path
 # serves both. Two people are close only if they acted alike *and* saw alike.
 #
 # ## From distances to clusters
@@ -77,7 +78,8 @@ page.figure(
 # A_{ij} = \exp\left(-\frac{D_{ij}^2}{2 \operatorname{var} D}\right).
 # $$ (affinity)
 #
-# It then cuts the network where links are weak. The paper does not print {eq}`affinity`; we take
+# The denominator sets the *bandwidth*: how fast links fade with distance. The method then cuts the
+# network where links are weak. The paper does not print {eq}`affinity`; we take
 # it, and the default seed, from the first author's tutorial.
 
 # %%

@@ -40,7 +40,8 @@ page = Page("data", study.dataset)
 # ## What the paper pools, and what is here
 #
 # The paper pools earlier experiments with four lengths of game. We found only its 10-round part in
-# public, in the first author's teaching materials.
+# public, in the first author's teaching materials. We identify that file by its size, and because it
+# gives the paper's clusters; the tutorial that it comes with credits other studies than Table S.1.
 
 # %% tags=["remove-input"]
 design = printed_table("hausladen_table_s1")
@@ -104,7 +105,8 @@ page.figure(
         {sample.heading: sample.panel for sample in samples.values()}, height=190
     ),
     "Counterpart of Fig. 1. Own contributions and the others' mean in the same round, with the "
-    "most generous people at the top.",
+    "most generous people at the top. The paper's caption speaks of the preceding round; the "
+    "first author's tutorial uses the same round, as we do.",
 )
 page.save("round-means", means)
 series = pd.concat(

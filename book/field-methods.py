@@ -91,7 +91,7 @@ page.figure(
     ),
     "Counterpart of Fig. 2C. Each row is one method's most heterogeneous type, split by DTW "
     "cluster. "
-    f"Its largest part is cluster {listed(composition.idxmax(), 'd')}.",
+    f"Row by row, the largest parts are clusters {listed(composition.idxmax(), 'd')}.",
 )
 
 # %% [markdown]

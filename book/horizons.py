@@ -7,7 +7,7 @@
 # - play and intentions are less smooth in longer games;
 # - full cooperators look alike at every length;
 # - free riders waver more in long games;
-# - threshold switchers appear everywhere.
+# - threshold switchers appear in short, middling and long games.
 #
 # We draw the same pictures, and turn each reading into a number. *Smoothness* becomes the mean
 # change per round: the path 1, 1, 0, 0, 0 changes by 1/4 a round, and 1, 0, 1, 0, 1 by 1. A
@@ -50,7 +50,9 @@ if any(each.sample.stands_in for each in results.values()):
         We have the paper's own data at 10 rounds only. **The rest are other experiments**, which
         can test whether its readings carry over, but cannot reproduce its numbers. In them, players
         saw each member's contribution, not only the mean, and Jonsson and Jonsson did not tell
-        theirs when the game would end. Someone who holds the authors' full file gets all four of
+        theirs when the game would end.
+        The paper's 20-round games had punishment, and ours do not.
+        Someone who holds the authors' full file gets all four of
         their horizons with `pggirl build --data FILE`.
         """
     )
@@ -61,7 +63,7 @@ page.table(
     {
         "sample": "Sample",
         "participants": "People",
-        "units": "Games",
+        "units": "Independent units",
         "group_size": "Group size",
         "mpcr": "MPCR",
         "features": "Share of people with",
@@ -70,6 +72,8 @@ page.table(
 )
 page.say(
     f"""
+    A unit is a game, or as much of one as can be told from the file; partners who cannot be linked
+    count apart, which narrows the intervals a little. Figures give the lengths that actually occur.
     Where a cluster would have fewer than {SMALLEST_CLUSTER} members, we use fewer clusters. To run
     the other chapters on another length, rebuild with `-p horizon=` and one of
     {", ".join(map(str, results))}.

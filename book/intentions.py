@@ -217,8 +217,9 @@ page.say(
 # %% [markdown]
 # ## What would we see if nobody switched?
 #
-# A likelihood ratio measures how much better one model fits than another. To know whether it is
-# large, we simulate players whose rule we know, and let them face the same partners.
+# A likelihood ratio, here twice the gain in log-likelihood, measures how much better one model fits
+# than another. *Fixed types* are two intentions between which nobody ever switches. To know whether
+# a ratio is large, we simulate players whose rule we know, and let them face the same partners.
 #
 # - **Inertia.** Players choose from the plain table of the last chapter, given their own last
 #   action and the others' mean. They have no intentions.

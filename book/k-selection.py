@@ -92,14 +92,15 @@ page.say(
 # \ln \sum_k \Pr(k \mid a_1, \dots, a_{t-1}) \; \pi_k(a_t \mid s_t).
 # $$ (held-out-score)
 #
-# The paper follows Zhu et al., whose public code scores an action differently:
+# The paper does not print its score. It links to its own code, which we did not have, and says
+# that it follows Zhu et al. Their public code scores an action differently:
 #
 # $$
 # \ln \sum_k w_t(k) \; \pi_k(a_t \mid s_t).
 # $$ (paper-score)
 #
 # Here the weight $w_t$ is the posterior probability of each intention given *all* of the player's
-# actions, with $a_t$ itself counted twice. The model is told the answer before it is asked.
+# actions, with $a_t$ itself counted twice. So the weight already depends on the action being scored.
 #
 # An example shows what that does. A player tosses a fair coin in every round, and gives or keeps
 # accordingly. Nothing can predict this better than $\ln \tfrac12 = -0.69$ per round. Now describe
@@ -126,8 +127,8 @@ print(f"Paper's score:  {np.log(weighted).mean():.2f}")
 # We therefore fit everything under two **protocols**. *The paper's protocol* is the procedure in
 # Zhu et al.'s code, scored by {eq}`paper-score`. *The exact protocol* is textbook
 # expectation–maximisation, scored by {eq}`held-out-score`. The
-# [methods page](docs/methods.md) lists every difference. We could not obtain the authors' own
-# code, so calling the first one the paper's is our reconstruction.
+# [methods page](docs/methods.md) lists every difference. Calling the first one the paper's is
+# **our reconstruction**.
 #
 # ## Table 1, five ways
 #
@@ -143,9 +144,9 @@ LABELS = {
     "printed": "As printed",
     "paper": "Paper's protocol",
     "paper, one intention": "Paper's protocol, one intention (simulated)",
-    "held out": "Held out",
-    "held out, one intention": "Held out, one intention (simulated)",
-    "held out, whole groups": "Held out, with groups kept whole",
+    "held out": "Exact protocol",
+    "held out, one intention": "Exact protocol, one intention (simulated)",
+    "held out, whole groups": "Exact protocol, with groups kept whole",
 }
 gains = pd.concat([printed.assign(design="printed"), scores]).dropna(subset="gain")
 gains = gains.assign(
@@ -180,7 +181,7 @@ page.say(
     {"Most of the gain therefore comes from the score." if paper_null > paper / 2 else ""}
     """,
     f"""
-    Held out, the second intention gains {held_out:.2f}, against {held_out_null:.2f} in the control.
+    Under the exact protocol it gains {held_out:.2f}, against {held_out_null:.2f} in the control.
     """
     + (
         "That gain is real: a player's past says something about the next action that the others' "

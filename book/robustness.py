@@ -62,7 +62,8 @@ asked = [
 page.table(
     None,
     tests.assign(asked=asked).sort_values(["who", "asked"], kind="stable"),
-    f"Likelihood ratios, and their range over {p.n_simulations} panels simulated from each null. "
+    f"Twice the gain in log-likelihood, and its range over {p.n_simulations} panels simulated "
+    "from each null. "
     "With "
     f"that many, p cannot be below {1 / (p.n_simulations + 1):.2g}; -p n_simulations= sets the "
     "number.",
@@ -82,7 +83,8 @@ for (who, question), rows in tests.query("n_intentions == 2").groupby(["who", "q
     page.say(
         f"**{who.capitalize()}, {question}:** "
         + (
-            f"these data do not rule out {' or '.join(standing)}."
+            f"the statistic is no larger than {' or '.join(standing)} would give, so it is no "
+            "evidence."
             if len(standing)
             else "every null is rejected."
         )
@@ -232,7 +234,8 @@ bins, discounts = by_name.filter(like="bins", axis=0), by_name.filter(like="disc
 page.say(
     f"""
     **No clustering first?** One model for everybody picks the same intention as the clusters' own
-    models in {results.unclustered_agreement():.0%} of decisions. Held out, it scores
+    models in {results.unclustered_agreement():.0%} of decisions.
+    In the contest below, which starts in round 3, it scores
     {score["HIQL pooled"]:.3f} against their {score["HIQL per cluster"]:.3f}.
     """,
     f"""

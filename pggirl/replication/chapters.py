@@ -48,18 +48,16 @@ def gather_ledger(book: Path) -> pd.DataFrame:
     shares = book / "results" / "robustness-shares.csv"
     rows = pd.read_csv(shares).itertuples() if shares.exists() else ()
     firmness = {row.id: _firmness(row) for row in rows}
-    found = [
-        next((text for start, text in firmness.items() if name.startswith(start)), "")
-        for name in ledger["id"]
-    ]
+    found = [firmness.get(name, "") for name in ledger["id"]]
     return ledger.assign(robustness=found)
 
 
 def _firmness(row: Any) -> str:
     split = f": {row.paper:.0%} by the paper's protocol, {row.exact:.0%} by the exact one"
-    # An id that ends in a hyphen covers several claims, of which the curve tests only some.
-    scope = f" (tested: {row.headline.lower()})" * row.id.endswith("-")
-    return f"{row.share:.0%} of {row.analyses} analyses" + split * (row.paper != row.exact) + scope
+    return (
+        f"{row.share:.0%} of {row.analyses} analyses{split * (row.paper != row.exact)} "
+        f"({row.headline.lower()})"
+    )
 
 
 def exhibit_map(book: Path) -> pd.DataFrame:

@@ -12,15 +12,15 @@ from pggirl.replication.study.whole import Study
 HEADLINES = (
     ("Six clusters have the profiles that the paper describes", ("cluster-profile-",)),
     ("They are clearer than the types of earlier methods", ("field-clearest",)),
-    ("Added intentions raise the score as Table 1 prints", ("k-printed-gains",)),
-    ("That rise shows a second intention", ("k-gain-is-evidence",)),
+    ("Added intentions raise the score as much as the paper prints", ("k-printed-gains",)),
+    ("That printed rise is itself evidence of a second intention", ("k-gain-is-evidence",)),
     ("Play has more structure than one intention or habit gives it", ("robust-second-intention",)),
-    ("Two is the best number of intentions", ("k-two-is-best",)),
+    ("Two intentions predict best", ("k-two-is-best",)),
     ("Volatile players switch every other round", ("intentions-frequent-switching",)),
     ("People switch types, and do not merely repeat themselves", ("intentions-type-switching",)),
     ("Play is less smooth in longer games", ("horizon-rough-actions",)),
     (
-        "Learning predicts about as well as moody conditional cooperation",
+        "Learning from payoffs predicts about as well as responding to others",
         ("learning-pgg-as-accurate",),
     ),
 )
@@ -44,13 +44,18 @@ def introduction(study: Study, book: Path) -> str:
     if (scores := book / "results" / "k-selection-scores.csv").exists():
         gain = pd.read_csv(scores).query("n_intentions == 2").set_index("design")["gain"]
         lines.append(
-            "*The paper's protocol* is our reconstruction of how it fitted and scored "
-            "intentions. Its score "
-            "sees each action before predicting it. By that score a second intention gains "
-            f"{gain['paper']:.2f} "
-            f"per decision, and {gain['paper, one intention']:.2f} where there is none. By the "
-            "*exact*, textbook "
-            f"protocol it gains {gain['held out']:.2f}."
+            "*The paper's protocol* is our reconstruction, from code that the paper builds on, "
+            "of how it fitted and scored intentions. In it, the score of an action already "
+            "depends on that action. "
+            "A second intention raises that score, a log-likelihood per decision, by "
+            f"{gain['paper']:.2f}; "
+            f"in simulated play with only one intention, by {gain['paper, one intention']:.2f}. "
+            f"By the *exact*, textbook protocol the gain is {gain['held out']:.2f}."
+        )
+    if (book / "results" / "robustness-specifications.csv").exists():
+        lines.append(
+            "The last column repeats the analysis with other numbers of clusters and bins, other "
+            "settings and seeds, and both protocols."
         )
     return "\n\n".join(lines)
 

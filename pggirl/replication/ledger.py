@@ -71,6 +71,12 @@ def by_sign(estimate: Estimate) -> Verdict:
     return Verdict.FAILS if estimate.high < 0 else Verdict.INCONCLUSIVE
 
 
+def by_signs(estimates: Iterable[Estimate]) -> Verdict:
+    """`by_sign` of several estimates, if they agree."""
+    verdicts = {by_sign(each) for each in estimates}
+    return verdicts.pop() if len(verdicts) == 1 else Verdict.INCONCLUSIVE
+
+
 def by_protocol(paper: bool, exact: bool) -> Verdict:
     """For a test that is run under both protocols. The exact one decides if it passes."""
     if exact:

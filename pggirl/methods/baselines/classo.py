@@ -122,7 +122,7 @@ class CLasso(Estimator):
         ]
         if self.constant_.any():
             self.flags_.append(
-                f"{self.constant_.sum()} units never change. They are grouped by their zero "
+                f"{self.constant_.sum()} series never change. They are grouped by their zero "
                 "slopes, whatever their level."
             )
         if warn:

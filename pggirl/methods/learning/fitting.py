@@ -20,6 +20,9 @@ from pggirl.methods.learning.optimise import LOOSE, Optimum, descend, search
 from pggirl.methods.learning.rules import RULES, THRESHOLDS, Rule
 
 GAMES = ("auto", "pgg", "pdg")
+FLAT_STIMULUS = (
+    "The stimulus barely depends on the payoff, so only the product of beta and A is identified."
+)
 # Half the 95% point of χ² with one degree of freedom.
 _AS_GOOD = 1.92
 _SEPARATED = 12.0
@@ -237,10 +240,7 @@ def _flags(
     elif not best.converged:
         flags.append("The search did not converge.")
     if "A" in rule.names and best.theta[0] < 2 * spread[0]:
-        flags.append(
-            "The stimulus barely depends on the payoff, so only the product of beta and A is "
-            "identified."
-        )
+        flags.append(FLAT_STIMULUS)
     at_bound = np.isclose(best.theta[:, None], rule.bounds, rtol=0, atol=1e-4).any(axis=1)
     for label, chosen in [
         ("At a bound", at_bound),

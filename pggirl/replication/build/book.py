@@ -116,6 +116,7 @@ class Build:
                 # One thread each, so that sums come out the same for any number of jobs.
                 "OMP_NUM_THREADS": "1",
                 "OPENBLAS_NUM_THREADS": "1",
+                "MALLOC_ARENA_MAX": "2",  # or glibc keeps freed memory for every thread
             } | ({SCHEDULER: scheduler} if scheduler else {})
             # The chapters then need not read the data again, and can show how they were read.
             remember(shared, f"dataset {values['data']}", (self.dataset, set()))

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import pandas as pd
 
 from pggirl.methods.clustering.profiles import HIGH, LOW, TREND
-from pggirl.replication.ledger import Claim, listed
+from pggirl.replication.ledger import Claim, Verdict, by_test, listed
 from pggirl.replication.study.whole import Study
 
 NOT_THE_SIX = "This is about the paper's six clusters of its own 10-round games."
@@ -77,11 +77,20 @@ def _profile(study: Study, index: int) -> Claim:
     c = profiles.iloc[index]
     ours = (
         f"{c['size']} people give {c.first_own:.2f} at first and {c.last_own:.2f} at last, with "
-        f"back-and-forth movement of {c.back_and_forth:.2f}; their others give {c.mean_others:.2f}"
+        f"back-and-forth movement of {c.back_and_forth:.2f}; their others give "
+        f"{c.mean_others:.2f} on the true scale"
     )
     if study.sample.is_published_file:
         claim = claim.noting("The others' mean is corrected by 4/3 here.")
     return claim.judged(study.sample.origin, ours, bool(test(c, profiles)))
+
+
+def _size_verdict(sizes: pd.Series, least: int) -> Verdict:
+    return (
+        by_test(sizes.min() >= least)
+        if sizes.sum() >= least * len(sizes)
+        else Verdict.NOT_CHECKABLE
+    )
 
 
 def _sizes(study: Study) -> list[Claim]:
@@ -90,13 +99,14 @@ def _sizes(study: Study) -> list[Claim]:
         claim = Claim(
             f"cluster-size-{least}",
             f"Hausladen et al., {source}",
-            f"Six clusters leave none with fewer than {least} members.",
+            f"At this horizon, six clusters leave none with fewer than {least} members.",
             f"{least} members, as the size that makes a cluster meaningful",
-            f"The smallest cluster has at least {least} members.",
+            f"The smallest cluster has at least {least} members. Not checkable with too few "
+            "people for that.",
             "The paper does not say for which horizon it applied this size.",
         )
         found.append(
-            claim.judged(study.sample.origin, listed(sizes, "d"), sizes.min() >= least)
+            claim.judged(study.sample.origin, listed(sizes, "d"), _size_verdict(sizes, least))
             if study.clusters.like_the_papers
             else claim.unchecked(NOT_THE_SIX)
         )

@@ -24,6 +24,7 @@ def claims(study: Study) -> list[Claim]:
     return [
         _distance_matters(study, table),
         _idiosyncratic_switches(study, table),
+        _euclidean_rounds(study),
         _dtw_recovers_types(study),
         *_switching_points(study),
         _algorithms_agree(study),
@@ -76,6 +77,30 @@ def _idiosyncratic_switches(study: Study, table: pd.DataFrame) -> Claim:
         f"a standard deviation of {warped['own']:.1f} rounds against {plain['own']:.1f} on own "
         f"contributions, and {warped['both']:.1f} against {plain['both']:.1f} on both channels",
         by_agreement(warped > plain),
+    )
+
+
+def _euclidean_rounds(study: Study) -> Claim:
+    claim = Claim(
+        "distance-euclidean-rounds",
+        SOURCE + "Fig. 2A",
+        "Three Euclidean clusters switch at rounds 3, 4 and 9.",
+        "3 / 4 / 9",
+        "The three k-means clusters that fall most have their median switch within one round of "
+        "those. The paper does not say which algorithm it shows, so a mismatch is inconclusive.",
+    )
+    if not study.clusters.are_the_named_six:
+        return claim.unchecked("This is about the paper's own 10-round games.")
+    comparison = study.comparison
+    labels = comparison.labels("own", "euclidean", "kmeans")[0]
+    rounds = np.sort(
+        comparison.steps["round"].groupby(labels).median()[comparison.falling_clusters(labels, 3)]
+    )
+    matched = np.allclose(rounds, [3, 4, 9], rtol=0, atol=1)
+    return claim.judged(
+        study.sample.origin,
+        listed(rounds, ".0f"),
+        Verdict.HOLDS if matched else Verdict.INCONCLUSIVE,
     )
 
 

@@ -1,5 +1,7 @@
 """Claims of section 4 of Hausladen et al."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from pggirl.core.resources import printed_table
@@ -21,6 +23,8 @@ def claims(study: Study) -> list[Claim]:
         _first_round_shares(study),
         _conditional_cooperators(study),
         _large_groups(study),
+        _group_sizes(),
+        _levels(study),
     ]
 
 
@@ -35,6 +39,32 @@ def _totals() -> Claim:
         "The rows of Table S.1 sum to both numbers.",
         "This checks the printed table, not the data files.",
     ).judged(Origin.OWN, f"{people:,} and {rows:,}", (people, rows) == (2938, 50390))
+
+
+def _group_sizes() -> Claim:
+    sizes = printed_table("hausladen_table_s1").query("rounds == 7")["group_size"]
+    return Claim(
+        "data-group-sizes",
+        "Hausladen et al., section 4",
+        "Every group in the 7-round games had 100 members.",
+        "100",
+        "Table S.1 lists no other size for them.",
+        "A small matter: section 5.4 says up to 100, which agrees with the table.",
+    ).judged(Origin.OWN, f"Table S.1 lists {listed(sizes, 'd')}", bool((sizes == 100).all()))
+
+
+def _levels(study: Study) -> Claim:
+    ours = f"{len(np.unique(study.panel.own))} in {study.sample.title}"
+    claim = Claim(
+        "data-levels",
+        "Hausladen et al., section 3.4",
+        "Before binning, there are 11 contribution levels on average.",
+        "11",
+        "The mean over all studies is 11.",
+    )
+    return replace(claim, ours=ours, data=study.sample.origin).unchecked(
+        "This needs every study's endowment."
+    )
 
 
 def _others_column(study: Study) -> Claim:
@@ -80,7 +110,7 @@ def _first_round_shares(study: Study) -> Claim:
         f"On all 2,938 people, each share is within {100 * SHARE_TOLERANCE} points.",
     ).judged(pooled.origin, listed(ours, ".1%"), np.allclose(ours, printed, 0, SHARE_TOLERANCE))
     if pooled.origin in (Origin.SUBSET, Origin.OTHER):
-        return claim.unchecked("The printed shares are for the whole sample, which is not public.")
+        return claim.unchecked("The printed shares are for the whole sample, which we do not have.")
     return claim
 
 
@@ -110,7 +140,7 @@ def _large_groups(study: Study) -> Claim:
     )
     horizons = study.dataset.horizons
     if 7 not in horizons or horizons[7].origin == Origin.OTHER:
-        return claim.unchecked("The paper's 7-round games are not public.")
+        return claim.unchecked("We do not have the paper's 7-round games.")
     spread = {rounds: sample.panel.others.std() for rounds, sample in horizons.items()}
     ours = f"{listed(list(spread.values()))} at {listed(list(spread), 'd')} rounds"
     return claim.judged(horizons[7].origin, ours, spread[7] == min(spread.values()))

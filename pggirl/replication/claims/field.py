@@ -71,6 +71,29 @@ def _volatile_dominates(field: FieldMethods) -> tuple[str, Verdict]:
     return ours, _if_matched((table.idxmax() == 2).all() and not table.loc[6].any())
 
 
+def _minor_parts(field: FieldMethods) -> tuple[str, Verdict]:
+    share = field.composition() / field.composition().sum()
+    middle, lowest = share.loc[[3, 4]].sum(), share.loc[1]
+    ours = (
+        f"clusters 3 and 4 make up {listed(middle, '.0%')} and cluster 1 {listed(lowest, '.0%')}, "
+        f"{ORDER}"
+    )
+    return ours, _if_matched((middle >= SUBGROUP).all() and (lowest < SUBGROUP).all())
+
+
+def _mixture_is_mixed(field: FieldMethods) -> tuple[str, Verdict]:
+    labels, squared = field.mixture().labels_, field.clusters.fitted().distances_ ** 2
+    spread = np.array(
+        [
+            np.sqrt(squared[np.ix_(labels == k, labels == k)].sum()) / max(1, (labels == k).sum())
+            for k in range(4)
+        ]
+    )
+    return f"typical distances of {listed(spread)}, from free riders to altruists", _if_matched(
+        spread[1:3].min() > spread[[0, 3]].max()
+    )
+
+
 def _clearest(field: FieldMethods) -> tuple[str, Verdict]:
     scores = field.table().set_index("method").filter(like="silhouette").loc[[OURS, *IN_FIG_2C]]
     wins = scores.idxmax() == OURS
@@ -82,6 +105,30 @@ def _clearest(field: FieldMethods) -> tuple[str, Verdict]:
 
 
 _CLAIMS = [
+    (
+        Claim(
+            "field-mixture-mixed",
+            SOURCE,
+            "The mixture's strategists and reciprocators are mixed groups.",
+            "quite heterogeneous",
+            "Both have larger DTW distances within them than either other type.",
+            RECONSTRUCTED,
+        ),
+        _mixture_is_mixed,
+        False,
+    ),
+    (
+        Claim(
+            "field-minor-parts",
+            SOURCE,
+            "The most mixed types hold many people from clusters 3 and 4, and few from cluster 1.",
+            "so for all three methods",
+            f"In each, clusters 3 and 4 make up at least {SUBGROUP:.0%}, and cluster 1 less.",
+            RECONSTRUCTED,
+        ),
+        _minor_parts,
+        True,
+    ),
     (
         Claim(
             "field-mixture-simple-rule",

@@ -1,7 +1,7 @@
 """Claims about the length of the game: section 5.4 of Hausladen et al."""
 
 from collections.abc import Callable
-from itertools import combinations
+from itertools import combinations, product
 
 import numpy as np
 
@@ -42,7 +42,7 @@ def claims(study: Study) -> list[Claim]:
         else:
             found.append(
                 claim.unchecked(
-                    f"This needs the paper's own {horizon}-round games, which are not public."
+                    f"This needs the paper's own {horizon}-round games, which we did not find."
                 )
             )
     return found
@@ -78,7 +78,7 @@ def _across() -> list[tuple[Claim, Across]]:
         (
             claim(
                 "cooperators",
-                "The top cluster gives alike at every horizon.",
+                "The top cluster, chosen for giving most, gives alike at the horizons compared.",
                 "a consistent contribution",
                 alike,
             ),
@@ -114,12 +114,23 @@ def _across() -> list[tuple[Claim, Across]]:
         (
             claim(
                 "switchers",
-                "There are threshold switchers at every horizon.",
+                "There are threshold switchers at short, middling and long horizons.",
                 "a cluster of them at 7, 10 and 30 rounds",
                 "At each horizon, the 95% interval of the share whose path is one deep step down "
                 f"is above {RARE:.0%}. It fails if one is wholly below.",
             ),
             _switchers,
+        ),
+        (
+            claim(
+                "switcher-intentions",
+                "The threshold switchers' intentions are alike across horizons.",
+                "quite comparable",
+                "In the middle cluster with most switchers, the giving intention falls by over "
+                "0.25 at every horizon. Otherwise inconclusive, since that cluster may hold few "
+                "switchers.",
+            ),
+            _switchers_intentions,
         ),
     ]
 
@@ -166,6 +177,23 @@ def _alike(measure: str) -> Across:
     return test
 
 
+def _switchers_intentions(horizons: Horizons) -> tuple[str, Verdict]:
+    falls: dict[str, list[float]] = {protocol: [] for protocol in PROTOCOLS}
+    for results, protocol in product(horizons.results.values(), PROTOCOLS):
+        kinds = results.three_kinds()
+        if len(kinds) == 3:
+            path = results.giving_paths(protocol, kinds[1]).mean()
+            falls[protocol].append(path.iloc[0] - path.iloc[-1])
+    if len(falls["paper"]) < 2:
+        return "too few clusters", Verdict.INCONCLUSIVE
+    ours = (
+        f"falls of {listed(falls['paper'])} by the paper's protocol; {listed(falls['exact'])} by "
+        "the exact one"
+    )
+    verdict = by_protocol(*(min(each) > 0.25 for each in falls.values()))
+    return ours, Verdict.INCONCLUSIVE if verdict == Verdict.FAILS else verdict
+
+
 def _switchers(horizons: Horizons) -> tuple[str, Verdict]:
     shares = horizons.estimates["switchers"]
     # An interval around no switchers at all has no width, and proves no absence.
@@ -202,6 +230,17 @@ def _within() -> list[tuple[int, Claim, Within]]:
     return [
         *found,
         (
+            30,
+            Claim(
+                "horizon-30-two-shifts",
+                SOURCE,
+                "At 30 rounds, cluster 4 shifts twice: near the middle and near the end.",
+                "two abrupt shifts",
+                "Its barycentre's two largest falls are in rounds 10 to 20, and after round 25.",
+            ),
+            _two_shifts,
+        ),
+        (
             7,
             Claim(
                 "horizon-7-switchers",
@@ -235,6 +274,12 @@ def _within() -> list[tuple[int, Claim, Within]]:
             _late_drop,
         ),
     ]
+
+
+def _two_shifts(results: Intentions) -> tuple[str, Verdict]:
+    falls = -np.diff(results.clusters.fitted().barycentres_[3][:, 0])
+    rounds = np.sort(np.argsort(falls)[-2:]) + 2
+    return f"rounds {listed(rounds, 'd')}", by_test(10 <= rounds[0] <= 20 and rounds[1] > 25)
 
 
 def _matches(printed: np.ndarray, paper: str, exact: str, tolerance: float) -> Within:

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable
 
+import numpy as np
+
 from pggirl.core.resources import printed_table
 from pggirl.methods.intentions.hiql import FEWEST_DEVIATIONS
 from pggirl.replication.ledger import Claim, Verdict, by_protocol, listed
@@ -86,7 +88,8 @@ def _score(cluster: int, printed: float) -> tuple[Claim, Test]:
         f"{printed:.3f}",
         f"Within {SCORE_TOLERANCE}: the best fold under the paper's protocol, the mean of "
         "the folds under the exact one. Inconclusive if the best fold misses by under twice that.",
-        "The best of many small folds moves by about 0.1 with the seed.",
+        "The best of many small folds moves by about 0.1 with the seed. The exact score is "
+        "another quantity, and is shown for contrast.",
     ), test
 
 
@@ -105,7 +108,9 @@ def _fit_order() -> tuple[Claim, Test]:
         PAPER + "section 5.2",
         "The model fits the steady clusters best.",
         "clusters 6 / 5 / 1 / 3 / 2 / 4, from best to worst",
-        "Cluster 6 scores best, and clusters 1, 5 and 6 are the top three.",
+        "Cluster 6 scores best, and clusters 1, 5 and 6 are the top three: by the best fold "
+        "under the paper's protocol, by the mean under the exact one.",
+        "The best fold favours small clusters, whose folds vary most.",
     ), test
 
 
@@ -127,6 +132,8 @@ def _stable() -> tuple[Claim, Test]:
         "stable after initial transitions",
         f"From round 3 on, the probability of an intention moves by under {STABLE} a round in "
         "each.",
+        "This needs no estimate of the transitions: play that barely varies gives stable "
+        "intentions however they are split.",
     ), test
 
 
@@ -150,19 +157,21 @@ def _falls(cluster: int, name: str, text: str, least: float) -> tuple[Claim, Tes
 def _confidence() -> tuple[Claim, Test]:
     def test(results: Intentions) -> tuple[str, Verdict]:
         level = {p: [results.giving_paths(p, c).mean().mean() for c in (5, 6)] for p in PROTOCOLS}
-        return _both(
-            lambda p: listed(level[p]),
-            lambda p: (
-                abs(level[p][0] - 0.8) <= STAY_TOLERANCE and level[p][1] >= 1 - STAY_TOLERANCE
-            ),
+        ours, verdict = _both(
+            lambda p: listed(level[p]), lambda p: np.allclose(level[p], [0.8, 1], 0, STAY_TOLERANCE)
         )
+        return ours, verdict if results.table()["identified"].iloc[
+            4:
+        ].all() else Verdict.INCONCLUSIVE
 
     return Claim(
         "intentions-confidence",
         PAPER + "section 5.3",
-        "Cluster 5 holds its giving intention a little less firmly than cluster 6.",
+        "The giving intention has a probability of about 0.8 in cluster 5, and nearly 1 in "
+        "cluster 6.",
         "about 0.8 and nearly 1",
-        f"Both mean probabilities of the higher-giving intention are within {STAY_TOLERANCE}.",
+        f"Both mean probabilities of the higher-giving intention are within {STAY_TOLERANCE} of "
+        "those values. Inconclusive if either cluster is not identified.",
         "Both clusters barely vary, so how their play is split between intentions is fragile.",
     ), test
 
@@ -204,7 +213,8 @@ def _type_switching(study: Study) -> Claim:
         "The data show that people switch between latent types.",
         "a first empirical validation of type switching",
         "The likelihood ratio of switching over fixed types exceeds that of every panel simulated "
-        "from inertia alone. Otherwise the data cannot tell the two apart by this measure.",
+        "from inertia alone. Otherwise the data cannot tell the two apart by this measure; it "
+        "can never show that nobody switches.",
     ).judged(
         study.sample.origin,
         f"a likelihood ratio of {real:.0f}; players with inertia and no intentions give "

@@ -9,16 +9,18 @@ import pandas as pd
 from pggirl.core import payoffs
 from pggirl.core.resources import printed_table
 from pggirl.methods.describe import Estimate
+from pggirl.methods.learning.fitting import FLAT_STIMULUS
 from pggirl.replication.datasets import Origin
 from pggirl.replication.ledger import Claim, Verdict, by_agreement, by_sign, by_test, listed
-from pggirl.replication.study.learning import SHORT_NAMES, Learning, RuleFits
+from pggirl.replication.study.learning import SHORT_NAMES, Learning, RuleFits, printed_estimates
 from pggirl.replication.study.whole import Study
 
 ABSTRACT, SUPPLEMENT = "Horita et al., abstract", "Horita et al., supplement, "
 GAME_NAMES = {"pdg": "prisoner's dilemma", "pgg": "public goods game"}
 TABLES = {"pdg": "Table S1", "pgg": "Table S2"}
 CLEAR_SLOPE, NEGLIGIBLE, THEIR_DECISIONS = 0.2, 0.75, 1800
-MISSING = "Their data are not public, and we found no other experiment for this."
+ALPHA_4 = "parameter == 'alpha4' and game == "
+MISSING = "We found neither their data nor another experiment for this."
 
 Test = Callable[[RuleFits], tuple[str, Verdict]]
 
@@ -132,9 +134,9 @@ def _about_people(game: str) -> list[tuple[Claim, Test, str]]:
                 "slope",
                 ABSTRACT,
                 "it does not change the response to the others.",
-                "an α₄ of −0.38 to 0.75",
-                f"MCC's α₄ has its interval inside ±{NEGLIGIBLE}, the largest that they print. It "
-                "fails if wholly outside.",
+                f"an α₄ of {listed(printed_estimates().query(ALPHA_4 + repr(game))['estimate'])}",
+                "MCC's α₄ has an interval that includes 0. It fails if the interval lies wholly "
+                f"beyond ±{NEGLIGIBLE}, the largest value that they print.",
             ),
             _same_slope,
             "mcc",
@@ -143,8 +145,8 @@ def _about_people(game: str) -> list[tuple[Claim, Test, str]]:
             claim(
                 "estimates",
                 table,
-                "CC and MCC have the printed coefficients.",
-                "six coefficients with intervals",
+                "their CC and MCC coefficients carry over to another experiment.",
+                "six coefficients for their own data, with no claim that they carry over",
                 "Each of our six intervals overlaps theirs for fixed partners.",
             ),
             _overlap,
@@ -156,7 +158,8 @@ def _about_people(game: str) -> list[tuple[Claim, Test, str]]:
                 ABSTRACT,
                 "learning predicts about as well as MCC.",
                 "about as accurate",
-                "Held out, the better of BM and RE is nearer to MCC's error than to CC's, with a "
+                "Held out, the better of BM and RE (BM only if it responds to payoffs) is nearer "
+                "to MCC's error than to CC's, with a "
                 "95% interval by group.",
             ),
             _as_accurate,
@@ -192,7 +195,7 @@ def _same_slope(fits: RuleFits) -> tuple[str, Verdict]:
     e = _coefficient(fits, "mcc", "alpha4")
     if e.low > NEGLIGIBLE or e.high < -NEGLIGIBLE:
         return f"{e:.2f}", Verdict.FAILS
-    return f"{e:.2f}", Verdict.HOLDS if max(-e.low, e.high) <= NEGLIGIBLE else Verdict.INCONCLUSIVE
+    return f"{e:.2f}", Verdict.HOLDS if e.low <= 0 <= e.high else Verdict.INCONCLUSIVE
 
 
 def _overlap(fits: RuleFits) -> tuple[str, Verdict]:
@@ -203,7 +206,8 @@ def _overlap(fits: RuleFits) -> tuple[str, Verdict]:
 
 def _as_accurate(fits: RuleFits) -> tuple[str, Verdict]:
     error = fits.comparison().set_index("model")["held_out_mse"]
-    learner = error[["bm", "re"]].idxmin()
+    # With a flat stimulus BM only repeats itself, which is no learning from payoffs.
+    learner = "re" if FLAT_STIMULUS in fits.fits()["bm"].flags else error[["bm", "re"]].idxmin()
     ours = (
         f"a held-out MSE of {error[learner]:.3f} for {SHORT_NAMES[learner]}, {error['mcc']:.3f} "
         f"for MCC and {error['cc']:.3f} for CC"
@@ -231,8 +235,8 @@ def _about_models(learning: Learning) -> list[Claim]:
             "reinforcement learning as the mechanism",
             "At their estimates for fixed partners, BM and RE in both games have a slope on the "
             "others "
-            "and a shift from the own last action, with intervals above 0. If only some do, "
-            "inconclusive.",
+            f"with its interval above {CLEAR_SLOPE}, and a shift from the own last action with "
+            "its interval above 0. If only some of these are met, inconclusive.",
             "It shows that learning can produce the pattern, not that it does so in people.",
             about_model=True,
         ).judged(
@@ -240,7 +244,7 @@ def _about_models(learning: Learning) -> list[Claim]:
             f"slopes of {listed(value['slope'][theirs])} and shifts of "
             f"{listed(value['level'][theirs])}, for BM / RE in the dilemma and then in the public "
             "goods game",
-            by_agreement((low["slope"][theirs] > 0) & (low["level"][theirs] > 0)),
+            by_agreement([*(low["slope"][theirs] > CLEAR_SLOPE), *(low["level"][theirs] > 0)]),
         ),
         Claim(
             "learning-aspiration-not-direction",

@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from pggirl.methods.describe import clustered_mean, response_to_others
+from pggirl.methods.clustering.profiles import HIGH, LOW, trajectory_measures
+from pggirl.methods.describe import clustered_mean, decline, response_to_others, round_means
 from pggirl.replication.claims.intentions import NOT_COMPARABLE
-from pggirl.replication.ledger import Claim, Verdict, by_protocol, by_sign, listed
+from pggirl.replication.ledger import Claim, Verdict, by_protocol, by_signs, by_test, listed
 from pggirl.replication.study.intentions import PROTOCOLS, Intentions
 from pggirl.replication.study.whole import Study
 
@@ -35,24 +36,25 @@ def _convergence(study: Study) -> list[Claim]:
         ("noise", "Clustering first makes the posteriors less noisy.", ".3f"),
     ]:
         runs = table.pivot(index="start", columns="fitted_to", values=column)
-        saving = clustered_mean(
-            (runs["everyone"] - runs["clusters"]).to_numpy(), runs.index.to_numpy()
-        )
+        savings = [
+            clustered_mean((runs[rival] - runs["clusters"]).to_numpy(), runs.index.to_numpy())
+            for rival in ("everyone", "random sets")
+        ]
         means = runs.mean()
         ours = (
             f"{column} of {means['clusters']:{spec}} in clusters, {means['everyone']:{spec}} on "
-            f"everyone and {means['random sets']:{spec}} in random sets; a saving of "
-            f"{saving:{spec}}"
+            f"everyone and {means['random sets']:{spec}} in random sets"
         )
         claim = Claim(
             f"em-{column}",
             "Hausladen et al., section 3.4",
             text,
             "argued from a bound for stochastic gradients, not measured",
-            "Under the exact protocol, the 95% interval of the saving over random starts is "
-            "above 0.",
+            "Under the exact protocol, the 95% interval of the saving, over random starts, is "
+            "above 0 both against everyone and against random sets of the same sizes. If those "
+            "disagree, inconclusive.",
         )
-        found.append(claim.judged(study.sample.origin, ours, by_sign(saving)))
+        found.append(claim.judged(study.sample.origin, ours, by_signs(savings)))
     score = table.groupby("fitted_to")["score"].mean()
     fit = Claim(
         "em-fit",
@@ -117,12 +119,92 @@ def _shift_is_early(results: Intentions) -> tuple[str, Verdict]:
 
 def _responsive(results: Intentions) -> tuple[str, Verdict]:
     responses = [response_to_others(results.clusters.members[c]) for c in (0, 4)]
-    verdicts = {by_sign(each) for each in responses}
     ours = f"covariances of {responses[0]:.4f} and {responses[1]:.4f}"
-    return ours, verdicts.pop() if len(verdicts) == 1 else Verdict.INCONCLUSIVE
+    return ours, by_signs(responses)
+
+
+def _torn(results: Intentions) -> tuple[str, Verdict]:
+    means = [results.giving_paths(p, 2).mean() for p in PROTOCOLS]
+    spans = [f"{each.min():.2f} to {each.max():.2f}" for each in means]
+    moves = [results.giving_paths(p, 2).diff(axis=1).abs().mean().mean() for p in PROTOCOLS]
+    ours = (
+        f"means of {spans[0]} by the paper's protocol and {spans[1]} by the exact one; people "
+        f"move by {listed(moves)} a round"
+    )
+    return ours, by_protocol(
+        *(abs(m.mean() - 0.5) < 0.2 and move > 0.25 for m, move in zip(means, moves, strict=True))
+    )
+
+
+def _experiences(results: Intentions) -> tuple[str, Verdict]:
+    seen = [panel.assign(own=panel.others) for panel in results.clusters.members]
+    movement = [trajectory_measures(panel)["back_and_forth"].mean() for panel in seen]
+    falls = [decline(seen[c]) for c in (2, 3)]
+    ours = (
+        f"back-and-forth movement of {listed(movement)}; falls of "
+        f"{listed([fall.value for fall in falls])}"
+    )
+    return ours, by_signs(falls) if np.argmax(movement) == 1 else Verdict.INCONCLUSIVE
+
+
+def _all_shift(results: Intentions) -> tuple[str, Verdict]:
+    paths = trajectory_measures(results.clusters.members[2])
+    share = ((paths["first_own"] > HIGH) & (paths["last_own"] < LOW)).mean()
+    return f"{share:.0%} of them", by_test(share >= 0.75)
+
+
+def _mirrors(results: Intentions) -> tuple[str, Verdict]:
+    seen = round_means(results.clusters.members[0])["others"].to_numpy()[:-1]
+    links = [np.corrcoef(1 - results.giving_paths(p, 1).mean(), seen)[0, 1] for p in PROTOCOLS]
+    return f"correlations of {listed(links)} by the two protocols", by_protocol(
+        *(link < -0.5 for link in links)
+    )
 
 
 _OF_THE_SIX = [
+    (
+        Claim(
+            "intentions-torn",
+            "Hausladen et al., section 5.2",
+            "Cluster 2 oscillates around equal probabilities of the two intentions.",
+            "frequent oscillations",
+            "Its mean probability is within 0.2 of one half, and a person's moves by over 0.25 a "
+            "round.",
+        ),
+        _torn,
+    ),
+    (
+        Claim(
+            "cluster-experiences",
+            "Hausladen et al., section 5.3",
+            "What the others give is volatile in cluster 2, and declines in clusters 3 and 4.",
+            "so by eye",
+            "Cluster 2's others move back and forth most, and both falls have 95% intervals "
+            "above 0. If only some of that is so, inconclusive.",
+        ),
+        _experiences,
+    ),
+    (
+        Claim(
+            "cluster-all-shift",
+            "Hausladen et al., section 5.3",
+            "The members of cluster 3 each shift from giving much to giving little.",
+            "all eventually shift",
+            f"At least three in four start above {HIGH} and end below {LOW}.",
+        ),
+        _all_shift,
+    ),
+    (
+        Claim(
+            "intentions-mirror",
+            "Hausladen et al., section 5.3",
+            "Cluster 1's main intention rises as the others' contributions fall.",
+            "an inverse mirror",
+            "Over rounds, the two means correlate below −0.5.",
+            "Two trends correlate whether or not one causes the other.",
+        ),
+        _mirrors,
+    ),
     (
         Claim(
             "intentions-free-riders-settle",

@@ -6,7 +6,7 @@ import numpy as np
 
 from pggirl.methods.describe import Estimate
 from pggirl.replication.calibration import LEVEL
-from pggirl.replication.ledger import Claim, Verdict, by_sign, by_test, listed
+from pggirl.replication.ledger import Claim, Verdict, by_sign, listed
 from pggirl.replication.study.robustness import FIRST_ROUND, Robustness
 from pggirl.replication.study.whole import Study
 
@@ -46,7 +46,7 @@ def _low_discount_is_unstable(results: Robustness) -> tuple[str, Verdict]:
     return (
         f"{stable.sum()} of {len(rows)} discounts from 0 to 0.999 give the same intentions, and "
         "finite rewards",
-        by_test(not stable.all()),
+        Verdict.NOT_CHECKABLE if stable.all() else Verdict.HOLDS,
     )
 
 
@@ -87,9 +87,9 @@ _CLAIMS = [
             SECTION_6,
             "A low discount factor makes the estimation unstable.",
             "instabilities and convergence issues",
-            "Some discount gives other intentions, infinite rewards or no convergence.",
-            "We solve for rewards in closed form. An iterative solver, such as the paper's, may "
-            "well struggle.",
+            "Some discount gives other intentions, infinite rewards or no convergence. Otherwise "
+            "not checkable, as it is said of the authors' solver.",
+            "Our closed form avoids the problem, so it does not lie in the model.",
             about_model=True,
         ),
         _low_discount_is_unstable,

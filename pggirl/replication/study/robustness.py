@@ -30,13 +30,13 @@ ENDS_APART = (0, 0.001, 0.35, 0.65, 0.999, 1)
 FIRST_ROUND = "first round included"
 # The ledger's id, a few words, and the test on one row of the curve.
 HEADLINES = {
-    "cluster-profile-": ("Free riders, switchers, cooperators", "has_profiles"),
-    "cluster-size-30": ("No cluster under 30", "smallest >= 30"),
-    "k-printed-gains": ("Gain of about 0.6", "abs(gain - 0.6) < 0.15"),
+    "cluster-profile-free-riders": ("A low, a falling and a high cluster", "has_profiles"),
+    "cluster-size-30": ("No cluster under 30, with 4 to 8 of them", "smallest >= 30"),
+    "k-printed-gains": ("First gain near 0.6", "abs(gain - 0.6) < 0.15"),
     "k-gain-is-evidence": ("Gain needs a second intention", "gain_without < gain / 2"),
     "k-largest-gain": ("Second intention gains most", "gain > later_gain"),
-    "k-two-is-best": ("Two intentions are best", "best_k == 2"),
-    "intentions-frequent-switching": ("Volatile cluster switches often", "stay < 0.6"),
+    "k-two-is-best": ("Two are best, of up to four", "best_k == 2"),
+    "intentions-frequent-switching": ("Stay probability under 0.6", "stay < 0.6"),
 }
 
 
@@ -132,7 +132,7 @@ class Robustness(Results):
     def variations(self) -> pd.DataFrame:
         """The exact fit under each of section 6's alternatives."""
         p = self.parameters
-        variants: dict[str, dict[str, object]] = {"as in the paper": {}}
+        variants: dict[str, dict[str, object]] = {"no change (exact protocol)": {}}
         variants |= {f"discount {discount:g}": {"discount": discount} for discount in DISCOUNTS}
         variants[FIRST_ROUND] = {"first_round": "include"}
         if p.n_intentions <= p.n_bins:
