@@ -54,8 +54,7 @@ def book() -> Iterator[str]:
     """Each book that can be built here, and then a rebuild."""
     yield HEAD
     with tempfile.TemporaryDirectory() as folder:
-        for data in dict.fromkeys(["simulated", default_source()]):
+        for data in dict.fromkeys([default_source(), "simulated"]):
             yield measure(f"`build --data {data}`", "build", "--data", data, "--out", folder)
-        yield measure(
-            "The same again, with `-p discount=0.9`", "build", "-p", "discount=0.9", "--out", folder
-        )
+        again = ["build", "--data", "simulated", "-p", "discount=0.9", "--out", folder]
+        yield measure("The same again, with `-p discount=0.9`", *again)

@@ -8,12 +8,13 @@ from numba import njit
 import pggirl
 from benchmarks import intentions, learning
 from benchmarks.harness import race
+from pggirl.core.parallel import map_threads
 from pggirl.methods.lanes import LANES, buffer, load, store
 
 STEPS = 2_000_000
 
 
-@njit
+@njit(nogil=True)
 def _busy(scratch: np.ndarray) -> None:
     """Six independent chains in registers, so that nothing waits for memory or for a result."""
     a, b, c = load(scratch, 0, 0), load(scratch, 0, 1), load(scratch, 0, 2)
@@ -29,6 +30,7 @@ def rows() -> Iterator[str]:
     scratch[:] = 1.0
     (busy, warping), _ = race(lambda: _busy(scratch), lambda: pggirl.dtw_matrix(series, n_jobs=1))
     peak, decisions = 6 * LANES * STEPS / busy, intentions.PEOPLE * intentions.DECISIONS
+    (pair,), _ = race(lambda: map_threads(_busy, [scratch, scratch.copy()], 2))
     rules = [row.ours for row in learning.likelihoods()]
     steps = learning.PEOPLE * learning.ROUNDS
     kernels = [
@@ -46,7 +48,8 @@ def rows() -> Iterator[str]:
         ("Bush–Mosteller, per decision", 12, steps, rules[0], "Look-ups, and the cost of a call"),
         ("Roth–Erev, per decision", 30, steps, rules[1], "Exponentials, and scalar loops"),
     ]
-    yield f"One core of this machine does {peak / 1e9:.1f} billion such operations a second.\n"
+    yield f"One core of this machine does {peak / 1e9:.1f} billion such operations a second."
+    yield f"Two threads of nothing but arithmetic do {2 * busy / pair:.1f} times as many.\n"
     yield (
         "| Kernel | Operations | Time, ns | Share of the limit | The rest goes to "
         "|\n|---|--:|--:|--:|---|"

@@ -87,7 +87,7 @@ def kmeans() -> Iterator[Comparison]:
         model(0).fit(series[:30])  # compiles
     runs = [
         [once(lambda m=model, s=seed: m(s).fit(series).inertia_) for model in models]
-        for seed in range(4)
+        for seed in range(8)
     ]
     (ours, mine), (theirs, peers) = np.mean(runs, axis=0)
     yield Comparison(

@@ -11,6 +11,8 @@ from pggirl.methods.warping.kernels import sum_aligned
 from pggirl.methods.warping.series import SeriesSet
 
 MAX_ITER = 300
+# Seeds cost almost nothing once the distances are known, so each run takes the best of many.
+_SEED_DRAWS = 30
 _TOL = 1e-5
 LEAST_GAIN = 1e-3
 
@@ -38,7 +40,9 @@ def dtw_kmeans(
     An arithmetic mean does not minimise DTW distance, so without `warp_centres` the labels can
     cycle. The run then ends, not converged, at the best partition around means.
     """
-    centres = series.take(_spread_seeds(distances, n_clusters, np.random.default_rng(seed)))
+    rng = np.random.default_rng(seed)
+    draws = [_spread_seeds(distances, n_clusters, rng) for _ in range(_SEED_DRAWS)]
+    centres = series.take(min(draws, key=lambda chosen: (distances[chosen].min(axis=0) ** 2).sum()))
     blocks, radius = series.blocks(band), series.radius(band)
     history: list[Partition] = []
     for iteration in range(1, MAX_ITER + 1):

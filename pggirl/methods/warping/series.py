@@ -30,10 +30,21 @@ class SeriesSet:
             return series
         if isinstance(series, Panel):
             return cls.from_panel(series)
-        items = _as_matrices(series)
-        lengths = np.array([len(item) for item in items])
-        values = np.zeros((len(items), lengths.max(), items[0].shape[1]))
-        values[np.arange(lengths.max()) < lengths[:, None]] = np.concatenate(items)
+        if (
+            isinstance(series, np.ndarray)
+            and series.ndim == 3
+            and series.size
+            and series.dtype.kind == "f"
+        ):
+            values, lengths = (
+                np.array(series, np.float64, order="C"),
+                np.full(len(series), series.shape[1]),
+            )
+        else:
+            items = _as_matrices(series)
+            lengths = np.array([len(item) for item in items])
+            values = np.zeros((len(items), lengths.max(), items[0].shape[1]))
+            values[np.arange(lengths.max()) < lengths[:, None]] = np.concatenate(items)
         if not np.isfinite(values).all():
             index, step, _ = np.argwhere(~np.isfinite(values))[0]
             raise DataError(
