@@ -8,6 +8,9 @@ from typer import Option
 from pggirl.cli.terminal import tell
 from pggirl.core.errors import PggirlError
 
+_OTHER_FORMATS = {".xlsx", ".xls", ".dta", ".parquet"}
+_SIMULATED_HEADER = b",simulated,true_type,"
+
 
 def download_all() -> None:
     """Fetch every published file that is not here yet."""
@@ -50,12 +53,22 @@ def simulate(
     from pggirl.data import simulator
     from pggirl.data.writers import write_panel
 
-    if out.suffix.lower() != ".csv":
-        raise PggirlError(f"simulate writes CSV. Name the file {out.stem or 'panel'}.csv.")
+    if out.suffix.lower() in _OTHER_FORMATS:
+        raise PggirlError(f"simulate writes CSV. Name the file {out.stem}.csv.")
     panel = simulator.simulate(participants, rounds, seed=seed)
     try:
+        if _holds_other_data(out):
+            raise PggirlError(f"{out} exists and is no simulated panel. Choose another --out.")
         out.parent.mkdir(parents=True, exist_ok=True)
         write_panel(panel, out)
     except OSError as error:
         raise PggirlError(f"Cannot write {out} ({error.strerror}). Choose another --out.") from None
     tell(f"{panel!r}. Written to {out}.")
+
+
+def _holds_other_data(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        header = file.readline()
+    return bool(header) and _SIMULATED_HEADER not in header

@@ -48,6 +48,17 @@ def test_simulate_writes_what_reads_back(invoke, tmp_path):
     )
 
 
+def test_simulate_replaces_only_its_own_file(invoke, tmp_path):
+    ours, theirs = tmp_path / "ours.csv", tmp_path / "lab.csv"
+    theirs.write_text("subject,period\n")
+    for people in (8, 12):
+        assert invoke("simulate", "--out", ours, "--participants", people)[0] == 0
+    assert len(pggirl.read_panel(ours)) == 12
+    status, _, said = invoke("simulate", "--out", theirs, "--participants", 8)
+    assert (status, theirs.read_text()) == (2, "subject,period\n")
+    assert "no simulated panel" in said
+
+
 def test_help_imports_nothing_heavy():
     code = "import sys, pggirl.cli; print({'numba', 'pandas', 'sklearn'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

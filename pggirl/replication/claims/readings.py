@@ -188,7 +188,7 @@ _OF_THE_SIX = [
         Claim(
             "cluster-all-shift",
             "Hausladen et al., section 5.3",
-            "The members of cluster 3 each shift from giving much to giving little.",
+            "Most members of cluster 3 shift from giving much to giving little.",
             "all eventually shift",
             f"At least three in four start above {HIGH} and end below {LOW}.",
         ),
