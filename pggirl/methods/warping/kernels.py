@@ -12,10 +12,10 @@ These functions share a file because numba's cache does not notice edits to a ca
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
+from numba import njit, uint64
 
 from pggirl.core.arrays import Floats, Ints
-from pggirl.methods.lanes import buffer, load, minimum, repeat, store
+from pggirl.methods.lanes import LANES, buffer, load, minimum, repeat, store
 
 
 class Blocks(NamedTuple):
@@ -95,17 +95,34 @@ def fill_distances(
     out: Floats,
 ) -> None:
     """Distances from every query to the `chosen` blocks; each pair once if `symmetric`."""
-    table = buffer(1, blocks.lengths[-1] + 1)
+    table, costs = buffer(1, blocks.lengths[-1] + 1), buffer(len(lengths), 1)
     for b in chosen:
         start, stop = blocks.starts[b], blocks.starts[b + 1]
-        for q in range(stop if symmetric else len(lengths)):
-            index = blocks.order[q] if symmetric else q
-            _accumulate(values[index, : lengths[index]], blocks, b, radius, channels, table, False)
-            for position in range(start, stop):
-                distance = np.sqrt(table[0, blocks.lengths[position], position - start])
-                out[index, blocks.order[position]] = distance
-                if symmetric:
-                    out[blocks.order[position], index] = distance
+        widths = blocks.lengths[start:stop]
+        queries = blocks.order[:stop] if symmetric else np.arange(len(lengths))
+        for q in range(len(queries)):
+            query = values[queries[q], : lengths[queries[q]]]
+            _accumulate(query, blocks, b, radius, channels, table, False)
+            store(costs, q, 0, load(table, 0, widths[-1]))
+            for lane in range(len(widths) if widths[0] < widths[-1] else 0):
+                costs[q, 0, lane] = table[0, widths[lane], lane]
+        _write_roots(costs, queries, blocks.order[start:stop], symmetric, out)
+
+
+@njit(cache=True, nogil=True)
+def _write_roots(costs: Floats, rows: Ints, columns: Ints, mirror: bool, out: Floats) -> None:
+    """In loops of their own the roots vectorise, and the writes overlap their cache misses."""
+    flat = costs.reshape(-1)
+    for cell in range(len(rows) * LANES):
+        flat[cell] = np.sqrt(flat[cell])
+    for q in range(len(rows)):
+        row = out[rows[q]]
+        for lane in range(len(columns)):
+            row[uint64(columns[lane])] = costs[q, 0, lane]
+    for lane in range(len(columns) if mirror else 0):
+        row = out[columns[lane]]
+        for q in range(len(rows)):
+            row[uint64(rows[q])] = costs[q, 0, lane]
 
 
 @njit(cache=True, nogil=True)
