@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 import altair as alt
 import numpy as np
 import pandas as pd
-from matplotlib.image import imsave
+from PIL import Image, ImageColor
 
 from pggirl.charts import theme
 from pggirl.core.panel import Panel
@@ -96,7 +96,7 @@ def _band(
         .mark_image(aspect=False, smooth=False, aria=False)
         .encode(url="url:N")
     )
-    hover = base.mark_rect(opacity=0, aria=False).encode(
+    hover = base.mark_rect(fillOpacity=0, aria=False).encode(
         color=alt.Color("mean:Q", title="Share of the endowment").scale(
             scheme="viridis", domain=[0, 1]
         ),
@@ -142,8 +142,13 @@ def _tile(name: str, panel: Panel, channel: str) -> pd.DataFrame:
 
 
 def _png(values: np.ndarray) -> str:
+    """The first row at the bottom, and rounds that were not played transparent."""
+    anchors = np.array([ImageColor.getrgb(colour) for colour in theme.VIRIDIS])
+    stops, shares = np.linspace(0, 1, len(anchors)), np.nan_to_num(values)
+    colours = [np.interp(shares, stops, channel) for channel in anchors.T]
+    cells = np.dstack([*colours, 255 * np.isfinite(values)]).round().astype(np.uint8)[::-1]
     # Enlarged, so that viewers that smooth images still show sharp cells.
-    pixels = np.kron(values, np.ones([max(1, _PIXELS // size) for size in values.shape]))
+    tall, wide = (max(1, _PIXELS // size) for size in values.shape)
     file = io.BytesIO()
-    imsave(file, pixels, vmin=0, vmax=1, cmap="viridis", origin="lower")
+    Image.fromarray(cells.repeat(tall, axis=0).repeat(wide, axis=1)).save(file, "png")
     return "data:image/png;base64," + base64.b64encode(file.getvalue()).decode()

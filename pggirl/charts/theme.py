@@ -4,17 +4,25 @@ from collections.abc import Sequence
 from typing import Any
 
 import altair as alt
-from matplotlib import colormaps
-from matplotlib.colors import to_hex
 
 Chart = Any  # Altair's single, layered, faceted and stacked charts share no useful base class
 
 WIDTH = 600
 PANELS_PER_ROW = 6
 INK = "#222222"
-# Okabe and Ito's colours, which stay apart under colour blindness; then matplotlib's.
+# Okabe and Ito's colours, which stay apart under colour blindness; then D3's category20b.
 _DISTINCT = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#777777")
-PALETTE = (*_DISTINCT, *(to_hex(colormaps["tab20b"](i * 3 % 20)) for i in range(20)))
+_MORE = (
+    "#393b79 #9c9ede #b5cf6b #bd9e39 #843c39 #e7969c #ce6dbd #5254a3 #637939 #cedb9c "
+    "#e7ba52 #ad494a #7b4173 #de9ed6 #6b6ecf #8ca252 #8c6d31 #e7cb94 #d6616b #a55194"
+)
+PALETTE = (*_DISTINCT, *_MORE.split())
+# Evenly spaced colours of viridis, for rasters. Legends use Vega's scheme of that name.
+VIRIDIS = (
+    *("#440154", "#48186a", "#472d7b", "#424086", "#3b528b", "#33638d", "#2c728e", "#26828e"),
+    *("#21918c", "#1fa088", "#28ae80", "#3fbc73", "#5ec962", "#84d44b", "#addc30", "#d8e219"),
+    "#fde725",
+)
 _FONT = "Liberation Sans, Arial, Helvetica, sans-serif"
 
 CONFIG = {

@@ -1,5 +1,6 @@
 """The `pggirl` command. Commands import what they need when they run, so that help is instant."""
 
+import gc
 import signal
 import sys
 
@@ -11,6 +12,8 @@ from pggirl.cli.terminal import complain
 from pggirl.core.errors import PggirlError
 
 USER_MISTAKE = 2
+# At Python's default, a quarter of the time of our imports goes to collecting garbage.
+RARE_COLLECTIONS = 50_000
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -44,8 +47,11 @@ def main() -> None:
     """Run the command. A user's mistake ends in a message and status 2, without a traceback."""
     # Being told to stop then cleans up just as Ctrl-C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    gc.set_threshold(RARE_COLLECTIONS)
     try:
         app(prog_name="pggirl")
     except PggirlError as error:
         complain(str(error))
         sys.exit(USER_MISTAKE)
+    finally:
+        gc.freeze()  # or the interpreter searches every module for garbage as it exits

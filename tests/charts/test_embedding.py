@@ -11,7 +11,7 @@ from pggirl import Panel
 from pggirl.charts import embed, heatmaps
 
 HOSTILE = "</script><script>alert(1)</script>"
-ONE_COLOUR_STEP = 1 / 255
+INTERPOLATION = 6 / 255
 
 
 def test_an_id_stays_text():
@@ -23,9 +23,10 @@ def test_an_id_stays_text():
 
 
 def test_the_raster_has_the_most_generous_on_top_in_viridis():
-    panel = Panel.from_arrays([[1, 0.5], [0, 0]], np.zeros((2, 2)))
+    panel = Panel.from_arrays([[1, 0.47], [0]], [[0, 0], [0]])
     spec = embed.specification(heatmaps.trajectories({"all": panel}, ["own"]))
     encoded = re.search(r"base64,([^\"]+)", json.dumps(spec))[1]
     pixels = image.imread(io.BytesIO(base64.b64decode(encoded)))
     corners = pixels[[0, 0, -1], [0, -1, 0]]
-    np.testing.assert_allclose(corners, colormaps["viridis"]([1.0, 0.5, 0.0]), atol=ONE_COLOUR_STEP)
+    np.testing.assert_allclose(corners, colormaps["viridis"]([1.0, 0.47, 0.0]), atol=INTERPOLATION)
+    assert pixels[-1, -1, 3] == 0, "a round that was not played is transparent"
