@@ -10,10 +10,9 @@ from pggirl import __version__
 from pggirl.cli import book, data, lab
 from pggirl.cli.terminal import complain
 from pggirl.core.errors import PggirlError
+from pggirl.core.garbage import RARE_COLLECTIONS
 
 USER_MISTAKE = 2
-# At Python's default, a quarter of the time of our imports goes to collecting garbage.
-RARE_COLLECTIONS = 50_000
 
 app = typer.Typer(
     no_args_is_help=True,

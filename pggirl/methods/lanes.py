@@ -132,6 +132,9 @@ def _define(symbols: tuple[Any, ...], emit: Callable[[Any, Any, Any], Any]) -> N
 
 
 minimum = _lanewise(lambda builder, a, b: builder.select(builder.fcmp_ordered("<", a, b), a, b))
+maximum = _lanewise(lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
+# 1.0 where the first is smaller, and 0.0 elsewhere.
+less = _lanewise(lambda builder, a, b: builder.uitofp(builder.fcmp_ordered("<", a, b), _VECTOR))
 _define((operator.add, operator.iadd), ir.IRBuilder.fadd)
 _define((operator.sub,), ir.IRBuilder.fsub)
 _define((operator.mul, operator.imul), ir.IRBuilder.fmul)

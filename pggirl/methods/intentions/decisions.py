@@ -1,5 +1,6 @@
 """A panel as binned states and actions."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -103,9 +104,9 @@ class Decisions:
 
     def dynamics(self) -> Floats:
         """P(next state | state, action), shape (S, A, S): frequencies, uniform where unseen."""
-        counts = np.zeros((self.n_states, self.n_actions, self.n_states))
-        np.add.at(counts, (self.state, self.action, self.next_state), 1)
-        return normalised(counts)
+        shape = (self.n_states, self.n_actions, self.n_states)
+        cells = np.ravel_multi_index((self.state, self.action, self.next_state), shape)
+        return normalised(np.bincount(cells, minlength=math.prod(shape)).reshape(shape) * 1.0)
 
 
 def normalised(counts: Floats) -> Floats:

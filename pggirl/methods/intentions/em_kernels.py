@@ -7,7 +7,7 @@ from numba import njit, uint64
 
 from pggirl.core.arrays import Floats, Ints
 from pggirl.methods.intentions.hmm import smooth_packed, spread
-from pggirl.methods.lanes import LANES, sum_of_logs
+from pggirl.methods.lanes import LANES, buffer, less, load, maximum, repeat, store, sum_of_logs
 
 # What the paper's protocol adds to each action frequency before taking logarithms.
 PAPER_FLOOR = 1e-6
@@ -73,7 +73,7 @@ def paper(
     """
     objective, n, converged = np.empty(max_iter), 0, False
     posterior = _expect(data, table, initial, transition, _YES)[0]
-    labels = np.zeros_like(data.codes)
+    labels = np.zeros_like(data.live)
     _relabel(posterior, labels)
     while n < max_iter and not converged:
         _toss_coins(posterior, rng)
@@ -167,15 +167,17 @@ def _toss_coins(posterior: Floats, rng: np.random.Generator) -> None:
 
 
 @njit(cache=True, nogil=True)
-def _relabel(posterior: Floats, labels: Ints) -> int:
+def _relabel(posterior: Floats, labels: Floats) -> int:
     """Set packed `labels` to the most likely intentions, and return how many changed."""
-    changed = 0
+    changed = repeat(0.0)
     for row in range(len(labels)):
-        for lane in range(LANES):
-            best, top = 0, posterior[row, 0, lane]
-            for j in range(1, posterior.shape[1]):
-                best = j if posterior[row, j, lane] > top else best
-                top = max(top, posterior[row, j, lane])
-            changed += best != labels[row, lane]
-            labels[row, lane] = best
-    return changed
+        best, top = repeat(0.0), load(posterior, row, 0)
+        for j in range(1, posterior.shape[1]):
+            best += less(top, load(posterior, row, j)) * (j - best)
+            top = maximum(top, load(posterior, row, j))
+        before = load(labels, row, 0)
+        changed += less(before, best) + less(best, before)
+        store(labels, row, 0, best)
+    count = buffer(1, 1)
+    store(count, 0, 0, changed)
+    return int(count.sum())

@@ -35,6 +35,14 @@ class Weights(NamedTuple):
         return k * (2 * n_actions + len(PULLS) + k + len(EXPERIENCES))
 
 
+class Transitions(NamedTuple):
+    """The move from i to j at decision n has probability `inertia[i, j] pull[n, j] scale[n, i]`."""
+
+    inertia: Floats
+    pull: Floats
+    scale: Floats
+
+
 class ExperienceLikelihood:
     """One panel's decisions and features."""
 
@@ -57,43 +65,41 @@ class ExperienceLikelihood:
         self.experience = np.column_stack(felt)[d.rows]
         self.first = np.flatnonzero(panel.steps[d.rows] == 1)
         self.first_action = d.state[self.first] // n_bins
+        self._cell = d.state * d.n_actions + d.action
+        self._codes = d.chains.pack_codes(np.arange(len(d)), idle=len(d))
 
     def policies(self, weights: Weights) -> Floats:
         """Shape (K, S, A)."""
         return softmax(np.einsum("saf,kf->ksa", self.features, weights.policy), axis=2)
 
-    def smooth(self, weights: Weights) -> tuple[hmm.Smoothed, Floats, Floats, Floats]:
+    def smooth(self, weights: Weights) -> tuple[hmm.Smoothed, Floats, Floats, Transitions]:
         """Forward–backward, with the policies, the first priors and the transitions that it used."""
-        d, policy, k = self.decisions, self.policies(weights), len(weights.policy)
-        odds = (
-            np.exp(weights.inertia.T) * np.exp(self.experience @ weights.experience.T)[:, None, :]
-        )
-        moves = odds / (odds @ np.ones(k))[..., None]
+        policy, k = self.policies(weights), len(weights.policy)
+        inertia, pull = np.exp(weights.inertia.T), np.exp(self.experience @ weights.experience.T)
+        transitions = Transitions(inertia, pull, 1 / (pull @ inertia.T))
+        moves = np.einsum("ni,nj->nij", transitions.scale, pull) * inertia
         prior = softmax(weights.initial, axis=0).T[self.first_action]
         # The kernel has one prior for all, so each person's own is folded into the first evidence.
-        evidence = policy.reshape(k, -1).T[d.state * d.n_actions + d.action]
+        evidence = policy.reshape(k, -1).T[self._cell]
         evidence[self.first] *= k * prior
-        codes = d.chains.pack_codes(np.arange(len(d)), idle=len(d))
-        return hmm.smooth(evidence, codes, d.chains, np.full(k, 1 / k), moves), policy, prior, moves
+        chains = self.decisions.chains
+        smoothed = hmm.smooth(evidence, self._codes, chains, np.full(k, 1 / k), moves)
+        return smoothed, policy, prior, transitions
 
     def evaluate(self, weights: Weights) -> tuple[float, Floats]:
         """The log-likelihood and its gradient: expected counts less those that the model predicts."""
-        d, (smoothed, policy, prior, moves) = self.decisions, self.smooth(weights)
-        posterior, pairs, flat = (
-            smoothed.posterior,
-            smoothed.moves.reshape(moves.shape),
-            d.state * d.n_actions + d.action,
-        )
-        counts = np.array(
-            [np.bincount(flat, column, policy[0].size) for column in posterior.T]
-        ).reshape(policy.shape)
-        surprise = pairs - (pairs @ np.ones(len(policy)))[..., None] * moves
+        smoothed, policy, prior, (inertia, pull, scale) = self.smooth(weights)
+        posterior = smoothed.posterior
+        counts = np.array([np.bincount(self._cell, each, policy[0].size) for each in posterior.T])
+        counts = counts.reshape(policy.shape)
+        unexpected_actions = counts - counts.sum(axis=2, keepdims=True) * policy
+        leaving, entering = np.roll(posterior, 1, axis=0) * scale, posterior.copy()
+        leaving[self.first] = entering[self.first] = 0
+        moved = smoothed.packed_moves.sum(axis=0).sum(axis=1).reshape(inertia.shape)
         gradient = [
-            np.einsum(
-                "ksa,saf->kf", counts - counts.sum(axis=2, keepdims=True) * policy, self.features
-            ),
-            (posterior[self.first] - prior).T @ np.eye(d.n_actions)[self.first_action],
-            surprise.sum(axis=0).T,
-            np.einsum("nij->jn", surprise) @ self.experience,
+            np.einsum("ksa,saf->kf", unexpected_actions, self.features),
+            (posterior[self.first] - prior).T @ np.eye(policy.shape[2])[self.first_action],
+            (moved - inertia * (leaving.T @ pull)).T,
+            (entering - pull * (leaving @ inertia)).T @ self.experience,
         ]
         return smoothed.log_likelihood, np.hstack(gradient).ravel()

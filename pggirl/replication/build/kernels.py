@@ -8,9 +8,12 @@ from contextlib import contextmanager
 from jupyter_client.kernelspec import KernelSpec
 from jupyter_client.manager import KernelManager
 
+from pggirl.core.garbage import COLLECT_RARELY
+
 _COMMAND = [
     *(sys.executable, "-P", "-m", "ipykernel_launcher", "-f", "{connection_file}"),
     *("--log-level=CRITICAL", "--HistoryManager.enabled=False"),
+    f"--IPKernelApp.exec_lines={COLLECT_RARELY}",
 ]
 
 

@@ -5,14 +5,16 @@ import subprocess
 import sys
 from html import escape
 from pathlib import Path
+from subprocess import PIPE, STDOUT
 
 import yaml
 
 from pggirl.charts import embed
+from pggirl.core.garbage import COLLECT_RARELY
 from pggirl.core.resources import ROOT
 from pggirl.replication.build.execute import BuildError
 
-_JUPYTER_BOOK = "from jupyter_book.cli.main import main; main()"
+_JUPYTER_BOOK = f"{COLLECT_RARELY}; from jupyter_book.cli.main import main; main()"
 
 
 def render(notebooks: Path, source: Path, html: Path, banner: str) -> None:
@@ -26,18 +28,20 @@ def render(notebooks: Path, source: Path, html: Path, banner: str) -> None:
                 shutil.copyfile(file, copy)
     for file in [*notebooks.glob("*.ipynb"), ROOT / "_toc.yml"]:
         shutil.copyfile(file, source / file.name)
-    (source / "_static" / "vega.js").write_text(embed.javascript(), "utf-8")
+    (source / "_static" / "vega.js").touch()  # so that every page links to it
     config = yaml.safe_load((ROOT / "_config.yml").read_text("utf-8"))
     config["sphinx"]["config"]["html_theme_options"]["announcement"] = f"<b>{escape(banner)}</b>"
     (source / "_config.yml").write_text(yaml.safe_dump(config), "utf-8")
 
     options = ["build", ".", "--warningiserror", "--keep-going", "--nitpick", "--quiet"]
-    done = subprocess.run(
-        [sys.executable, "-P", "-c", _JUPYTER_BOOK, *options],
-        cwd=source,
-        capture_output=True,
-        text=True,
-    )
-    if done.returncode:
-        raise BuildError(f"Jupyter Book failed.\n{done.stdout}{done.stderr}")
+    command = [sys.executable, "-P", "-c", _JUPYTER_BOOK, *options]
+    with subprocess.Popen(command, cwd=source, stdout=PIPE, stderr=STDOUT, text=True) as sphinx:
+        try:
+            vega = embed.javascript()  # takes seconds, while Sphinx leaves a core idle
+            said = sphinx.communicate()[0]
+        finally:
+            sphinx.kill()
+    if sphinx.returncode:
+        raise BuildError(f"Jupyter Book failed.\n{said}")
     (source / "_build" / "html").rename(html)
+    (html / "_static" / "vega.js").write_text(vega, "utf-8")
