@@ -127,7 +127,8 @@ def headlines_html(headlines: pd.DataFrame) -> str:
         f'<tr><td><a href="{row.chapter}.html">{escape(row.claim)}</a>'
         f"{' (other experiments)' * (row.data == Origin.OTHER)}</td>"
         f"<td>{' '.join(map(_badge, row.verdicts))}</td>"
-        f"<td>{escape(row.robustness or '–')}</td></tr>"
+        + (f"<td>{escape(row.robustness)}" if row.robustness else '<td class="blank">–')
+        + "</td></tr>"
         for row in headlines.itertuples()
     )
     head = "<tr><th>The claim</th><th>Verdict</th><th>Holds, under other choices, in</th></tr>"

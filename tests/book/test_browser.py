@@ -15,6 +15,18 @@ TOC = yaml.safe_load((ROOT / "_toc.yml").read_text("utf-8"))
 PAGES = [TOC["root"], *(page["file"] for part in TOC["parts"] for page in part["chapters"])]
 OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 PHONE = {"width": 390, "height": 800}
+TEXTS = "p, a.reference, td, th, figcaption, summary, .pggirl-verdict"
+LEAST_CONTRAST = 4.5  # WCAG's ratio for body text
+CONTRASTS = """elements => elements.map(element => {
+    const channels = colour => colour.match(/[\\d.]+/g).map(Number);
+    const luminance = colour => [0.2126, 0.7152, 0.0722].reduce(
+        (sum, weight, i) => sum + weight * (channels(colour)[i] / 255) ** 2.2, 0.05);
+    let holder = element;
+    while (channels(getComputedStyle(holder).backgroundColor)[3] === 0) holder = holder.parentElement;
+    const ratio = luminance(getComputedStyle(element).color)
+        / luminance(getComputedStyle(holder).backgroundColor);
+    return Math.max(ratio, 1 / ratio);
+})"""
 
 
 @pytest.fixture(scope="module")
@@ -52,4 +64,14 @@ def test_page_is_drawn_offline(browser, html, name):
     page.set_viewport_size(PHONE)
     page.wait_for_function(f"document.documentElement.scrollWidth <= {PHONE['width']}")
     assert problems == []
+    page.close()
+
+
+@pytest.mark.parametrize("scheme", ["light", "dark"])
+@pytest.mark.parametrize("name", ["index", "k-selection"])
+def test_text_stands_out_from_its_background(browser, html, name, scheme):
+    page = browser.new_page(color_scheme=scheme)
+    page.goto((html / f"{name}.html").as_uri())
+    texts = page.locator(f"article :is({TEXTS})")
+    assert min(texts.evaluate_all(CONTRASTS)) >= LEAST_CONTRAST
     page.close()

@@ -84,7 +84,7 @@ def _euclidean_rounds(study: Study) -> Claim:
     claim = Claim(
         "distance-euclidean-rounds",
         SOURCE + "Fig. 2A",
-        "Three Euclidean clusters switch at rounds 3, 4 and 9.",
+        "Three Euclidean clusters switch at about rounds 3, 4 and 9.",
         "3 / 4 / 9",
         "The three k-means clusters that fall most have their median switch within one round of "
         "those. The paper does not say which algorithm it shows, so a mismatch is inconclusive.",

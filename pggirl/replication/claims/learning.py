@@ -133,7 +133,7 @@ def _about_people(game: str) -> list[tuple[Claim, Test, str]]:
             claim(
                 "slope",
                 ABSTRACT,
-                "it does not change the response to the others.",
+                "one's own last action does not change the response to the others.",
                 f"an α₄ of {listed(printed_estimates().query(ALPHA_4 + repr(game))['estimate'])}",
                 "MCC's α₄ has an interval that includes 0. It fails if the interval lies wholly "
                 f"beyond ±{NEGLIGIBLE}, the largest value that they print.",

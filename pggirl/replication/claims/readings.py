@@ -191,6 +191,7 @@ _OF_THE_SIX = [
             "Most members of cluster 3 shift from giving much to giving little.",
             "all eventually shift",
             f"At least three in four start above {HIGH} and end below {LOW}.",
+            "The paper says all. It gives no thresholds, so we test a weaker reading.",
         ),
         _all_shift,
     ),
