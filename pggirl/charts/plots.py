@@ -31,7 +31,7 @@ def lines(
     data = _roles(frame, band, x=x, y=y, colour=colour, facet=facet)
     width, columns = _layout(data, columns)
     whole = bool((data["x"] % 1 == 0).all())
-    ticks = min(max(3, width // 40), data["x"].nunique())
+    ticks = min(max(3, width // 40), max(1, data["x"].nunique() - 1))
     steps: dict[str, Any] = {"tickMinStep": 1, "format": "d"} if whole else {}
     x_axis = alt.Axis(tickCount=ticks, grid=False, **steps)
     scale = alt.Scale(domain=list(domain), clamp=True) if domain else alt.Scale(zero=False)
@@ -199,4 +199,5 @@ def _faceted(chart: theme.Chart, data: pd.DataFrame, columns: int, x: str) -> th
     if "facet" not in data:
         return chart
     panels = alt.Facet("facet:N", sort=list(data["facet"].unique()), header=theme.header())
-    return chart.facet(panels, columns=columns, spacing=14).resolve_scale(x=x)
+    # Unless aligned, a panel with a shorter title rises above the axis that its row shares.
+    return chart.facet(panels, columns=columns, spacing=14, align="each").resolve_scale(x=x)

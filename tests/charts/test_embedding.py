@@ -5,10 +5,11 @@ import re
 
 import numpy as np
 import pandas as pd
+import vl_convert
 from matplotlib import colormaps, image
 
 from pggirl import Panel
-from pggirl.charts import embed, heatmaps
+from pggirl.charts import embed, figures, heatmaps
 
 HOSTILE = "</script><script>alert(1)</script>"
 INTERPOLATION = 6 / 255
@@ -30,3 +31,18 @@ def test_the_raster_has_the_most_generous_on_top_in_viridis():
     corners = pixels[[0, 0, -1], [0, -1, 0]]
     np.testing.assert_allclose(corners, colormaps["viridis"]([1.0, 0.47, 0.0]), atol=INTERPOLATION)
     assert pixels[-1, -1, 3] == 0, "a round that was not played is transparent"
+
+
+def panel_tops(node):
+    if node.get("role") == "scope" and "cell" in node.get("name", ""):
+        return [item["y"] for item in node["items"]]
+    return [top for child in node.get("items", []) for top in panel_tops(child)]
+
+
+def test_panels_line_up_with_their_axis_whatever_the_length_of_their_titles():
+    frame = pd.DataFrame({"round": [1, 2], "own": [0, 1]})
+    titles = ["a", "b\nb", "c\nc\nc", "d"]
+    spec = embed.specification(figures.paths(dict.fromkeys(titles, frame), columns=2))
+    tops = panel_tops(vl_convert.vegalite_to_scenegraph(spec, allowed_base_urls=[])["scenegraph"])
+    assert len(tops) == 4
+    assert len(set(tops)) == 2

@@ -114,11 +114,8 @@ class Findings:
             members = self.panel.take(self.clustering.labels_ == label)
             fit = clone(self.intentions).fit(members, start=self.intentions, warn=False)
             table = fit.intention_frame().filter(["intention", "share", "mean_own"])
-            tables.append(
-                table.assign(
-                    cluster=label + 1, stay=np.diag(fit.transition_), identified=fit.identified_
-                )
-            )
+            stay, identified = np.diag(fit.transition_), fit.identified_ & ~fit.unused_
+            tables.append(table.assign(cluster=label + 1, stay=stay, identified=identified))
         return pd.concat(tables)
 
     @cached_property

@@ -48,18 +48,21 @@ class Report:
 
     def table(
         self,
-        name: str,
+        name: str | None,
         frame: pd.DataFrame,
         caption: str,
         columns: Mapping[str, str] | None = None,
         digits: int | Mapping[str, int] = 2,
     ) -> None:
-        """Show some columns under their headings, and save them all."""
-        write_csv(
-            frame.assign(simulated=True) if self.simulated else frame,
-            self.path("tables", name, "csv"),
-        )
+        """Show some columns under their headings, and save them all if named."""
+        if name:
+            self.save_table(name, frame)
         self._parts.append(markup.table_html(frame, caption, digits, columns))
+
+    def save_table(self, name: str, frame: pd.DataFrame) -> None:
+        """Save a table without showing it."""
+        marked = frame.assign(simulated=True) if self.simulated else frame
+        write_csv(marked, self.path("tables", name, "csv"))
 
     def path(self, subfolder: str, name: str, kind: str) -> Path:
         """Where a file of this section goes."""

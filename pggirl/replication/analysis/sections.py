@@ -4,7 +4,6 @@ import pandas as pd
 
 from pggirl.charts import figures, plots
 from pggirl.charts.heatmaps import MAX_ROWS
-from pggirl.data.writers import write_csv
 from pggirl.methods import describe
 from pggirl.methods.learning.contrasts import compare_rules
 from pggirl.methods.learning.rules import RULES
@@ -43,6 +42,8 @@ def play(report: Report, found: Findings) -> None:
         "Mean contribution, with 95% intervals. The first round less the last is "
         f"{describe.decline(panel):.2f}.",
     )
+    if panel.phase is not None:
+        report.say("Tables and figures count a person once for each phase that they played.")
     columns = {"type": "Type", "count": "People", "share": "Share"}
     report.table(
         "first-round-types",
@@ -166,7 +167,7 @@ def intentions(report: Report, found: Findings) -> None:
         figures.policies(model.to_frame(), "probability"),
         "The probability of each contribution, given what the others last gave.",
     )
-    write_csv(model.to_frame(), report.path("tables", "policies", "csv"))
+    report.save_table("policies", model.to_frame())
     means = (
         found.rounds()
         .filter(regex=r"^(cluster|round|own|others|intention_1)$")
@@ -181,8 +182,8 @@ def intentions(report: Report, found: Findings) -> None:
     report.table(
         "intentions-by-cluster",
         found.intentions_by_cluster(),
-        "The model refitted within each cluster. Where play barely varies, staying is not "
-        "identified.",
+        "The model refitted within each cluster. Where play barely varies, or an intention is "
+        "unused, staying is not identified.",
         {
             "cluster": "Cluster",
             "intention": "Intention",
@@ -214,7 +215,7 @@ def uncertainty(report: Report, found: Findings) -> None:
             },
         )
     intervals = found.intervals()
-    write_csv(intervals, report.path("tables", "intervals", "csv"))
+    report.save_table("intervals", intervals)
     report.table(
         "transition-intervals",
         intervals.query("quantity == 'transition'"),
@@ -256,21 +257,21 @@ def treatments(report: Report, found: Findings) -> None:
             plots.bars(shares, "Treatment", "Share of people", "Cluster"),
             f"Cluster shares by {name}.",
         )
-    if found.panel.phase is not None and len(
-        moves := cluster_moves(found.panel, found.clustering.labels_)
-    ):
-        headings = {
-            "phase": "From phase",
-            "next_phase": "To phase",
-            "cluster": "From cluster",
-            "next_cluster": "To cluster",
-            "people": "People",
-        }
+    if found.panel.phase is not None:
+        _moves(report, cluster_moves(found.panel, found.clustering.labels_))
+
+
+def _moves(report: Report, moves: pd.DataFrame) -> None:
+    if moves.empty:
+        return
+    report.save_table("moves", moves)
+    for (phase, next_phase), rows in moves.groupby(["phase", "next_phase"], sort=False):
+        matrix = rows.set_index(["cluster", "next_cluster"])["people"].unstack(fill_value=0)
         report.table(
-            "moves",
-            moves,
-            "Moves between clusters. Phases are in the order of their labels.",
-            headings,
+            None,
+            matrix.sort_index(axis=1).add_prefix("To ").reset_index(names="From cluster"),
+            f"People by their cluster in phase {phase} (rows) and in phase {next_phase}. Phases "
+            "are in the order of their labels.",
         )
 
 
