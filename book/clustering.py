@@ -105,8 +105,7 @@ page.figure(
     figures.clusters(study.panel, clusters.labels, clusters.names),
     f"Counterpart of Fig. 3, third row: the {clusters.n_clusters} clusters of "
     f"{study.sample.title}. Cluster {largest['cluster']} holds "
-    f"{largest['size'] / len(study.panel):.0%} "
-    "of the people.",
+    f"{largest['size'] / len(study.panel):.0%} of the people.",
 )
 page.table(
     "profiles",
@@ -201,17 +200,15 @@ page.figure(
         keep=lambda labels: comparison.falling_clusters(labels, 3),
     ),
     "Counterpart of Fig. 2A: the clusters whose contributions fall most. Within a cluster, the "
-    "round "
-    f"of a clean switch has a standard deviation of {own['switch_spread'][warped]:.1f} under DTW, "
-    f"and {own['switch_spread'][plain]:.1f} under the Euclidean distance.",
+    f"round of a clean switch has a standard deviation of {own['switch_spread'][warped]:.1f} under "
+    f"DTW, and {own['switch_spread'][plain]:.1f} under the Euclidean distance.",
 )
 shown = [("dtw", "spectral"), ("euclidean", "ward"), ("euclidean", "kmeans")]
 page.figure(
     "fig-s1",
     figures.partitions(aligned, {method_name(*method): by_method[method] for method in shown}),
     "Counterpart of Fig. S.1: all clusters. The Euclidean partitions agree with the first at an "
-    "ARI "
-    f"of {listed(own['ari'][shown[1:]])}.",
+    f"ARI of {listed(own['ari'][shown[1:]])}.",
 )
 
 # %% [markdown]

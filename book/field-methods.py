@@ -90,8 +90,7 @@ page.figure(
         among={name: field.most_heterogeneous(name) for name in IN_FIG_2C},
     ),
     "Counterpart of Fig. 2C. Each row is one method's most heterogeneous type, split by DTW "
-    "cluster. "
-    f"Row by row, the largest parts are clusters {listed(composition.idxmax(), 'd')}.",
+    f"cluster. Row by row, the largest parts are clusters {listed(composition.idxmax(), 'd')}.",
 )
 
 # %% [markdown]
@@ -106,8 +105,7 @@ page.table(
     "ward",
     ward.estimates(),
     f"Stability is a cluster's mean overlap with its counterpart in {ward.n_resamples} resamples. "
-    "A "
-    f"person stays in the same cluster {ward.confidence_.mean():.0%} of the time.",
+    f"A person stays in the same cluster {ward.confidence_.mean():.0%} of the time.",
     {"type": "Type", "size": "People", "mean_own": "Mean contribution", "stability": "Stability"},
 )
 
@@ -131,8 +129,8 @@ page.table(
     "classo",
     classo.estimates(),
     f"Slopes of {classo.n_groups_} groups; the fit "
-    f"{'converged' if classo.converged_ else 'did not converge'}. "
-    "Standard errors take the groups as known, and so are too small.",
+    f"{'converged' if classo.converged_ else 'did not converge'}. Standard errors take the groups "
+    "as known, and so are too small.",
     {
         "type": "Type",
         "size": "People",

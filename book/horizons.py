@@ -136,8 +136,7 @@ page.figure(
     "fig-4",
     figures.rows_of_paths({label[h]: both[h][both[h]["cluster"].isin(picked[h])] for h in results}),
     "Counterpart of Fig. 4: barycentres of play and of intention 1, under the paper's protocol. "
-    "The "
-    "raw paths behind them are in the next figure.",
+    "The raw paths behind them are in the next figure.",
 )
 
 # %% [markdown]

@@ -102,8 +102,7 @@ page.figure(
     "rewards",
     figures.policies(pooled.to_frame(), "reward"),
     f"The rewards that explain those policies, at a discount of {pooled.discount}. They sum to "
-    "zero "
-    "in each row, so compare them only within a row.",
+    "zero in each row, so compare them only within a row.",
 )
 
 # %% [markdown]

@@ -58,8 +58,7 @@ page.figure(
         )
     ).resolve_scale(color="independent"),
     f"Counterpart of Fig. S.4. The average is best at {best_n_clusters(indices)} clusters. Below "
-    "is "
-    "the size of the smallest cluster.",
+    "is the size of the smallest cluster.",
 )
 large_enough = indices.loc[indices["smallest"] >= 30, "n_clusters"]
 page.say(

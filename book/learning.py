@@ -118,10 +118,8 @@ for number, fits in enumerate(learning.samples, start=1):
             ),
         ),
         f"Counterpart of {'Table S1' if fits.game == 'pdg' else 'Tables S2 and S3'}. Our 95% "
-        "intervals "
-        f"are from {study.parameters.n_bootstrap} resamples of groups. Theirs are for fixed "
-        "partners, "
-        f"converted at endowments of {listed(THEIR_ENDOWMENTS, 'd')}.",
+        f"intervals are from {study.parameters.n_bootstrap} resamples of groups. Theirs are for "
+        f"fixed partners, converted at endowments of {listed(THEIR_ENDOWMENTS, 'd')}.",
         {"rule": "Rule", "parameter": "Parameter", "ours": "Here", "theirs": "Horita et al."},
     )
     best = comparison.loc[comparison["held_out_mse"].idxmin(), "model"]
@@ -194,8 +192,7 @@ page.table(
     None,
     moods.pivot_table("shown", ["setting", "rule"], "measure", "first", sort=False).reset_index(),
     "Simulated. The slope on the others' last mean; and how much higher and steeper the line is "
-    "after "
-    "giving more than half. The last rows use the setting of Ezaki et al., with a larger β.",
+    "after giving more than half. The last rows use the setting of Ezaki et al., with a larger β.",
     {
         "setting": "Setting",
         "rule": "Rule",

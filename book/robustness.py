@@ -62,11 +62,9 @@ asked = [
 page.table(
     None,
     tests.assign(asked=asked).sort_values(["who", "asked"], kind="stable"),
-    f"Twice the gain in log-likelihood, and its range over {p.n_simulations} panels simulated "
-    "from each null. "
-    "With "
-    f"that many, p cannot be below {1 / (p.n_simulations + 1):.2g}; -p n_simulations= sets the "
-    "number.",
+    f"Twice the gain in log-likelihood, and its range over {p.n_simulations} panels simulated from "
+    f"each null. With that many, p cannot be below {1 / (p.n_simulations + 1):.2g}; -p "
+    "n_simulations= sets the number.",
     {
         "asked": "Question",
         "who": "Who",
@@ -119,8 +117,7 @@ page.figure(
     ),
     f"Median and range over {recovery['panels'].max()} panels. For true values of "
     f"{listed(estimate['paper'].index, '.1f')}, the paper's protocol gives "
-    f"{listed(estimate['paper'])} "
-    f"and the exact one {listed(estimate['exact'])}.",
+    f"{listed(estimate['paper'])} and the exact one {listed(estimate['exact'])}.",
     stamp="Simulated data",
 )
 page.say(
@@ -138,9 +135,8 @@ if p.effort == "full":
         "size-and-power",
         results.calibration(panels)[0],
         f"Simulated: rejections at 5% in {panels} panels of 100 people × 10 rounds. Size is where "
-        "the "
-        f"null is true (Monte Carlo error {error:.3f}), and power where the stay probability is "
-        "0.8.",
+        f"the null is true (Monte Carlo error {error:.3f}), and power where the stay probability "
+        "is 0.8.",
         {"question": "Question", "null": "Null", "size": "Size", "power": "Power"},
     )
     page.table(
@@ -180,10 +176,9 @@ page.table(
     "stability",
     table,
     "Overlap is a cluster's mean Jaccard index with its counterpart in "
-    f"{results.n_stability_resamples} "
-    "resamples, and confidence is how often a member stays in it. The stay probability of "
-    "intention 1 "
-    f"has a 95% interval from {p.n_bootstrap} resamples, which takes the cluster as given.",
+    f"{results.n_stability_resamples} resamples, and confidence is how often a member stays in it. "
+    f"The stay probability of intention 1 has a 95% interval from {p.n_bootstrap} resamples, which "
+    "takes the cluster as given.",
     {
         "name": "Cluster",
         "size": "People",
@@ -214,9 +209,8 @@ page.table(
     "variations",
     variations,
     "One change at a time. Scores are per held-out decision from round 2 on, and compare only at "
-    "equal "
-    "bins. Agreement is the share of decisions with the same likeliest intention as in the first "
-    "row.",
+    "equal bins. Agreement is the share of decisions with the same likeliest intention as in the "
+    "first row.",
     {
         "variant": "With",
         "score": "Score",
@@ -282,8 +276,7 @@ page.figure(
         reference=0,
     ),
     f"Held-out log-likelihood against the own-last-action table, which scores {score[TABLE]:.3f}. "
-    "Bars are "
-    "two standard errors, paired by group. Clearly ahead of the table: "
+    "Bars are two standard errors, paired by group. Clearly ahead of the table: "
     f"{', '.join(ahead) or 'nothing'}.",
 )
 
@@ -357,8 +350,7 @@ else:
         None,
         results.shares,
         "The share of analyses in which each headline holds. Up to four intentions are compared, "
-        "and of "
-        "Table 1 only the first gain. Analyses share their data, so these shares are no "
+        "and of Table 1 only the first gain. Analyses share their data, so these shares are no "
         "probabilities.",
         {
             "headline": "Headline",

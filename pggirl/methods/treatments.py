@@ -134,9 +134,8 @@ def design_of(panel: Panel, arm: Ints, n_arms: int) -> tuple[bool, np.ndarray]:
     ):
         raise DataError(
             "People of one matching group are in different treatments, so the groups cannot be "
-            "compared. If group "
-            "numbers restart, add the treatment to --group. For a trait of persons, use "
-            "--compare-with."
+            "compared. If group numbers restart, add the treatment to --group. For a trait of "
+            "persons, use --compare-with."
         )
     if arms_played.max() < n_arms:
         raise DataError(

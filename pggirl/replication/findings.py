@@ -44,13 +44,12 @@ def introduction(study: Study, book: Path) -> str:
     if (scores := book / "results" / "k-selection-scores.csv").exists():
         gain = pd.read_csv(scores).query("n_intentions == 2").set_index("design")["gain"]
         lines.append(
-            "*The paper's protocol* is our reconstruction, from code that the paper builds on, "
-            "of how it fitted and scored intentions. In it, the score of an action already "
-            "depends on that action. "
-            "A second intention raises that score, a log-likelihood per decision, by "
-            f"{gain['paper']:.2f}; "
-            f"in simulated play with only one intention, by {gain['paper, one intention']:.2f}. "
-            f"By the *exact*, textbook protocol the gain is {gain['held out']:.2f}."
+            "*The paper's protocol* is our reconstruction, from code that the paper builds on, of "
+            "how it fitted and scored intentions. In it, the score of an action already depends "
+            "on that action. A second intention raises that score, a log-likelihood per decision, "
+            f"by {gain['paper']:.2f}; in simulated play with only one intention, by "
+            f"{gain['paper, one intention']:.2f}. By the *exact*, textbook protocol the gain is "
+            f"{gain['held out']:.2f}."
         )
     if (book / "results" / "robustness-specifications.csv").exists():
         lines.append(

@@ -23,9 +23,8 @@ def check_groups(
     for name in boundaries:
         if (spans := boundaries[name].groupby(meeting).transform("nunique") > 1).any():
             raise DataError(
-                f"Group {frame.loc[spans, 'group'].iloc[0]} spans several values of {name}, so "
-                "its number "
-                f"probably restarts. Give --session {name}, or add {name} to --group."
+                f"Group {frame.loc[spans, 'group'].iloc[0]} spans several values of {name}, so its "
+                f"number probably restarts. Give --session {name}, or add {name} to --group."
             )
     size = meeting.groupby(meeting).transform("size")
     counts = size[~meeting.duplicated()].value_counts().sort_index()
@@ -49,9 +48,8 @@ def check_groups(
         first = frame[wrong].iloc[0]
         raise DataError(
             f"Group {first['group']} has {size[wrong].iloc[0]} members in round "
-            f"{first['round']:g}, but the group size "
-            f"is {first['group_size']:g}. Check --group-size; if group numbers restart, give "
-            "--session or more columns to --group."
+            f"{first['round']:g}, but the group size is {first['group_size']:g}. Check "
+            "--group-size; if group numbers restart, give --session or more columns to --group."
         )
 
 

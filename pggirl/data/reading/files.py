@@ -108,8 +108,8 @@ def _delimited(text: str, name: str, options: ReaderOptions, report: ReadingRepo
     except pd.errors.ParserError as error:
         raise DataError(
             f"{name}: a row does not fit the header ({str(error).split('error: ')[-1].strip()}, "
-            "counting from the "
-            "header). If decimal commas stand between commas, save the file with semicolons."
+            "counting from the header). If decimal commas stand between commas, save the file "
+            "with semicolons."
         ) from None
     return _under_header(cells.set_axis(cells.index + skip), 0, name, report)
 

@@ -58,8 +58,8 @@ def with_shares(
         if bad.any():
             raise DataError(
                 f"{cells.place(frame.index[bad][0])}: there is a contribution, but the "
-                f"{role.replace('_', ' ')} is "
-                f"missing{' or not positive' * (role in GAME)}. Fill it in, or remove the row."
+                f"{role.replace('_', ' ')} is missing{' or not positive' * (role in GAME)}. Fill "
+                "it in, or remove the row."
             )
     in_shares = (
         columns.simplified(source) in _SHARE_COLUMNS
@@ -70,8 +70,8 @@ def with_shares(
     elif "endowment" not in frame:
         raise DataError(
             f"The endowment is not known, and is never guessed; {source} runs up to "
-            f"{frame['own'].max():g}. "
-            "Give --endowment NUMBER or --endowment COL, or --endowment 1 for shares."
+            f"{frame['own'].max():g}. Give --endowment NUMBER or --endowment COL, or --endowment 1 "
+            "for shares."
         )
     for role in frame.columns.intersection(["own", "others"]):
         amount = frame[role]
@@ -85,8 +85,7 @@ def with_shares(
             name = source if role == "own" else roles["others"][0]
             raise DataError(
                 f"{cells.place(frame.index[outside][0])}: {name} is {amount[outside].iloc[0]:g}, "
-                "which is "
-                f"not between 0 and {'1' if in_shares else 'the endowment'}. {remedy}"
+                f"which is not between 0 and {'1' if in_shares else 'the endowment'}. {remedy}"
             )
     return frame
 
@@ -136,8 +135,7 @@ def unbroken(frame: pd.DataFrame, report: ReadingReport) -> pd.DataFrame:
         if (jumps := np.diff(played) > 1).any():
             raise DataError(
                 f"Nobody has a round {played[:-1][jumps][0] + 1:g}, though there are later ones. "
-                "Number the "
-                "rounds consecutively, or select one stretch with --rounds."
+                "Number the rounds consecutively, or select one stretch with --rounds."
             )
     rounds = frame.groupby(series_keys(frame))["round"]
     after_gap = frame["round"] - rounds.transform("min") + 1 != rounds.rank()

@@ -198,8 +198,8 @@ def _select(
         if mixed.any():
             report.warnings.append(
                 f"--where splits {mixed.sum():,} group-rounds, whose others' mean then covers the "
-                "chosen "
-                "members only. To drop people but keep their effect on partners, use --exclude."
+                "chosen members only. To drop people but keep their effect on partners, use "
+                "--exclude."
             )
     return report.drop(frame, ~chosen, "not selected by --where")
 

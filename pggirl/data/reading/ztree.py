@@ -72,8 +72,7 @@ def prepare(
         if several and not (options.phase or options.where):
             raise DataError(
                 f"Treatments {examples(table[treatment], 20)} all hold {variable[0]}. Choose one "
-                "with "
-                f"--ztree-treatment, or take them as phases with --phase {treatment}."
+                f"with --ztree-treatment, or take them as phases with --phase {treatment}."
             )
     report.understood.append(f"z-Tree, subjects table, treatment {examples(table[treatment], 20)}.")
     if options.rounds is None and (pd.to_numeric(table["Period"], errors="coerce") < 1).any():

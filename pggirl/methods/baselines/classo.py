@@ -149,8 +149,8 @@ class CLasso(Estimator):
         """Diagnostics and estimates, as text."""
         head = (
             f"C-Lasso, {self.n_groups_} groups: "
-            f"{'converged' if self.converged_ else 'not converged'} "
-            f"after {self.n_iter_} sweeps; information criterion {self.criterion_:.4f}"
+            f"{'converged' if self.converged_ else 'not converged'} after {self.n_iter_} sweeps; "
+            f"information criterion {self.criterion_:.4f}"
         )
         return report([head, *self.flags_], self.estimates())
 

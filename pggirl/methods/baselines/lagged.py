@@ -27,8 +27,8 @@ class Lagged:
         if (short := panel.lengths < least_rounds).any():
             raise DataError(
                 f"This model needs games of at least {least_rounds} rounds, and {short.sum()} "
-                "series "
-                f"are shorter. Leave them out with panel.take(panel.lengths >= {least_rounds})."
+                "series are shorter. Leave them out with panel.take(panel.lengths >= "
+                f"{least_rounds})."
             )
         now = np.flatnonzero(panel.steps > 0)
         counts, own = panel.lengths - 1, panel.own

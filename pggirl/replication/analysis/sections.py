@@ -63,8 +63,8 @@ def clusters(report: Report, found: Findings) -> None:
     )
     report.say(
         f"People are clustered on {what}, by dynamic time warping, which forgives differences in "
-        "timing. "
-        "Partners shape a path, so these are clusters of trajectories, not fixed kinds of person."
+        "timing. Partners shape a path, so these are clusters of trajectories, not fixed kinds of "
+        "person."
     )
     silhouette = (
         ""
@@ -94,9 +94,8 @@ def clusters(report: Report, found: Findings) -> None:
             "cluster-indices",
             found.indices.drop(columns="sizes"),
             "The number of clusters has the best average of three scaled indices, among those "
-            f"with at least {found.min_cluster_size} "
-            "people in each. The indices often favour few clusters; -p n_clusters= sets the "
-            "number.",
+            f"with at least {found.min_cluster_size} people in each. The indices often favour few "
+            "clusters; -p n_clusters= sets the number.",
             {
                 "n_clusters": "Clusters",
                 "silhouette": "Silhouette",
@@ -138,8 +137,8 @@ def intentions(report: Report, found: Findings) -> None:
     model = found.intentions
     report.say(
         "An intention is a way of responding to the others' last mean; intention 1 gives most. "
-        "Habit or a plain "
-        "trend can also look like switching between intentions, so read them as a description."
+        "Habit or a plain trend can also look like switching between intentions, so read them as "
+        "a description."
     )
     if found.scores_by_k is not None:
         columns = {

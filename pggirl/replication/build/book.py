@@ -66,9 +66,8 @@ class Build:
         if len(self.sample.panel) > EXACT_UP_TO:
             raise DataError(
                 f"The book compares full distance matrices, for up to {EXACT_UP_TO:,} people at "
-                "one length of game, and "
-                f"there are {len(self.sample.panel):,}. Select some with --where, or use pggirl "
-                "analyze, which takes any number."
+                f"one length of game, and there are {len(self.sample.panel):,}. Select some with "
+                "--where, or use pggirl analyze, which takes any number."
             )
         if parameters.n_clusters > len(self.sample.panel) // 2:
             raise ParameterError(

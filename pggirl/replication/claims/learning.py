@@ -159,8 +159,7 @@ def _about_people(game: str) -> list[tuple[Claim, Test, str]]:
                 "learning predicts about as well as MCC.",
                 "about as accurate",
                 "Held out, the better of BM and RE (BM only if it responds to payoffs) is nearer "
-                "to MCC's error than to CC's, with a "
-                "95% interval by group.",
+                "to MCC's error than to CC's, with a 95% interval by group.",
             ),
             _as_accurate,
             "re",
@@ -234,9 +233,8 @@ def _about_models(learning: Learning) -> list[Claim]:
             "Learners with no social preference behave like moody conditional cooperators.",
             "reinforcement learning as the mechanism",
             "At their estimates for fixed partners, BM and RE in both games have a slope on the "
-            "others "
-            f"with its interval above {CLEAR_SLOPE}, and a shift from the own last action with "
-            "its interval above 0. If only some of these are met, inconclusive.",
+            f"others with its interval above {CLEAR_SLOPE}, and a shift from the own last action "
+            "with its interval above 0. If only some of these are met, inconclusive.",
             "It shows that learning can produce the pattern, not that it does so in people.",
             about_model=True,
         ).judged(

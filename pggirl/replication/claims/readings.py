@@ -236,8 +236,7 @@ _OF_THE_SIX = [
             "Even clusters 1 and 5 take the group's behaviour into account.",
             "they integrate it, though their choices stay",
             "In both, contributions covary with the others' last mean, net of person and round, "
-            "with "
-            "a 95% interval above 0.",
+            "with a 95% interval above 0.",
             "Any response that leaves no trace in choices is beyond these data.",
         ),
         _responsive,
