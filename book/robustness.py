@@ -51,6 +51,10 @@ if (used := len(results.affordable(study.panel))) < len(study.panel):
 # - **inertia**: a table of actions, given the own last action and the others' mean;
 # - **trend**: one policy that drifts with the round;
 # - **fixed types**: two intentions, but each person keeps one for good.
+#
+# The tests have [limits](docs/methods.md#how-well-they-are-calibrated). Binning alone can look like
+# a second intention, so rejecting one intention shows little. And real switching looks much like
+# inertia, so not rejecting inertia leaves the question open.
 
 # %% tags=["remove-input"]
 tests = results.tests()
@@ -135,9 +139,15 @@ if p.effort == "full":
         "size-and-power",
         results.calibration(panels)[0],
         f"Simulated: rejections at 5% in {panels} panels of 100 people × 10 rounds. Size is where "
-        f"the null is true (Monte Carlo error {error:.3f}), and power where the stay probability "
-        "is 0.8.",
-        {"question": "Question", "null": "Null", "size": "Size", "power": "Power"},
+        f"the null is exactly true (Monte Carlo error {error:.3f}). The simulator's agents only "
+        "resemble it, since they see no bins. Power is where the stay probability is 0.8.",
+        {
+            "question": "Question",
+            "null": "Null",
+            "size": "Size",
+            "near": "Agents",
+            "power": "Power",
+        },
     )
     page.table(
         "coverage",
@@ -153,7 +163,8 @@ else:
 # %% [markdown]
 # ## Uncertainty
 #
-# We draw whole groups with replacement, and fit again.
+# We draw whole groups with replacement, and fit again. In simulations, the intervals of stay
+# probabilities [cover a little less](docs/methods.md#how-well-they-are-calibrated) than they should.
 
 # %% tags=["remove-input"]
 intervals, stability, clusters = results.intervals(), results.stability(), study.clusters

@@ -1,9 +1,10 @@
-"""Standard errors of maximum-likelihood estimates."""
+"""Standard errors and intervals of estimates."""
 
 from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from pggirl.core.arrays import Floats, Ints
 from pggirl.core.panel import Panel
@@ -45,3 +46,14 @@ def sandwich_errors(information: Floats, scores: Floats, units: Ints, transform:
     errors = np.sqrt((influence**2).sum(axis=0) * len(by_unit) / (len(by_unit) - 1))
     loose = np.linalg.norm(transform @ axes[:, ~firm], axis=1)
     return np.where(loose > 0.05 * np.linalg.norm(transform, axis=1), np.inf, errors)
+
+
+def percentile_interval(draws: ArrayLike) -> Floats:
+    """The two ends of a 95% bootstrap interval, for each column of B draws.
+
+    They lie at ranks 0.025 (B + 1) and 0.975 (B + 1). NumPy's default is too narrow for small B.
+
+    >>> percentile_interval(np.arange(1, 200)).round(9)
+    array([  5., 195.])
+    """
+    return np.quantile(np.asarray(draws, dtype=float), [0.025, 0.975], axis=0, method="weibull")

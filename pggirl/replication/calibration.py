@@ -11,12 +11,13 @@ from pggirl.core.parallel import map_tasks, spawn_seeds
 from pggirl.data.simulator import simulate
 from pggirl.methods.intentions import persistence
 from pggirl.methods.intentions.hiql import HIQL
+from pggirl.methods.intentions.nulls import fit_null
 from pggirl.methods.intentions.uncertainty import bootstrap_intentions
 
 # One intention mostly gives and one mostly keeps, in every state. They overlap, as fitted ones do.
 GIVING = np.array([0.05, 0.05, 0.15, 0.25, 0.5])
 LEVEL = 0.05
-# Each null, and players of whom it is true: a stay probability, or a type of the simulator.
+# Each null, and players like it: a stay probability, or a type of the simulator.
 TRUTHS: dict[str, float | str] = {
     "fewer intentions": "conditional cooperator",
     "fixed types": 1.0,
@@ -24,6 +25,7 @@ TRUTHS: dict[str, float | str] = {
     "trend": "trend follower",
 }
 ALTERNATIVE_STAY = 0.8
+_TEACHERS = 2000
 
 
 def known_model(stay: float) -> HIQL:
@@ -38,6 +40,16 @@ def players(truth: float | str, participants: int, rounds: int, seed: int) -> Pa
     if isinstance(truth, str):
         return simulate(participants, rounds, seed=seed, types=[truth])
     return known_model(truth).sample(simulate(participants, rounds, seed=seed), seed + 1)
+
+
+def followers(null: str, participants: int, rounds: int, seed: int) -> Panel:
+    """Players of whom the null is exactly true: they replay it, as fitted to many who are like it.
+
+    The simulator's own agents are only near it, since they see the others' mean without bins.
+    """
+    many = players(TRUTHS[null], max(_TEACHERS, participants), rounds, seed)
+    replay = fit_null(null, HIQL(1, n_init=2, random_state=seed), many).sample(many, seed + 3)
+    return replay.take(np.arange(participants))
 
 
 def protocol_recovery(
@@ -70,22 +82,32 @@ def protocol_recovery(
 
 
 def rejection_rates(
-    n_panels: int, participants: int = 100, rounds: int = 10, random_state: int = 0
+    n_panels: int,
+    participants: int = 100,
+    rounds: int = 10,
+    random_state: int = 0,
+    cases: Sequence[str] = ("size", "near", "power"),
 ) -> pd.DataFrame:
-    """How often each test rejects at 5%: when its null is true (size), and under switching (power)."""
+    """How often each test rejects at 5%.
+
+    `size` is where its null is exactly true, `near` among the simulator's agents who resemble the
+    null, and `power` under switching.
+    """
 
     def test(task: tuple[str, str, int]) -> pd.DataFrame:
         null, case, seed = task
-        panel = players(
-            TRUTHS[null] if case == "size" else ALTERNATIVE_STAY, participants, rounds, seed
-        )
+        if case == "size":
+            panel = followers(null, participants, rounds, seed)
+        else:
+            truth = TRUTHS[null] if case == "near" else ALTERNATIVE_STAY
+            panel = players(truth, participants, rounds, seed)
         model = HIQL(1, n_init=2, tol=1e-5, random_state=seed)
         table = persistence.intention_tests(
             panel, model, nulls=[null], n_simulations=19, random_state=seed + 2
         )
         return table.assign(case=case, rejects=table["p"] <= LEVEL)
 
-    tasks = product(TRUTHS, ("size", "power"), spawn_seeds(random_state, n_panels))
+    tasks = product(TRUTHS, cases, spawn_seeds(random_state, n_panels))
     return (
         pd.concat(map_tasks(test, tasks))
         .pivot_table("rejects", ["question", "null"], "case")

@@ -13,13 +13,16 @@ ROUNDING = 1e-9
 FINITE_DIFFERENCE = 1e-5
 # Over 60 tests of a true null; the nominal 5% plus three sampling errors.
 MOST_FALSE_ALARMS = 0.135
+# So that one bad test cannot hide in the mean: 4 of 10 has a chance of one in a thousand.
+MOST_FALSE_ALARMS_OF_ONE = 0.3
 LEAST_POWER, LEAST_COVERAGE = 0.7, 0.88
 RECOVERY = 0.05
 
 
 def test_tests_hold_their_size_and_have_power():
-    rates = calibration.rejection_rates(10).set_index(["question", "null"])
+    rates = calibration.rejection_rates(10, cases=["size", "power"]).set_index(["question", "null"])
     assert rates["size"].mean() <= MOST_FALSE_ALARMS
+    assert rates["size"].max() <= MOST_FALSE_ALARMS_OF_ONE
     assert rates["power"]["another intention", "fewer intentions"] >= LEAST_POWER
 
 

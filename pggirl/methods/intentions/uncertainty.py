@@ -8,6 +8,7 @@ from pggirl.core.errors import DataError, require_integer
 from pggirl.core.panel import Panel
 from pggirl.core.parallel import map_tasks, spawn_seeds
 from pggirl.methods.folds import resample_counts
+from pggirl.methods.inference import percentile_interval
 from pggirl.methods.intentions import em
 from pggirl.methods.intentions.hiql import HIQL
 from pggirl.methods.intentions.rewards import solve_rewards
@@ -48,9 +49,7 @@ def bootstrap_intentions(
             model.advance(em.Run(start, np.random.default_rng(seed)), drawn).model, drawn.dynamics()
         )
 
-    low, high = np.quantile(
-        map_tasks(resample, spawn_seeds(random_state, n_resamples)), [0.025, 0.975], axis=0
-    )
+    low, high = percentile_interval(map_tasks(resample, spawn_seeds(random_state, n_resamples)))
     axes = {
         "initial": (start.initial.shape, ["intention"]),
         "transition": (start.transition.shape, ["intention", "to"]),

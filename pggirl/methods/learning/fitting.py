@@ -192,7 +192,7 @@ def fit_learning_model(
             return params(refit(weights, optima[:3]), weights.sum())
 
         draws = map_tasks(resample, spawn_seeds(bootstrap_seed, n_bootstrap), 1)
-        limits = pd.DataFrame(draws).quantile([0.025, 0.975])
+        limits = pd.DataFrame(draws).apply(inference.percentile_interval)
         result = replace(result, intervals={name: tuple(limits[name]) for name in limits})
     if n_folds and units.max() > 0:
         folds = assign_folds(panel, n_folds, by, np.random.default_rng(fold_seed))[series]
