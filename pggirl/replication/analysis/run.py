@@ -51,7 +51,13 @@ def run(
         findings = {horizon: Findings(request, panel) for horizon, panel in request.samples.items()}
         for horizon, found in findings.items():
             report.suffix, label = (f"-{horizon}", f", {horizon} rounds") if several else ("", "")
+            asked = {
+                "Uncertainty": request.settings.uncertainty,
+                "Treatments": request.by or found.panel.phase is not None,
+            }
             for heading, section, applies in _SECTIONS:
+                if not asked.get(heading, True):
+                    continue
                 progress(heading + label, 0, 1)
                 if applies(found):
                     report.heading(heading + label)
