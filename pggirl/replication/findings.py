@@ -53,8 +53,8 @@ def introduction(study: Study, book: Path) -> str:
         )
     if (book / "results" / "robustness-specifications.csv").exists():
         lines.append(
-            "The last column repeats the analysis with other numbers of clusters and bins, other "
-            "settings and seeds, and both protocols."
+            "To see how firm a verdict is, we repeat the analysis under other choices: other "
+            "numbers of clusters and bins, other settings and seeds, and both protocols."
         )
     return "\n\n".join(lines)
 
