@@ -17,7 +17,12 @@ from pggirl.core.panel import Panel
 from pggirl.core.parallel import map_threads, spawn_seeds
 from pggirl.methods.clustering import partitions
 from pggirl.methods.clustering.kmeans import Partition, dtw_kmeans
-from pggirl.methods.clustering.landmarks import DEFAULT_LANDMARKS, EXACT_UP_TO, landmark_labels
+from pggirl.methods.clustering.landmarks import (
+    DEFAULT_LANDMARKS,
+    EXACT_UP_TO,
+    landmark_labels,
+    random_positions,
+)
 from pggirl.methods.clustering.profiles import by_rising_mean
 from pggirl.methods.clustering.spectral import spectral_labels
 from pggirl.methods.estimator import Estimator, report
@@ -237,9 +242,7 @@ class DTWClustering(ClusterMixin, Estimator):
             )
         if count is None or int(count) >= n_series:
             return None
-        return np.sort(
-            np.random.default_rng(self.random_state).choice(n_series, int(count), replace=False)
-        )
+        return random_positions(n_series, int(count), self.random_state)
 
     def _matrix(self, series: SeriesSet, landmarks: Ints | None) -> Floats:
         among = series if landmarks is None else series.take(landmarks)

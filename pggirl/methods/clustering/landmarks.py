@@ -18,6 +18,11 @@ _ROWS_AT_ONCE = 4096
 _LEAST_DEGREE = 0.01
 
 
+def random_positions(n_series: int, count: int, seed: int | None) -> Ints:
+    """Positions of `count` different series, in rising order."""
+    return np.sort(np.random.default_rng(seed).choice(n_series, count, replace=False))
+
+
 def landmark_labels(
     n_series: int,
     to_landmarks: Callable[[slice], Floats],

@@ -9,7 +9,7 @@ from sklearn.base import clone
 
 from pggirl.core.errors import DataError, PggirlWarning
 from pggirl.methods.clustering.estimator import DTWClustering
-from pggirl.methods.clustering.landmarks import EXACT_UP_TO
+from pggirl.methods.clustering.landmarks import EXACT_UP_TO, random_positions
 from pggirl.methods.warping.series import SeriesLike
 
 SAMPLE = 2000
@@ -34,11 +34,7 @@ def cluster_indices(
             "that sample."
         )
         warnings.warn(message, PggirlWarning, stacklevel=2)
-        series = series.take(
-            np.sort(
-                np.random.default_rng(model.random_state).choice(len(series), SAMPLE, replace=False)
-            )
-        )
+        series = series.take(random_positions(len(series), SAMPLE, model.random_state))
     distances, rows = model.distances_between(series), []
     for k in candidates:
         try:

@@ -43,8 +43,7 @@ class SeriesSet:
         else:
             items = _as_matrices(series)
             lengths = np.array([len(item) for item in items])
-            values = np.zeros((len(items), lengths.max(), items[0].shape[1]))
-            values[np.arange(lengths.max()) < lengths[:, None]] = np.concatenate(items)
+            values = _padded(np.concatenate(items), lengths)
         if not np.isfinite(values).all():
             index, step, _ = np.argwhere(~np.isfinite(values))[0]
             raise DataError(
@@ -57,10 +56,7 @@ class SeriesSet:
     def from_panel(cls, panel: Panel, channels: Sequence[str] = ("own", "others")) -> "SeriesSet":
         """These columns of a panel."""
         lengths = panel.lengths
-        values = np.zeros((len(panel), lengths.max(), len(channels)))
-        values[np.arange(lengths.max()) < lengths[:, None]] = np.column_stack(
-            [panel.column(name) for name in channels]
-        )
+        values = _padded(np.column_stack([panel.column(name) for name in channels]), lengths)
         if not np.isfinite(values).all():
             raise DataError(
                 f"The columns {', '.join(channels)} have missing values. Choose complete ones."
@@ -125,6 +121,12 @@ class SeriesSet:
             return max(each.values.shape[1] for each in (self, *others))
         require_integer("band", band, 0)
         return int(band)
+
+
+def _padded(rows: Floats, lengths: Ints) -> Floats:
+    values = np.zeros((len(lengths), lengths.max(), rows.shape[1]))
+    values[np.arange(lengths.max()) < lengths[:, None]] = rows
+    return values
 
 
 def _as_matrices(series: Any) -> list[Floats]:
