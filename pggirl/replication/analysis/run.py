@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 from threadpoolctl import threadpool_limits
@@ -19,18 +19,32 @@ from pggirl.replication.output import OutputFolder, checksum
 
 FORMAT_VERSION = 1
 LIBRARIES = ("numpy", "scipy", "pandas", "scikit-learn", "numba")
-# Heading, section, and whether it has anything to show.
-_SECTIONS: list[tuple[str, Callable[[Report, Findings], None], Callable[[Findings], object]]] = [
-    ("Contributions", sections.play, lambda _: True),
-    ("Clusters", sections.clusters, lambda _: True),
-    ("Intentions", sections.intentions, lambda _: True),
-    ("Uncertainty", sections.uncertainty, lambda found: found.stability),
-    (
+
+
+class _Section(NamedTuple):
+    heading: str
+    write: Callable[[Report, Findings], None]
+    asked_for: Callable[[Findings], object] = lambda _: True  # known without computing
+    has_results: Callable[[Findings], object] = lambda _: True
+
+
+_SECTIONS = [
+    _Section("Contributions", sections.play),
+    _Section("Clusters", sections.clusters),
+    _Section("Intentions", sections.intentions),
+    _Section(
+        "Uncertainty",
+        sections.uncertainty,
+        asked_for=lambda found: found.settings.uncertainty,
+        has_results=lambda found: found.stability,
+    ),
+    _Section(
         "Treatments",
         sections.treatments,
-        lambda found: found.comparisons or found.panel.phase is not None,
+        asked_for=lambda found: found.request.by or found.panel.phase is not None,
+        has_results=lambda found: found.comparisons or found.panel.phase is not None,
     ),
-    ("Learning rules", sections.learning, lambda found: found.learning),
+    _Section("Learning rules", sections.learning, has_results=lambda found: found.learning),
 ]
 
 
@@ -51,18 +65,13 @@ def run(
         findings = {horizon: Findings(request, panel) for horizon, panel in request.samples.items()}
         for horizon, found in findings.items():
             report.suffix, label = (f"-{horizon}", f", {horizon} rounds") if several else ("", "")
-            asked = {
-                "Uncertainty": request.settings.uncertainty,
-                "Treatments": request.by or found.panel.phase is not None,
-            }
-            for heading, section, applies in _SECTIONS:
-                if not asked.get(heading, True):
-                    continue
-                progress(heading + label, 0, 1)
-                if applies(found):
-                    report.heading(heading + label)
-                    section(report, found)
-                progress(heading + label, 1, 1)
+            for section in (each for each in _SECTIONS if each.asked_for(found)):
+                heading = section.heading + label
+                progress(heading, 0, 1)
+                if section.has_results(found):
+                    report.heading(heading)
+                    section.write(report, found)
+                progress(heading, 1, 1)
             if found.notes:
                 report.heading(f"Notes{label}")
                 report.bullets(found.notes)
