@@ -160,9 +160,8 @@ def _confidence() -> tuple[Claim, Test]:
         ours, verdict = _both(
             lambda p: listed(level[p]), lambda p: np.allclose(level[p], [0.8, 1], 0, STAY_TOLERANCE)
         )
-        return ours, verdict if results.table()["identified"].iloc[
-            4:
-        ].all() else Verdict.INCONCLUSIVE
+        identified = results.table()["identified"].iloc[4:].all()
+        return ours, verdict if identified else Verdict.INCONCLUSIVE
 
     return Claim(
         "intentions-confidence",

@@ -1,7 +1,5 @@
 """The paper's clustering of one sample."""
 
-from functools import cached_property
-
 import numpy as np
 import pandas as pd
 from sklearn.base import clone
@@ -61,9 +59,13 @@ class Clusters(Results):
         """Each series' cluster, from 0."""
         return self.fitted().labels_
 
-    @cached_property
+    @property
     def members(self) -> list[Panel]:
         """One panel per cluster."""
+        return self._members()
+
+    @shared  # a cached_property would hide from later readers which parameters it depends on
+    def _members(self) -> list[Panel]:
         return [self.panel.take(self.labels == label) for label in range(self.n_clusters)]
 
     @shared

@@ -120,7 +120,7 @@ class Comparison(Results):
 
     def falling_clusters(self, labels: Ints, count: int) -> list[int]:
         """The clusters whose contributions fall most, as in Fig. 2A."""
-        depth = pd.Series(self.steps["depth"]).groupby(labels).mean()
+        depth = self.steps["depth"].groupby(labels).mean()
         return sorted(depth.nlargest(count).index)
 
     def _model(self, k: int, channels: str, metric: str, algorithm: str) -> DTWClustering:

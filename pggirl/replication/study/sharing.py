@@ -59,9 +59,13 @@ def shared(method: Method) -> Method:
     @functools.wraps(method)
     def remembered(self: Results, *arguments: Any) -> Any:
         key = repr((method.__qualname__, arguments, self.sample.name, self.parameters))
-        if key not in self._known:
+
+        def compute() -> Any:
             with cluster(os.environ.get(SCHEDULER)):
-                self._known[key] = load_or_compute(key, lambda: method(self, *arguments))
+                return method(self, *arguments)
+
+        if key not in self._known:
+            self._known[key] = load_or_compute(key, compute)
         value, names = self._known[key]
         usage.note(*names)
         return value
