@@ -55,6 +55,14 @@ def test_a_notebook_runs_again_where_it_lies_and_changes_no_file(copy, monkeypat
     assert snapshot(copy) == before
 
 
+def test_one_chapter_on_one_core_keeps_the_rest(command, workplace, build_arguments, copy):
+    before = snapshot(copy / "results")
+    arguments = ["--chapter", "intentions", "--jobs", 1, "--out", copy]
+    done = command(*build_arguments, *arguments, cwd=workplace)
+    assert "Kept from the previous build: data" in done.stderr
+    assert snapshot(copy / "results") == before
+
+
 def test_a_rebuild_on_one_core_runs_only_what_reads_the_parameter(
     command, workplace, build_arguments, copy
 ):
