@@ -266,13 +266,8 @@ page.say(
     f"""
     An intention that is kept only half of the time leaves no memory, and two of them look like
     one. Frequent switchers give a ratio of {switchers["low"]:.0f} to {switchers["high"]:.0f} for
-    a second intention. Cluster {volatile} gives {switchers["ratio"]:.0f}:
-    """
-    + (
-        "its members differ from each other in lasting ways that frequent switching cannot produce."
-        if switchers["ratio"] > switchers["high"]
-        else "the data do not rule frequent switching out."
-    ),
+    a second intention. Cluster {volatile} gives {switchers["ratio"]:.0f}.
+    """,
 )
 
 # %% [markdown]

@@ -272,9 +272,9 @@ page.table(
 score = lagged.set_index(["own_lag", "n_intentions"])["score"]
 page.say(
     f"""
-    The plain table scores {score[True, 1]:.3f}, which is
-    **{"better" if score[True, 1] > score[False, 2] else "worse"}** than the paper's model with two
-    intentions ({score[False, 2]:.3f}). On top of the table, a second and a third intention change
+    The plain table scores {score[True, 1]:.3f}, and two intentions fitted to everybody at once
+    {score[False, 2]:.3f}. That is only the paper's first stage: its model is fitted per cluster.
+    On top of the table, a second and a third intention change
     the score by {listed(score[True].diff().dropna(), "+.3f")}.
     """
 )

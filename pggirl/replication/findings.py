@@ -16,13 +16,8 @@ HEADLINES = (
     ("That printed rise is itself evidence of a second intention", ("k-gain-is-evidence",)),
     ("Play has more structure than one intention or habit gives it", ("robust-second-intention",)),
     ("Two intentions predict best", ("k-two-is-best",)),
-    ("Volatile players switch every other round", ("intentions-frequent-switching",)),
     ("People switch types, and do not merely repeat themselves", ("intentions-type-switching",)),
     ("Play is less smooth in longer games", ("horizon-rough-actions",)),
-    (
-        "Learning from payoffs predicts about as well as responding to others",
-        ("learning-pgg-as-accurate",),
-    ),
 )
 
 _DATA = {

@@ -156,11 +156,11 @@ def _about_people(game: str) -> list[tuple[Claim, Test, str]]:
             claim(
                 "as-accurate",
                 ABSTRACT,
-                "learning predicts about as well as MCC.",
+                "the learning rules predict about as well as MCC.",
                 "about as accurate",
                 "Held out, the better of BM and RE (BM only if it responds to payoffs) is nearer "
                 "to MCC's error than to CC's, with a 95% interval by group.",
-            ),
+            ).noting("Habit alone may fit as well, so this does not show learning from payoffs."),
             _as_accurate,
             "re",
         ),

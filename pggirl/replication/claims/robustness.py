@@ -75,7 +75,7 @@ _CLAIMS = [
         Claim(
             "robust-volatile-switching",
             "Hausladen et al., section 5.2",
-            "The volatile cluster switches intentions, and is not made of noisy fixed types.",
+            "The volatile cluster switches intentions.",
             "frequent switching",
             ALL_NULLS,
         ),
