@@ -8,10 +8,11 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from pggirl.core import panel_checks as checks
-from pggirl.core.arrays import Floats, Ints
+from pggirl.core.arrays import Flags, Floats, Ints
 from pggirl.core.errors import DataError
+from pggirl.core.games import WINDOW, game_windows, with_windows
 
-_KNOWN = (*checks.REQUIRED, *checks.LABELS[1:], *checks.GAME, "simulated")
+_KNOWN = (*checks.REQUIRED, *checks.LABELS[1:], *checks.GAME, *WINDOW, "simulated")
 
 
 class Panel:
@@ -19,6 +20,7 @@ class Panel:
 
     Rows are sorted by participant, phase and round, with digits in ids compared as numbers, so
     the order of the input never matters. `len(panel)` counts series, which may differ in length.
+    Rounds may be missing. Every observed one is kept with its number, and none is filled in.
 
     Parameters
     ----------
@@ -27,7 +29,9 @@ class Panel:
         other members' mean in the same round), both as shares of the endowment. Optional:
         `phase`, `group`, `matching_group`, `endowment`, `mpcr`, `group_size`, `simulated`.
         Other columns are kept as they are. Without `matching_group`, people who are linked
-        through shared groups form one.
+        through shared groups form one. `game_start` and `game_end` are the game's first and last
+        round, and `others_tokens` the others' mean in tokens; they are worked out where they are
+        needed and not given. `payoff_tokens` takes the place of the payoffs of the linear game.
     keys : DataFrame, optional
         The user's own id columns, row for row with `frame`, for merging results back.
 
@@ -38,6 +42,7 @@ class Panel:
     """
 
     __slots__ = ("_frame", "_keys", "_offsets")
+    __iter__ = None
     _frame: pd.DataFrame
     _keys: pd.DataFrame
     _offsets: Ints
@@ -54,6 +59,9 @@ class Panel:
         offsets = checks.series_offsets(frame)
         if "group" in frame and "matching_group" not in frame:
             frame["matching_group"] = checks.people_who_met(frame)
+        if WINDOW[0] not in frame:
+            frame = with_windows(frame, game_windows(frame))
+        frame = checks.with_others_tokens(frame)
         self.__setstate__(
             (frame[_ordered(frame)], keys.iloc[order].reset_index(drop=True), offsets)
         )
@@ -94,8 +102,26 @@ class Panel:
 
     @property
     def steps(self) -> Ints:
-        """Position within the series, from 0."""
-        return np.arange(self.n_observations) - np.repeat(self._offsets[:-1], self.lengths)
+        """Rounds since the game's first, which is step 0."""
+        return self.rounds - np.repeat(self._window[0], self.lengths)
+
+    @property
+    def streak(self) -> Ints:
+        """How many rounds directly before this one were observed. A lag needs at least one."""
+        rounds = self.rounds
+        begins = np.diff(rounds, prepend=rounds[0]) != 1
+        begins[self._offsets[:-1]] = True
+        row = np.arange(len(rounds))
+        return row - np.maximum.accumulate(row * begins)
+
+    @property
+    def owner(self) -> Ints:
+        """The position of the series that the row belongs to."""
+        return np.repeat(np.arange(len(self)), self.lengths)
+
+    def lag(self, values: Floats) -> Floats:
+        """The values of the round before, and NaN where that round was not observed."""
+        return np.where(self.streak > 0, np.roll(values, 1), np.nan)
 
     @property
     def group(self) -> NDArray[Any] | None:
@@ -164,12 +190,28 @@ class Panel:
 
     @property
     def lengths(self) -> Ints:
-        """Rounds played."""
+        """Rounds observed."""
         return np.diff(self._offsets)
 
     @property
+    def horizons(self) -> Ints:
+        """The length of the game, with any rounds that this person missed."""
+        start, end = self._window
+        return end - start + 1
+
+    @property
+    def complete(self) -> Flags:
+        """Who was observed in every round of the game."""
+        return self.lengths == self.horizons
+
+    @property
+    def n_decisions(self) -> Ints:
+        """Rounds that follow an observed one, and so can be a response to it."""
+        return np.bincount(self.owner[self.streak > 0], minlength=len(self))
+
+    @property
     def mean_own(self) -> Floats:
-        """Mean own contribution."""
+        """Mean own contribution in the rounds observed."""
         return self.totals(self.own) / self.lengths
 
     def totals(self, values: Floats) -> Floats:
@@ -177,15 +219,21 @@ class Panel:
         return np.add.reduceat(values, self._offsets[:-1])
 
     def first(self, name: str) -> NDArray[Any]:
-        """A column's value in the first round of each series."""
+        """A column's value in the first observed round of each series."""
         return self._series(name).iloc[self._offsets[:-1]].to_numpy(copy=True)
 
     def split(self, values: NDArray[Any]) -> list[NDArray[Any]]:
         """Cut an array with one entry per row into one array per series."""
         return np.split(values, self._offsets[1:-1])
 
+    def grid(self, values: Floats) -> Floats:
+        """An array with one entry per row as (series, steps), with NaN where nothing was seen."""
+        table = np.full((len(self), self.horizons.max()), np.nan)
+        table[self.owner, self.steps] = values
+        return table
+
     def series(self, channels: Sequence[str] = ("own", "others")) -> list[Floats]:
-        """One (T, channels) array per series, as the warping functions take them."""
+        """One (observed rounds, channels) array per series."""
         return self.split(np.column_stack([self.column(name) for name in channels]))
 
     # The whole
@@ -216,14 +264,15 @@ class Panel:
             chosen[np.asarray(which)] = True
         if not chosen.any():
             raise DataError("The selection holds no participant. Select at least one.")
-        rows = np.repeat(chosen, self.lengths)
-        frame, keys = (table[rows].reset_index(drop=True) for table in (self._frame, self._keys))
-        return self._from_parts(frame, keys, np.append(0, np.cumsum(self.lengths[chosen])))
+        return self._in_order(np.flatnonzero(chosen))
 
     def first_rounds(self, count: int) -> Self:
-        """Every series cut to at most `count` rounds."""
+        """Every game cut to at most `count` rounds."""
+        start, end = np.repeat(self._window, self.lengths, axis=1)
+        windows = pd.DataFrame(np.column_stack([start, np.minimum(end, start + count - 1)]))
         rows = self.steps < count
-        return type(self)(self._frame[rows], self._keys[rows])
+        frame = self._frame[rows].drop(columns=WINDOW, errors="ignore")
+        return type(self)(with_windows(frame, windows.set_axis(WINDOW, axis=1)), self._keys[rows])
 
     def assign(self, **columns: Any) -> Self:
         """A new panel with columns added or replaced."""
@@ -237,8 +286,20 @@ class Panel:
     def __len__(self) -> int:
         return len(self._offsets) - 1
 
+    @property
+    def shape(self) -> tuple[int]:
+        """The number of series, which is what scikit-learn splits."""
+        return (len(self),)
+
+    def __getitem__(self, which: Any) -> Self:
+        """Like `take`, but in the order asked for, so that labels split alongside still match."""
+        positions = np.arange(len(self))[which]
+        if positions.ndim != 1 or not len(positions) or len(set(positions)) < len(positions):
+            raise DataError("Select series by a mask, a slice or a list of distinct positions.")
+        return self._in_order(positions)
+
     def __repr__(self) -> str:
-        shortest, longest = self.lengths.min(), self.lengths.max()
+        shortest, longest = self.horizons.min(), self.horizons.max()
         rounds = f"{shortest}" if shortest == longest else f"{shortest} to {longest}"
         return (
             f"Panel{' (simulated)' if self.simulated else ''}: "
@@ -255,6 +316,20 @@ class Panel:
     def __setstate__(self, state: tuple[pd.DataFrame, pd.DataFrame, Ints]) -> None:
         for name, value in zip(self.__slots__, state, strict=True):
             object.__setattr__(self, name, value)
+
+    @property
+    def _window(self) -> Ints:
+        """First and last round of each series' game, shape (2, series)."""
+        if WINDOW[0] in self._frame:
+            return np.array([self.first(name) for name in WINDOW])
+        return self.rounds[np.array([self._offsets[:-1], self._offsets[1:] - 1])]
+
+    def _in_order(self, positions: Ints) -> Self:
+        lengths = self.lengths[positions]
+        offsets = np.append(0, np.cumsum(lengths))
+        rows = np.arange(offsets[-1]) + np.repeat(self._offsets[positions] - offsets[:-1], lengths)
+        frame, keys = (each.take(rows).reset_index(drop=True) for each in (self._frame, self._keys))
+        return self._from_parts(frame, keys, offsets)
 
     def _from_parts(self, frame: pd.DataFrame, keys: pd.DataFrame, offsets: Ints) -> Self:
         panel = object.__new__(type(self))

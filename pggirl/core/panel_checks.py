@@ -10,10 +10,11 @@ from scipy.sparse.csgraph import connected_components
 
 from pggirl.core.arrays import Flags, Ints
 from pggirl.core.errors import DataError
+from pggirl.core.games import WINDOW
 
 REQUIRED = ("participant", "round", "own", "others")
 LABELS = ("participant", "phase", "group", "matching_group")
-GAME = ("endowment", "mpcr", "group_size")
+GAME = ("endowment", "mpcr", "group_size", "others_tokens", "payoff_tokens")
 # Shares computed by division may overshoot the unit interval by rounding error.
 SHARE_TOLERANCE = 1e-9
 
@@ -44,13 +45,17 @@ def typed(frame: pd.DataFrame) -> pd.DataFrame:
     frame = with_numbers(frame, list(frame))
     if (fractional := (frame["round"] % 1 != 0).to_numpy()).any():
         _refuse(frame, fractional, "the round is not a whole number", "Number rounds 1, 2, 3, ...")
-    frame["round"] = frame["round"].astype(np.int64)
-    return frame
+    if len(window := frame.columns.intersection(WINDOW)):
+        inside = len(window) == len(WINDOW) and frame["round"].between(*frame[WINDOW].T.to_numpy())
+        if (outside := ~np.broadcast_to(inside, len(frame))).any():
+            problem = f"the round does not lie between {' and '.join(WINDOW)}"
+            _refuse(frame, outside, problem, "Give both columns rightly, or neither.")
+    return frame.astype(dict.fromkeys(["round", *window], np.int64))
 
 
 def with_numbers(frame: pd.DataFrame, names: list[str]) -> pd.DataFrame:
     """Check and convert, in place, those of the named columns that must hold numbers."""
-    for name in (each for each in ("round", "own", "others", *GAME) if each in names):
+    for name in (each for each in ("round", "own", "others", *GAME, *WINDOW) if each in names):
         frame[name] = _numbers(frame, name)
     for name in (each for each in ("own", "others") if each in names):
         shares = frame[name].clip(0, 1)
@@ -80,15 +85,30 @@ def series_offsets(frame: pd.DataFrame) -> Ints:
     if (repeated := ~starts & (step == 0)).any():
         remedy = "Keep one row per participant and round, and give different people different ids."
         _refuse(frame, repeated, "the round occurs twice", remedy)
-    if (gap := ~starts & (step > 1)).any():
-        remedy = "Rounds must be consecutive: supply it, or cut the series at the gap."
-        _refuse(frame, gap, "the round before is missing", remedy)
     if "matching_group" in frame:
         spread = frame.groupby("participant")["matching_group"].transform("nunique").to_numpy() > 1
         if spread.any():
             remedy = "A matching group holds everyone who could meet, so nobody can be in two."
             _refuse(frame, spread, "the matching group changes", remedy)
     return np.append(np.flatnonzero(starts), len(frame))
+
+
+def with_others_tokens(frame: pd.DataFrame) -> pd.DataFrame:
+    """Add the others' mean in tokens, which payoffs need where a group's endowments differ."""
+    if "others_tokens" in frame or not {"group", "endowment"} <= set(frame):
+        return frame
+    if frame["endowment"].nunique() == 1:
+        return frame
+    meetings = [frame[name] for name in ("phase", "round", "group") if name in frame]
+    if (frame["endowment"].groupby(meetings).nunique() == 1).all():
+        return frame
+    tokens = frame["own"] * frame["endowment"]
+    together = tokens.groupby(meetings)
+    partners = together.transform("size") - 1
+    mean = (together.transform("sum") - tokens) / partners
+    return frame.assign(
+        others_tokens=mean.where(partners > 0, frame["others"] * frame["endowment"])
+    )
 
 
 def people_who_met(frame: pd.DataFrame) -> pd.Series:

@@ -24,8 +24,9 @@ def read(path: Path) -> Panel:
     with zipfile.ZipFile(path) as archive, archive.open("prompts.jsonl") as lines:
         rows = [row for line in lines for row in _decisions(**json.loads(line))]
     frame = pd.DataFrame(rows)
+    frame = frame.assign(game_start=1, game_end=frame.groupby("group")["round"].transform("max"))
     last = frame.groupby("participant")["round"].transform("max")
-    finished = (last == frame.groupby("group")["round"].transform("max")) & ~frame.pop("left")
+    finished = (last == frame["game_end"]) & ~frame.pop("left")
     ever_alone = frame["others"].isna().groupby(frame["participant"]).transform("any")
     return Panel(frame[finished & ~ever_alone].assign(endowment=ENDOWMENT))
 

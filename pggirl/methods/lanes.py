@@ -13,11 +13,12 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import extending, njit, types
+from numba import extending, types
 from numba.core import cgutils
 from numba.extending import models, overload, register_model
 
 from pggirl.core.arrays import Floats
+from pggirl.methods.compiling import kernel
 
 LANES = 16
 _CACHE_LINE = 64
@@ -33,7 +34,7 @@ _lanes = _LanesType("lanes")
 register_model(_LanesType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
 
 
-@njit("float64[:, :, ::1](int64, int64)", cache=True, nogil=True)
+@kernel("float64[:, :, ::1](int64, int64)")
 def buffer(rows: int, columns: int) -> Floats:
     """An empty (rows, columns, LANES) array, aligned so that no load straddles cache lines."""
     size = rows * columns * LANES
@@ -141,7 +142,7 @@ _define((operator.mul, operator.imul), ir.IRBuilder.fmul)
 _define((operator.truediv,), ir.IRBuilder.fdiv)
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def sum_of_logs(values: Floats) -> float:
     """Σ ln over a (rows, 1, LANES) array of numbers above 1e-38, with one log per eight."""
     total, product = 0.0, buffer(1, 1)

@@ -5,10 +5,10 @@ what remains is a smooth convex function of a.
 """
 
 import numpy as np
-from numba import njit
 from scipy.optimize import minimize
 
 from pggirl.core.arrays import Floats
+from pggirl.methods.compiling import kernel
 
 _SINGULAR = 1e-10
 
@@ -47,7 +47,7 @@ def penalised_fit(
     return centres, distances.T, max_iter, False
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _profile(
     centre: Floats, ols: Floats, strength: Floats, axes: Floats, pull: Floats, radius: Floats
 ) -> tuple[float, Floats]:

@@ -3,9 +3,10 @@
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import njit, uint64
+from numba import uint64
 
 from pggirl.core.arrays import Floats, Ints
+from pggirl.methods.compiling import kernel
 from pggirl.methods.intentions.hmm import smooth_packed, spread
 from pggirl.methods.lanes import LANES, buffer, less, load, maximum, repeat, store, sum_of_logs
 
@@ -29,7 +30,7 @@ class Packed(NamedTuple):
     n_free: int  # rows of the table of policies that are estimated
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def exact(
     data: Packed,
     table: Floats,
@@ -57,7 +58,7 @@ def exact(
     return objective, log_likelihood, False
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def paper(
     data: Packed,
     table: Floats,
@@ -88,7 +89,7 @@ def paper(
     return objective[:n], _expect(data, table, initial, transition, _NO)[2], converged
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _expect(
     data: Packed, table: Floats, initial: Floats, transition: Floats, count_twice: bool
 ) -> tuple[Floats, Floats, float]:
@@ -98,7 +99,7 @@ def _expect(
     return posterior, moves, sum_of_logs(predictive)
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _tally(data: Packed, weights: Floats, table: Floats) -> None:
     """Overwrite `table` with the weights summed by state and action."""
     codes, k = data.codes, table.shape[1]
@@ -114,7 +115,7 @@ def _tally(data: Packed, weights: Floats, table: Floats) -> None:
             table[code, j] = copies[0] + copies[1] + copies[2] + copies[3]
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _normalise(counts: Floats, pseudocount: float) -> float:
     """Counts to probabilities, in place; uniform if there are none. Returns their summed logs."""
     total, logs = counts.sum() + pseudocount * len(counts), 0.0
@@ -125,7 +126,7 @@ def _normalise(counts: Floats, pseudocount: float) -> float:
     return logs
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _normalise_actions(table: Floats, n_actions: int, pseudocount: float) -> float:
     logs = 0.0
     for first in range(0, len(table), n_actions):
@@ -134,7 +135,7 @@ def _normalise_actions(table: Floats, n_actions: int, pseudocount: float) -> flo
     return logs
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _update_chain(
     data: Packed,
     posterior: Floats,
@@ -158,7 +159,7 @@ def _update_chain(
     return logs
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _toss_coins(posterior: Floats, rng: np.random.Generator) -> None:
     """Replace each probability by 1 or 0, independently."""
     flat = posterior.reshape(-1)
@@ -166,7 +167,7 @@ def _toss_coins(posterior: Floats, rng: np.random.Generator) -> None:
         flat[i] = rng.random() < flat[i]
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _relabel(posterior: Floats, labels: Floats) -> int:
     """Set packed `labels` to the most likely intentions, and return how many changed."""
     changed = repeat(0.0)

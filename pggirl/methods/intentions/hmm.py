@@ -7,12 +7,12 @@ will do. Sequences may differ in length, and the transition matrix may differ by
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 from numpy.typing import ArrayLike
 
 from pggirl.core.arrays import Floats, Ints
 from pggirl.core.errors import DataError
 from pggirl.methods.chains import Chains
+from pggirl.methods.compiling import kernel
 from pggirl.methods.lanes import buffer, load, look_up, repeat, store
 
 # Added to divisors: an impossible step then has probability zero instead of NaN.
@@ -161,7 +161,7 @@ def _checked(
     return table, Chains.of(sizes), first, moves
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def spread(transition: Floats) -> Floats:
     """One (K, K) matrix in every lane, as `smooth_packed` takes it."""
     k = len(transition)
@@ -172,7 +172,7 @@ def spread(transition: Floats) -> Floats:
     return moves
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def smooth_packed(
     table: Floats,
     codes: Ints,
@@ -250,7 +250,7 @@ def smooth_packed(
     return alpha, counted, scale
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _viterbi(log_table: Floats, lengths: Ints, log_initial: Floats, log_moves: Floats) -> Ints:
     k = len(log_initial)
     path = np.empty(len(log_table), dtype=np.int64)

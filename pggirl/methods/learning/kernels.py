@@ -5,16 +5,17 @@ per distinct situation and looked up.
 """
 
 import numpy as np
-from numba import njit, uint64
+from numba import uint64
 
 from pggirl.core.arrays import Floats, Ints
+from pggirl.methods.compiling import kernel
 from pggirl.methods.lanes import buffer, load, look_up, minimum, repeat, store
 
 # Keeps the log-likelihood of an action that a rule calls impossible finite.
 SUREST = 1e-9
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def conditional(alpha: Floats, situations: Floats, situation: Ints) -> Floats:
     """logistic(α₁K + α₂ + α₃a + α₄aK). A row's `situation` is its last round's (a, K)."""
     table = np.empty(len(situations))
@@ -28,7 +29,7 @@ def conditional(alpha: Floats, situations: Floats, situation: Ints) -> Floats:
     return expected
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def aspiration(
     theta: Floats, payoffs: Floats, payoff: Ints, direction: Floats, block_starts: Ints, cells: Ints
 ) -> Floats:
@@ -54,7 +55,7 @@ def aspiration(
     return expected
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def attractions(phi: float, precision: float, reward: Floats, slot: Ints, n_tried: Ints) -> Floats:
     """λq before each row, where q ← (1 − φ) q + φ r for the level chosen.
 
@@ -74,7 +75,7 @@ def attractions(phi: float, precision: float, reward: Floats, slot: Ints, n_trie
     return listed
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def mean_level(weights: Floats, slot: Ints, n_tried: Ints, level: Ints, n_levels: int) -> Floats:
     """The mean share when the levels listed by `attractions` have these weights, and the rest 1."""
     expected, tried = np.empty(len(slot)), np.empty(n_levels)
@@ -91,7 +92,7 @@ def mean_level(weights: Floats, slot: Ints, n_tried: Ints, level: Ints, n_levels
     return expected
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def residuals(expected: Floats, own: Floats, scale: Floats, binary: bool) -> Floats:
     """Scaled errors; for binary choices their squares sum to −2 log L. Unscored rows have scale 0."""
     errors = np.empty(len(own))

@@ -12,9 +12,10 @@ These functions share a file because numba's cache does not notice edits to a ca
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit, uint64
+from numba import uint64
 
 from pggirl.core.arrays import Floats, Ints
+from pggirl.methods.compiling import kernel
 from pggirl.methods.lanes import LANES, buffer, load, minimum, repeat, store
 
 
@@ -27,7 +28,7 @@ class Blocks(NamedTuple):
     lengths: Ints  # length at each position
 
 
-@njit(cache=True, nogil=True, inline="always")
+@kernel(inline="always")
 def _accumulate(
     query: Floats,
     blocks: Blocks,
@@ -66,7 +67,7 @@ def _accumulate(
             store(table, row, last + 1, np.inf)
 
 
-@njit(cache=True, nogil=True, inline="always")
+@kernel(inline="always")
 def _trace_back(table: Floats, height: int, width: int, lane: int, path: Ints) -> int:
     """Write the path from its end, and return its length. Ties: diagonal, then up, then left."""
     i, j, length = height - 1, width - 1, 0
@@ -83,7 +84,7 @@ def _trace_back(table: Floats, height: int, width: int, lane: int, path: Ints) -
     return length
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def fill_distances(
     values: Floats,
     lengths: Ints,
@@ -109,7 +110,7 @@ def fill_distances(
         _write_roots(costs, queries, blocks.order[start:stop], symmetric, out)
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _write_roots(costs: Floats, rows: Ints, columns: Ints, mirror: bool, out: Floats) -> None:
     """In loops of their own the roots vectorise, and the writes overlap their cache misses."""
     flat = costs.reshape(-1)
@@ -125,7 +126,7 @@ def _write_roots(costs: Floats, rows: Ints, columns: Ints, mirror: bool, out: Fl
             row[uint64(rows[q])] = costs[q, 0, lane]
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def best_path(
     query: Floats, blocks: Blocks, radius: int, channels: tuple[int, ...]
 ) -> tuple[Ints, float]:
@@ -138,7 +139,7 @@ def best_path(
     return path[:length][::-1], table[height, width, 0]
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def sum_aligned(
     centres: Floats, heights: Ints, blocks: Blocks, radius: int, channels: tuple[int, ...]
 ) -> tuple[Floats, Floats, Ints, Floats]:
