@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from scipy import stats
 
 from pggirl.core.arrays import Floats, Ints
 from pggirl.core.panel import Panel
@@ -57,3 +58,19 @@ def percentile_interval(draws: ArrayLike) -> Floats:
     array([  5., 195.])
     """
     return np.quantile(np.asarray(draws, dtype=float), [0.025, 0.975], axis=0, method="weibull")
+
+
+def bootstrap_interval(draws: ArrayLike, n_units: int) -> Floats:
+    """The two ends of a 95% interval, for each column of B resamples of `n_units` units.
+
+    The percentiles lie at ranks 0.025 (B + 1) and 0.975 (B + 1). They behave like a z interval
+    whose variance divides by n, so they are stretched about the median to the width of a t interval
+    (Hesterberg 2015). Clip the ends to any bounds. One unit allows no interval, and gives NaN.
+
+    >>> bootstrap_interval(np.arange(1, 200), n_units=5).round()
+    array([-50., 250.])
+    """
+    ends = np.quantile(np.asarray(draws, float), [0.025, 0.5, 0.975], axis=0, method="weibull")
+    freedom = n_units - 1 if n_units > 1 else np.nan
+    stretch = stats.t.ppf(0.975, freedom) / stats.norm.ppf(0.975) * np.sqrt(n_units / freedom)
+    return ends[1] + stretch * (ends[::2] - ends[1])
