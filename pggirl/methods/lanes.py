@@ -3,8 +3,6 @@
 Games are too short to vectorise along time, and the compiler declines to vectorise these
 recurrences by itself. Here the vectors are explicit, and LLVM maps them to whatever the processor
 has. They support `+ - * /` with each other and with floats, and round exactly as scalars do.
-
-numba does not notice edits to this file: delete the `__pycache__` folders after changing it.
 """
 
 import operator
@@ -34,7 +32,7 @@ _lanes = _LanesType("lanes")
 register_model(_LanesType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
 
 
-@kernel("float64[:, :, ::1](int64, int64)")
+@kernel(signature="float64[:, :, ::1](int64, int64)")
 def buffer(rows: int, columns: int) -> Floats:
     """An empty (rows, columns, LANES) array, aligned so that no load straddles cache lines."""
     size = rows * columns * LANES
