@@ -172,7 +172,8 @@ else:
 page.table(
     "first-round-types",
     describe.first_round_table(study.dataset.pooled.panel).assign(
-        printed=printed_table("hausladen_first_round_types")["share"]
+        type=["free rider", "conditional cooperator", "full cooperator"],
+        printed=printed_table("hausladen_first_round_types")["share"],
     ),
     f"First-round types in {study.dataset.pooled.title}, beside the paper's whole sample.",
     {"type": "Type", "count": "People", "share": "Share", "printed": "Share in the paper"},

@@ -110,7 +110,7 @@ def _band(
             spacing={"row": 6, "column": 14},
         )
         .resolve_scale(
-            x="shared" if len({p.lengths.max() for p in panels.values()}) == 1 else "independent"
+            x="shared" if len({p.horizons.max() for p in panels.values()}) == 1 else "independent"
         )
     )
 
@@ -118,9 +118,7 @@ def _band(
 def _tile(name: str, panel: Panel, channel: str) -> pd.DataFrame:
     """The image in the first row, then one invisible strip per participant for tooltips."""
     order = np.argsort(panel.mean_own, kind="stable")
-    values = np.full((len(panel), panel.lengths.max()), np.nan)
-    values[np.repeat(np.arange(len(panel)), panel.lengths), panel.steps] = panel.column(channel)
-    values = values[order]
+    values = panel.grid(panel.column(channel))[order]
     rows = pd.DataFrame(
         {"participant": ["all"], "mean": np.nanmean(values), "bottom": 0.0, "top": 1.0}
     )
@@ -131,7 +129,7 @@ def _tile(name: str, panel: Panel, channel: str) -> pd.DataFrame:
         edges = np.linspace(0, 1, len(panel) + 1)
         people = {"participant": panel.participants[order], "mean": np.nanmean(values, axis=1)}
         rows = pd.concat([rows, pd.DataFrame(people).assign(bottom=edges[:-1], top=edges[1:])])
-    first = int(panel.rounds.min())
+    first = int((panel.rounds - panel.steps).min())
     return rows.round(4).assign(
         panel=name,
         channel=CHANNEL_NAMES[channel],

@@ -79,6 +79,23 @@ def bars(
     return _faceted(chart, data, columns, x="independent")
 
 
+def shares(frame: pd.DataFrame, label: str, value: str, colour: str) -> theme.Chart:
+    """One stacked, horizontal bar per label, so that every name has room."""
+    data = _roles(frame, None, x=label, y=value, colour=colour)
+    names = list(data["x"].unique())
+    return (
+        alt.Chart(data.assign(order=data.index), width=360, height=26 * len(names))
+        .mark_bar()
+        .encode(
+            x=alt.X("y:Q", title=value).scale(domain=[0, 1]),
+            y=alt.Y("x:N", title=None, sort=names).axis(labelLimit=0, ticks=False),
+            color=_colour(data, colour, theme.PALETTE),
+            order="order:Q",
+            tooltip=_tooltip(colour, label, value),
+        )
+    )
+
+
 def intervals(
     frame: pd.DataFrame,
     label: str,

@@ -44,7 +44,7 @@ CONFIG = {
         "labelFontSize": 11,
         "titleFontSize": 12,
         "titleFontWeight": "normal",
-        "labelLimit": 300,
+        "labelLimit": 0,
         "gradientOpacity": 1,
         "gradientThickness": 10,
         "symbolOpacity": 1,

@@ -20,24 +20,26 @@ class Chains:
 
     lengths: Ints  # per sequence
     block_starts: Ints  # first row of each block, then the number of rows
-    row: Ints  # per step
-    lane: Ints  # per step
+    row: Ints  # per observed step
+    lane: Ints  # per observed step
+    live: Floats  # (rows, 1, LANES): 1 where a lane holds a step, observed or not, and 0 if idle
 
     @classmethod
-    def of(cls, lengths: ArrayLike) -> "Chains":
-        """The layout for sequences of these lengths. Empty ones take no room."""
+    def of(cls, lengths: ArrayLike, observed: Ints | slice = slice(None)) -> "Chains":
+        """The layout for sequences of these lengths. Empty ones take no room.
+
+        Only the `observed` steps are packed and unpacked. A chain runs on through the others.
+        """
         sizes = np.asarray(lengths, dtype=np.int64)
         order = np.argsort(-sizes, kind="stable")
         heights = sizes[order][: np.count_nonzero(sizes) : LANES]
         block_starts = np.append(0, np.cumsum(heights))
         block, lane = np.divmod(np.repeat(np.argsort(order), sizes), LANES)
         step = np.arange(sizes.sum()) - np.repeat(np.cumsum(sizes) - sizes, sizes)
-        return cls(sizes, block_starts, block_starts[block] + step, lane)
-
-    @cached_property
-    def live(self) -> Floats:
-        """1 where a lane holds a step and 0 where it is idle, shape (rows, 1, LANES)."""
-        return self.pack(np.ones((len(self.row), 1)), 0.0)
+        row, live = block_starts[block] + step, buffer(block_starts[-1], 1)
+        live[:] = 0.0
+        live[row, 0, lane] = 1.0
+        return cls(sizes, block_starts, row[observed], lane[observed], live)
 
     def pack(self, values: Floats, idle: float) -> Floats:
         """From shape (steps, columns) to (rows, columns, LANES)."""

@@ -34,16 +34,16 @@ _LEAST_PROBABILITY = 1e-12
 class Contest:
     """Held-out log-probabilities: one row per decision from round 2 on, one column per model.
 
-    Rules that start in round 3 are empty in round 2.
+    Rules that need two earlier rounds are empty in round 2, and in the second round after a gap.
     """
 
     scores: pd.DataFrame
     units: Ints
-    steps: Ints
+    streak: Ints
 
     def to_frame(self, from_round: int = 3) -> pd.DataFrame:
         """Each model's mean, and its lead over the table with a standard error paired by group."""
-        rows = self.steps >= from_round - 1
+        rows = self.streak >= from_round - 1
         scores, units = self.scores[rows].dropna(axis=1), self.units[rows]
         leads = scores.sub(scores[TABLE], axis=0)
         errors = [clustered_error(leads[name].to_numpy(), units) for name in leads]
@@ -77,9 +77,9 @@ def held_out_contest(
     hiql, experience : unfitted models with the settings to use. The bins are those of `hiql`.
     """
     require_panel(panel)
-    if panel.lengths.max() < 3:
+    if panel.streak.max() < 2:
         raise DataError("The contest starts in round 3, and no game here is that long.")
-    panel = panel.take(panel.lengths >= 3)
+    panel = panel.take((panel.horizons >= 3) & (panel.n_decisions > 0))
     unpaid = {RULES[name].title for name in RULES if name not in applicable_rules(panel)}
     names = list(
         dict.fromkeys([TABLE, *(models or (name for name in ENTRANTS if name not in unpaid))])
@@ -100,11 +100,13 @@ def held_out_contest(
             n_clusters,
             random_state,
         )
-        rows = np.flatnonzero(np.repeat(folds == fold, panel.lengths - 1))
+        rows = np.flatnonzero(np.repeat(folds == fold, panel.n_decisions))
         return pd.DataFrame({name: ENTRANTS[name](split) for name in names}, index=rows)
 
     scores = pd.concat(map_tasks(play, range(folds.max() + 1))).sort_index()
-    return Contest(scores, np.repeat(panel.units, panel.lengths - 1), panel.steps[panel.steps > 0])
+    return Contest(
+        scores, np.repeat(panel.units, panel.n_decisions), panel.streak[panel.streak > 0]
+    )
 
 
 @dataclass
@@ -122,7 +124,7 @@ class _Split:
 
     @cached_property
     def actions(self) -> Ints:
-        return to_bins(self.test.own[self.test.steps > 0], self.edges)
+        return to_bins(self.test.own[self.test.streak > 0], self.edges)
 
     @cached_property
     def pooled(self) -> HIQL:
@@ -133,7 +135,7 @@ class _Split:
 
 
 def _frequencies(split: _Split) -> Floats:
-    seen = to_bins(split.train.own[split.train.steps > 0], split.edges)
+    seen = to_bins(split.train.own[split.train.streak > 0], split.edges)
     counts: Any = np.bincount(seen, minlength=split.hiql.n_bins)
     return np.log(normalised(counts + split.hiql.pseudocount))[split.actions]
 
@@ -151,12 +153,9 @@ def _per_cluster(split: _Split) -> Floats:
     counts = np.full((split.hiql.n_bins, k), split.hiql.pseudocount)
     np.add.at(counts, (to_bins(train.first("own"), split.edges), labels), 1)
     prior = np.repeat(
-        np.log(counts)[to_bins(test.first("own"), split.edges)], test.lengths - 1, axis=0
+        np.log(counts)[to_bins(test.first("own"), split.edges)], test.n_decisions, axis=0
     )
-    past = (
-        pd.DataFrame(scores).groupby(np.repeat(np.arange(len(test)), test.lengths - 1)).cumsum()
-        - scores
-    )
+    past = pd.DataFrame(scores).groupby(test.owner[test.streak > 0]).cumsum() - scores
     return logsumexp(log_softmax(prior + past.to_numpy(), axis=1) + scores, axis=1)
 
 
@@ -169,7 +168,7 @@ def _mixture(split: _Split) -> Floats:
 
 def _rule(name: str, split: _Split) -> Floats:
     fit = fit_learning_model(split.train, name, n_init=1, n_bootstrap=0, n_folds=0, warn=False)
-    scored = split.test.steps[split.test.steps > 0] > 1
+    scored = split.test.streak[split.test.streak > 0] > 1
     action, mean = split.actions[scored], fit.predict(split.test)
     if fit.game == "pdg":
         mass = np.where(action > 0, mean, 1 - mean)

@@ -8,8 +8,9 @@ from scipy import stats
 
 from pggirl.core.arrays import Floats, Ints
 from pggirl.core.panel import Panel
+from pggirl.methods.rounds import expected_paths
 
-FIRST_ROUND_TYPES = ("free rider", "conditional cooperator", "full cooperator")
+STARTERS = ("low starter", "middle starter", "high starter")
 _EDGE_GUARD = 1e-9
 MOST_LEVELS = 21
 
@@ -50,15 +51,16 @@ def clustered_mean(values: Floats, units: Ints) -> Estimate:
 
 
 def first_round_types(panel: Panel) -> Ints:
-    """Each series' index in `FIRST_ROUND_TYPES`: at most 0.1, between, or at least 0.9."""
+    """Each series' index in `STARTERS`: at most 0.1, between, or at least 0.9; −1 if absent."""
     first = panel.first("own")
-    return (first > 0.1 + _EDGE_GUARD).astype(np.int64) + (first >= 0.9 - _EDGE_GUARD)
+    index = (first > 0.1 + _EDGE_GUARD).astype(np.int64) + (first >= 0.9 - _EDGE_GUARD)
+    return np.where(np.isin(np.arange(len(panel)), panel.owner[panel.steps == 0]), index, -1)
 
 
 def first_round_table(panel: Panel) -> pd.DataFrame:
-    """Count and share of each first-round type."""
-    counts = np.bincount(first_round_types(panel), minlength=len(FIRST_ROUND_TYPES))
-    return pd.DataFrame({"type": FIRST_ROUND_TYPES, "count": counts, "share": counts / len(panel)})
+    """Count and share of each kind of starter, among those who played the first round."""
+    counts = np.bincount(first_round_types(panel) + 1, minlength=len(STARTERS) + 1)[1:]
+    return pd.DataFrame({"type": STARTERS, "count": counts, "share": counts / max(1, counts.sum())})
 
 
 def round_means(panel: Panel) -> pd.DataFrame:
@@ -72,8 +74,9 @@ def round_means(panel: Panel) -> pd.DataFrame:
 
 
 def decline(panel: Panel) -> Estimate:
-    """Mean fall in contribution from each series' first round to its last."""
-    falls = np.array([own[0] - own[-1] for own in panel.split(panel.own)])
+    """Mean fall in contribution from the game's first round to its last."""
+    paths = expected_paths(panel, panel.own)
+    falls = paths[:, 0] - paths[np.arange(len(panel)), panel.horizons - 1]
     return clustered_mean(falls, panel.units)
 
 
@@ -100,9 +103,8 @@ def contribution_levels(panel: Panel) -> int:
 
 def response_to_others(panel: Panel) -> Estimate:
     """Covariance of a contribution with the others' last mean, net of person and round means."""
-    frame = panel.to_frame().assign(
-        series=np.repeat(np.arange(len(panel)), panel.lengths), seen=np.roll(panel.others, 1)
-    )[panel.steps > 0]
+    frame = panel.to_frame().assign(series=panel.owner, seen=panel.lag(panel.others))
+    frame = frame[panel.streak > 0]
     net = frame[["own", "seen"]]
     for effect in ("series", "round"):
         net = net - net.groupby(frame[effect]).transform("mean")

@@ -1,7 +1,6 @@
 """Permutation tests between treatments, with the matching group as the unit."""
 
 from collections import Counter
-from collections.abc import Mapping
 from dataclasses import dataclass
 from math import exp, lgamma
 
@@ -15,18 +14,20 @@ from pggirl.core.errors import DataError, require_integer
 from pggirl.core.panel import Panel
 from pggirl.methods.estimator import report
 from pggirl.methods.intentions.hiql import HIQL
+from pggirl.methods.rounds import expected_paths, game_means
 
 MOST_ARMS = 20
-OMNIBUS = "All cluster shares"
+PRIMARY, OMNIBUS = "Mean contribution", "All cluster shares"
+CLUSTER_SHARE, INTENTION_SHARE = "Share in cluster", "Share of decisions with intention"
 _CELLS_AT_ONCE = 4_000_000
 
 
 @dataclass(frozen=True, repr=False)
 class TreatmentComparison:
-    """Means per arm, and a p-value for each measure."""
+    """Means per arm, and a p-value for each measure. A test that was not run has NaN."""
 
     means: pd.DataFrame  # measures by arms
-    p_values: pd.DataFrame  # p, and p adjusted by Holm's method over the single measures
+    p_values: pd.DataFrame  # p, and p adjusted by Holm's method over the secondary measures
     units_per_arm: dict[str, int]
     paired: bool
     smallest_p: float
@@ -34,17 +35,21 @@ class TreatmentComparison:
 
     @property
     def design(self) -> str:
-        """The test, its units and its resolution, in a sentence."""
+        """The test, its units and its resolution, in a sentence or two."""
         arms = ", ".join(f"{arm}: {count}" for arm, count in self.units_per_arm.items())
-        kind = "Paired permutation" if self.paired else "Permutation"
+        if np.isnan(self.smallest_p):
+            return f"No test was run: it needs two arms of at least two {self.unit}s ({arms})."
+        lone = ", ".join(arm for arm, count in self.units_per_arm.items() if count < 2)
         return (
-            f"{kind} tests on {self.unit}s ({arms}). The smallest attainable p-value is "
-            f"{self.smallest_p:.2g}."
-        )
+            f"{'Paired permutation' if self.paired else 'Permutation'} tests on {self.unit}s "
+            f"({arms}). The smallest attainable p-value is {self.smallest_p:.2g}."
+        ) + (f" Shown but not tested, for having only one {self.unit}: {lone}." if lone else "")
 
     def to_frame(self) -> pd.DataFrame:
-        """One row per measure."""
-        return pd.concat([self.means, self.p_values], axis=1).reset_index(names="measure")
+        """One row per measure. Arms are marked as such if one is called like another column."""
+        clash = self.means.columns.isin(["measure", "simulated", *self.p_values]).any()
+        means = self.means.add_suffix(" (arm)" if clash else "")
+        return pd.concat([means, self.p_values], axis=1).reset_index(names="measure")
 
     def __repr__(self) -> str:
         return report([self.design], self.to_frame())
@@ -59,62 +64,81 @@ def compare_treatments(
     n_permutations: int = 9999,
     random_state: int | None = 0,
 ) -> TreatmentComparison:
-    """Compare mean contributions, cluster shares and the dynamics of intentions between arms.
+    """Compare mean contributions, cluster shares and the use of intentions between arms.
 
     `arms` and `labels` have one entry per series; the clusters and `intentions` must have been
     fitted without regard to the arms. If each matching group is in one arm, groups are permuted
     between arms. If groups play every arm in phases, arms are permuted within groups. With few
-    groups all arrangements are tried, and the p-value is exact.
+    groups all arrangements are tried, and the p-value is exact. An arm of one group is not tested.
+
+    The mean contribution is the primary outcome, and is not adjusted. Holm's method covers the
+    other measures, and counts two shares that sum to one as a single test.
+
+    Where rounds are missing, means allow for the round: the tests with round effects that all arms
+    share, as they do under the null, and the means that are shown with each arm's own.
     """
     require_integer("n_permutations", n_permutations, 1)
     arm, names = pd.factorize(pd.Series(np.asarray(arms)).astype(str), sort=True)
+    if not len(arm) == len(labels) == len(panel):
+        raise DataError(f"arms and labels must have one entry per series ({len(panel)}).")
     paired, chosen = design_of(panel, arm, len(names))
-    measures = _measures(panel, labels, intentions)
-    # A cell is one matching group in one arm. Each measure is a ratio of sums over cells.
-    cell, cells = pd.factorize(panel.units[chosen] * len(names) + arm[chosen], sort=True)
-    sums = np.zeros((len(cells), 2, len(measures)))
-    np.add.at(sums, cell, np.array(list(measures.values())).T[chosen])
-    samples = [np.flatnonzero(cells % len(names) == index) for index in range(len(names))]
-    overall = sums[:, 0].sum(axis=0) / np.maximum(sums[:, 1].sum(axis=0), 1e-300)
-    is_share = np.array([name.startswith("Share in cluster") for name in measures])
+    sizes = pd.Series(panel.units[chosen]).groupby(arm[chosen]).nunique().to_numpy()
+    values, weights = (each[chosen] for each in _measures(panel, labels, intentions, arm))
+    means = (values * weights).groupby(arm[chosen]).sum() / weights.groupby(arm[chosen]).sum()
 
-    def statistic(*picked: Ints, axis: int) -> Floats:
-        totals = np.array([sums[each.astype(np.int64)].sum(axis=-3) for each in picked])
-        excess = totals[..., 0, :] - overall * totals[..., 1, :]
-        spread = (excess**2 / np.maximum(totals[..., 1, :], 1e-300)).sum(axis=0)
-        chi_square = (spread / np.maximum(overall, 1e-300))[..., is_share].sum(
-            axis=-1, keepdims=True
-        )
-        return np.concatenate([spread, chi_square], axis=-1).round(9)
-
-    p = np.ones(len(measures) + 1)
-    sizes = [len(each) for each in samples]
-    smallest = 1.0
-    if min(sizes) > 1:
-        result = permutation_test(
-            samples,
-            statistic,
-            permutation_type="samples" if paired else "independent",
-            vectorized=True,
-            n_resamples=n_permutations,
-            batch=max(1, _CELLS_AT_ONCE // sums.size),
-            alternative="greater",
-            axis=-1,
-            random_state=random_state,
-        )
-        p, smallest = result.pvalue, _smallest_p(sizes, paired, n_permutations)
-    with np.errstate(invalid="ignore"):
-        means = {
-            name: np.divide(*sums[each].sum(axis=0))
-            for name, each in zip(names, samples, strict=True)
-        }
+    p, smallest = pd.Series(np.nan, [*values, OMNIBUS]), np.nan
+    if (sizes > 1).sum() > 1:
+        tested = chosen & (sizes > 1)[arm]
+        values, weights = (each[tested] for each in _measures(panel, labels, intentions))
+        cells = [arm[tested], panel.units[tested]]
+        p = _permuted(values, weights, cells, paired, n_permutations, random_state)
+        smallest = _smallest_p(list(sizes[sizes > 1]), paired, n_permutations)
     return TreatmentComparison(
-        pd.DataFrame(means, index=list(measures)),
-        pd.DataFrame({"p": p, "p_holm": [*_holm(p[:-1]), np.nan]}, index=[*measures, OMNIBUS]),
-        dict(zip(names, sizes, strict=True)),
+        means.clip(0, 1).set_axis(names).T,
+        pd.DataFrame({"p": p, "p_holm": _adjusted(p)}),
+        dict(zip(names, sizes.tolist(), strict=True)),
         paired,
         smallest,
         "participant" if panel.matching_group is None else "matching group",
+    )
+
+
+def _permuted(
+    values: pd.DataFrame,
+    weights: pd.DataFrame,
+    cells: list[Ints],
+    paired: bool,
+    n_permutations: int,
+    random_state: int | None,
+) -> pd.Series:
+    """Each measure's p-value, and that of all cluster shares. `cells` are arms and groups."""
+    totals, counts = (each.groupby(cells).sum() for each in (values * weights, weights))
+    sums, arm = np.stack([totals, counts], axis=1), totals.index.get_level_values(0)
+    overall = sums[:, 0].sum(axis=0) / np.maximum(sums[:, 1].sum(axis=0), 1e-300)
+    is_share = values.columns.str.startswith(CLUSTER_SHARE)
+
+    def statistic(*picked: Ints, axis: int) -> Floats:
+        by_arm = np.array([sums[each.astype(np.int64)].sum(axis=-3) for each in picked])
+        excess = by_arm[..., 0, :] - overall * by_arm[..., 1, :]
+        spread = (excess**2 / np.maximum(by_arm[..., 1, :], 1e-300)).sum(axis=0)
+        chi_square = (spread[..., is_share] / np.maximum(overall[is_share], 1e-300)).sum(axis=-1)
+        return np.concatenate([spread, chi_square[..., None]], axis=-1).round(9)
+
+    result = permutation_test(
+        [np.flatnonzero(arm == each) for each in arm.unique()],
+        statistic,
+        permutation_type="samples" if paired else "independent",
+        vectorized=True,
+        n_resamples=n_permutations,
+        batch=max(1, _CELLS_AT_ONCE // sums.size),
+        alternative="greater",
+        axis=-1,
+        random_state=random_state,
+    )
+    # With everyone in one cluster, or nobody in this one, there is no share to compare.
+    fixed = is_share & (values.nunique() == 1).to_numpy()
+    return pd.Series(result.pvalue, [*values, OMNIBUS]).mask(
+        np.append(fixed, fixed[is_share].all())
     )
 
 
@@ -156,27 +180,25 @@ def cluster_moves(panel: Panel, labels: Ints) -> pd.DataFrame:
 
 
 def _measures(
-    panel: Panel, labels: Ints, model: HIQL | None
-) -> Mapping[str, tuple[Floats, Floats]]:
-    """Each series' numerator and denominator."""
-    one = np.ones(len(panel))
-    found: dict[str, tuple[Floats, np.ndarray]] = {"Mean contribution": (panel.mean_own, one)}
-    found |= {
-        f"Share in cluster {k + 1}": (1.0 * (labels == k), one) for k in range(labels.max() + 1)
-    }
+    panel: Panel, labels: Ints, model: HIQL | None, by: Ints | None = None
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Each series' value of each measure, and its weight. Round effects are fitted within `by`."""
+    values = pd.DataFrame({PRIMARY: game_means(panel, panel.own, by)})
+    for k in range(labels.max() + 1):
+        values[f"{CLUSTER_SHARE} {k + 1}"] = 1.0 * (labels == k)
+    weights = pd.DataFrame(1.0, values.index, values.columns)
     if model is not None and model.n_intentions > 1:
-        posterior = model.posterior_frame(panel).filter(like="intention_").fillna(0).to_numpy()
-        moves = model.expected_moves(panel)
-        for k in range(model.n_intentions):
-            found[f"Share of decisions with intention {k + 1}"] = (
-                panel.totals(posterior[:, k]),
-                panel.lengths - 1.0,
-            )
-            found[f"Probability of keeping intention {k + 1}"] = (
-                moves[:, k, k],
-                moves[:, k].sum(axis=1),
-            )
-    return found
+        for k, share in enumerate(intention_shares(panel, model, by).T, start=1):
+            values[f"{INTENTION_SHARE} {k}"] = np.nan_to_num(share)
+            weights[f"{INTENTION_SHARE} {k}"] = (panel.horizons - 1.0) * np.isfinite(share)
+    return values, weights
+
+
+def intention_shares(panel: Panel, model: HIQL, by: Ints | None = None) -> Floats:
+    """Each series' mean probability of each intention from round 2 on; NaN without a decision."""
+    posterior = model.posterior_frame(panel).filter(like="intention_").to_numpy()
+    totals = [np.nansum(expected_paths(panel, each, by)[:, 1:], axis=1) for each in posterior.T]
+    return (np.array(totals) / np.where(panel.n_decisions > 0, panel.horizons - 1, np.nan)).T
 
 
 def _smallest_p(sizes: list[int], paired: bool, n_permutations: int) -> float:
@@ -191,7 +213,11 @@ def _smallest_p(sizes: list[int], paired: bool, n_permutations: int) -> float:
     return max(exp(twins - arrangements), 1 / (n_permutations + 1))
 
 
-def _holm(p: Floats) -> Floats:
-    order = np.argsort(p, kind="stable")
-    adjusted = np.maximum.accumulate(p[order] * np.arange(len(p), 0, -1))
-    return np.minimum(adjusted, 1)[np.argsort(order)]
+def _adjusted(p: pd.Series) -> pd.Series:
+    """Holm's adjustment of the shares. The second of only two is the same test as the first."""
+    shares = [p.filter(like=kind).dropna() for kind in (CLUSTER_SHARE, INTENTION_SHARE)]
+    twins = {each.index[1]: each.index[0] for each in shares if len(each) == 2}
+    family = p[[name for each in shares for name in each.index if name not in twins]].sort_values()
+    holm = (family * np.arange(len(family), 0, -1)).cummax().clip(upper=1).to_dict()
+    holm |= {twin: holm[first] for twin, first in twins.items()} | {PRIMARY: p[PRIMARY]}
+    return pd.Series(holm).reindex(p.index)

@@ -63,11 +63,14 @@ def table_html(
     columns: Mapping[str, str] | None = None,
 ) -> str:
     """A captioned table of those `columns` that the frame has. `digits` may be given by heading."""
-    frame = frame.filter(list(columns)).rename(columns=columns) if columns else frame
+    frame = frame.filter(list(columns)) if columns else frame
+    heading = {name: (columns or {}).get(name, name) for name in frame}
     numeric = set(frame.select_dtypes("number").columns)
     style = {name: ' class="number"' if name in numeric else "" for name in frame}
-    places = {name: digits if isinstance(digits, int) else digits.get(name, 2) for name in frame}
-    head = "".join(f"<th{style[name]}>{escape(str(name))}</th>" for name in frame)
+    places = {
+        name: digits if isinstance(digits, int) else digits.get(heading[name], 2) for name in frame
+    }
+    head = "".join(f"<th{style[name]}>{escape(str(heading[name]))}</th>" for name in frame)
     body = "".join(
         "<tr>"
         + "".join(

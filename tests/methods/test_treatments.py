@@ -3,6 +3,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 import pytest
+from statsmodels.stats.multitest import multipletests
 
 import pggirl
 from pggirl import Panel, compare_treatments
@@ -43,15 +44,27 @@ def test_the_size_is_nominal_although_group_mates_are_alike(rng):
     assert np.mean(np.array(p) <= 0.05) == pytest.approx(0.05, abs=three_sampling_errors)
 
 
-def test_expected_moves_add_up_and_enter_the_tests(simulated):
+def test_the_primary_outcome_stands_alone_and_two_shares_are_one_test(simulated):
+    arms, labels = simulated.units % 2, (simulated.mean_own > 0.5).astype(int)
     model = pggirl.HIQL(2).fit(simulated)
-    np.testing.assert_allclose(
-        model.expected_moves(simulated).sum(axis=(1, 2)), simulated.lengths - 2
-    )
-    test = compare_treatments(
-        simulated, simulated.units % 3, np.zeros(120, int), model, n_permutations=99
-    )
-    assert test.means.loc["Probability of keeping intention 1"].between(0, 1).all()
+    table = compare_treatments(simulated, arms, labels, model, n_permutations=99).p_values
+    assert table["p_holm"][MEAN] == table["p"][MEAN]
+    firsts = ["Share in cluster 1", "Share of decisions with intention 1"]
+    expected = multipletests(table["p"][firsts], method="holm")[1]
+    assert list(table["p_holm"][1:-1]) == pytest.approx(np.repeat(expected, 2))
+
+
+def test_an_arm_of_one_group_is_shown_and_does_not_silence_the_others():
+    panel = pggirl.simulate(44, 4)
+    arms = np.array(list("AAAAABBBBBC"))[panel.units]
+    panel = panel.assign(own=(panel.own + (arms != "A")[panel.owner]) / 2)
+    test = compare_treatments(panel, arms, np.zeros(44, int))
+    assert test.p_values["p"][MEAN] == pytest.approx(2 / 252)
+    assert test.means["C"][MEAN] == pytest.approx(panel.mean_own[-4:].mean())
+    assert test.p_values.drop(MEAN).isna().all(axis=None)  # one cluster has no shares to compare
+    untested = compare_treatments(panel, arms == "C", np.arange(44) % 2)
+    assert untested.p_values.isna().all(axis=None)
+    assert untested.design.startswith("No test was run")
 
 
 def test_a_treatment_within_groups_is_refused(simulated):

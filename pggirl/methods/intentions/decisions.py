@@ -47,11 +47,16 @@ def to_bins(shares: Floats, edges: Floats) -> Ints:
 
 @dataclass(frozen=True)
 class Decisions:
-    """Every round but each series' first: the state seen, the action taken, the state reached."""
+    """Each round that follows an observed one: the state seen, the action, the state reached.
+
+    A series' chain of intentions has a step for every round of the game from the second, up to its
+    last decision. Where rounds are missing, the chain moves on unseen.
+    """
 
     state: Ints
     action: Ints
     next_state: Ints
+    step: Ints  # place in the series' chain
     lengths: Ints  # decisions per series
     rows: Flags  # which rows of the panel are decisions
     n_states: int
@@ -66,18 +71,27 @@ class Decisions:
         With `first_round`, that round is a decision too, in a last state of its own.
         """
         require_panel(panel)
-        if panel.lengths.max() < 2:
+        if not (later := panel.streak > 0).any():
             raise DataError(
                 "Intentions need games of at least two rounds, because a decision responds to the "
-                "round before. Every series here has one round."
+                "round before. Nobody here has two rounds in a row."
             )
-        n_bins, later = len(edges) - 1, panel.steps > 0
+        n_bins, steps = len(edges) - 1, panel.steps
         action, others = to_bins(panel.own, edges), to_bins(panel.others, edges)
         reached, n_states = (action * n_bins + others, n_bins**2) if own_lag else (others, n_bins)
-        state, rows = np.where(later, np.roll(reached, 1), n_states), later | first_round
-        lengths = panel.lengths - (not first_round)
+        state = np.where(later, np.roll(reached, 1), n_states)
+        rows = later | (first_round & (steps == 0))
+        step = steps[rows] - (not first_round)
+        lengths = np.bincount(panel.owner[rows], minlength=len(panel))
         return cls(
-            state[rows], action[rows], reached[rows], lengths, rows, n_states + first_round, n_bins
+            state[rows],
+            action[rows],
+            reached[rows],
+            step,
+            lengths,
+            rows,
+            n_states + first_round,
+            n_bins,
         )
 
     def resampled(self, series: Ints) -> "Decisions":
@@ -85,7 +99,9 @@ class Decisions:
         lengths = self.lengths[series]
         shift = (np.cumsum(self.lengths) - self.lengths)[series] - (np.cumsum(lengths) - lengths)
         picked = np.arange(lengths.sum()) + np.repeat(shift, lengths)
-        parts = {name: getattr(self, name)[picked] for name in ("state", "action", "next_state")}
+        parts = {
+            name: getattr(self, name)[picked] for name in ("state", "action", "next_state", "step")
+        }
         return replace(self, lengths=lengths, **parts)
 
     def __len__(self) -> int:
@@ -100,7 +116,22 @@ class Decisions:
     @cached_property
     def chains(self) -> Chains:
         """The layout that forward–backward reads."""
-        return Chains.of(self.lengths)
+        return Chains.of(self.spans, self.positions)
+
+    @cached_property
+    def spans(self) -> Ints:
+        """Steps in each series' chain."""
+        return np.where(self.lengths > 0, self.step[np.cumsum(self.lengths) - 1] + 1, 0)
+
+    @cached_property
+    def positions(self) -> Ints:
+        """Each decision's place when the chains are laid end to end."""
+        return np.repeat(np.cumsum(self.spans) - self.spans, self.lengths) + self.step
+
+    @cached_property
+    def follows(self) -> Flags:
+        """Which decisions come directly after another of the same series."""
+        return (np.diff(self.positions, prepend=-2) == 1) & (self.step > 0)
 
     def dynamics(self) -> Floats:
         """P(next state | state, action), shape (S, A, S): frequencies, uniform where unseen."""

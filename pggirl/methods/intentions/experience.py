@@ -33,7 +33,8 @@ class ExperienceHIQL(Estimator):
     An intention has a taste for each action, and is pulled towards the player's own last action
     and the others' last mean. The first intention depends on the first contribution. Switching
     depends on whether the others gave less or more than oneself, on the share of the game that has
-    passed, and on its last round. This model is ours, not the paper's.
+    passed, and on its last round. Missed rounds bring no experience, so the intention moves once
+    from one decision to the next, across any gap. This model is ours, not the paper's.
 
     Parameters
     ----------
@@ -69,7 +70,7 @@ class ExperienceHIQL(Estimator):
         require_panel(panel)
         require_integer("n_bins", self.n_bins, 2)
         require_integer("max_iter", self.max_iter, 1)
-        if panel.lengths.max() < 3:
+        if panel.n_decisions.max() < 2:
             raise DataError("Switching with experience needs games of at least three rounds.")
         options: list[tuple[int, float]] = list(
             product(
@@ -135,7 +136,7 @@ class ExperienceHIQL(Estimator):
         return Weights.of(self.coef_, self.n_intentions_, self.n_bins)
 
     def _choose(self, panel: Panel, options: list[tuple[int, float]]) -> tuple[int, float]:
-        panel = panel.take(panel.lengths > 2)
+        panel = panel.take(panel.n_decisions > 1)
         aside = (
             assign_folds(
                 panel, _INNER_FOLDS, honest_split(panel), np.random.default_rng(self.random_state)

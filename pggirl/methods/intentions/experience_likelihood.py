@@ -7,6 +7,7 @@ from scipy.special import softmax
 
 from pggirl.core.arrays import Floats
 from pggirl.core.panel import Panel
+from pggirl.methods.chains import Chains
 from pggirl.methods.intentions import hmm
 from pggirl.methods.intentions.decisions import Decisions, bin_edges
 
@@ -54,7 +55,7 @@ class ExperienceLikelihood:
         self.features = np.dstack([np.eye(n_bins)[action], *pulls])  # (S, A, features)
         lead, last = (
             np.roll(panel.own - panel.others, 1),
-            np.repeat(panel.lengths - 1, panel.lengths),
+            np.repeat(panel.horizons - 1, panel.lengths),
         )
         felt = [
             np.maximum(lead, 0),
@@ -63,10 +64,11 @@ class ExperienceLikelihood:
             panel.steps == last,
         ]
         self.experience = np.column_stack(felt)[d.rows]
-        self.first = np.flatnonzero(panel.steps[d.rows] == 1)
+        self.first = np.flatnonzero(np.diff(panel.owner[d.rows], prepend=-1))
         self.first_action = d.state[self.first] // n_bins
         self._cell = d.state * d.n_actions + d.action
-        self._codes = d.chains.pack_codes(np.arange(len(d)), idle=len(d))
+        self._chains = Chains.of(d.lengths)
+        self._codes = self._chains.pack_codes(np.arange(len(d)), idle=len(d))
 
     def policies(self, weights: Weights) -> Floats:
         """Shape (K, S, A)."""
@@ -82,8 +84,7 @@ class ExperienceLikelihood:
         # The kernel has one prior for all, so each person's own is folded into the first evidence.
         evidence = policy.reshape(k, -1).T[self._cell]
         evidence[self.first] *= k * prior
-        chains = self.decisions.chains
-        smoothed = hmm.smooth(evidence, self._codes, chains, np.full(k, 1 / k), moves)
+        smoothed = hmm.smooth(evidence, self._codes, self._chains, np.full(k, 1 / k), moves)
         return smoothed, policy, prior, transitions
 
     def evaluate(self, weights: Weights) -> tuple[float, Floats]:

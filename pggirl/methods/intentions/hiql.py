@@ -21,7 +21,7 @@ from pggirl.core.parallel import map_threads, spawn_seeds
 from pggirl.methods.estimator import Estimator
 from pggirl.methods.intentions import em, labels, sampling
 from pggirl.methods.intentions.decisions import Decisions, bin_edges, checked_edges
-from pggirl.methods.intentions.hmm import forward_backward, viterbi
+from pggirl.methods.intentions.hmm import viterbi
 from pggirl.methods.intentions.rewards import solve_rewards
 from pggirl.methods.intentions.tables import IntentionTables
 
@@ -37,6 +37,7 @@ class HIQL(IntentionTables, Estimator):
 
     The state is the others' mean in the round before and the action is the own contribution, both
     binned. Intentions follow a Markov chain, and each has a reward for every state and action.
+    A round after a gap has no state and is no decision; the chain moves through the gap unseen.
     Free rewards can match any policy, so EM fits policies and the rewards are solved for once.
 
     Parameters
@@ -193,33 +194,19 @@ class HIQL(IntentionTables, Estimator):
         """The protocol's posterior, shape (decisions, K): the panel's rows, less skipped ones."""
         return self.parameters.smooth(self.decisions(panel), self._paper).posterior
 
-    def expected_moves(self, panel: Panel) -> Floats:
-        """Each series' expected number of moves between intentions, shape (n, K, K)."""
-        decisions, k = self.decisions(panel), self.n_intentions
-        moves = np.zeros((len(panel), k, k))
-        if decisions.lengths.max() > 1:
-            by_step = np.broadcast_to(self.transition_, (len(decisions), k, k))
-            result = forward_backward(
-                self.parameters.likelihood(decisions),
-                self.initial_,
-                by_step,
-                decisions.lengths,
-                count_twice=self._paper,
-            )
-            np.add.at(moves, np.repeat(np.arange(len(panel)), decisions.lengths), result.moves)
-        return moves
-
     def predict(self, panel: Panel) -> Ints:
         """The most probable path of intentions (Viterbi), counted from 0."""
         decisions = self.decisions(panel)
-        likelihood = self.parameters.likelihood(decisions)
-        return viterbi(likelihood, self.initial_, self.transition_, decisions.lengths)
+        likelihood = np.ones((decisions.spans.sum(), self.n_intentions))
+        likelihood[decisions.positions] = self.parameters.likelihood(decisions)
+        path = viterbi(likelihood, self.initial_, self.transition_, decisions.spans)
+        return path[decisions.positions]
 
     def sample(self, panel: Panel, random_state: int | None = 0) -> Panel:
         """Replay `panel` with actions drawn from this model, at the centres of their bins.
 
         First rounds and the others' column stay as they are. The result is marked as simulated,
-        and its `true_intention` counts from 1, with 0 in first rounds.
+        and its `true_intention` counts from 1, with 0 in rounds that are no decision.
         """
         decisions = self.decisions(panel)
         intention, action = sampling.draw(
@@ -231,10 +218,8 @@ class HIQL(IntentionTables, Estimator):
 
     def with_actions(self, panel: Panel, actions: Ints, **columns: Ints) -> Panel:
         """The panel, marked as simulated, with these bins' centres as its decisions."""
-        own = panel.own.copy()
-        own[panel.steps >= (self.first_round == "skip")] = (
-            (self._edges[:-1] + self._edges[1:]) / 2
-        )[actions]
+        own, centres = panel.own.copy(), (self._edges[:-1] + self._edges[1:]) / 2
+        own[self.decisions(panel).rows] = centres[actions]
         return panel.assign(own=own, simulated=True, **columns)
 
     @property

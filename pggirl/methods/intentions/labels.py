@@ -25,9 +25,9 @@ def order_by_action(posterior: Floats, decisions: Decisions) -> Ints:
 
 def order_by_peaks(posterior: Floats, decisions: Decisions) -> Ints:
     """Intentions by how often their peaks fall on peaks of the action; ties by mean action."""
-    action_peaks = _peaks(decisions.action.astype(float), decisions.lengths)
+    action_peaks = _peaks(decisions.action.astype(float), decisions.follows)
     hits = np.array(
-        [np.isin(_peaks(column, decisions.lengths), action_peaks).sum() for column in posterior.T]
+        [np.isin(_peaks(column, decisions.follows), action_peaks).sum() for column in posterior.T]
     )
     order = order_by_action(posterior, decisions)
     return order[np.argsort(-hits[order], kind="stable")]
@@ -42,8 +42,8 @@ def unused_intentions(policy: Floats, posterior: Floats, decisions: Decisions) -
     return (wins == 0) | ((difference < SAME_POLICY) & (rank[None] < rank[:, None])).any(axis=1)
 
 
-def _peaks(values: Floats, lengths: Ints) -> Ints:
-    # An infinite wall between series stops peaks at their ends, as if each were searched alone.
-    walled = np.insert(values.round(_DECIMALS), np.cumsum(lengths), np.inf)
+def _peaks(values: Floats, follows: Flags) -> Ints:
+    # An infinite wall at each gap and new series stops peaks there, as if runs were searched alone.
+    walled = np.insert(values.round(_DECIMALS), np.flatnonzero(~follows), np.inf)
     peaks = find_peaks(walled)[0]
     return peaks[np.isfinite(walled[peaks])]

@@ -13,18 +13,17 @@ def draw(model: Model, decisions: Decisions, rng: np.random.Generator) -> tuple[
     Where the state includes the player's own last action, the drawn action replaces it.
     """
     intention, action = np.zeros((2, len(decisions)), dtype=np.int64)
-    lengths = decisions.lengths
-    starts = np.cumsum(lengths) - lengths
-    for t in range(lengths.max()):
-        now = starts[lengths > t] + t
+    spans, owner = decisions.spans, np.repeat(np.arange(len(decisions.spans)), decisions.lengths)
+    held = np.zeros(len(spans), dtype=np.int64)
+    for t in range(spans.max()):
+        playing, now = spans > t, np.flatnonzero(decisions.step == t)
+        prior = model.transition[held[playing]] if t else np.tile(model.initial, (playing.sum(), 1))
+        held[playing] = choose(prior, rng)
         state = decisions.state[now]
-        if t == 0:
-            prior = np.tile(model.initial, (len(now), 1))
-        else:
-            prior = model.transition[intention[now - 1]]
-            if decisions.n_states >= decisions.n_actions**2:
-                state = action[now - 1] * decisions.n_actions + state % decisions.n_actions
-        intention[now] = choose(prior, rng)
+        if decisions.n_states >= decisions.n_actions**2:
+            replayed = action[now - 1] * decisions.n_actions + state % decisions.n_actions
+            state = np.where(decisions.follows[now], replayed, state)
+        intention[now] = held[owner[now]]
         action[now] = choose(model.policy[intention[now], state], rng)
     return intention, action
 

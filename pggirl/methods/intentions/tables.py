@@ -23,7 +23,7 @@ class IntentionTables:
         )
 
     def posterior_frame(self: Any, panel: Panel) -> pd.DataFrame:
-        """The panel's rows with `intention_1`, `intention_2`, ...; empty in first rounds."""
+        """The panel's rows with `intention_1`, `intention_2`, ...; empty where no decision is."""
         frame = panel.to_frame().filter(["participant", "phase", "round", "own", "others"])
         posterior = np.full((len(frame), self.n_intentions), np.nan)
         posterior[self.decisions(panel).rows] = self.predict_proba(panel)

@@ -80,7 +80,7 @@ def cross_validate(
     """
     require_panel(panel)
     require_integer("n_repeats", n_repeats, 1)
-    panel = panel.take(panel.lengths > 1) if panel.lengths.max() > 1 else panel
+    panel = panel.take(panel.n_decisions > 0) if panel.n_decisions.any() else panel
     splits = []
     for repeat, seed in enumerate(spawn_seeds(random_state, n_repeats)):
         folds = assign_folds(panel, n_folds, by, np.random.default_rng(seed))

@@ -41,16 +41,16 @@ def vary_intentions(
     original = clone(HIQL() if model is None else model).fit(panel, warn=False)
 
     def later(fit: HIQL, panel: Panel, values: np.ndarray) -> np.ndarray:
-        return values[panel.steps[fit.decisions(panel).rows] > 0]
+        return values[panel.streak[fit.decisions(panel).rows] > 0]
 
-    panel = panel.take(panel.lengths > 1)
+    panel = panel.take(panel.n_decisions > 0)
     folds = assign_folds(
         panel, n_folds, honest_split(panel), np.random.default_rng(original.random_state)
     )
     splits = [(panel.take(folds != fold), panel.take(folds == fold)) for fold in np.unique(folds)]
     units = np.concatenate(
         [
-            np.repeat(panel.units[folds == f], panel.lengths[folds == f] - 1)
+            np.repeat(panel.units[folds == f], panel.n_decisions[folds == f])
             for f in np.unique(folds)
         ]
     )

@@ -16,6 +16,7 @@ from pggirl.methods.clustering.partitions import Stability
 from pggirl.methods.clustering.profiles import cluster_profiles, trajectory_measures
 from pggirl.methods.clustering.validity import best_n_clusters, cluster_indices
 from pggirl.methods.folds import at_most, honest_split
+from pggirl.methods.intentions.decisions import normalised
 from pggirl.methods.intentions.hiql import HIQL
 from pggirl.methods.intentions.selection import one_standard_error_choice, score_by_k
 from pggirl.methods.intentions.uncertainty import bootstrap_intentions
@@ -112,6 +113,8 @@ class Findings:
         tables = []
         for label in range(self.clustering.n_clusters):
             members = self.panel.take(self.clustering.labels_ == label)
+            if not members.n_decisions.any():
+                continue
             fit = clone(self.intentions).fit(members, start=self.intentions, warn=False)
             table = fit.intention_frame().filter(["intention", "share", "mean_own"])
             stay, identified = np.diag(fit.transition_), fit.identified_ & ~fit.unused_
@@ -122,8 +125,8 @@ class Findings:
     def learning(self) -> dict[str, LearningFit]:
         """The rules that the data allow."""
         s, panel = self.settings, self.subsample
-        if panel.lengths.max() < 3:
-            self.notes.append("The learning rules need three rounds, and are left out.")
+        if panel.streak.max() < 2:
+            self.notes.append("The learning rules need three rounds in a row, and are left out.")
             return {}
         rules = applicable_rules(panel)
         if "bm" not in rules:
@@ -148,7 +151,7 @@ class Findings:
     @cached_property
     def paper_types(self) -> pd.DataFrame:
         """The nearest of the paper's six types."""
-        if (self.panel.lengths != 10).any():
+        if (self.panel.horizons != 10).any():
             self.notes.append(OTHER_HORIZON)
         return assign_paper_types(
             self.panel, published_scale=self.request.is_published_file, warn=False
@@ -232,9 +235,8 @@ class Findings:
     def participants(self) -> pd.DataFrame:
         """One row per series."""
         panel, labels = self.panel, self.clustering.labels_
-        frame, first = panel.to_frame(), panel.steps == 0
-        shares = self.rounds().filter(regex=r"^intention_\d+$").fillna(0).to_numpy()
-        shares = panel.totals(shares) / (panel.lengths - 1)[:, None]
+        frame, first = panel.to_frame(), np.diff(panel.owner, prepend=-1) > 0
+        shares = normalised(treatments.intention_shares(panel, self.intentions, labels).clip(0))
         table = panel.ids.assign(
             cluster=labels + 1,
             cluster_name=self.profiles["name"].to_numpy()[labels],
@@ -244,7 +246,7 @@ class Findings:
             table["confidence"] = self.stability.confidence
         parts = [
             table[["participant", "cluster", *table.columns.drop(["participant", "cluster"])]],
-            trajectory_measures(panel)[["mean_own", "mean_others"]],
+            trajectory_measures(panel, labels)[["mean_own", "mean_others"]],
             pd.DataFrame(
                 shares, columns=[f"share_intention_{k + 1}" for k in range(shares.shape[1])]
             ),
@@ -275,6 +277,13 @@ class Findings:
         return _beside(
             table, theirs.join(panel.to_frame().filter(["group", "matching_group", "simulated"]))
         )
+
+    def cluster_means(self) -> pd.DataFrame:
+        """Play and the first intention's probability, by cluster and round of the game."""
+        table = self.intentions.posterior_frame(self.panel)[["own", "others", "intention_1"]]
+        rounds = self.panel.steps + self.panel.rounds.min()
+        table = table.assign(cluster=self.clustering.labels_[self.panel.owner] + 1, round=rounds)
+        return table.groupby(["cluster", "round"], as_index=False).mean()
 
     def _clustering(self, k: int) -> DTWClustering:
         channels = ("own",) if self.settings.channels == "own" else ("own", "others")

@@ -15,8 +15,6 @@ from pggirl.data.reading.options import listed
 from pggirl.methods.treatments import design_of
 from pggirl.replication.parameters import AnalysisSettings
 
-# Fewer people than this with one length are taken for drop-outs of the next longer game.
-SMALLEST_HORIZON = 10
 FEWEST_SERIES = 4
 
 
@@ -47,10 +45,13 @@ class Request:
         self.is_published_file = len(self.files) == 1 and paper.matches(self.files[0])
         panel = self.reading.panel
         for name in filter(None, (self.by, self.compare_with)):
-            if not constant_within_series(panel, name):
+            if len(changes := _changes(panel, name)):
+                row, values = changes[0], panel.column(name)
                 raise DataError(
-                    f"{name} changes within a participant. If it marks separate games, give it as "
-                    "--phase."
+                    f"{name} changes within a participant: {panel.column('participant')[row]} has "
+                    f"'{values[row - 1]}' in round {panel.rounds[row - 1]} and '{values[row]}' in "
+                    f"round {panel.rounds[row]}. Correct it, or if it marks separate games, give "
+                    "it as --phase."
                 )
         if self.by and pd.isna(panel.first(self.by)).any():
             raise DataError(
@@ -63,9 +64,9 @@ class Request:
 
     def _split(self, panel: Panel) -> dict[int | str, Panel]:
         """By length of game, unless pooled. Phases are always pooled, so that they can be compared."""
-        choice, horizons = self.settings.horizon, horizons_of(panel)
-        usable = panel.lengths > 1
-        self._leave_out(panel, ~usable, "only one round, which is no trajectory")
+        choice, horizons = self.settings.horizon, panel.horizons
+        usable = horizons > 1
+        self._leave_out(panel, ~usable, "a game of one round, which is no trajectory")
         if isinstance(choice, int):
             if choice not in horizons:
                 raise ParameterError(
@@ -74,10 +75,10 @@ class Request:
                 )
             self._leave_out(panel, usable & (horizons != choice), f"not of horizon {choice}")
             usable &= horizons == choice
-        if usable.sum() < FEWEST_SERIES:
+        if (playing := (usable & (panel.n_decisions > 0)).sum()) < FEWEST_SERIES:
             raise DataError(
                 f"The analysis needs at least {FEWEST_SERIES} participants with two rounds or "
-                f"more, and has {usable.sum()}."
+                f"more in a row, and has {playing}."
             )
         present = np.unique(horizons[usable])
         if len(present) > 1 and (choice == "pooled" or panel.phase is not None):
@@ -90,18 +91,11 @@ class Request:
         )
 
 
-def horizons_of(panel: Panel) -> np.ndarray:
-    """The length of each series' game: the longest series in its matching group and phase."""
-    games = [panel.units, *([] if panel.phase is None else [panel.phase])]
-    horizons = pd.Series(panel.lengths).groupby(games).transform("max").to_numpy()
-    lengths, counts = np.unique(horizons[panel.lengths > 1], return_counts=True)
-    common = lengths[counts >= SMALLEST_HORIZON]
-    if not len(common):
-        return np.full(len(panel), horizons.max())
-    return common[np.minimum(np.searchsorted(common, horizons), len(common) - 1)]
-
-
 def constant_within_series(panel: Panel, name: str) -> bool:
     """Whether a column has one value per series."""
+    return not len(_changes(panel, name))
+
+
+def _changes(panel: Panel, name: str) -> np.ndarray:
     codes = pd.factorize(panel.column(name))[0]
-    return bool((codes == np.roll(codes, 1))[panel.steps > 0].all())
+    return np.flatnonzero((np.diff(codes) != 0) & (np.diff(panel.owner) == 0)) + 1

@@ -15,7 +15,7 @@ from pggirl.replication.storage import save_model
 
 
 def play(report: Report, found: Findings) -> None:
-    """Mean contributions over time, and first-round types."""
+    """Mean contributions over time, and how people start."""
     panel, by = (
         found.panel,
         found.request.by or ("phase" if found.panel.phase is not None else None),
@@ -44,11 +44,11 @@ def play(report: Report, found: Findings) -> None:
     )
     if panel.phase is not None:
         report.say("Tables and figures count a person once for each phase that they played.")
-    columns = {"type": "Type", "count": "People", "share": "Share"}
+    columns = {"type": "First round", "count": "People", "share": "Share"}
     report.table(
         "first-round-types",
         describe.first_round_table(panel),
-        "First contributions: at most 0.1, between, and at least 0.9.",
+        "Low starters give at most 0.1 of the endowment, and high starters at least 0.9.",
         columns,
     )
 
@@ -85,8 +85,8 @@ def clusters(report: Report, found: Findings) -> None:
     )
     report.figure(
         "barycentres",
-        figures.by_cluster(figures.barycentre_frame(model.barycentres_), names),
-        "Each cluster's typical path.",
+        figures.by_cluster(found.cluster_means().drop(columns="intention_1"), names),
+        "Each cluster's mean in each round.",
     )
     save_model(model, report.path("models", "clustering", "json"))
     if found.indices is not None:
@@ -167,15 +167,9 @@ def intentions(report: Report, found: Findings) -> None:
         "The probability of each contribution, given what the others last gave.",
     )
     report.save_table("policies", model.to_frame())
-    means = (
-        found.rounds()
-        .filter(regex=r"^(cluster|round|own|others|intention_1)$")
-        .groupby(["cluster", "round"], as_index=False)
-        .mean()
-    )
     report.figure(
         "intentions",
-        figures.by_cluster(means, list(found.profiles["name"])),
+        figures.by_cluster(found.cluster_means(), list(found.profiles["name"])),
         "Mean play and mean probability of intention 1, by cluster.",
     )
     report.table(
@@ -235,13 +229,15 @@ def treatments(report: Report, found: Findings) -> None:
     for name, test in found.comparisons.items():
         stem = "phases" if name == "phase" else "treatments"
         table = test.to_frame()
-        headings = {c: c for c in table} | {"measure": "Measure", "p_holm": "p, Holm"}
+        headings = {c: c for c in table} | {"measure": "Measure", "p_holm": "p, adjusted"}
         report.table(
             stem,
             table,
-            f"By {name}, with clusters and intentions fitted to all arms together. {test.design}",
+            f"By {name}, with clusters and intentions fitted to all arms together. {test.design} "
+            "The mean contribution is the primary outcome; the other measures are adjusted by "
+            "Holm's method.",
             headings,
-            {"p": 4, "p, Holm": 4},
+            {"p": 4, "p, adjusted": 4},
         )
         shares = test.means.filter(like="Share in cluster", axis=0).rename(
             lambda text: text.removeprefix("Share in ").capitalize()
@@ -253,7 +249,7 @@ def treatments(report: Report, found: Findings) -> None:
         )
         report.figure(
             stem,
-            plots.bars(shares, "Treatment", "Share of people", "Cluster"),
+            plots.shares(shares, "Treatment", "Share of people", "Cluster"),
             f"Cluster shares by {name}.",
         )
     if found.panel.phase is not None:

@@ -118,9 +118,8 @@ def _conditional_cooperators(study: Study) -> Claim:
     pooled = study.dataset.pooled
     types = describe.first_round_types(pooled.panel)
     rival = max((0, 2), key=lambda other: (types == other).sum())
-    lead = describe.clustered_mean(
-        100.0 * (types == 1) - 100.0 * (types == rival), pooled.panel.units
-    )
+    ahead = 100.0 * (types == 1) - 100.0 * (types == rival)
+    lead = describe.clustered_mean(ahead[types >= 0], pooled.panel.units[types >= 0])
     return Claim(
         "data-conditional-majority",
         "Hausladen et al., section 4",
