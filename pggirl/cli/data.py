@@ -6,10 +6,6 @@ from typing import Annotated
 from typer import Option
 
 from pggirl.cli.terminal import tell
-from pggirl.core.errors import PggirlError
-
-_OTHER_FORMATS = {".xlsx", ".xls", ".dta", ".parquet"}
-_SIMULATED_HEADER = b",simulated,true_type,"
 
 
 def download_all() -> None:
@@ -50,25 +46,10 @@ def simulate(
     seed: Annotated[int, Option(min=0)] = 0,
 ) -> None:
     """Write a simulated panel; by default with the design of the paper's Table S.1."""
+    from pggirl.cli import panel_file
     from pggirl.data import simulator
-    from pggirl.data.writers import write_panel
 
-    if out.suffix.lower() in _OTHER_FORMATS:
-        raise PggirlError(f"simulate writes CSV. Name the file {out.stem}.csv.")
+    panel_file.require_free(out, simulated=True)
     panel = simulator.simulate(participants, rounds, seed=seed)
-    try:
-        if _holds_other_data(out):
-            raise PggirlError(f"{out} exists and is no simulated panel. Choose another --out.")
-        out.parent.mkdir(parents=True, exist_ok=True)
-        write_panel(panel, out)
-    except OSError as error:
-        raise PggirlError(f"Cannot write {out} ({error.strerror}). Choose another --out.") from None
+    panel_file.save(panel, out)
     tell(f"{panel!r}. Written to {out}.")
-
-
-def _holds_other_data(path: Path) -> bool:
-    if not path.is_file():
-        return False
-    with path.open("rb") as file:
-        header = file.readline()
-    return bool(header) and _SIMULATED_HEADER not in header

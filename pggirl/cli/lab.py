@@ -1,6 +1,5 @@
 """`pggirl analyze` and `pggirl tidy`."""
 
-import sys
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -10,7 +9,8 @@ from pggirl.cli.shared_options import Scheduler, with_reader_options
 from pggirl.cli.terminal import progress_bars, tell, tell_reading
 
 Files = Annotated[
-    list[Path], Argument(metavar="FILE...", help="CSV, xlsx, Stata, Parquet, oTree or z-Tree.")
+    list[Path],
+    Argument(metavar="FILE...", help="CSV, Excel, Stata, SPSS, R, Parquet, oTree or z-Tree."),
 ]
 
 
@@ -59,12 +59,23 @@ def analyze(
 
 
 @with_reader_options
-def tidy(files: Files, **reader_options: Any) -> None:
-    """Print a lab export as participant,round,own,others, and say how it was read."""
+def tidy(
+    files: Files,
+    out: Annotated[
+        Path | None, Option(metavar="FILE", help="The CSV file to write; by default it is printed.")
+    ] = None,
+    **reader_options: Any,
+) -> None:
+    """Turn a lab export into participant,round,own,others, and say how it was read."""
+    from pggirl.cli import panel_file
     from pggirl.data.reading.reader import read
-    from pggirl.data.writers import write_panel
 
+    if out:
+        panel_file.require_free(out, files)
     reading = read(files, **reader_options)
     tell_reading(reading.report)
-    sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
-    write_panel(reading.panel, sys.stdout)
+    if out:
+        panel_file.save(reading.panel, out)
+        tell(f"Written to {out}.")
+    else:
+        panel_file.show(reading.panel)

@@ -1,11 +1,17 @@
-"""Tables out."""
+"""Tables and files out."""
 
 import re
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TextIO
 
+import numpy as np
 import pandas as pd
 
+from pggirl.core.errors import PggirlError
 from pggirl.core.panel import Panel
 
 # A spreadsheet runs a cell that starts like this, unless it is only a number.
@@ -13,9 +19,47 @@ _FORMULA = r"^(?![-+]?[\d.]+(?:[eE][-+]?\d+)?$)(?='*[=+\-@\t\r])"
 _GUARDED = r"^'(?=(?![-+]?[\d.]+(?:[eE][-+]?\d+)?$)'*[=+\-@\t\r])"
 
 
+class WriteError(PggirlError, OSError):
+    """A file that could not be written. What was there before is still whole."""
+
+    @classmethod
+    def of(cls, target: object, reason: str | None) -> "WriteError":
+        """The error, with its remedies."""
+        return cls(
+            f"Cannot write {target} ({reason}). Free some disk space, close any program that has "
+            "it open, or write elsewhere."
+        )
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A path to write to, which takes the place of `path` only once it is complete."""
+    try:
+        if path.exists() and not path.is_file():  # a pipe or a device
+            yield path
+            return
+        target = path.resolve()
+        with TemporaryDirectory(prefix=".pggirl-", dir=target.parent) as folder:
+            draft = Path(folder, path.name)
+            yield draft
+            if target.exists():
+                target.open("ab").close()  # a rename would ignore that it is read-only
+                shutil.copymode(target, draft)
+            draft.replace(target)
+    except OSError as error:
+        raise WriteError.of(path, error.strerror) from None
+
+
 def write_csv(frame: pd.DataFrame, target: Path | TextIO) -> None:
-    """Write UTF-8 CSV. Text that a spreadsheet would run gets a leading apostrophe."""
-    safe = _replace_in_text(frame, _FORMULA, "'")
+    """Write UTF-8 CSV. Text that a spreadsheet would run gets a leading apostrophe.
+
+    Booleans are TRUE and FALSE, the only spelling that R reads as logical too.
+    """
+    plain = dict.fromkeys(frame.select_dtypes(["bool", "boolean", "category"]), object)
+    safe = _replace_in_text(frame.astype(plain), _FORMULA, "'")
+    for name in safe.columns[safe.dtypes.map(pd.api.types.is_object_dtype).to_numpy(bool)]:
+        cells = [str(v).upper() if isinstance(v, bool | np.bool_) else v for v in safe[name]]
+        safe[name] = pd.Series(cells, safe.index, object)
     safe.columns = safe.columns.astype(object).str.replace(_FORMULA, "'", regex=True)
     safe.to_csv(target, index=False, lineterminator="\n")
 

@@ -1,12 +1,14 @@
 """An output folder that is replaced only by finished work, and never loses a user's file."""
 
+import errno
 import hashlib
 import json
+import os
 import shutil
 import signal
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -14,18 +16,25 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from pggirl.core.errors import PggirlError
+from pggirl.data.writers import WriteError
 
 FORMAT_VERSION = 1
+_NO_ROOM = [os.strerror(code) for code in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)]
+_FULL_BELOW_BYTES = 2**16
 
 
 class OutputFolder:
     """Work goes to `staging`, and `publish` moves it into place.
 
     A manifest lists each file that pggirl wrote, with its checksum. Only a file that is listed and
-    unchanged is ever replaced or removed.
+    unchanged is ever replaced or removed, and never one of the `inputs`. `patterns` match what
+    the work is known to write, so that a clash is refused before it starts.
     """
 
-    def __init__(self, path: Path, command: str) -> None:
+    def __init__(
+        self, path: Path, command: str, inputs: Sequence[Path] = (), patterns: Sequence[str] = ()
+    ) -> None:
+        self.inputs, self.patterns = inputs, patterns
         self.path = path.expanduser().absolute()
         self.manifest = self.path / f".pggirl-{command}.json"
         self.scratch = self.path / ".pggirl-work"
@@ -50,12 +59,31 @@ class OutputFolder:
             ) from None
         try:
             self._read_manifest()
+            expected = [file for pattern in self.patterns for file in self.path.glob(pattern)]
+            written = [self.path / name for name in self._written]
+            protect_inputs(self.inputs, [*expected, *written, self.scratch])
+            with self._scratch_space():
+                yield
+        finally:
+            lock.release()
+
+    @contextmanager
+    def _scratch_space(self) -> Iterator[None]:
+        try:
             shutil.rmtree(self.scratch, ignore_errors=True)
             self.staging.mkdir(parents=True)
             yield
+        except Exception as error:
+            # From a chapter or from Sphinx, a full disk arrives as text, or as some other failure.
+            reasons = [reason for reason in _NO_ROOM if reason in str(error)]
+            if reasons or shutil.disk_usage(self.path).free < _FULL_BELOW_BYTES:
+                raise WriteError(
+                    f"Cannot write to {self.path} ({(reasons or _NO_ROOM)[0]}). Free some disk "
+                    "space, or choose another --out folder."
+                ) from None
+            raise
         finally:
             shutil.rmtree(self.scratch, ignore_errors=True)
-            lock.release()
 
     def written(self) -> list[str]:
         """The files of the previous run, relative to the folder."""
@@ -67,32 +95,37 @@ class OutputFolder:
         return name in self._written and file.is_file() and checksum(file) == self._written[name]
 
     def publish(self, settings: dict[str, Any]) -> list[Path]:
-        """Move the staged files into place. Returns the users' files that had to be renamed."""
+        """Move all staged files into place, or none. Returns the users' files that were renamed."""
         staged = sorted(file for file in self.staging.rglob("*") if file.is_file())
         files = {file.relative_to(self.staging).as_posix(): checksum(file) for file in staged}
-        ours = {name for name in self._written if self.is_untouched(name)}
+        protect_inputs(self.inputs, [self.path / name for name in files])
         record = {"format": FORMAT_VERSION, "settings": settings, "files": files}
         (self.scratch / "manifest").write_text(json.dumps(record, indent=1), "utf-8")
-        try:
-            for name in files:
-                (self.path / name).parent.mkdir(parents=True, exist_ok=True)
-        except OSError as error:
-            raise PggirlError(
-                f"Cannot make the folder {error.filename} ({error.strerror}). "
-                "Move what is there, or choose another --out folder."
-            ) from None
-        renamed = []
+        renamed, target = [], self.path
         with _uninterrupted():
-            for name, digest in files.items():
-                target = self.path / name
-                if target.exists() and name not in ours and checksum(target) != digest:
-                    renamed.append(target.rename(_free_name(target)))
-                (self.staging / name).replace(target)
-            for name in ours - set(files):
-                (self.path / name).unlink()
+            try:
+                with ExitStack() as undo:
+                    for number, name in enumerate(self._written | files):
+                        target = self.path / name
+                        if self.is_untouched(name) or checksum(target) == files.get(name):
+                            _move(target, self.scratch / f"previous-{number}", undo)
+                        elif name in files and os.path.lexists(target):
+                            renamed.append(_move(target, _free_name(target), undo))
+                        if name in files:
+                            _move(self.staging / name, target, undo)
+                    target = self.manifest
+                    (self.scratch / "manifest").replace(target)
+                    undo.pop_all()
+            except FileExistsError as error:
+                raise PggirlError(
+                    f"Cannot make the folder {error.filename} ({error.strerror}). "
+                    "Move what is there, or choose another --out folder."
+                ) from None
+            except OSError as error:
+                raise WriteError.of(target, error.strerror) from None
+            for name in self._written.keys() - files.keys():
                 with suppress(OSError):
                     (self.path / name).parent.rmdir()
-            (self.scratch / "manifest").replace(self.manifest)
         return renamed
 
     def _read_manifest(self) -> None:
@@ -120,9 +153,30 @@ def checksum(file: Path) -> str:
     return hashlib.sha256(file.read_bytes()).hexdigest() if file.is_file() else ""
 
 
+def protect_inputs(inputs: Sequence[Path], outputs: Iterable[Path]) -> None:
+    """Refuse an output that is an input under any name, or a folder that holds one."""
+    for output in filter(Path.exists, outputs):
+        for file in filter(Path.exists, inputs):
+            if any(map(output.samefile, [file, *file.resolve().parents])):
+                raise PggirlError(
+                    f"{file} is an input, and writing {output} would displace it. "
+                    "Choose another --out."
+                )
+
+
+def _move(file: Path, target: Path, undo: ExitStack) -> Path:
+    for folder in reversed(target.parents):
+        if not folder.is_dir():
+            folder.mkdir()
+            undo.callback(folder.rmdir)
+    file.replace(target)
+    undo.callback(target.replace, file)
+    return target
+
+
 def _free_name(file: Path) -> Path:
     names = (file.with_stem(f"{file.stem}.yours-{number}") for number in count(1))
-    return next(name for name in names if not name.exists())
+    return next(name for name in names if not os.path.lexists(name))
 
 
 @contextmanager

@@ -19,6 +19,7 @@ from pggirl.replication.output import OutputFolder, checksum
 
 FORMAT_VERSION = 1
 LIBRARIES = ("numpy", "scipy", "pandas", "scikit-learn", "numba")
+_FILES = ("report.html", "participants.csv", "rounds.csv", "left_out.csv", "summary.json")
 
 
 class _Section(NamedTuple):
@@ -52,7 +53,8 @@ def run(
     request: Request, out: Path, progress: Callable[[str, int, int], None]
 ) -> tuple[list[str], list[Path]]:
     """Returns notes for the user, and their files that were renamed. A failure changes nothing."""
-    output, several = OutputFolder(out, "analyze"), len(request.samples) > 1
+    output = OutputFolder(out, "analyze", request.files, _FILES)
+    several = len(request.samples) > 1
     # With one BLAS thread, results do not depend on the number of cores.
     with output.opened(), threadpool_limits(1):
         report, reading = (

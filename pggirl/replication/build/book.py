@@ -1,6 +1,7 @@
 """Build the book: check the request, run the chapters, render, and publish."""
 
 import difflib
+import glob
 import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -99,7 +100,10 @@ class Build:
 
         Chapters that a change cannot affect are carried over, unless `afresh` or asked for by name.
         """
-        output = OutputFolder(out, "build")
+        inputs = [] if self.source in BUILT_IN else [Path(self.source)]
+        patterns = [f"notebooks/data/{glob.escape(file.stem)}.csv" for file in inputs]
+        patterns += ["results/claims.csv", *(f"results/{name}-*.csv" for name in self.names)]
+        output = OutputFolder(out, "build", inputs, patterns)
         with output.opened():
             staging, shared = output.staging, output.scratch / "shared"
             for folder in (staging / "notebooks", staging / "figures", staging / "results", shared):

@@ -1,0 +1,104 @@
+"""What the commands may write over, and what a failure to write leaves."""
+
+import errno
+import io
+import os
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import pggirl
+from pggirl.data.writers import write_csv, write_panel
+
+
+@pytest.fixture
+def lab(tmp_path, simulated):
+    write_panel(simulated, tmp_path / "lab.csv")
+    return tmp_path / "lab.csv"
+
+
+@pytest.mark.parametrize("link", [None, os.symlink, os.link])
+@pytest.mark.parametrize(
+    ("command", "place", "out"),
+    [
+        ("analyze", "out/rounds.csv", "out"),
+        ("build --data", "out/notebooks/data/rounds.csv", "out"),
+        ("build --data", "out/results/data-samples.csv", "out"),
+        ("tidy", "out/rounds.csv", "out/rounds.csv"),
+    ],
+)
+def test_an_input_is_never_displaced(invoke, lab, tmp_path, command, place, out, link):
+    content, given = lab.read_bytes(), tmp_path / place
+    given.parent.mkdir(parents=True)
+    lab.rename(given)
+    if link:
+        link(given, given := tmp_path / "rounds.csv")
+    status, _, said = invoke(*command.split(), given, "--out", tmp_path / out)
+    assert (status, (tmp_path / place).read_bytes()) == (2, content)
+    assert "is an input" in said
+    assert "done in" not in said
+
+
+def test_tidy_writes_what_it_prints_and_replaces_only_a_tidy_panel(invoke, lab, tmp_path):
+    out = tmp_path / "new" / "tidy.csv"
+    for _ in range(2):
+        assert invoke("tidy", lab, "--out", out)[:2] == (0, "")
+    assert out.read_text() == invoke("tidy", lab)[1]
+    out.write_text("subject,period\n")
+    assert (invoke("tidy", lab, "--out", out)[0], out.read_text()) == (2, "subject,period\n")
+
+
+@pytest.mark.parametrize(
+    "edit", [lambda t: t.assign(arm="a"), lambda t: t.assign(simulated=t["participant"] > 1)]
+)
+def test_simulate_keeps_a_panel_that_was_added_to(invoke, lab, edit):
+    edit(pd.read_csv(lab)).to_csv(lab, index=False)
+    content = lab.read_bytes()
+    assert (invoke("simulate", "--out", lab, "--rounds", 2)[0], lab.read_bytes()) == (2, content)
+
+
+@pytest.mark.parametrize("fault", ["full", "locked"])
+@pytest.mark.parametrize("command", ["tidy", "simulate"])
+def test_a_failed_write_leaves_the_earlier_file(invoke, lab, tmp_path, monkeypatch, command, fault):
+    out = tmp_path / "earlier.csv"
+    out.write_bytes(content := lab.read_bytes())
+
+    def fill(frame, path, **_):
+        path.write_text("participant,ro")
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    def refuse(*_):
+        raise PermissionError(errno.EACCES, "Access is denied")
+
+    failing = {
+        "full": ("pandas.DataFrame.to_csv", fill),
+        "locked": ("pathlib.Path.replace", refuse),
+    }
+    monkeypatch.setattr(*failing[fault])
+    status, _, said = invoke(
+        command, *([lab] if command == "tidy" else ["--rounds", 2]), "--out", out
+    )
+    assert (status, out.read_bytes()) == (2, content)
+    assert said.splitlines()[-1].startswith(f"Error: Cannot write {out}")
+    assert sorted(tmp_path.iterdir()) == [out, lab]
+
+
+def test_booleans_are_logical_and_text_stays_text():
+    columns = {
+        "plain": [True, False],
+        "nullable": pd.array([None, False], "boolean"),
+        "gappy": [np.True_, np.nan],
+        "category": pd.Categorical([True, False]),
+        "mixed": [1, True],
+        "text": ["True", "false"],
+    }
+    write_csv(pd.DataFrame(columns, index=[0, 0]), text := io.StringIO())
+    rows = ["TRUE,,TRUE,TRUE,1,True", "FALSE,FALSE,,FALSE,TRUE,false"]
+    assert text.getvalue().splitlines()[1:] == rows
+
+
+@pytest.mark.parametrize("spelling", ["TRUE", "True"])
+def test_either_spelling_reads_back(lab, spelling):
+    lab.write_text(lab.read_text().replace("TRUE", spelling))
+    assert pggirl.read_panel(lab).simulated
