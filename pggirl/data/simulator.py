@@ -3,14 +3,14 @@
 The types are textbook caricatures with round parameters. None is fitted to any data.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from pggirl.core.arrays import Floats, Ints
-from pggirl.core.errors import require_choice, require_integer
+from pggirl.core.errors import ParameterError, require_choice, require_integer, require_number
 from pggirl.core.panel import Panel
 from pggirl.core.resources import printed_table
 
@@ -20,6 +20,7 @@ NOISE = 0.1
 INTENTIONS = ("keep", "match", "give", "repeat", "drift")
 REPEATS = 0.7
 DRIFT_FROM, DRIFT_TO, DRIFT_NOISE = 0.8, 0.2, 0.3
+_ROUNDED_SHARES = 0.011  # three times 0.33 will do
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,7 @@ def simulate(
     *,
     group_size: int = 4,
     seed: int = 0,
-    types: Sequence[str] | None = None,
+    types: str | Sequence[str] | Mapping[str, float] | None = None,
 ) -> Panel:
     """Simulate a panel. It is marked `simulated`, and keeps `true_type` and `true_intention`.
 
@@ -66,6 +67,8 @@ def simulate(
 
     `types` names the kinds of agent, by default all of `TYPES`. Two more are on offer: "inertial"
     agents repeat their last contribution or else draw any, and a "trend follower" drifts down.
+    Each agent's kind is drawn, in proportion to the shares in `TYPES`. A dictionary gives each name
+    its own share, which is met to the nearest person: fractions that sum to 1, or whole numbers.
 
     Examples
     --------
@@ -73,10 +76,7 @@ def simulate(
     Panel (simulated): 10 participants, 5 rounds, 50 observations
     """
     require_integer("seed", seed, 0)
-    known = {agent.name: agent for agent in (*TYPES, *DECOYS)}
-    for name in types or []:
-        require_choice("types", name, known)
-    cast = [known[name] for name in types] if types else list(TYPES)
+    cast, exact = _cast(types), isinstance(types, Mapping | pd.Series)
     if participants is None and rounds is None:
         table = printed_table("hausladen_table_s1")
         design = list(zip(table["participants"], table["rounds"], table["group_size"], strict=True))
@@ -90,7 +90,7 @@ def simulate(
     rng = np.random.default_rng(seed)
     studies, n_people, n_groups = [], 0, 0
     for people, horizon, size in design:
-        study = _play(people, horizon, size, cast, rng)
+        study = _play(people, horizon, size, cast, exact, rng)
         study["participant"] += n_people
         study["group"] += n_groups
         n_people, n_groups = study["participant"].max(), study["group"].max()
@@ -98,12 +98,43 @@ def simulate(
     return Panel(pd.concat(studies).assign(endowment=ENDOWMENT, mpcr=MPCR, simulated=True))
 
 
+def _cast(types: str | Sequence[str] | Mapping[str, float] | None) -> list[AgentType]:
+    known = {agent.name: agent for agent in (*TYPES, *DECOYS)}
+    if not isinstance(types, Mapping | pd.Series):
+        names = [types] if isinstance(types, str) else [] if types is None else list(types)
+        for name in names:
+            require_choice("types", name, known)
+            if names.count(name) > 1:
+                raise ParameterError(f"types repeats {name!r}. To set shares, give a dictionary.")
+        return [known[name] for name in names] or list(TYPES)
+    shares = dict(types)
+    for name, share in shares.items():
+        require_choice("types", name, known)
+        require_number(f"The share of {name!r}", share, 0)
+    total = sum(shares.values())
+    if not total or (abs(total - 1) > _ROUNDED_SHARES and any(s % 1 for s in shares.values())):
+        raise ParameterError(
+            f"The shares in types sum to {total:g}. Give fractions that sum to 1, or whole numbers."
+        )
+    return [replace(known[name], share=share) for name, share in shares.items()]
+
+
 def _play(
-    people: int, rounds: int, size: int, cast: list[AgentType], rng: np.random.Generator
+    people: int,
+    rounds: int,
+    size: int,
+    cast: list[AgentType],
+    exact: bool,
+    rng: np.random.Generator,
 ) -> pd.DataFrame:
     n_agents = -(-people // size) * size
     shares = np.array([agent.share for agent in cast])
     types = rng.choice(len(cast), n_agents, p=shares / shares.sum())
+    if exact:
+        quotas = people * shares / shares.sum()
+        counts = quotas.astype(int)
+        counts[np.argsort(counts - quotas, kind="stable")[: people - counts.sum()]] += 1
+        types[:people] = rng.permutation(np.repeat(np.arange(len(cast)), counts))
     intention = _draw_intentions(cast, types, rounds, rng)
     own, others = np.zeros((2, n_agents, rounds))
     seen: Floats = np.full(n_agents, 0.5)

@@ -10,19 +10,13 @@ import pandas as pd
 
 import pggirl
 from pggirl.core.errors import DataError, ParameterError
+from pggirl.data.writers import replacing
 from pggirl.methods.estimator import is_fitted
 from pggirl.methods.learning.fitting import LearningFit
+from pggirl.replication.soundness import PARTS, require_sound
 
 FORMAT, VERSION = "pggirl model", 1
-ESTIMATORS = (
-    "DTWClustering",
-    "HIQL",
-    "ManhattanWard",
-    "CLasso",
-    "FiniteMixture",
-    "BayesianTypes",
-    "ExperienceHIQL",
-)
+ESTIMATORS = tuple(PARTS)
 # Grows with the square of the sample, and can be computed again.
 _NOT_SAVED = ("distances_",)
 
@@ -41,7 +35,8 @@ def save_model(model: Any, path: str | Path) -> None:
     body = ",\n".join(
         f" {json.dumps(k)}: {json.dumps(_encode(v), allow_nan=False)}" for k, v in fitted.items()
     )
-    Path(path).write_text(f'{head},\n"fitted": {{\n{body}\n}}}}\n', "utf-8")
+    with replacing(Path(path)) as draft:
+        draft.write_text(f'{head},\n"fitted": {{\n{body}\n}}}}\n', "utf-8")
 
 
 def load_model(path: str | Path) -> Any:
@@ -55,12 +50,14 @@ def load_model(path: str | Path) -> Any:
                 f"its format {record['version']} is newer than this pggirl, so upgrade"
             )
         if record["model"] == LearningFit.__name__:
-            return LearningFit(**record["fitted"])
-        if record["model"] not in ESTIMATORS:
+            model = LearningFit(**record["fitted"])
+        elif record["model"] in ESTIMATORS:
+            model = getattr(pggirl, record["model"])(**record["settings"])
+            vars(model).update(record["fitted"])
+        else:
             raise ValueError(f"there is no model {record['model']}")
-        model = getattr(pggirl, record["model"])(**record["settings"])
-        vars(model).update(record["fitted"])
-        model.summary()  # fails here, not later, if a part is missing
+        require_sound(model)
+        str(model)  # fails here, not later, if a part is missing
     except (OSError, ValueError, LookupError, TypeError, AttributeError) as error:
         raise DataError(
             f"Cannot load {path} as a pggirl model ({error}). Save it again with save_model."

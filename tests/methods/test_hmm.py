@@ -93,3 +93,11 @@ def test_rewards_solve_the_bellman_equation(rng, discount):
     np.testing.assert_allclose(q.max(axis=2), values, atol=BELLMAN, rtol=0)
     np.testing.assert_allclose(softmax(q, axis=2), policy, atol=BELLMAN, rtol=0)
     np.testing.assert_allclose(rewards.sum(axis=2), 0, atol=BELLMAN)
+
+
+@pytest.mark.parametrize("method", [pggirl.viterbi, pggirl.forward_backward])
+def test_a_sequence_that_no_path_explains_is_refused(method):
+    evidence = [[1, 0], [0, 1], [0, 1], [1, 0], [1, 0]]
+    with pytest.raises(pggirl.DataError, match="Step 3 has probability zero"):
+        method(evidence, [0.5, 0.5], np.eye(2), [1, 4])
+    assert list(pggirl.viterbi(evidence, [0.5, 0.5], np.eye(2), [1, 2, 2])) == [0, 1, 1, 0, 0]

@@ -1,5 +1,6 @@
 """Saved models, and the paper's types."""
 
+import errno
 import json
 from pathlib import Path
 
@@ -56,6 +57,72 @@ def test_other_files_are_refused(tmp_path, change):
     )
     with pytest.raises(pggirl.DataError, match="Cannot load"):
         pggirl.load_model(tmp_path / "m.json")
+
+
+@pytest.mark.parametrize(
+    ("name", "part", "change"),
+    [
+        ("hiql", "transition_", lambda x: x * 0.9),
+        ("hiql", "transition_", lambda x: np.eye(3)),
+        ("hiql", "initial_", lambda x: np.array([1.5, -0.5])),
+        ("hiql", "policy_", lambda x: x * np.nan),
+        ("hiql", "policy_", lambda x: x[:, :4]),
+        ("hiql", "rewards_", lambda x: x.astype(str)),
+        ("clustering", "labels_", lambda x: x + 1),
+        ("clustering", "barycentres_", lambda x: x[:2]),
+        ("clustering", "barycentres_", lambda x: [x[0][:, :1], *x[1:]]),
+        ("ward", "centres_", lambda x: x * np.nan),
+        ("classo", "coef_", lambda x: x[:, :1]),
+        ("mixture", "shares_", lambda x: x * 2),
+        ("mixture", "_theta", lambda x: x[:-1]),
+        ("bayesian", "sigma_", lambda x: -x),
+        ("bayesian", "posterior_", lambda x: x[1:]),
+        ("experience", "coef_", lambda x: np.append(x, 0)),
+        ("learning", "params", lambda x: x | {"p1": 2}),
+        ("learning", "params", lambda x: x | {"sigma": -1}),
+        ("learning", "params", lambda x: x | {"phi": 0.5}),
+        ("learning", "game", str.upper),
+    ],
+)
+def test_parameters_that_are_no_model_are_refused(simulated, tmp_path, name, part, change):
+    if name == "experience":
+        pggirl.save_model(pggirl.ExperienceHIQL(2, 1.0).fit(simulated), tmp_path / "m.json")
+    model = pggirl.load_model(
+        tmp_path / "m.json" if name == "experience" else STORED / f"{name}.json"
+    )
+    vars(model)[part] = change(getattr(model, part))
+    pggirl.save_model(model, tmp_path / "m.json")
+    named = "p1|sigma|phi" if part == "params" else part
+    with pytest.raises(pggirl.DataError, match=rf"model \(.*({named})"):
+        pggirl.load_model(tmp_path / "m.json")
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"own_lag": True, "first_round": "include"},
+        {"first_round": "tied"},
+        {"edges": (0, 0.3, 1)},
+        {"protocol": "paper"},
+        {"n_intentions": 1},
+    ],
+)
+def test_unusual_models_are_not_refused(simulated, tmp_path, settings):
+    model = pggirl.HIQL(n_init=1, max_iter=5, **settings).fit(simulated, warn=False)
+    pggirl.save_model(model, tmp_path / "m.json")
+    assert pggirl.load_model(tmp_path / "m.json").score(simulated) == model.score(simulated)
+
+
+def test_a_failed_save_leaves_the_earlier_model(tmp_path, monkeypatch):
+    def fill(path, *_):
+        path.write_bytes(b"{")
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    (tmp_path / "m.json").write_text("earlier")
+    monkeypatch.setattr(Path, "write_text", fill)
+    with pytest.raises(OSError, match=r"Cannot write .*No space"):
+        pggirl.save_model(pggirl.load_model(STORED / "hiql.json"), tmp_path / "m.json")
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["earlier"]
 
 
 def test_the_stored_types_are_those_of_the_published_panel(published):

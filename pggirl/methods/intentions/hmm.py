@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pggirl.core.arrays import Floats, Ints
+from pggirl.core.arrays import Flags, Floats, Ints
 from pggirl.core.errors import DataError
 from pggirl.methods.chains import Chains
 from pggirl.methods.compiling import kernel
@@ -84,11 +84,7 @@ def forward_backward(
     table, chains, first, moves = _checked(likelihood, initial, transition, lengths)
     codes = chains.pack_codes(np.arange(len(table)), idle=len(table))
     result = smooth(table, codes, chains, first, moves, count_twice)
-    if not result.predictive.all():
-        raise DataError(
-            f"Step {np.argmin(result.predictive)} has probability zero under this model, so there "
-            "is no posterior. Give every observation some probability."
-        )
+    _require_possible(result.predictive > 0)
     return result
 
 
@@ -109,7 +105,9 @@ def viterbi(
     """
     table, chains, first, moves = _checked(likelihood, initial, transition, lengths)
     with np.errstate(divide="ignore"):
-        return _viterbi(np.log(table), chains.lengths, np.log(first), np.log(moves))
+        path = _viterbi(np.log(table), chains.lengths, np.log(first), np.log(moves))
+    _require_possible(path >= 0)
+    return path
 
 
 def smooth(
@@ -135,6 +133,14 @@ def smooth(
         table, codes, chains.block_starts, chains.live, initial, moves, count_twice
     )
     return Smoothed(chains, *packed)
+
+
+def _require_possible(steps: Flags) -> None:
+    if not steps.all():
+        raise DataError(
+            f"Step {np.argmin(steps)} has probability zero under this model, so no path of hidden "
+            "states explains it. Give every observation some probability."
+        )
 
 
 def _checked(
@@ -252,8 +258,9 @@ def smooth_packed(
 
 @kernel
 def _viterbi(log_table: Floats, lengths: Ints, log_initial: Floats, log_moves: Floats) -> Ints:
+    """The path, or else -1 at the first step that no path reaches."""
     k = len(log_initial)
-    path = np.empty(len(log_table), dtype=np.int64)
+    path = np.zeros(len(log_table), dtype=np.int64)
     best = np.empty((lengths.max(), k))
     source = np.zeros((lengths.max(), k), dtype=np.int64)
     start = 0
@@ -266,6 +273,9 @@ def _viterbi(log_table: Floats, lengths: Ints, log_initial: Floats, log_moves: F
                     if best[t - 1, i] + log_moves[m, i, j] > top:
                         top, source[t, j] = best[t - 1, i] + log_moves[m, i, j], i
                 best[t, j] = top + log_table[start + t, j]
+            if best[t].max() == -np.inf:
+                path[start + t] = -1
+                return path
         state = np.argmax(best[length - 1])
         for t in range(length - 1, -1, -1):
             path[start + t] = state

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from numbers import Real
 
 import numpy as np
 
@@ -36,12 +37,24 @@ class Rule:
 
     def theta(self, params: Mapping[str, float]) -> Floats:
         """The other way."""
-        if missing := [name for name in self.names if name not in params]:
-            raise ParameterError(f"{self.title} needs {', '.join(self.names)}; add {missing[0]}.")
-        for name in {"p1", "phi"} & set(self.names):
-            if not 0 <= params[name] <= 1:
-                raise ParameterError(f"{name} must be between 0 and 1, not {params[name]}.")
         return np.array([params[n] * (params["beta"] if n == "A" else 1.0) for n in self.names])
+
+    def check(self, params: Mapping[str, float]) -> None:
+        """Refuse parameters that are missing, unknown or impossible."""
+        needs = f"{self.title} needs {', '.join(self.names)}"
+        if not hasattr(params, "keys"):
+            raise ParameterError(f"{needs}. Give them by name, in a dictionary.")
+        for name, value in params.items():
+            if name not in (*self.names, "X", "sigma"):
+                raise ParameterError(
+                    f"{needs}, and has no {name!r}. Only X and sigma may be added."
+                )
+            if not isinstance(value, Real) or not np.isfinite(float(value)):
+                raise ParameterError(f"{name} must be a finite number, not {value!r}.")
+            if name in ("p1", "phi", "X") and not 0 <= float(value) <= 1:
+                raise ParameterError(f"{name} must be between 0 and 1, not {value}.")
+        if missing := [name for name in self.names if name not in params]:
+            raise ParameterError(f"{needs}; add {missing[0]}.")
 
 
 def _conditional(theta: Floats, history: History, _: float) -> Floats:

@@ -72,14 +72,14 @@ def simulate_learners(
     if participants % group_size:
         raise ParameterError(f"participants must be a multiple of the group size, {group_size}.")
     require_number("mpcr", mpcr, 0)
-    sigma = params.get("sigma", DEFAULT_SIGMA)
-    require_number("sigma", sigma, 1e-6)
     rule, rng, binary = RULES[model], np.random.default_rng(seed), game == "pdg"
     # A prediction is linear in p1, so each player's lies between those that start at 0 and at 1.
-    ends = [
-        rule.theta(p)
-        for p in ([{**params, "p1": x} for x in (0.0, 1.0)] if random_start else [params])
-    ]
+    draws_p1 = random_start and "p1" in rule.names
+    extremes = [{"p1": 0.0}, {"p1": 1.0}] if draws_p1 else [{}]
+    rule.check({"p1": 0.0, **params} if draws_p1 else params)
+    ends = [rule.theta({**params, **extreme}) for extreme in extremes]
+    sigma = params.get("sigma", DEFAULT_SIGMA)
+    require_number("sigma", sigma, 1e-6)
     person, start = np.arange(participants), rng.random(participants)
     session = person // (group_size * (GROUPS_PER_SESSION if partners == "mixed" else 1))
     own, others = np.zeros((2, participants, rounds))
