@@ -16,9 +16,12 @@ _ONE, _MANY = str | None, list[str] | None
 OPTIONS: dict[str, tuple[Any, str, str]] = {
     "participant": (_ONE, "COL[,COL]", "Columns that together identify a person."),
     "round": (_ONE, "COL", "The round."),
-    "contribution": (_ONE, "COL", "The own contribution."),
+    "contribution": (_ONE, "COL|STEM", "The own contribution, or STEM_1, STEM_2, ... by round."),
+    "withdrawal": (_ONE, "COL|STEM", "The amount kept or taken, in place of the contribution."),
     "group": (_ONE, "COL[,COL]", "Columns that together identify a group in a round."),
     "others": (_ONE, "COL", "The others' mean in the same round, if there are no groups."),
+    "others_total": (_ONE, "COL", "The others' total in the same round; needs --group-size."),
+    "payoff": (_ONE, "COL", "The round's payoff in tokens, for the learning models."),
     "session": (_ONE, "COL", "Ids and group numbers restart with this column."),
     "matching_group": (_ONE, "COL[,COL]", "The independent unit; by default all who ever met."),
     "phase": (_ONE, "COL", "Which game this is, if people played several."),
@@ -29,10 +32,10 @@ OPTIONS: dict[str, tuple[Any, str, str]] = {
     "where": (_MANY, "COL=A[,B]", "Select games; != also works. May be repeated."),
     "rounds": (_ONE, "A:B", "Select rounds."),
     "exclude": (_MANY, "COL=A[,B]", "Drop people, but keep their effect on partners."),
-    "sheet": (_ONE, "NAME", "The sheet of a workbook."),
+    "sheet": (_ONE, "NAME[,NAME]", "The sheet of a workbook; several are sessions."),
     "app": (_ONE, "NAME", "The app of a wide oTree export."),
-    "ztree_treatment": (int | None, "N", "The treatment of a z-Tree file."),
-    "values": (_ONE, "TEXT=NUMBER,...", "Numbers for contributions written as words."),
+    "ztree_treatment": (_ONE, "N[,N]", "The treatment of z-Tree files, or one for each file."),
+    "values": (_ONE, "TEXT=NUMBER,...", "Numbers for choices in words; NA for missing."),
     "encoding": (_ONE, "NAME", "Of a text file, if not UTF-8."),
 }
 

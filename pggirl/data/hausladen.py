@@ -31,4 +31,5 @@ def read(path: Path) -> Panel:
 
 def corrected(panel: Panel) -> Panel:
     """The panel with the others' column rescaled to their mean, and so fit for payoffs."""
-    return panel.assign(others=panel.others * GROUP_SIZE / (GROUP_SIZE - 1), mpcr=MPCR)
+    mpcr = MPCR if panel.mpcr is None else panel.mpcr
+    return panel.assign(others=panel.others * GROUP_SIZE / (GROUP_SIZE - 1), mpcr=mpcr)

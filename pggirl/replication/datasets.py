@@ -10,8 +10,7 @@ import numpy as np
 from pggirl.core.errors import DataError, ParameterError
 from pggirl.core.panel import Panel
 from pggirl.core.resources import printed_table
-from pggirl.data import hausladen, registry
-from pggirl.data.reading import reader
+from pggirl.data import hausladen, paper_file, registry
 from pggirl.data.reading.report import ReadingReport
 from pggirl.data.simulator import simulate
 
@@ -117,12 +116,14 @@ def open_dataset(source: str | None = None, **reader_options: Any) -> Dataset:
         return _published(
             panel, {n: registry.load_published(n) for n in present if n != paper.name}
         )
-    if paper.matches(Path(source)) and not reader_options:
-        return _published(hausladen.read(Path(source)), {}, Path(source).name)
     if not Path(source).exists():
         raise DataError(f"There is no file {source}. Give published, simulated or a file's path.")
-    reading = reader.read(source, **reader_options)
-    return replace(from_panel(reading.panel, Path(source).name), reading=reading.report)
+    path = Path(source)
+    reading, is_paper_file = paper_file.read_files([path], **reader_options)
+    if is_paper_file and paper_file.is_whole(reading.panel, published := hausladen.read(path)):
+        return _published(published, {}, path.name)
+    panel = hausladen.corrected(reading.panel) if is_paper_file else reading.panel
+    return replace(from_panel(panel, path.name), reading=reading.report)
 
 
 def from_panel(panel: Panel, name: str) -> Dataset:

@@ -11,6 +11,9 @@ from pggirl.data.reading.options import Condition
 from pggirl.data.reading.report import examples
 
 MISSING = ("na", "n/a", "#n/a", "nan", "null", "none", ".", "-")
+# Ends the name of a column that holds another's value labels.
+LABELLED = "\0labelled"
+SPREADSHEET_ERROR = re.compile(r"#(REF!|DIV/0!|VALUE!|NAME\?|NUM!|NULL!|SPILL!|CALC!)")
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?", re.ASCII)
 _MAYBE_THOUSANDS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 
@@ -33,8 +36,18 @@ def as_text(column: pd.Series) -> pd.Series:
     )
 
 
+def require_no_errors(column: pd.Series) -> None:
+    """Refuse what a failed formula left behind, which is neither a value nor an absence."""
+    if failed := next(filter(SPREADSHEET_ERROR.match, column.dropna().unique()), None):
+        raise DataError(
+            f"{place(column.index[column == failed][0])}: {column.name} is {failed}. Repair the "
+            "formula."
+        )
+
+
 def as_label(column: pd.Series) -> pd.Series:
     """A column of ids. If all are whole numbers, 1.0 is 1: other programs write both."""
+    require_no_errors(column)
     labels = column.dropna().unique()
     if any("." in label for label in labels) and all(
         re.fullmatch(r"\d+(\.0+)?", label) for label in labels
@@ -48,6 +61,7 @@ def as_numbers(column: pd.Series, words: Mapping[str, float] | None = None) -> p
 
     Pass `words`, if only empty, for the column that `--values` applies to.
     """
+    require_no_errors(column)
     codes, distinct = pd.factorize(column)
     texts = [text.replace("−", "-") for text in distinct]
 
@@ -88,22 +102,25 @@ def as_numbers(column: pd.Series, words: Mapping[str, float] | None = None) -> p
     return pd.Series(np.array([*map(parse, texts), np.nan])[codes], column.index, name=column.name)
 
 
-def meets(column: pd.Series, condition: Condition, option: str) -> pd.Series:
-    """Which rows satisfy the condition. Case is ignored, and 1 equals 1.0 but not 01."""
+def meets(column: pd.Series, labelled: pd.Series, condition: Condition, option: str) -> pd.Series:
+    """Which rows satisfy the condition, by value or label. Case is ignored, and 1 equals 1.0 but not 01."""
 
     def comparable(text: str) -> str:
         return re.sub(r"^(-?\d+)[.,]0+$", r"\1", text.strip().casefold())
 
-    cells = column.fillna("")
-    cells = cells.map({text: comparable(text) for text in cells.unique()})
+    require_no_errors(column)
+    cells, labels = (
+        each.map({text: comparable(text) for text in each.unique()})
+        for each in (column.fillna(""), labelled.fillna(""))
+    )
     wanted = [comparable(value) for value in condition.values]
     # A flag that is set for nobody is no mistake, as in --exclude timed_out=1.
-    if (absent := set(wanted) - set(cells)) and not {*wanted, *cells} <= {"0", "1", ""}:
+    if (absent := set(wanted) - {*cells, *labels}) and not {*wanted, *cells} <= {"0", "1", ""}:
         raise DataError(
             f"--{option}: {column.name} is never {min(absent)!r}. Its values are "
-            f"{examples(column, 12)}."
+            f"{examples(labelled, 12)}."
         )
-    return cells.isin(wanted) != condition.negated
+    return (cells.isin(wanted) | labels.isin(set(wanted) - set(cells))) != condition.negated
 
 
 def place(index: tuple[str, int]) -> str:

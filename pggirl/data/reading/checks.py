@@ -1,31 +1,97 @@
-"""Signs that groups or the others' column are not what they seem."""
+"""Signs that people, groups, rounds or payoffs are not what they seem."""
+
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
 
 from pggirl.core.errors import DataError
-from pggirl.data.reading.play import meeting_keys, series_keys, with_others
+from pggirl.data.reading import columns, wide, zeros
+from pggirl.data.reading.cells import place
+from pggirl.data.reading.options import ReaderOptions
+from pggirl.data.reading.play import meeting_keys, series_keys
 from pggirl.data.reading.report import ReadingReport, examples
+from pggirl.data.reading.roles import Roles
 
+MOST_ROUNDS = 1000
+# How far the mean of the others' column may lie from the own mean, as a share of that.
 SCALE_TOLERANCE = 0.05
-# Means that were rounded to a token differ from ours by about this share of the endowment.
-ROUNDING = 0.03
+
+
+def check_people(
+    frame: pd.DataFrame,
+    table: pd.DataFrame,
+    roles: Roles,
+    options: ReaderOptions,
+    report: ReadingReport,
+) -> None:
+    """Stop if what was taken for the participant only counts the rows."""
+    rows = frame.dropna(subset=["participant", "round"])
+    if roles.tidy or rows["round"].nunique() < 2 or not rows["participant"].is_unique:
+        return
+    problem = f"{' + '.join(roles['participant'])} differs in every row, so nobody has two rounds."
+    if not options.participant:
+        raise DataError(
+            f"{problem} Name the person with --participant, among: {examples(list(table), 40)}."
+        )
+    report.warnings.append(f"{problem} It may only count the rows.")
+
+
+def without_repeats(
+    frame: pd.DataFrame, table: pd.DataFrame, kept: list[str], roles: Roles, report: ReadingReport
+) -> pd.DataFrame:
+    """Collapse rows that repeat a participant and round, if they agree on all that is used or kept."""
+    keys = [*series_keys(frame), "round"]
+    if not frame.duplicated(keys).any():
+        return frame
+    compared = pd.concat([frame, table.loc[frame.index, kept]], axis=1, ignore_index=True)
+    frame = report.drop(
+        frame, compared.duplicated(), "repeats of other rows, in all that is used or kept"
+    )
+    if not (clash := frame.duplicated(keys, keep=False)).any():
+        return frame
+    first = frame[clash].iloc[0]
+    rows = frame.index[(frame[keys] == first[keys]).all(axis=1)]
+    used = dict.fromkeys([*(name for names in roles.columns.values() for name in names), *kept])
+    differing = [name for name in used if table.loc[rows, name].nunique(dropna=False) > 1]
+    if not frame.drop_duplicates().duplicated(keys).any():
+        remedy = f"Only one value per person and round can be kept, so sum it first. {wide.RECIPE}"
+    else:
+        candidates = [*_boundaries(table, roles), *roles["group"]]
+        rest = table.loc[frame.index, list(dict.fromkeys(candidates))]
+        separating = next(
+            (
+                list(names)
+                for names in [*combinations(rest, 1), *combinations(rest, 2)]
+                if not pd.concat([frame[keys], rest[list(names)]], axis=1).duplicated().any()
+            ),
+            ["COL"],
+        )
+        by_group = bool({*separating} & {*roles["group"]})
+        ids = (
+            f"--participant {','.join([*separating, *roles['participant']])}"
+            if roles.by_session or by_group or len(separating) > 1
+            else f"--session {separating[0]}"
+        ) + ", provided that groups are fixed" * by_group
+        games = "select one with --where" if roles["phase"] else "name their column with --phase"
+        remedy = (
+            f"If ids restart, give {ids}. If people played several games, {games}. If there is a "
+            f"row per partner, make one per person and round. {wide.RECIPE}"
+        )
+    raise DataError(
+        f"Participant {first['participant']} has different rows for round {first['round']:g} "
+        f"({'; '.join(map(place, rows[:2]))}): they differ in {', '.join(differing)}. {remedy}"
+    )
 
 
 def check_groups(
-    frame: pd.DataFrame, boundaries: pd.DataFrame, whole: bool, report: ReadingReport
+    frame: pd.DataFrame, table: pd.DataFrame, roles: Roles, report: ReadingReport
 ) -> None:
-    """Report the group sizes. Stop if a group crosses one of the `boundaries`, or its stated size.
-
-    `whole` says that the others' mean is computed from these groups, so all members must be here.
-    """
+    """Report the group sizes. Stop if a group spans sessions or treatments, or belies its size."""
     meeting = frame.groupby(meeting_keys(frame)).ngroup()
-    for name in boundaries:
-        if (spans := boundaries[name].groupby(meeting).transform("nunique") > 1).any():
-            raise DataError(
-                f"Group {frame.loc[spans, 'group'].iloc[0]} spans several values of {name}, so its "
-                f"number probably restarts. Give --session {name}, or add {name} to --group."
-            )
+    if not roles.tidy:
+        for name in _boundaries(table, roles):
+            _require_within(table.loc[frame.index, name], frame, meeting, roles)
     size = meeting.groupby(meeting).transform("size")
     counts = size[~meeting.duplicated()].value_counts().sort_index()
     report.understood.append(
@@ -33,94 +99,111 @@ def check_groups(
         + ", ".join(f"{n} in {count:,} group-rounds" for n, count in counts.items())
         + "."
     )
+    restart = "If group numbers restart, add the column that tells them apart to --group."
     if "group_size" not in frame:
         if counts.index.max() > 2 * counts.idxmax() or counts.idxmax() > 12:
             report.warnings.append(
-                f"Some groups have {counts.index.max()} members. If group numbers restart, give "
-                "--session; --group-size confirms the size."
+                f"Some groups have {counts.index.max()} members. {restart} If that is their size, "
+                "confirm it with --group-size."
             )
         return
     wrong = size > frame["group_size"]
     # Drop-outs make some groups smaller; if none is ever complete, the size is wrong.
-    if whole and not (size == frame["group_size"]).any():
+    if "others" not in frame and not (size == frame["group_size"]).any():
         wrong = size != frame["group_size"]
     if wrong.any():
-        first = frame[wrong].iloc[0]
-        raise DataError(
-            f"Group {first['group']} has {size[wrong].iloc[0]} members in round "
-            f"{first['round']:g}, but the group size is {first['group_size']:g}. Check "
-            "--group-size; if group numbers restart, give --session or more columns to --group."
+        first, found = frame[wrong].iloc[0], size[wrong].iloc[0]
+        facts = f"in round {first['round']:g}, but the group size is {first['group_size']:g}."
+        if not roles["group"]:
+            raise DataError(
+                f"There are {found} people {facts} The others' mean needs --group, --others or "
+                f"--others-total. The columns are {examples(list(table), 40)}."
+            )
+        remedy = (
+            zeros.idle_groups(frame, table, roles) or f"{restart} Otherwise correct the size."
+            if found > first["group_size"]
+            else "No group is complete. Correct the size, or check that all members are here."
+        )
+        raise DataError(f"Group {first['group']} has {found} members {facts} {remedy}")
+
+
+def check_rounds(
+    frame: pd.DataFrame, listed: pd.DataFrame, roles: Roles, report: ReadingReport
+) -> None:
+    """Stop if the round numbers do not count rounds. `listed` includes rows without a choice."""
+    phases = frame.get("phase", pd.Series("", frame.index))
+    for _, rounds in frame["round"].groupby(phases):
+        played = np.unique(rounds)
+        if (played % 1).any():
+            odd = rounds[rounds % 1 != 0]
+            raise DataError(f"{place(odd.index[0])}: round {odd.iloc[0]:g} is not a whole number.")
+        if (span := played[-1] - played[0] + 1) > MOST_ROUNDS:
+            raise DataError(
+                f"{roles['round'][0]} spans {span:,.0f} rounds, and the limit is {MOST_ROUNDS:,}. "
+                "Check that it counts rounds."
+            )
+        absent = np.setdiff1d(np.arange(played[0], played[-1]), listed["round"])
+        if len(absent) and not roles.tidy:
+            problem = f"Nobody has a round {absent[0]:g}, though there are later ones."
+            if len(absent) >= len(played) - 1 > 1 or len(absent) > len(played):
+                raise DataError(f"{problem} Number the rounds of each game 1, 2, 3, ...")
+            report.warnings.append(f"{problem} It counts as a round that everybody missed.")
+
+
+def check_payoffs(frame: pd.DataFrame, roles: Roles, report: ReadingReport) -> None:
+    """Warn of a payoff column that was never filled in, or that adds up the rounds."""
+    if not roles["payoff"]:
+        return
+    steps = frame.sort_values("round").groupby(series_keys(frame))["payoff_tokens"].diff().dropna()
+    if len(steps) > 10 and ((steps > 0).all() or not steps.any()):
+        problem = "rises in every round, like a running total" if steps.any() else "never changes"
+        report.warnings.append(
+            f"{roles['payoff'][0]} {problem}. It must be the payoff of one round, in tokens."
         )
 
 
 def check_spelling(table: pd.DataFrame, names: list[str], report: ReadingReport) -> None:
     """Warn of labels that differ only in letter case or leading zeros, and so count as two."""
     for name in names:
-        labels = pd.Series(table[name].dropna().unique(), dtype=str)
+        labels = table[name].value_counts().index.astype(str)
         if (twins := labels.str.casefold().str.lstrip("0").duplicated(keep=False)).any():
+            rarest = table.index[table[name] == labels[twins][-1]][0]
             report.warnings.append(
                 f"{name} has labels that differ only in case or leading zeros, and count as "
-                f"different: {examples(labels[twins])}."
+                f"different: {examples(list(labels[twins]))} (see {place(rarest)})."
             )
 
 
-def whole_groups(frame: pd.DataFrame) -> pd.DataFrame:
-    """Rows of groups with all their members. What pggirl wrote may lack some, by `--exclude`."""
-    if not {"group", "group_size"} <= set(frame):
-        return frame
-    return frame[frame.groupby(meeting_keys(frame))["own"].transform("size") == frame["group_size"]]
+def _boundaries(table: pd.DataFrame, roles: Roles) -> list[str]:
+    """Columns in which the members of a group agree."""
+    named = [*roles["session"], *roles["matching_group"], "file", "sheet"]
+    return [n for n in table if n in named or columns.field_of(n) in columns.BOUNDARY_NAMES]
 
 
-def doubt_about_others(frame: pd.DataFrame) -> str | None:
-    """What a given others' column looks like, if not like the others' mean of the same round."""
-    problem = _against_groups(frame) if "group" in frame and len(frame) else None
-    frame = frame.dropna(subset="others")
-    if problem or frame.empty or not frame["own"].any():
-        return problem
-    ratio = frame["others"].mean() / frame["own"].mean()
-    by_round = frame.groupby("round")[["own", "others"]].mean()
-    same, lagged = (
-        (by_round["others"] - by_round["own"].shift(lag)).iloc[1:].abs().mean() for lag in (0, 1)
-    )
-    if lagged < same / 4 and same > 1e-6:
-        return "looks lagged: it follows the contributions of the round before"
-    if abs(ratio - 1) > SCALE_TOLERANCE:
-        kind = "summed" if ratio > 1.5 else "wrongly scaled"
-        return (
-            f"looks {kind}, unless many group members are missing: its mean is {ratio:.3f} of the "
-            "own mean"
+def _require_within(
+    labels: pd.Series, frame: pd.DataFrame, meeting: pd.Series, roles: Roles
+) -> None:
+    if not (spans := labels.groupby(meeting).transform("nunique") > 1).any():
+        return
+    members = labels[meeting == meeting[spans].iloc[0]]
+    usual, *_, rare = members.value_counts().index
+    row, name = members.index[members == rare][0], labels.name
+    keys = series_keys(frame)
+    own_labels = labels[(frame[keys] == frame.loc[row, keys]).all(axis=1)]
+    if columns.simplified(usual) == columns.simplified(rare) or (own_labels == usual).mean() >= 0.5:
+        raise DataError(
+            f"{place(row)}: {name} is {rare!r}, but {usual!r} for others in the same group. "
+            "Correct the cell."
         )
-    # Group mates who gave different amounts cannot have the same others' mean.
-    paths = (
-        frame.sort_values("round").groupby(series_keys(frame))[["own", "others"]].agg(tuple)
-        if len(frame) < 100_000
-        else None
-    )
-    if paths is not None and (paths.groupby("others")["own"].transform("nunique") > 1).mean() > 0.5:
-        return "looks self-inclusive: people who gave different amounts have the same values"
-    return None
-
-
-def _against_groups(frame: pd.DataFrame) -> str | None:
-    frame = frame.sort_values("round", kind="stable")
-    mean = with_others(frame)["others"]
-    members = frame.groupby(meeting_keys(frame))["own"]
-    readings = {
-        "": mean,
-        "looks self-inclusive: it is the whole group's mean": members.transform("mean"),
-        "looks summed: it is the others' total": mean * (members.transform("size") - 1),
-        "looks lagged: it is the others' mean of the round before": mean.groupby(
-            [frame[k] for k in series_keys(frame)]
-        ).shift(),
-    }
-    misses = {
-        text: np.nan_to_num((frame["others"] - values).abs().mean(), nan=np.inf)
-        for text, values in readings.items()
-    }
-    best = min(misses, key=misses.__getitem__)
-    if misses[best] <= ROUNDING or np.isinf(misses[best]):
-        return best or None
-    return (
-        f"differs from the mean of the group's other members by {misses['']:.2f} of the endowment "
-        "on average"
+    if not roles["group"]:
+        remedy = f"If each {name} is one group, give --group {name}."
+    else:
+        # --session would also split people, and only one column can be the session.
+        session = f"--session {name}, or " * (not roles.by_session)
+        remedy = (
+            f"If its number restarts, give {session}--group {','.join([name, *roles['group']])}."
+        )
+    raise DataError(
+        f"Group {frame.loc[row, 'group']} spans several values of {name} ({usual}, {rare}). "
+        f"{remedy} If members really differ in it, rename the column."
     )

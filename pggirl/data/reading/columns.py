@@ -32,7 +32,8 @@ USUAL_NAMES = {
     "mpcr": ("mpcr",),
     "group_size": ("groupsize",),
 }
-TREATMENT_NAMES = ("treatment", "condition", "arm")
+# No group can span two values of these.
+BOUNDARY_NAMES = ("treatment", "condition", "arm", "sessioncode", "sessionnr", "sessionnumber")
 # oTree's columns that can identify a person.
 _PRIVATE = re.compile(r"participant[._]label|mturk|worker_?id|ip_?address", re.IGNORECASE)
 
@@ -50,12 +51,6 @@ def is_private(name: object) -> bool:
 def field_of(name: object) -> str:
     """The simplified name, less oTree's prefixes such as `player.`."""
     return simplified(name).rpartition(".")[2]
-
-
-def header_score(cells: Iterable[object], named: list[str]) -> int:
-    """How many distinct cells of a row look like the names of columns that we need."""
-    known = {name for names in USUAL_NAMES.values() for name in names} | {"code", "idinsubsession"}
-    return len({field_of(cell) for cell in cells} & (known | {field_of(name) for name in named}))
 
 
 def find(table: pd.DataFrame, name: str, option: str) -> str:
@@ -93,6 +88,10 @@ def recognise(table: pd.DataFrame, role: str, taken: Iterable[str], prefixes: bo
     # Columns of another oTree app, such as quiz.1.player.id, are used only when asked for.
     taken = [*taken, *(name for name in table if re.search(r"\.\d+\.", name))]
     found = [name for name in table if key(name) in USUAL_NAMES[role] and name not in taken]
+    if role == "session" and found:
+        distinct = len(table[found].drop_duplicates())
+        if (table[found].nunique(dropna=False) == distinct).all():  # two names for each session
+            return found[:1]
     if len(found) > 1:
         raise DataError(
             f"Several columns could be the {role.replace('_', ' ')}: {', '.join(found)}. "

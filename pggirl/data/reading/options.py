@@ -6,6 +6,9 @@ from typing import Any, NamedTuple
 
 from pggirl.core.errors import ParameterError
 
+# The game's parameters, each a number or a column.
+GAME = ("endowment", "mpcr", "group_size")
+
 Names = str | Sequence[str] | None
 Conditions = str | Sequence[str] | Mapping[str, Any] | None
 
@@ -25,8 +28,11 @@ class ReaderOptions:
     participant: Names = None
     round: str | None = None
     contribution: str | None = None
+    withdrawal: str | None = None
     group: Names = None
     others: str | None = None
+    others_total: str | None = None
+    payoff: str | None = None
     session: str | None = None
     matching_group: Names = None
     phase: str | None = None
@@ -37,9 +43,9 @@ class ReaderOptions:
     where: Conditions = None
     rounds: str | tuple[int | None, int | None] | None = None
     exclude: Conditions = None
-    sheet: str | None = None
+    sheet: Names = None
     app: str | None = None
-    ztree_treatment: int | None = None
+    ztree_treatment: int | str | Sequence[int] | None = None
     values: str | Mapping[str, float] | None = None
     encoding: str | None = None
 
@@ -51,6 +57,9 @@ class ReaderOptions:
             raise ParameterError(
                 f"There is no reader option {min(unknown)}. Choose from {', '.join(known)}."
             )
+        for first, second in [("contribution", "withdrawal"), ("others", "others_total")]:
+            if given.get(first) and given.get(second):
+                raise ParameterError(f"Give --{first} or --{second.replace('_', '-')}, not both.")
         options = cls(**given)
         (
             options.conditions("where"),
@@ -60,10 +69,19 @@ class ReaderOptions:
         )
         return options
 
+    @property
+    def choice(self) -> str | None:
+        """The name given for the own decision."""
+        return self.contribution or self.withdrawal
+
     def named_columns(self) -> list[str]:
-        """Every text that may be a column's name, for finding the header."""
-        roles = ("participant", "round", "contribution", "group", "others", "session", "phase")
+        """Every text that may be a column's name."""
+        roles = (
+            *("participant", "round", "choice", "group", "others", "others_total", "payoff"),
+            *("session", "phase", "keep", *GAME),
+        )
         texts = [text for role in roles for text in listed(getattr(self, role))]
+        texts = [text for text in texts if not text.replace(".", "").replace(",", "").isdigit()]
         return [*texts, *(part for text in texts for part in text.split(","))]
 
     def conditions(self, option: str) -> list[Condition]:
@@ -105,7 +123,10 @@ class ReaderOptions:
                 if isinstance(pairs, str)
                 else pairs.items()
             )
-            return {str(text).strip().casefold(): float(number) for text, number in pairs}
+            return {
+                str(text).strip().casefold(): float("nan" if number in ("NA", None) else number)
+                for text, number in pairs
+            }
         except ValueError:
             raise ParameterError(
                 f"Write --values as TEXT=NUMBER,..., such as C=1,D=0, not {self.values!r}."

@@ -6,7 +6,7 @@ from dataclasses import astuple
 import pandas as pd
 
 from pggirl.core.errors import DataError
-from pggirl.data.reading import columns
+from pggirl.data.reading import columns, wide
 from pggirl.data.reading.options import ReaderOptions
 from pggirl.data.reading.report import ReadingReport
 
@@ -17,16 +17,26 @@ ROLES = {
     "session": ["session.code"],
 }
 BOT, DEMO, VISITED = "participant._is_bot", "session.is_demo", "participant.visited"
+SEAT, PAYOFF = "participant.id_in_session", "player.payoff"
+PAGE, LAST_PAGE = "participant._index_in_pages", "participant._max_page_index"
 _WIDE = re.compile(r"(\w+)\.(\d+)\.((?:player|group|subsession)\..+)")
 _FIXED = {
-    name.casefold(): name for name in (BOT, DEMO, VISITED, *(names[0] for names in ROLES.values()))
+    name.casefold(): name
+    for name in (BOT, DEMO, VISITED, SEAT, PAYOFF, PAGE, LAST_PAGE, *(n[0] for n in ROLES.values()))
 }
 
 
 def is_export(table: pd.DataFrame) -> bool:
-    """Whether this is one of oTree's two layouts."""
-    names = [name.casefold() for name in table]
-    return "participant.code" in names and any("player." in name for name in names)
+    """Whether this is one of oTree's two layouts, perhaps with some columns removed."""
+    names = {name.casefold() for name in table}
+    marked = names & {SEAT, *ROLES["participant"], *ROLES["round"]} or any(map(_WIDE.match, names))
+    return bool(marked) and any("player." in n for n in names) and not {"own", "others"} <= names
+
+
+def fixed_roles(table: pd.DataFrame) -> dict[str, list[str]]:
+    """The roles of oTree's own columns. Without its code, a person is a seat in a session."""
+    roles = {"participant": [SEAT]} | {k: v for k, v in ROLES.items() if v[0] in table}
+    return {role: names for role, names in roles.items() if names[0] in table}
 
 
 def to_long(table: pd.DataFrame, options: ReaderOptions, report: ReadingReport) -> pd.DataFrame:
@@ -38,27 +48,49 @@ def to_long(table: pd.DataFrame, options: ReaderOptions, report: ReadingReport) 
         return table
     app = _choose_app(list(parts.values()), options)
     report.understood.append(f"oTree, all apps wide; app {app}.")
-    shared = table[[name for name in table if name not in parts or parts[name][0] != app]]
     # Other apps' columns are repeated in every round, so only those that an option names are kept.
     asked = repr(astuple(options)).casefold()
-    shared = shared[
-        [
-            name
-            for name in shared
-            if name not in parts or name.casefold().rpartition(".")[2] in asked
-        ]
+    shared = [
+        name
+        for name in table
+        if name not in parts
+        or (parts[name][0] != app and name.casefold().rpartition(".")[2] in asked)
     ]
-    rounds = []
-    for number in sorted({int(each[1]) for each in parts.values() if each[0] == app}):
-        fields = {
-            name: each[2]
-            for name, each in parts.items()
-            if each[0] == app and int(each[1]) == number
-        }
-        # A session with fewer rounds, or without this app, has only empty cells here.
-        played = table[list(fields)].rename(columns=fields).dropna(how="all")
-        rounds.append(played.join(shared).assign(**{ROLES["round"][0]: str(number)}))
-    return pd.concat(rounds)
+    rounds: dict[int, dict[str, str]] = {}
+    for name, (owner, number, field) in parts.items():
+        if owner == app:
+            rounds.setdefault(int(number), {})[name] = field
+    return wide.stacked(table, dict(sorted(rounds.items())), shared, ROLES["round"][0])
+
+
+def unreached(frame: pd.DataFrame, table: pd.DataFrame, choice: str) -> pd.Series:
+    """Zeros that are only a field's initial value, in rounds that a person never got to.
+
+    Somebody who did not finish may also have chosen 0. That zero stands if anything shows that
+    they were past its round.
+    """
+    if not {PAGE, LAST_PAGE} <= set(table):
+        return pd.Series(False, table.index)
+    numbers = table.reindex(columns=[PAGE, LAST_PAGE, choice, PAYOFF]).apply(
+        lambda texts: pd.to_numeric(texts.astype(str).str.replace(",", "."), errors="coerce")
+    )
+    page, rounds, person = numbers[PAGE], frame["round"], frame["participant"]
+    session = table.get(ROLES["session"][0], pd.Series("", table.index))
+    unfinished, zero, blank = page < numbers[LAST_PAGE], numbers[choice] == 0, table[choice].isna()
+    chose = ~zero & ~blank
+    ends_blank = unfinished & blank & (rounds == rounds.groupby(person).transform("max"))
+    starts_blank = ends_blank.groupby(session).transform("any").eq(True)
+
+    # Whoever is at least as many pages in as someone who chose in a round has been there too.
+    last_choice = rounds.where(chose).groupby(person).transform("max").fillna(-1)
+    by_page = last_choice.groupby([session, page]).transform("max").iloc[page.to_numpy().argsort()]
+    reached = by_page.groupby(session).cummax().reindex(table.index)
+    settled = numbers[PAYOFF].abs() > 0
+    if "group" in frame:  # partners wait for each other before they go on
+        went_on = (last_choice > rounds) | (chose & ~unfinished)
+        settled |= went_on.groupby([frame["group"], rounds]).transform("any").eq(True)
+    past = rounds.where(settled).groupby(person).transform("max").fillna(-1)
+    return unfinished & zero & ~starts_blank & (rounds > reached) & (rounds > past)
 
 
 def flag(table: pd.DataFrame, name: str, default: bool = False) -> pd.Series:
@@ -75,8 +107,8 @@ def _choose_app(parts: list[tuple[str, ...]], options: ReaderOptions) -> str:
             raise DataError(f"--app {options.app}: the apps are {', '.join(apps)}.")
         return options.app.casefold()
     wanted = (
-        [columns.field_of(options.contribution)]
-        if options.contribution
+        [columns.field_of(options.choice)]
+        if options.choice
         else columns.USUAL_NAMES["contribution"]
     )
     holders = list(
@@ -93,4 +125,6 @@ def _choose_app(parts: list[tuple[str, ...]], options: ReaderOptions) -> str:
         if holders
         else f"None of the apps {', '.join(apps)} has"
     )
-    raise DataError(f"{problem} a contribution field. Choose with --app and --contribution.")
+    field = f"a field {options.choice}" if options.choice else "a contribution field"
+    remedy = "Choose with --app" + " and --contribution" * (not holders and not options.choice)
+    raise DataError(f"{problem} {field}. {remedy}.")

@@ -1,17 +1,22 @@
-"""From rows with known roles to unbroken series with the others' mean."""
+"""From rows with known roles to shares of the endowment, the others' mean and the game's length."""
+
+import re
 
 import numpy as np
 import pandas as pd
 
 from pggirl.core.errors import DataError
-from pggirl.core.panel_checks import GAME, SHARE_TOLERANCE
+from pggirl.core.games import WINDOW, game_windows, with_windows
+from pggirl.core.panel_checks import LABELS, SHARE_TOLERANCE, people_who_met
 from pggirl.data.reading import cells, columns
-from pggirl.data.reading.options import ReaderOptions
-from pggirl.data.reading.report import ReadingReport, examples
+from pggirl.data.reading.options import GAME, ReaderOptions
+from pggirl.data.reading.report import ReadingReport
 from pggirl.data.reading.roles import Roles
 
-MOST_ROUNDS = 1000
+# Columns of pggirl's own layout that no option names.
+DERIVED = (*WINDOW, "others_tokens", "payoff_tokens")
 _SHARE_COLUMNS = ("own", "contrnrmd")
+_MISSING_CODE = re.compile(r"-\d+|([789])\1+")
 
 
 def series_keys(frame: pd.DataFrame) -> list[str]:
@@ -26,13 +31,21 @@ def meeting_keys(frame: pd.DataFrame) -> list[str]:
 
 def identified(table: pd.DataFrame, roles: Roles) -> pd.DataFrame:
     """Each row's ids, as text, and its round."""
-    frame = pd.DataFrame({"round": cells.as_numbers(table[roles["round"][0]])})
-    for role in ("participant", "phase", "group", "matching_group"):
+    rounds = table[roles["round"][0]]
+    # Reshaping often leaves "round_1", "round_2", ...
+    stems = {re.sub(r"\d+$", "", text) for text in rounds.dropna().unique()}
+    if len(stems) == 1 and re.fullmatch(r"[^\W\d]+ ?", stem := stems.pop()):
+        rounds = rounds.str.removeprefix(stem)
+    frame = pd.DataFrame({"round": cells.as_numbers(rounds)})
+    for role in LABELS:
         if names := roles[role] if role == "phase" else roles.identifying(role):
             first, *rest = (cells.as_label(table[name]) for name in names)
             frame[role] = (
                 first.str.cat([part.to_numpy() for part in rest], sep="/") if rest else first
             )
+    if not (roles["group"] or roles["others"] or roles["others_total"]):
+        # Each session is one group; the group size must bear that out.
+        frame["group"] = table[roles["session"][0]] if roles["session"] else "1"
     return frame
 
 
@@ -44,23 +57,23 @@ def with_shares(
     report: ReadingReport,
 ) -> pd.DataFrame:
     """Add the game's parameters, and contributions as shares of the endowment."""
-    frame = frame.assign(**roles.numbers)
-    for role in (*GAME, "others"):
-        if roles[role]:
-            frame[role] = cells.as_numbers(table[roles[role][0]])
-    source = roles["contribution"][0]
-    frame["own"] = cells.as_numbers(table[source], options.value_map())
-    played = frame["own"].notna()
-    for role in frame.columns.intersection(
-        ["participant", "round", "phase", "group", "matching_group", *GAME]
-    ):
-        bad = played & (frame[role].isna() | (role in GAME and frame[role] <= 0))
-        if bad.any():
-            raise DataError(
-                f"{cells.place(frame.index[bad][0])}: there is a contribution, but the "
-                f"{role.replace('_', ' ')} is missing{' or not positive' * (role in GAME)}. Fill "
-                "it in, or remove the row."
-            )
+    sources = {name: [name] for name in DERIVED if roles.tidy and name in table}
+    sources |= {role: roles[role] for role in GAME if roles[role]}
+    sources |= {"payoff_tokens": roles["payoff"]} if roles["payoff"] else {}
+    frame = frame.assign(
+        **roles.numbers, **{k: cells.as_numbers(table[names[0]]) for k, names in sources.items()}
+    )
+    choices = {"own": roles["contribution"], "others": roles["others"] or roles["others_total"]}
+    words = options.value_map()
+    frame["own"] = cells.as_numbers(table[choices["own"][0]], words)
+    if choices["others"]:
+        given = table[choices["others"][0]]
+        # One partner's choice is coded like one's own. In a mean, numbers are numbers.
+        if not given.dropna().str.casefold().isin([*words, *cells.MISSING]).all():
+            words = {k: v for k, v in words.items() if np.isnan(v) or not k[-1:].isdigit()}
+        frame["others"] = cells.as_numbers(given, words)
+    _require_complete(frame)
+    source = choices["own"][0]
     in_shares = (
         columns.simplified(source) in _SHARE_COLUMNS
         and not frame["own"].max() > 1 + SHARE_TOLERANCE
@@ -73,37 +86,49 @@ def with_shares(
             f"{frame['own'].max():g}. Give --endowment NUMBER or --endowment COL, or --endowment 1 "
             "for shares."
         )
-    for role in frame.columns.intersection(["own", "others"]):
-        amount = frame[role]
-        frame[role] = amount if in_shares else amount / frame["endowment"]
-        if (outside := (frame[role] - frame[role].clip(0, 1)).abs() > SHARE_TOLERANCE).any():
-            remedy = (
-                "Check --endowment, and empty the cell if it is a code for missing."
-                if role == "own"
-                else "If it is a sum, use --group instead of --others."
-            )
-            name = source if role == "own" else roles["others"][0]
+    whole = pd.Series(1.0, frame.index) if in_shares else frame["endowment"]
+    for role in frame.columns.intersection(list(choices)):
+        is_total = role == "others" and bool(roles["others_total"])
+        amount, most = frame[role], whole * (frame["group_size"] - 1 if is_total else 1)
+        share = (most - amount if options.withdrawal else amount) / most
+        outside = (share - share.clip(0, 1)).abs() > SHARE_TOLERANCE
+        if (outside := outside & ((whole > 0) | (role == "own"))).any():
+            value = f"{amount[outside].iloc[0]:g}"
+            if is_total:
+                limit = "the others' endowments"
+                remedy = "Check the group size, and that it leaves out the own amount."
+            else:
+                limit = "1" if in_shares else "the endowment"
+                remedy = (
+                    "Check the endowment."
+                    if role == "own"
+                    else "If it is their total, give it as --others-total."
+                )
+            if _MISSING_CODE.fullmatch(value):
+                remedy += f" If it is a code for missing, give --values={value}=NA."
             raise DataError(
-                f"{cells.place(frame.index[outside][0])}: {name} is {amount[outside].iloc[0]:g}, "
-                f"which is not between 0 and {'1' if in_shares else 'the endowment'}. {remedy}"
+                f"{cells.place(frame.index[outside][0])}: {choices[role][0]} is {value}, which is "
+                f"not between 0 and {limit}. {remedy}"
             )
+        frame[role] = share
+    if options.withdrawal:
+        report.understood.append(f"Contributions are the endowment less {source}.")
     return frame
 
 
-def without_repeats(frame: pd.DataFrame, hints: list[str], report: ReadingReport) -> pd.DataFrame:
-    """Collapse rows that repeat a participant and round, if they agree."""
-    frame = report.drop(frame, frame.duplicated(), "exact repeats of other rows")
-    keys = [*series_keys(frame), "round"]
-    if (clash := frame.duplicated(keys, keep=False)).any():
-        first = frame[clash].iloc[0]
-        rows = frame.index[(frame[keys] == first[keys]).all(axis=1)]
-        raise DataError(
-            f"Participant {first['participant']} has different rows for round {first['round']:g} "
-            f"({'; '.join(map(cells.place, rows[:2]))}). If ids restart, add "
-            f"--session{' ' + hints[0] if hints else ''} or more "
-            "columns to --participant. If people played several games, use --phase or --where."
-        )
-    return frame
+def _require_complete(frame: pd.DataFrame) -> None:
+    played = frame["own"].notna()
+    if "endowment" in frame:
+        played &= frame["endowment"] != 0
+    for role in frame.columns.drop(["own", "others"], errors="ignore"):
+        bad = played & (frame[role].isna() | (role in GAME and frame[role] <= 0))
+        if bad.any():
+            name = role.removesuffix("_tokens").replace("_", " ")
+            raise DataError(
+                f"{cells.place(frame.index[bad][0])}: there is a contribution, but the {name} is "
+                f"missing{' or not positive' * (role in GAME)} ({bad.sum():,} such rows). Fill it "
+                f"in{', or read without --payoff' * (name == 'payoff')}."
+            )
 
 
 def with_others(frame: pd.DataFrame) -> pd.DataFrame:
@@ -117,38 +142,23 @@ def with_others(frame: pd.DataFrame) -> pd.DataFrame:
     return frame.assign(others=mean.round(14).clip(0, 1))
 
 
-def unbroken(frame: pd.DataFrame, report: ReadingReport) -> pd.DataFrame:
-    """Each series up to its first gap."""
-    for _, rounds in (
-        frame.groupby("phase")["round"] if "phase" in frame else [(None, frame["round"])]
-    ):
-        played = np.unique(rounds)
-        if (played % 1).any():
-            raise DataError(
-                f"Round {played[played % 1 != 0][0]:g} is not a whole number. Check --round."
-            )
-        if len(played) > MOST_ROUNDS:
-            raise DataError(
-                f"There are {len(played):,} rounds, and the limit is {MOST_ROUNDS:,}. Check "
-                "--round, or select with --rounds."
-            )
-        if (jumps := np.diff(played) > 1).any():
-            raise DataError(
-                f"Nobody has a round {played[:-1][jumps][0] + 1:g}, though there are later ones. "
-                "Number the rounds consecutively, or select one stretch with --rounds."
-            )
-    rounds = frame.groupby(series_keys(frame))["round"]
-    after_gap = frame["round"] - rounds.transform("min") + 1 != rounds.rank()
-    frame = report.drop(frame, after_gap, "rounds after a gap in the series")
-    if "group" in frame:
-        played = frame.groupby(series_keys(frame))["round"].transform("size")
-        fewer = played < played.groupby([frame[name] for name in meeting_keys(frame)]).transform(
-            "max"
-        )
-        if fewer.any():
-            people = frame.loc[fewer, "participant"]
-            report.understood.append(
-                f"{people.nunique():,} participants have fewer rounds than their partners, and "
-                f"keep those: {examples(people)}."
-            )
-    return frame
+def with_game_lengths(
+    frame: pd.DataFrame, listed: pd.DataFrame, options: ReaderOptions
+) -> pd.DataFrame:
+    """Let the `listed` rows without a choice show that a game went on after people left it."""
+    if set(WINDOW) <= set(frame):
+        return frame.assign(**frame[WINDOW].clip(*options.round_range()))
+    keys = series_keys(frame)
+    if len(listed) == len(frame):
+        return frame
+    rows = frame[[*keys, "round"]]
+    # A round in which nobody at all chose, such as a questionnaire's, does not lengthen the game.
+    span = rows.groupby(keys[1:] or np.zeros(len(rows)))["round"]
+    people = rows[keys].assign(first=span.transform("min"), last=span.transform("max"))
+    if "matching_group" in frame:
+        people["matching_group"] = frame["matching_group"]
+    elif "group" in frame:
+        people["matching_group"] = people_who_met(frame).to_numpy()
+    rows = listed[[*keys, "round"]].join(people.drop_duplicates(keys).set_index(keys), on=keys)
+    rows = rows[rows["round"].between(rows["first"], rows["last"])]
+    return with_windows(frame, game_windows(rows))

@@ -3,20 +3,22 @@
 import sys
 import warnings
 from collections.abc import Sequence
-from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import pandas as pd
 
 from pggirl.core.errors import DataError, PggirlWarning
+from pggirl.core.games import WINDOW
 from pggirl.core.panel import Panel
-from pggirl.data.reading import cells, checks, columns, files, otree, play, ztree
+from pggirl.core.panel_checks import GAME, LABELS, REQUIRED, with_others_tokens
+from pggirl.data.reading import cells, checks, columns, others, otree, play, selection, zeros
+from pggirl.data.reading.loading import Loaded, Source, load
 from pggirl.data.reading.options import ReaderOptions, listed
 from pggirl.data.reading.report import ReadingReport
-from pggirl.data.reading.roles import Roles, settle
+from pggirl.data.reading.roles import Roles
 from pggirl.data.writers import unguarded
 
-Source: TypeAlias = str | Path | pd.DataFrame
+_RESERVED = (*REQUIRED, *LABELS, *GAME, *WINDOW, "simulated")
 
 
 class Reading(NamedTuple):
@@ -30,14 +32,15 @@ class Reading(NamedTuple):
 def read_panel(source: Source | Sequence[Source], *, verbose: bool = True, **options: Any) -> Panel:
     """Read one or several lab exports, with one row per participant and round.
 
-    Takes CSV, TSV, xlsx, Stata and Parquet files, DataFrames, oTree's per-app and wide exports,
-    and z-Tree session files. Usual column names are recognised, and anything ambiguous is refused.
-    `docs/reading.md` gives the rules.
+    Takes text, Excel, Stata, SPSS, R and Parquet files, DataFrames, oTree's per-app and wide
+    exports, and z-Tree session files. Usual column names are recognised, and anything ambiguous is
+    refused. `docs/reading.md` gives the rules.
 
     Parameters
     ----------
     participant, group, matching_group, keep : column name, or a list of them
-    round, contribution, others, session, phase : column name
+    round, others, others_total, payoff, session, phase : column name
+    contribution, withdrawal : column name, or the stem of a column per round
     endowment, mpcr, group_size : number or column name
     where, exclude : "COL=A,B" or "COL!=A,B", a list of those, or a dict
         `where` selects games before the others' mean is computed; `exclude` drops people after.
@@ -64,189 +67,51 @@ def read_panel(source: Source | Sequence[Source], *, verbose: bool = True, **opt
 def read(source: Source | Sequence[Source], **given: Any) -> Reading:
     """`read_panel` without printing."""
     options, report = ReaderOptions.checked(given), ReadingReport()
-    table, roles = _load(source, options, report)
+    loaded = load(source, options, report)
+    table, roles = loaded.table, loaded.roles
     frame = play.identified(table, roles)
-    frame = _select(frame, table, options, report)
-    frame = play.with_shares(frame, table.loc[frame.index], roles, options, report)
+    checks.check_people(frame, table, roles, options, report)
+    unreached = otree.unreached(frame, table, roles["contribution"][0])
+
+    frame = selection.chosen_games(frame, loaded, options, report)
     frame = report.drop(
         frame, ~otree.flag(table, otree.VISITED, True)[frame.index], "they never started"
     )
-    frame = frame.dropna(subset=["own", "round"], how="all")  # notes below the table
+    frame = report.drop(frame, unreached[frame.index], "zeros in rounds that they never reached")
+    frame = play.with_shares(frame, table.loc[frame.index], roles, options, report)
+    listed_rows = frame = frame.dropna(subset=["own", "round"], how="all")  # notes below the table
+    if "endowment" in frame:
+        frame = report.drop(frame, frame["endowment"] == 0, "no endowment")
     frame = report.drop(frame, frame["own"].isna(), "no contribution")
     _require_rows(frame, report)
 
-    boundaries = [
-        n
-        for n in table
-        if n in roles["session"] or n == "file" or columns.field_of(n) in columns.TREATMENT_NAMES
-    ]
-    frame = play.without_repeats(frame, boundaries, report)
-    frame = _with_others(
-        frame, table.loc[frame.index, [] if roles.tidy else boundaries], roles, report
-    )
-    frame, simulated = _without_unwanted_people(frame, table, options, report)
+    frame = checks.without_repeats(frame, table, _kept(table, roles), roles, report)
+    frame = _with_others(frame, table, roles, report)
+    frame = selection.wanted_people(frame, loaded, options, report)
     _require_rows(frame, report)
-    frame = play.unbroken(frame, report)
-    return _assemble(
-        frame.assign(simulated=True) if simulated else frame,
-        table.loc[frame.index],
-        roles,
-        options,
-        report,
-    )
-
-
-def _load(
-    source: Source | Sequence[Source], options: ReaderOptions, report: ReadingReport
-) -> tuple[pd.DataFrame, Roles]:
-    """All sources as one table of text, indexed by (source, row, repeat), and the roles in it."""
-    sources = [source] if isinstance(source, str | Path | pd.DataFrame) else list(source)
-    if not sources:
-        raise DataError("There is nothing to read. Give at least one file.")
-    paths = [each for each in sources if not isinstance(each, pd.DataFrame)]
-    short = len({Path(path).name for path in paths}) == len(paths)
-    tables: dict[str, pd.DataFrame] = {}
-    for number, each in enumerate(sources, start=1):
-        if isinstance(each, pd.DataFrame):
-            name, raw = f"table {number}", files.numbered(each)
-        else:
-            name, raw = (
-                Path(each).name if short else str(each),
-                files.read_table(Path(each), options, report),
-            )
-        files.require_few_rows(len(raw))
-        table = _as_text(raw, name)
-        table = otree.to_long(table, options, report) if otree.is_export(table) else table
-        # The same column may be spelled differently in another file.
-        spelled = {columns.simplified(c): c for earlier in tables.values() for c in earlier}
-        table = table.rename(
-            columns={
-                c: spelled.get(columns.simplified(c), c) for c in table if c not in spelled.values()
-            }
-        )
-        tables[name] = (
-            table.assign(file=name) if len(sources) > 1 and "file" not in table else table
-        )
-    table = pd.concat(tables)
-    files.require_few_rows(len(table))
-    # A wide row gives several rounds, so a third level makes the index unique.
-    table = table.set_index(pd.RangeIndex(len(table)), append=True)
-
-    is_otree = otree.is_export(table) and not {"own", "others"} <= set(table)
-    fixed = otree.ROLES if is_otree else {}
-    if ztree.SESSION in table:
-        table, fixed = ztree.prepare(table, options, report)
-    elif options.ztree_treatment is not None:
-        raise DataError(
-            "--ztree-treatment is for z-Tree session files, and this is none. Drop the option."
-        )
-    if options.app and not is_otree:
-        raise DataError("--app is for oTree exports, and this is none. Drop the option.")
-    roles = settle(table, options, fixed, prefixes=is_otree)
-    for name, part in tables.items():
-        if len(tables) > 1 and roles["contribution"][0] not in part:
-            raise DataError(
-                f"{name} has no column {roles['contribution'][0]}. Give files with the same "
-                "columns."
-            )
-    report.understood = list(dict.fromkeys([*report.understood, f"Columns: {roles}."]))
-    return table, roles
-
-
-def _as_text(raw: pd.DataFrame, name: str) -> pd.DataFrame:
-    """Cells as text, without empty rows, nameless empty columns, or columns that identify people."""
-    found: dict[str, pd.Series] = {}
-    for position, label in enumerate(raw.columns):
-        label = "" if pd.isna(label) else str(label).strip()
-        if columns.is_private(label):
-            continue
-        column = cells.as_text(raw.iloc[:, position])
-        if label in found and not found[label].equals(column):
-            label = f"{label} "  # the same simplified name, so a role is refused as ambiguous
-        if label or column.notna().any():
-            found[label or f"column {position + 1}"] = column
-    table = pd.DataFrame(found).dropna(how="all")
-    if table.empty:
-        raise DataError(f"{name} has no rows of data. Check that it is the right file.")
-    return table
-
-
-def _select(
-    frame: pd.DataFrame, table: pd.DataFrame, options: ReaderOptions, report: ReadingReport
-) -> pd.DataFrame:
-    """Apply `where` and `rounds`."""
-    first, last = options.round_range()
-    frame = report.drop(
-        frame, (frame["round"] < first) | (frame["round"] > last), "outside --rounds"
-    )
-    if not (conditions := options.conditions("where")):
-        return frame
-    tests = [
-        cells.meets(table[columns.find(table, c.column, "where")], c, "where") for c in conditions
-    ]
-    chosen = pd.concat(tests, axis=1).all(axis=1)[frame.index]
-    if "group" in frame:
-        # Ids that also occur among the chosen rows belong to another game, not to a split group.
-        keys = [*play.series_keys(frame), "round"]
-        elsewhere = ~chosen & chosen.groupby([frame[k] for k in keys]).transform("any").eq(True)
-        mixed = (
-            chosen[~elsewhere]
-            .groupby([frame.loc[~elsewhere, k] for k in play.meeting_keys(frame)])
-            .nunique()
-            > 1
-        )
-        if mixed.any():
-            report.warnings.append(
-                f"--where splits {mixed.sum():,} group-rounds, whose others' mean then covers the "
-                "chosen members only. To drop people but keep their effect on partners, use "
-                "--exclude."
-            )
-    return report.drop(frame, ~chosen, "not selected by --where")
+    checks.check_rounds(frame, listed_rows, roles, report)
+    checks.check_payoffs(frame, roles, report)
+    if not roles.tidy:
+        doubts = zeros.idle_groups(frame, table, roles), zeros.idle_rounds(frame, table, roles)
+        report.warnings += filter(None, doubts)
+    if not loaded.padded:
+        frame = play.with_game_lengths(frame, listed_rows, options)
+    return _assemble(frame, loaded, options, report)
 
 
 def _with_others(
-    frame: pd.DataFrame, boundaries: pd.DataFrame, roles: Roles, report: ReadingReport
+    frame: pd.DataFrame, table: pd.DataFrame, roles: Roles, report: ReadingReport
 ) -> pd.DataFrame:
     if "group" in frame:
-        checks.check_groups(frame, boundaries, "others" not in frame, report)
+        checks.check_groups(frame, table, roles, report)
     if "others" in frame:
-        doubt = checks.doubt_about_others(checks.whole_groups(frame) if roles.tidy else frame)
-        first = frame["round"] == frame["round"].min()
-        if not doubt and frame.loc[first, "others"].isna().all():
-            doubt = "looks lagged: it is empty in the first round"
-        if doubt:
-            report.warnings.append(f"The column {roles['others'][0]} {doubt}.")
-        return report.drop(frame, frame["others"].isna(), "no value for the others")
-    frame = play.with_others(frame)
-    if "group_size" not in frame:
-        present = frame.groupby(play.meeting_keys(frame))["own"].transform("size")
-        frame["group_size"] = present
-    return report.drop(frame, frame["others"].isna(), "alone in the group")
-
-
-def _without_unwanted_people(
-    frame: pd.DataFrame, table: pd.DataFrame, options: ReaderOptions, report: ReadingReport
-) -> tuple[pd.DataFrame, bool]:
-    """Apply `exclude`, and drop demos and bots unless asked for. Also says if the rest is simulated."""
-    for condition in options.conditions("exclude"):
-        met = cells.meets(
-            table[columns.find(table, condition.column, "exclude")], condition, "exclude"
-        )
-        unwanted = met[frame.index].groupby(frame["participant"]).transform("any")
-        frame = report.drop(frame, unwanted, f"--exclude {condition.column}")
-    asked = [
-        columns.find(table, condition.column, "where") for condition in options.conditions("where")
-    ]
-    for name, words in [(otree.DEMO, "demo sessions"), (otree.BOT, "bots")]:
-        marked = otree.flag(table, name)[frame.index]
-        if marked.any() and (marked.all() or name in asked):
-            report.understood.append(
-                f"{marked.sum():,} of {len(marked):,} rows are from {words}, and are kept."
-            )
-        else:
-            frame = report.drop(frame, marked, words)
-    marks = [otree.BOT, *(name for name in table if columns.simplified(name) == "simulated")]
-    return frame, any(otree.flag(table, name)[frame.index].any() for name in marks)
+        report.warnings += filter(None, [others.doubt(frame, roles)])
+        reason = "no value for the others"
+    else:
+        frame, reason = play.with_others(frame), "alone in the group"
+        if "group_size" not in frame:
+            frame["group_size"] = frame.groupby(play.meeting_keys(frame))["own"].transform("size")
+    return report.drop(with_others_tokens(frame), frame["others"].isna(), reason)
 
 
 def _require_rows(frame: pd.DataFrame, report: ReadingReport) -> None:
@@ -261,25 +126,32 @@ def _require_rows(frame: pd.DataFrame, report: ReadingReport) -> None:
         )
 
 
+def _kept(table: pd.DataFrame, roles: Roles) -> list[str]:
+    """The columns to carry along: those asked for, and all the rest of pggirl's own layout."""
+    used = {
+        name for role in roles.columns if role not in ("keep", "session") for name in roles[role]
+    }
+    rest = [name for name in table if name not in {*used, *play.DERIVED, "simulated"}]
+    return list(dict.fromkeys(roles["keep"] + rest * roles.tidy))
+
+
 def _assemble(
-    frame: pd.DataFrame,
-    table: pd.DataFrame,
-    roles: Roles,
-    options: ReaderOptions,
-    report: ReadingReport,
+    frame: pd.DataFrame, loaded: Loaded, options: ReaderOptions, report: ReadingReport
 ) -> Reading:
     """The panel, with the user's key columns and kept columns beside ours."""
+    table, roles = loaded.table.loc[frame.index], loaded.roles
     labels = [name for role in ("participant", "phase", "group") for name in roles[role]]
     checks.check_spelling(table, labels + roles["keep"], report)
     key_names = list(
         dict.fromkeys(roles["session"] + roles["participant"] + roles["phase"] + roles["round"])
     )
-    used = {
-        name for role in roles.columns if role not in ("keep", "session") for name in roles[role]
-    }
-    kept = roles["keep"] + [
-        name for name in table if roles.tidy and name not in {*used, "simulated"}
-    ]
+    kept = _kept(table, roles)
+    # Keys keep their numbers, for merging, and so do amounts.
+    numbers = {name for role in roles.columns if role != "keep" for name in roles[role]}
+    for name in roles["keep"]:
+        cells.require_no_errors(table[name])
+        if name not in numbers:
+            table[name] = loaded.labelled[name]
     if roles.tidy:
         table = unguarded(table)
         frame = unguarded(frame)
@@ -300,9 +172,6 @@ def _assemble(
 
 def _free_name(name: str, column: pd.Series, frame: pd.DataFrame) -> str:
     """The user's name for a column, unless the panel uses that for something else."""
-    reserved = name in (*columns.USUAL_NAMES, "own", "simulated") and name not in (
-        "session",
-        "contribution",
-    )
+    reserved = name in _RESERVED
     same = name in frame and cells.as_text(frame[name]).equals(column)
     return name if same or not reserved else f"{name}_original"

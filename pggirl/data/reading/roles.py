@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import pandas as pd
 
 from pggirl.core.errors import DataError, ParameterError
-from pggirl.core.panel_checks import GAME, REQUIRED
-from pggirl.data.reading import columns
-from pggirl.data.reading.options import ReaderOptions
+from pggirl.core.panel_checks import REQUIRED
+from pggirl.data.reading import columns, wide
+from pggirl.data.reading.options import GAME, ReaderOptions
 from pggirl.data.reading.report import examples
 
-_SINGLE = ("round", "contribution", "others", "session", "phase", *GAME)
+_SINGLE = ("round", "contribution", "others", "others_total", "payoff", "session", "phase", *GAME)
 
 
 @dataclass(frozen=True)
@@ -48,8 +48,14 @@ def settle(
     tidy = set(REQUIRED) <= set(table)
     found: dict[str, list[str]] = {}
     numbers: dict[str, float] = {}
-    for role in (*columns.USUAL_NAMES, "keep"):
-        value, option = getattr(options, role), role.replace("_", "-")
+    for role in (*columns.USUAL_NAMES, "others_total", "payoff", "keep"):
+        given = "withdrawal" if role == "contribution" and options.withdrawal else role
+        value, option = getattr(options, given), given.replace("_", "-")
+        if role == "contribution" and value and _is_only_a_stem(table, value):
+            raise DataError(
+                f"--{option} {value}: there are only numbered columns of that name, and the rounds "
+                f"have a column of their own. Make one row per person and round. {wide.RECIPE}"
+            )
         if role in GAME and (number := _number(value, option)) is not None:
             numbers[role] = number
         elif value:
@@ -61,8 +67,9 @@ def settle(
         elif role in fixed and set(fixed[role]) <= set(table):
             found[role] = fixed[role]
     taken = [name for role, names in found.items() if role != "keep" for name in names]
+    others_known = options.group or options.others_total
     for role in columns.USUAL_NAMES:
-        if role in found or role in numbers or (role == "others" and options.group):
+        if role in found or role in numbers or (role == "others" and others_known):
             continue
         own_name = "own" if role == "contribution" else role
         # In pggirl's own layout, the user's original columns follow under their usual names.
@@ -73,16 +80,30 @@ def settle(
         )
     missing = [role for role in ("participant", "round", "contribution") if not found[role]]
     if missing:
+        usual = columns.USUAL_NAMES["contribution"]
+        stems = [stem for stem in usual if wide.numbered_columns(table, stem)]
         raise DataError(
-            f"No column was recognised as the {' or the '.join(missing)}. Choose with "
-            f"{' and '.join('--' + role for role in missing)} among: {examples(list(table), 40)}."
+            f"With a column per round, give --contribution {stems[0]}. If the numbers in the names "
+            f"are not rounds, make one row per person and round. {wide.RECIPE}"
+            if stems and {"round", "contribution"} <= set(missing)
+            else f"No column was recognised as the {' or the '.join(missing)}. Choose with "
+            f"{' and '.join('--' + role for role in missing)} among: {examples(list(table), 40)}. "
+            f"The table needs one row per person and round. {wide.RECIPE}"
         )
-    if not (found["group"] or found.get("others")):
+    has_size = "group_size" in numbers or found["group_size"]
+    if options.others_total and not has_size:
+        raise DataError("The others' total needs --group-size, to give their mean.")
+    if not (found["group"] or found.get("others") or has_size):
         raise DataError(
-            "The others' mean needs --group or --others. The columns are "
-            f"{examples(list(table), 40)}."
+            "The others' mean needs --group, --others or --others-total, or --group-size if all "
+            f"are one group. The columns are {examples(list(table), 40)}. {wide.RECIPE}"
         )
     return Roles(found, numbers, tidy, by_session=bool(options.session) or "session" in fixed)
+
+
+def _is_only_a_stem(table: pd.DataFrame, name: str) -> bool:
+    plain = columns.field_of(name) in map(columns.field_of, table)
+    return not plain and bool(wide.numbered_columns(table, name))
 
 
 def _number(value: float | str | None, option: str) -> float | None:

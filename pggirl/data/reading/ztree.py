@@ -7,7 +7,7 @@ import pandas as pd
 
 from pggirl.core.errors import DataError
 from pggirl.data.reading import columns
-from pggirl.data.reading.options import ReaderOptions
+from pggirl.data.reading.options import ReaderOptions, listed
 from pggirl.data.reading.report import ReadingReport, examples
 
 # Marks a table as z-Tree's until `prepare` gives these two columns their public names.
@@ -36,7 +36,7 @@ def subjects(rows: Iterable[Sequence[Any]]) -> pd.DataFrame:
             cells = {
                 name: None if cell == "-" else cell
                 for name, cell in zip(header, row[3:], strict=False)
-                if name
+                if name not in (None, "")
             }
             records[number] = {SESSION: row[0], TREATMENT: row[1], **cells}
     if not records:
@@ -53,30 +53,72 @@ def prepare(
         f"ztree_{name}" if name in taken else name for name in ("session", "treatment")
     )
     table = table.rename(columns={SESSION: session, TREATMENT: treatment})
-    if options.ztree_treatment is not None:
-        chosen = table[treatment] == str(options.ztree_treatment)
-        if not chosen.any():
-            raise DataError(
-                f"--ztree-treatment {options.ztree_treatment}: the treatments are "
-                f"{examples(table[treatment], 20)}."
-            )
-        table = table[chosen].dropna(axis=1, how="all")
-    variable = columns.find_all(table, options.contribution, "contribution") or columns.recognise(
-        table, "contribution", [], False
-    )
+    option = "withdrawal" if options.withdrawal else "contribution"
+    variable = columns.find_all(table, options.choice, option)
+    if not variable:
+        # The chosen treatment settles it if others have a variable of a similar name.
+        named = table[treatment] == str(options.ztree_treatment)
+        part = table[named].dropna(axis=1, how="all") if named.any() else table
+        variable = columns.recognise(part, "contribution", [], False)
     if variable:
-        table = table[
-            table[variable[0]].notna().groupby([table[session], table[treatment]]).transform("any")
-        ]
-        several = table.groupby(session)[treatment].nunique().max() > 1
-        if several and not (options.phase or options.where):
-            raise DataError(
-                f"Treatments {examples(table[treatment], 20)} all hold {variable[0]}. Choose one "
-                f"with --ztree-treatment, or take them as phases with --phase {treatment}."
-            )
+        games = [table[session], table[treatment]]
+        holds = table[variable[0]].notna().groupby(games).transform("any")
+        if not (used := holds.groupby(level=0).any()).all():
+            raise DataError(f"{used.idxmin()} has no values of {variable[0]}. Check the file.")
+        table = table[holds]
+        table = _chosen(table, session, treatment, variable[0], options, report)
     report.understood.append(f"z-Tree, subjects table, treatment {examples(table[treatment], 20)}.")
     if options.rounds is None and (pd.to_numeric(table["Period"], errors="coerce") < 1).any():
         report.warnings.append(
             "z-Tree numbers practice periods below 1. Leave them out with --rounds 1:."
         )
     return table, {"session": [session], "participant": ["Subject"], "round": ["Period"]}
+
+
+def _chosen(
+    table: pd.DataFrame,
+    session: str,
+    treatment: str,
+    variable: str,
+    options: ReaderOptions,
+    report: ReadingReport,
+) -> pd.DataFrame:
+    """Treatments are numbered as they ran, so a restart shifts the numbers in one session."""
+    sessions = dict(list(table.groupby(session, sort=False)))
+    periods = [
+        rows.groupby(treatment, sort=False)["Period"].nunique() for rows in sessions.values()
+    ]
+    overview = "; ".join(
+        f"{rows.index[0][0]} has " + ", ".join(f"{k} ({n} periods)" for k, n in counts.items())
+        for rows, counts in zip(sessions.values(), periods, strict=True)
+    )
+    overview = f"Treatments that hold {variable}: {overview}."
+    longest = ",".join(counts[::-1].idxmax() for counts in periods)
+    for_each = f"Give one number for each file, in their order, such as --ztree-treatment {longest}"
+    shifted = len({tuple(counts.index) for counts in periods}) > 1
+    wanted = [n.strip() for text in listed(options.ztree_treatment) for n in text.split(",")]
+    if not wanted:
+        several = max(map(len, periods)) > 1
+        if several and not (options.phase or options.where):
+            remedy = for_each if shifted else "Choose one with --ztree-treatment"
+            raise DataError(f"{overview} {remedy}, or take them all with --phase {treatment}.")
+        if several and shifted:
+            report.warnings.append(f"The files number their treatments differently. {overview}")
+        return table
+    numbers = wanted * len(sessions) if len(wanted) == 1 else wanted
+    if len(numbers) != len(sessions):
+        raise DataError(f"--ztree-treatment takes one number, or one for each file. {overview}")
+    lengths = [counts.get(number) for counts, number in zip(periods, numbers, strict=True)]
+    if None in lengths:
+        lacking = list(sessions.values())[lengths.index(None)].index[0][0]
+        raise DataError(
+            f"{lacking} has no {variable} in treatment {numbers[lengths.index(None)]}. {overview}"
+            + f" {for_each}." * (len(sessions) > 1)
+        )
+    if shifted and len(wanted) == 1:
+        doubt = f"A restart may have shifted the numbers. {overview} {for_each}."
+        if len(set(lengths)) > 1:
+            raise DataError(doubt)
+        report.warnings.append(doubt)
+    chosen = table[treatment] == table[session].map(dict(zip(sessions, numbers, strict=True)))
+    return table[chosen].dropna(axis=1, how="all")

@@ -1,0 +1,54 @@
+"""Reading a user's files when one of them may be the paper's own, known by its checksum."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from pggirl.core.panel import Panel
+from pggirl.data import hausladen, registry
+from pggirl.data.reading import reader
+from pggirl.data.reading.loading import Source
+
+_PLAY = ["participant", "round", "own", "others"]
+
+
+def read_files(sources: Sequence[Source], **options: Any) -> tuple[reader.Reading, bool]:
+    """The reading, and whether it is of the paper's file.
+
+    That file gets its groups, and the game's parameters unless they are given. `others` stays as
+    published; `others_tokens`, which payoffs use, is the true mean.
+    """
+    reading, path = reader.read(sources, **options), sources[0]
+    paper = registry.entries()[registry.PAPER_DATA]
+    if len(sources) > 1 or not isinstance(path, str | Path) or not paper.matches(Path(path)):
+        return reading, False
+    frame = reading.panel.to_frame()
+    known = frame[_PLAY].merge(hausladen.read(Path(path)).to_frame(), how="left", on=_PLAY)
+    if known["group"].isna().any():  # the options gave the columns other roles
+        return reading, False
+    facts = known.drop(columns=_PLAY).assign(mpcr=hausladen.MPCR)
+    panel = reading.panel.assign(**{name: facts[name] for name in facts if name not in frame})
+    panel = panel.assign(
+        others_tokens=hausladen.corrected(panel).others * panel.column("endowment")
+    )
+    report = reading.report
+    report.warnings = [text for text in report.warnings if "wrongly scaled" not in text]
+    report.understood.append(
+        "This is the file of Hausladen et al. Its groups are recovered. Its others' column is "
+        "three quarters of their mean, and is corrected for payoffs."
+    )
+    return reading._replace(panel=panel), True
+
+
+def is_whole(panel: Panel, published: Panel) -> bool:
+    """Whether the options left all of the published panel, and agree with its game."""
+    return bool(
+        panel.n_observations == published.n_observations
+        and np.array_equal(panel.units, published.units)
+        and (panel.column("mpcr") == hausladen.MPCR).all()
+        and (panel.column("group_size") == hausladen.GROUP_SIZE).all()
+        # An endowment of 1 only says that the file holds shares.
+        and np.isin(panel.column("endowment"), [1, hausladen.ENDOWMENT]).all()
+    )

@@ -1,0 +1,173 @@
+"""All sources as one long table of text, and the roles of its columns."""
+
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from pggirl.core.errors import DataError
+from pggirl.data.reading import cells, columns, files, otree, wide, ztree
+from pggirl.data.reading.options import ReaderOptions
+from pggirl.data.reading.report import ReadingReport
+from pggirl.data.reading.roles import Roles, settle
+
+Source: TypeAlias = str | Path | pd.DataFrame
+
+_SUMMARY = re.compile(
+    r"(grand |overall )?(means?|averages?|avg|totals?|sum|median|sd|std\.? ?dev\.?):?",
+    re.IGNORECASE,
+)
+# How many rows of statistics may follow a table, and how far they may be rounded.
+_MOST_SUMMARIES, _ROUNDED = 6, 0.051
+
+
+class Loaded(NamedTuple):
+    """Cells as text, indexed by (source, row, serial number)."""
+
+    table: pd.DataFrame
+    labelled: pd.DataFrame  # the same, with Stata's and SPSS's value labels for numbers
+    roles: Roles
+    padded: bool  # the layout has blanks for rounds that were never part of the game
+
+
+def load(
+    source: Source | Sequence[Source], options: ReaderOptions, report: ReadingReport
+) -> Loaded:
+    """Read, reshape and stack the sources."""
+    tables: dict[str, pd.DataFrame] = {}
+    per_round, fixed = False, {}
+    for name, raw, origin in _raw_tables(source, options, report):
+        files.require_few_rows(len(raw))
+        table = _as_text(raw, name)
+        if otree.is_export(table):
+            table = otree.to_long(table, options, report)
+        elif wide.is_per_round(table, options):
+            table, per_round = wide.to_long(table, options), True
+            report.understood.append(f"{options.choice} has a column per round.")
+        # The same column may be spelled differently in another file.
+        spelled = {columns.simplified(c): c for earlier in tables.values() for c in earlier}
+        table = table.rename(
+            columns={
+                c: spelled.get(columns.simplified(c), c) for c in table if c not in spelled.values()
+            }
+        )
+        tables[name] = table.assign(**{k: v for k, v in origin.items() if k not in table})
+        if "sheet" in origin and columns.simplified(options.phase) != "sheet":
+            fixed = {"session": ["sheet"]}
+    table = pd.concat(tables)
+    files.require_few_rows(len(table))
+    # A wide row gives several rounds, so a third level makes the index unique.
+    table = table.set_index(pd.RangeIndex(len(table)), append=True)
+    labels = table.filter(like=cells.LABELLED)
+    table = table.drop(columns=labels.columns)
+
+    if is_otree := otree.is_export(table):
+        fixed |= otree.fixed_roles(table)
+    elif options.app:
+        raise DataError("--app is for oTree exports, and this is none. Drop the option.")
+    if ztree.SESSION in table:
+        table, fixed = ztree.prepare(table, options, report)
+    elif options.ztree_treatment is not None:
+        raise DataError(
+            "--ztree-treatment is for z-Tree session files, and this is none. Drop the option."
+        )
+    roles = settle(table, options, fixed, prefixes=is_otree)
+    choice = roles["contribution"][0]
+    for name, part in tables.items():
+        if choice not in part:
+            raise DataError(
+                f"{name} has no column {choice}. Give files with the same columns. {wide.RECIPE}"
+            )
+    report.understood = list(dict.fromkeys([*report.understood, f"Columns: {roles}."]))
+    if not roles.tidy:
+        table = _without_summaries(table, roles, report)
+    named = {name: labels.get(name + cells.LABELLED) for name in table}
+    labelled = table.assign(**{k: v.fillna(table[k]) for k, v in named.items() if v is not None})
+    return Loaded(table, labelled, roles, padded=is_otree or per_round)
+
+
+def _raw_tables(
+    source: Source | Sequence[Source], options: ReaderOptions, report: ReadingReport
+) -> Iterator[tuple[str, pd.DataFrame, dict[str, str]]]:
+    """Each table with its name, and the columns that say where it is from."""
+    sources = [source] if isinstance(source, str | Path | pd.DataFrame) else list(source)
+    if not sources:
+        raise DataError("There is nothing to read. Give at least one file.")
+    paths = [each for each in sources if not isinstance(each, pd.DataFrame)]
+    short = len({Path(path).name for path in paths}) == len(paths)
+    for number, each in enumerate(sources, start=1):
+        if isinstance(each, pd.DataFrame):
+            name, sheets = f"table {number}", {"": files.numbered(each)}
+        else:
+            name = Path(each).name if short else str(each)
+            sheets = files.read_tables(Path(each), options, report)
+        origin = {"file": name} if len(sources) > 1 else {}
+        for sheet, raw in sheets.items():
+            if len(sheets) == 1:
+                yield name, raw, origin
+            else:
+                session = "/".join([*origin.values(), sheet])
+                yield f"{name}, sheet {sheet}", raw, origin | {"sheet": session}
+
+
+def _as_text(raw: pd.DataFrame, name: str) -> pd.DataFrame:
+    """Cells as text, without empty rows, repeated headers, or columns that identify people."""
+    labels = ["" if pd.isna(label) else str(label).strip() for label in raw.columns]
+    found: dict[str, pd.Series] = {}
+    headings: dict[str, str] = {}
+    for position, (heading, (_, values)) in enumerate(zip(labels, raw.items(), strict=True)):
+        if columns.is_private(heading):
+            continue
+        column, label = cells.as_text(values), heading or f"column {position + 1}"
+        if label in found and not found[label].equals(column):
+            label = f"{label} "  # the same simplified name, so a role is refused as ambiguous
+        if heading or column.notna().any():
+            found[label], headings[label] = column, columns.simplified(heading)
+    table = pd.DataFrame(found).dropna(how="all")
+    words = list({label for label in labels if re.search(r"[^\W\d]", label)})
+    hits = pd.Index(table.to_numpy(object).ravel(), object).isin(words).reshape(table.shape)
+    is_header = hits.sum(axis=1) > max(1, len(words) / 2)
+    for row, again in table[is_header].fillna("").iterrows():
+        if list(map(columns.simplified, again)) != list(headings.values()):
+            raise DataError(
+                f"{name}, row {row} is a second header, with other columns or another order. Save "
+                "each part as a file of its own, and give all the files."
+            )
+    if is_header.all():
+        raise DataError(f"{name} has no rows of data. Check that it is the right file.")
+    return table[~is_header]
+
+
+def _without_summaries(table: pd.DataFrame, roles: Roles, report: ReadingReport) -> pd.DataFrame:
+    """Leave out means and totals below a table, which are labelled so or are what they seem."""
+    ids, choice = [*roles["participant"], *roles["round"]], roles["contribution"][0]
+    unwanted = []
+    for _, part in table.groupby(level=0, sort=False):
+        numbers = part.index.get_level_values(1)
+        for number in np.unique(numbers)[:0:-1][:_MOST_SUMMARIES]:
+            rows, above = part[numbers == number], part[numbers < number]
+            row = rows.iloc[0]
+            nameless = row[ids].isna().any()
+            said = (row if nameless else row[ids]).dropna()
+            if any(map(_SUMMARY.fullmatch, said)) or (nameless and _sums_up(row, above, choice)):
+                unwanted += list(rows.index)
+                report.understood.append(
+                    f"{cells.place(rows.index[0])} is a row of means or totals, and is left out."
+                )
+            elif pd.notna(row[choice]):
+                break
+    return table.drop(unwanted) if unwanted else table
+
+
+def _sums_up(row: pd.Series, above: pd.DataFrame, choice: str) -> bool:
+    def numbers(texts: pd.Series) -> pd.Series:
+        return pd.to_numeric(texts.astype(str).str.replace(",", "."), errors="coerce")
+
+    # A real row that lacks one id still has its other cells.
+    if pd.isna(row[choice]) or row.isna().sum() < 2:
+        return False
+    gaps = numbers(above[choice]).agg(["mean", "sum"]) - numbers(row[[choice]]).iloc[0]
+    return bool((gaps.abs() < _ROUNDED).any())

@@ -1,0 +1,67 @@
+"""Which games and which people the user wants."""
+
+import pandas as pd
+
+from pggirl.data.reading import cells, columns, otree, play
+from pggirl.data.reading.loading import Loaded
+from pggirl.data.reading.options import Condition, ReaderOptions
+from pggirl.data.reading.report import ReadingReport, examples
+
+
+def chosen_games(
+    frame: pd.DataFrame, loaded: Loaded, options: ReaderOptions, report: ReadingReport
+) -> pd.DataFrame:
+    """Apply `where` and `rounds`."""
+    first, last = options.round_range()
+    frame = report.drop(
+        frame, (frame["round"] < first) | (frame["round"] > last), "outside --rounds"
+    )
+    if not (conditions := options.conditions("where")):
+        return frame
+    tests = [_meets(loaded, condition, "where") for condition in conditions]
+    chosen = pd.concat(tests, axis=1).all(axis=1)[frame.index]
+    if "group" in frame:
+        # Ids that also occur among the chosen rows belong to another game, not to a split group.
+        keys = [*play.series_keys(frame), "round"]
+        elsewhere = ~chosen & chosen.groupby([frame[k] for k in keys]).transform("any").eq(True)
+        meetings = [frame.loc[~elsewhere, k] for k in play.meeting_keys(frame)]
+        if (mixed := chosen[~elsewhere].groupby(meetings).nunique() > 1).any():
+            report.warnings.append(
+                f"--where splits {mixed.sum():,} group-rounds, whose others' mean then covers the "
+                "chosen members only. To drop people but keep their effect on partners, use "
+                "--exclude."
+            )
+    used = chosen.groupby(level=0).any()
+    if used.any() and not used.all():
+        report.warnings.append(f"--where selects nothing from {examples(list(used.index[~used]))}.")
+    return report.drop(frame, ~chosen, "not selected by --where")
+
+
+def wanted_people(
+    frame: pd.DataFrame, loaded: Loaded, options: ReaderOptions, report: ReadingReport
+) -> pd.DataFrame:
+    """Apply `exclude`, and drop demos and bots unless asked for. Bots mark the rest as simulated."""
+    table = loaded.table
+    for condition in options.conditions("exclude"):
+        met = _meets(loaded, condition, "exclude")[frame.index]
+        unwanted = met.groupby(frame["participant"]).transform("any")
+        frame = report.drop(frame, unwanted, f"--exclude {condition.column}")
+    asked = [
+        columns.find(table, condition.column, "where") for condition in options.conditions("where")
+    ]
+    for name, words in [(otree.DEMO, "demo sessions"), (otree.BOT, "bots")]:
+        marked = otree.flag(table, name)[frame.index]
+        if marked.any() and (marked.all() or name in asked):
+            report.understood.append(
+                f"{marked.sum():,} of {len(marked):,} rows are from {words}, and are kept."
+            )
+        else:
+            frame = report.drop(frame, marked, words)
+    marks = [otree.BOT, *(name for name in table if columns.simplified(name) == "simulated")]
+    simulated = any(otree.flag(table, name)[frame.index].any() for name in marks)
+    return frame.assign(simulated=True) if simulated else frame
+
+
+def _meets(loaded: Loaded, condition: Condition, option: str) -> pd.Series:
+    name = columns.find(loaded.table, condition.column, option)
+    return cells.meets(loaded.table[name], loaded.labelled[name], condition, option)

@@ -1,0 +1,63 @@
+"""Zeros that look like free riding, but that probably nobody chose."""
+
+import pandas as pd
+
+from pggirl.data.reading import otree
+from pggirl.data.reading.play import meeting_keys
+from pggirl.data.reading.report import examples
+from pggirl.data.reading.roles import Roles
+
+# A round of zeros is suspect if it is less likely than this, going by the round next to it.
+UNLIKELY = 0.01
+
+
+def idle_groups(frame: pd.DataFrame, table: pd.DataFrame, roles: Roles) -> str | None:
+    """A warning about people who only ever have 0, in a group of their own that is no usual one."""
+    if "group" not in frame:
+        return None
+    members = frame.groupby(meeting_keys(frame))["own"]
+    size, idle = members.transform("size"), members.transform("max") == 0
+    if idle.all():
+        return None
+    odd = ~size.isin(size[~idle].unique())
+    if otree.is_export(table) and roles["group"]:  # where oTree parks those who wait for a group
+        odd |= table.loc[frame.index, roles["group"][0]] == "1"
+    suspect = (idle & odd).groupby(frame["participant"]).transform("all")
+    if not suspect.any():
+        return None
+    name = roles["participant"][-1]
+    ids = table.loc[frame.index, name]
+    remedy = (
+        "empty their contributions"
+        if ids[~suspect].isin(ids[suspect]).any()
+        else f'give --where "{name}!={",".join(ids[suspect].unique())}"'
+    )
+    return (
+        f"{examples(frame.loc[suspect, 'participant'])} have 0 in every round, as do all their "
+        f"partners, in a group of {size[suspect].iloc[0]}. If they were never matched, {remedy}."
+    )
+
+
+def idle_rounds(frame: pd.DataFrame, table: pd.DataFrame, roles: Roles) -> str | None:
+    """A warning about rounds in which a whole session suddenly has 0."""
+    games = table.loc[frame.index, roles["session"]].assign(phase=frame.get("phase", ""))
+    zero = (frame["own"] == 0).groupby([*(games[name] for name in games), frame["round"]])
+    share = zero.mean()
+    levels = list(range(games.shape[1]))
+    nearby = share.where(share < 1).groupby(level=levels).ffill().groupby(level=levels).bfill()
+    suspect = (share == 1) & (nearby ** zero.size() < UNLIKELY)
+    if not suspect.any():
+        return None
+    rounds = share.index.get_level_values("round")
+    idle, played = rounds[suspect], rounds[~suspect]
+    session = f" of session {suspect.idxmax()[0]}" if roles["session"] else ""
+    # --rounds acts on all sessions, so it is offered only if it spares every other round.
+    remedy = (
+        "empty those contributions"
+        if ((idle >= played.min()) & (idle <= played.max())).any()
+        else f"give --rounds {played.min():g}:{played.max():g}"
+    )
+    return (
+        f"Everybody has 0 in round {idle[0]:g}{session}"
+        f"{f', and in {len(idle) - 1} more' * (len(idle) > 1)}. If that was never played, {remedy}."
+    )
