@@ -1,5 +1,7 @@
 """When does a player change most?"""
 
+from collections.abc import Iterable
+
 import numpy as np
 import pandas as pd
 
@@ -17,15 +19,16 @@ def switching_weights(panel: Panel, ties: str) -> Floats:
 
     `ties="first"` takes the earliest of equal changes, and so puts people who never change in the
     second round. `ties="shared"` splits a person between equal changes, and gives those nothing.
+    No change is measured across a missed round.
     """
     require_choice("ties", ties, TIE_RULES)
-    weights = np.zeros((len(panel), panel.lengths.max() - 1))
-    for row, own in zip(weights, panel.split(panel.own), strict=True):
-        # Rounded, so that changes of equally many tokens tie.
-        change = np.abs(np.diff(own)).round(9)
-        if ties == "first" and len(change):
+    weights = np.zeros((len(panel), panel.horizons.max() - 1))
+    # Rounded, so that changes of equally many tokens tie.
+    changes = np.nan_to_num(np.abs(np.diff(panel.grid(panel.own))).round(9), nan=-1)
+    for row, change in zip(weights, changes, strict=True):
+        if ties == "first" and (change >= 0).any():
             row[change.argmax()] = 1
-        elif change.any():
+        elif (change > 0).any():
             largest = np.flatnonzero(change == change.max())
             row[largest] = 1 / len(largest)
     return weights
@@ -42,9 +45,12 @@ def switching_points(panel: Panel) -> pd.DataFrame:
 
 
 def best_steps(panel: Panel) -> pd.DataFrame:
-    """The single step that fits each series best: its first round, its depth, and its R²."""
+    """The single step that fits each series best: its first round, its depth, and its R².
+
+    A step that falls in a gap is dated to the first round seen after it.
+    """
     rows = []
-    for own in panel.split(panel.own):
+    for own, steps in zip(panel.split(panel.own), panel.split(panel.steps), strict=True):
         before = np.arange(1, len(own))
         lead = np.cumsum(own - own.mean())[:-1]
         explained = lead**2 * len(own) / (before * (len(own) - before))
@@ -53,7 +59,7 @@ def best_steps(panel: Panel) -> pd.DataFrame:
             continue
         cut = explained.argmax() + 1
         depth = own[:cut].mean() - own[cut:].mean()
-        rows.append((cut + 1, depth, explained.max() / (own.var() * len(own))))
+        rows.append((steps[cut] + 1, depth, explained.max() / (own.var() * len(own))))
     return pd.DataFrame(rows, columns=["round", "depth", "fit"])
 
 
@@ -68,6 +74,7 @@ def is_deep_step(steps: pd.DataFrame) -> Flags:
     return ((steps["depth"] >= SWITCH_DEPTH) & (steps["fit"] >= SWITCH_FIT)).to_numpy()
 
 
-def roughness(paths: list[Floats]) -> Floats:
-    """Each path's mean absolute change per round."""
-    return np.array([np.abs(np.diff(path)).mean() if len(path) > 1 else 0.0 for path in paths])
+def roughness(paths: Iterable[Floats]) -> Floats:
+    """Each path's mean absolute change between adjacent rounds. NaN marks a missed round."""
+    changes = [np.abs(np.diff(path)) for path in paths]
+    return np.array([np.nanmean(each) if np.isfinite(each).any() else 0.0 for each in changes])

@@ -13,6 +13,7 @@ from pggirl.core.panel import Panel, require_panel
 from pggirl.core.resources import ROOT
 from pggirl.data.hausladen import GROUP_SIZE
 from pggirl.methods.warping.dtw import dtw_matrix
+from pggirl.methods.warping.series import SeriesSet
 
 REFERENCE = ROOT / "data" / "paper_types.json"
 FORMAT_VERSION = 1
@@ -30,13 +31,13 @@ def assign_paper_types(
 
     The published others' column is three quarters of the others' mean, so yours is scaled likewise
     first, unless `published_scale` says that it already is. The distance is divided by the root of
-    the longer series' length. `poor_match` marks one that is larger than for 95% of the paper's
-    own participants.
+    the longer game's length. `poor_match` marks one that is larger than for 95% of the paper's
+    own participants. Rounds that a person missed are left out of the barycentres too.
     """
     require_panel(panel)
     reference = json.loads(REFERENCE.read_text("utf-8"))
     centres = np.array(reference["barycentres"])
-    if warn and (panel.lengths != centres.shape[1]).any():
+    if warn and (panel.horizons != centres.shape[1]).any():
         warnings.warn(OTHER_HORIZON, PggirlWarning, stacklevel=2)
     distances = _distances(panel, centres, 1.0 if published_scale else PUBLISHED_SCALE)
     nearest = distances.argmin(axis=1)
@@ -66,9 +67,10 @@ def make_reference() -> dict[str, Any]:
 
 
 def _distances(panel: Panel, centres: Floats, scale: float) -> Floats:
-    series = panel.split(np.column_stack([panel.own, scale * panel.others]))
+    played = SeriesSet.from_panel(panel)
+    series = SeriesSet(played.values * [1, scale], played.lengths)
     return (
-        dtw_matrix(series, centres) / np.sqrt(np.maximum(panel.lengths, centres.shape[1]))[:, None]
+        dtw_matrix(series, centres) / np.sqrt(np.maximum(panel.horizons, centres.shape[1]))[:, None]
     )
 
 

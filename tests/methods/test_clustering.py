@@ -1,14 +1,21 @@
 import pickle
+from itertools import combinations
 
 import numpy as np
 import pytest
 from sklearn.base import clone
-from sklearn.metrics import adjusted_rand_score
+from sklearn.metrics import adjusted_rand_score, homogeneity_score
+from sklearn.model_selection import GridSearchCV, KFold, cross_val_score
+from tslearn.metrics import cdist_dtw
 
+import pggirl
 from pggirl import DataError, DTWClustering, Panel, ParameterError
+from pggirl.methods.clustering.default import default_clustering
 from pggirl.methods.clustering.profiles import cluster_profiles, shared_cluster_rates
+from pggirl.methods.clustering.spectral import affinity_to
 
 PRINTED_DIGIT = 0.005
+SEEDS_AGREE = 0.9
 
 
 def planted(rng):
@@ -55,10 +62,86 @@ def test_a_disconnected_graph_still_gives_k_clusters(rng):
         assert len(set(DTWClustering(k, bandwidth=0.01).fit(series).labels_)) == k
 
 
-@pytest.mark.parametrize("wrong", [{"n_clusters": 0}, {"algorithm": "x"}, {"bandwidth": -1}])
+@pytest.mark.parametrize(
+    "wrong", [{"n_clusters": 0}, {"affinity": "x"}, {"algorithm": "x"}, {"bandwidth": -1}]
+)
 def test_impossible_settings(simulated, wrong):
     with pytest.raises(ParameterError, match=next(iter(wrong))):
         DTWClustering(**wrong).fit(simulated)
+
+
+@pytest.mark.parametrize("n", [5, 40, 120])
+def test_local_affinity_by_its_definition(rng, n):
+    distances = pggirl.dtw_matrix(rng.integers(0, 3, (n, 4)))
+    scales = [sorted(row[row > 0])[: max(7, n // 10)][-1] for row in distances]
+    expected = np.exp(-(distances**2) / np.outer(scales, scales))
+    np.testing.assert_allclose(affinity_to(distances, "local", "std")(distances), expected)
+
+
+@pytest.mark.parametrize("n_landmarks", [None, 80])
+def test_outliers_do_not_lump_the_others_together(rng, n_landmarks):
+    kinds = np.repeat([0, 1, 2], 50)
+    low = 0.05 * kinds[:, None] + 0.03 * rng.random((150, 6))
+    own = np.vstack([low, rng.random((6, 6))])
+    template = DTWClustering(n_landmarks=n_landmarks)
+    model = default_clustering(Panel.from_arrays(own, 0 * own), template)
+    assert homogeneity_score(kinds, model.labels_[:150]) == pytest.approx(1)
+
+
+def test_the_default_number_follows_the_sample(simulated):
+    def number(panel, **limits):
+        return default_clustering(panel, DTWClustering(), **limits).n_clusters
+
+    assert [number(simulated[:n]) for n in (120, 45, 12, 1)] == [6, 4, 1, 1]
+    assert (number(simulated, max_clusters=8), number(simulated, min_size=40)) == (8, 3)
+    assert number(simulated.assign(own=simulated.owner % 3 / 2, others=0.0)) == 3
+
+
+def test_default_clusters_do_not_hang_on_the_seed(simulated):
+    fits = [default_clustering(simulated, DTWClustering(random_state=seed)) for seed in range(4)]
+    for a, b in combinations(fits, 2):
+        assert adjusted_rand_score(a.labels_, b.labels_) >= SEEDS_AGREE
+
+
+def test_names_are_distinct_and_true():
+    named = {
+        "near zero, steady (others give 10%)": ([0] * 6, 0.1),
+        "near zero, steady (others give 60%)": ([0] * 6, 0.6),
+        "low, slowly falling": ([0.2, 0.2, 0.1, 0.1, 0, 0], 0),
+        "low, ending higher, uneven": ([0, 0.3, 0.1, 0.1, 0, 0.35], 0),
+        "middling, falling": ([1, 1, 1, 0, 0, 0], 0),
+        "middling, volatile": ([1, 0, 0, 0, 0, 1], 0),
+        "near full, steady (cluster 7)": ([1] * 6, 1),
+        "near full, steady (cluster 8)": ([1] * 6, 1),
+    }
+    own, others = zip(*named.values(), strict=True)
+    panel = Panel.from_arrays(list(own), [[each] * 6 for each in others])
+    assert list(cluster_profiles(panel, np.arange(8))["name"]) == list(named)
+    opposed = Panel.from_arrays([[0, 0.5, 1], [1, 0.5, 0]], np.zeros((2, 3)))
+    assert cluster_profiles(opposed, np.array([0, 0]))["name"][0] == "middling, mixed trends"
+
+
+@pytest.mark.parametrize("use", [DTWClustering(2).fit, pggirl.dtw_matrix, pggirl.cluster_indices])
+@pytest.mark.parametrize("n", [4, 30])
+def test_a_distance_matrix_is_not_taken_for_series(simulated, use, n):
+    with pytest.raises(DataError, match="distances=matrix"):
+        use(pggirl.dtw_matrix(simulated[:n]))
+
+
+@pytest.mark.parametrize("series", [[[0, 1], [1, 0]], 1 - np.eye(4), (1 - np.eye(9))[:, :, None]])
+def test_series_that_only_look_like_distances(series):
+    assert pggirl.dtw_matrix(series)[0, 1] > 0
+
+
+def test_scikit_learn_scores_a_panel(simulated):
+    panel, folds = simulated, KFold(3, shuffle=True, random_state=0)
+    expected = []
+    for train, test in folds.split(np.arange(len(panel))):
+        centres = DTWClustering(3).fit(panel.take(train)).barycentres_
+        expected.append(-np.mean(cdist_dtw(panel.take(test).series(), centres).min(axis=1) ** 2))
+    assert cross_val_score(DTWClustering(3), panel, cv=folds) == pytest.approx(expected)
+    search = GridSearchCV(DTWClustering(), {"n_clusters": [1, 2, 3]}, cv=folds).fit(panel)
+    assert search.best_params_ == {"n_clusters": 3}
 
 
 def test_shared_cluster_rates_by_counting_pairs(simulated, rng):

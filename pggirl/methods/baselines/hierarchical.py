@@ -8,11 +8,11 @@ from scipy.spatial.distance import cdist
 from sklearn.base import ClusterMixin
 from sklearn.utils.validation import check_is_fitted
 
-from pggirl.core.arrays import Ints
+from pggirl.core.arrays import Floats, Ints
 from pggirl.core.errors import require_integer
 from pggirl.core.panel import Panel, require_panel
 from pggirl.methods.clustering import partitions
-from pggirl.methods.clustering.profiles import by_rising_mean
+from pggirl.methods.clustering.profiles import by_rising_mean, path_means, whole_paths
 from pggirl.methods.estimator import Estimator, report
 from pggirl.methods.warping.dtw import require_memory
 from pggirl.methods.warping.series import SeriesSet
@@ -22,7 +22,8 @@ class ManhattanWard(ClusterMixin, Estimator):
     """Ward's recurrence on Manhattan distances between paths of contributions.
 
     Ward's criterion is a variance only for Euclidean distances, so this is a heuristic. It does
-    not iterate, and always ends. The paths must be of equal length.
+    not iterate, and always ends. The games must be of equal length. Missed rounds are treated as
+    in `DTWClustering`: two paths are compared on the rounds that they share.
 
     Parameters
     ----------
@@ -54,21 +55,24 @@ class ManhattanWard(ClusterMixin, Estimator):
         require_panel(panel)
         require_integer("n_clusters", self.n_clusters, 1)
         require_integer("n_resamples", self.n_resamples, 1)
-        series = SeriesSet.of(panel.series(["own"]))
+        series = SeriesSet.from_panel(panel, ["own"])
         series.require_equal_lengths("Cut them to the same rounds, or use DTWClustering.")
         require_memory(len(panel), len(panel), copies=3)
-        paths = series.values[:, :, 0]
         # Rounded, so that merges that tie in tokens do not depend on rounding error.
-        distances = cdist(paths, paths, "cityblock").round(12)
+        distances = _manhattan(series).round(12)
 
         def cluster(rows: Ints) -> Ints:
             part, k = distances[np.ix_(rows, rows)], self.n_clusters
+            core = partitions.well_observed(series.coverage[rows])
             found = partitions.guarded_partition(
-                part, k, lambda: partitions.linkage_labels(part, k, "ward")
+                part, core, k, lambda among: partitions.linkage_labels(among, k, "ward")
             )
             return by_rising_mean(found, series.means[rows])
 
-        self._ids, self.labels_ = panel.ids, cluster(np.arange(len(panel)))
+        found = cluster(np.arange(len(panel)))
+        self._ids = panel.ids
+        self.labels_ = by_rising_mean(found, path_means(panel, panel.own, found))
+        paths = whole_paths(panel, panel.own, found)
         self.centres_ = pd.DataFrame(paths).groupby(self.labels_).mean().to_numpy()
         self.silhouette_ = partitions.silhouette(distances, self.labels_)
         self.confidence_, self.stability_ = partitions.resampled_stability(
@@ -94,3 +98,16 @@ class ManhattanWard(ClusterMixin, Estimator):
         """Sizes, means and stability, as text."""
         head = f"Manhattan–Ward on {len(self.labels_):,} series, {self.n_resamples} resamples"
         return report([head], self.estimates())
+
+
+def _manhattan(series: SeriesSet) -> Floats:
+    """Distances on shared rounds, scaled to the whole game; with none shared, between means."""
+    paths, means = series.values[:, :, 0], series.means
+    distances = cdist(paths, paths, "cityblock")
+    for row in np.flatnonzero(~series.complete):
+        apart = np.abs(paths - paths[row])
+        shared = np.isfinite(apart).sum(axis=1)
+        per_round = np.abs(means - means[row])
+        np.divide(np.nansum(apart, axis=1), shared, out=per_round, where=shared > 0)
+        distances[row] = distances[:, row] = per_round * paths.shape[1]
+    return distances

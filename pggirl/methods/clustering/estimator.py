@@ -20,11 +20,18 @@ from pggirl.methods.clustering.kmeans import Partition, dtw_kmeans
 from pggirl.methods.clustering.landmarks import (
     DEFAULT_LANDMARKS,
     EXACT_UP_TO,
+    ROWS_AT_ONCE,
     landmark_labels,
     random_positions,
 )
-from pggirl.methods.clustering.profiles import by_rising_mean
-from pggirl.methods.clustering.spectral import spectral_labels
+from pggirl.methods.clustering.profiles import by_rising_mean, path_means
+from pggirl.methods.clustering.spectral import (
+    AFFINITIES,
+    TUTORIAL_RESTARTS,
+    affinity_to,
+    restarts,
+    spectral_labels,
+)
 from pggirl.methods.estimator import Estimator, report
 from pggirl.methods.warping.dba import dba
 from pggirl.methods.warping.dtw import dtw_matrix, require_memory
@@ -39,6 +46,10 @@ _MATRICES_IN_MEMORY = 5
 class DTWClustering(ClusterMixin, Estimator):
     """Clusters of trajectories that are alike up to shifts in time.
 
+    Series with missed rounds are compared on the rounds that they share; see `dtw_matrix`. The
+    clusters are formed on those seen in three quarters of their game (or in as much as the median
+    series; for k-means, in all of it). Every other series joins its nearest among them.
+
     Parameters
     ----------
     n_clusters : int
@@ -49,9 +60,13 @@ class DTWClustering(ClusterMixin, Estimator):
         "euclidean" compares round by round. It needs equal lengths, as does "kmeans".
     channels : sequence of str
         The panel's columns to compare. Arrays are used whole.
+    affinity : "paper" or "local"
+        The spectral affinity. "paper" is ``exp(−D² / 2σ²)``, which a few outliers can break.
+        "local" is ``exp(−D² / σᵢσⱼ)``, where σᵢ is the distance from series i to its
+        max(7, n/10)-th neighbour that is no duplicate.
     bandwidth : "std", "median" or float
-        σ in the spectral affinity ``exp(−D² / 2σ²)``: the standard deviation of the whole distance
-        matrix, as in the first author's tutorial, the median of its non-zero cells, or a number.
+        σ in the paper's affinity: the standard deviation of the whole distance matrix, as in the
+        first author's tutorial, the median of its non-zero cells, or a number.
     band : int, optional
         The largest shift in rounds; see `dtw`.
     n_init : int
@@ -68,7 +83,7 @@ class DTWClustering(ClusterMixin, Estimator):
     labels_ : array of shape (n,)
         From 0, in order of rising mean contribution. Series at distance zero share a cluster.
     barycentres_ : list of (T, d) arrays
-        The k-means centres; otherwise DBA barycentres, as long as each median participant.
+        The k-means centres; otherwise DBA barycentres, as long as the median member's game.
     inertia_ : float
         Mean squared distance to the own cluster's barycentre.
     landmarks_ : array of positions, or None if the clustering is exact
@@ -92,6 +107,7 @@ class DTWClustering(ClusterMixin, Estimator):
         *,
         metric: str = "dtw",
         channels: Sequence[str] = ("own", "others"),
+        affinity: str = "paper",
         bandwidth: str | float = "std",
         band: int | None = None,
         n_init: int = 10,
@@ -103,6 +119,7 @@ class DTWClustering(ClusterMixin, Estimator):
         self.algorithm = algorithm
         self.metric = metric
         self.channels = channels
+        self.affinity = affinity
         self.bandwidth = bandwidth
         self.band = band
         self.n_init = n_init
@@ -123,16 +140,21 @@ class DTWClustering(ClusterMixin, Estimator):
         series = self.series_of(panel)
         if self.metric == "euclidean" or self.algorithm == "kmeans":
             series.require_equal_lengths('Use metric="dtw" with another algorithm than "kmeans".')
-        self.landmarks_ = self._landmarks(len(series)) if distances is None else None
+        self.landmarks_ = self._landmarks(series) if distances is None else None
         if distances is None:
             distances = self._matrix(series, self.landmarks_)
         elif distances.shape != (len(series), len(series)):
             raise DataError(f"distances must have one row and column per series ({len(series)}).")
-        self._means = series.means
         self._ids = (
             panel.ids if isinstance(panel, Panel) else pd.DataFrame(index=range(len(series)))
         )
-        found, run = self._partition(series, distances, self.landmarks_)
+        n_starts = restarts(self.affinity, len(series))
+        found, run = self._partition(series, distances, self.landmarks_, n_starts)
+        self._means = (
+            path_means(panel, panel.column(self.channels[0]), found)
+            if isinstance(panel, Panel)
+            else series.means
+        )
         self.labels_ = by_rising_mean(found, self._means)
         members = [self.labels_ == label for label in range(self.n_clusters)]
         self.barycentres_ = [
@@ -166,6 +188,10 @@ class DTWClustering(ClusterMixin, Estimator):
         check_is_fitted(self)
         return self.distances_between(self.series_of(panel), self.barycentres_)
 
+    def score(self, panel: SeriesLike, y: None = None) -> float:
+        """Minus the mean squared distance to the nearest barycentre. More clusters score higher."""
+        return -float(np.mean(self.transform(panel).min(axis=1) ** 2))
+
     def stability(self, panel: SeriesLike, n_resamples: int = 100) -> partitions.Stability:
         """Membership confidence and cluster overlap over resamples of the fitted matching groups."""
         check_is_fitted(self)
@@ -176,9 +202,12 @@ class DTWClustering(ClusterMixin, Estimator):
         units = panel.units if isinstance(panel, Panel) else np.arange(len(series))
 
         def recluster(rows: Ints) -> Ints:
-            part, landmarks = series.take(rows), self._landmarks(len(rows))
-            found = self._partition(part, self._matrix(part, landmarks), landmarks)[0]
-            return pd.factorize(found)[0]
+            part = series.take(rows)
+            landmarks = self._landmarks(part)
+            distances = self._matrix(part, landmarks)
+            return pd.factorize(self._partition(part, distances, landmarks, TUTORIAL_RESTARTS)[0])[
+                0
+            ]
 
         return partitions.resampled_stability(
             self.labels_, units, recluster, n_resamples, self.random_state
@@ -226,23 +255,24 @@ class DTWClustering(ClusterMixin, Estimator):
         require_integer("n_init", self.n_init, 1)
         require_choice("algorithm", self.algorithm, ALGORITHMS)
         require_choice("metric", self.metric, METRICS)
+        require_choice("affinity", self.affinity, AFFINITIES)
         if self.n_landmarks not in (None, "auto"):
             require_integer("n_landmarks", self.n_landmarks, self.n_clusters + 1)
             require_choice("With n_landmarks, algorithm", self.algorithm, ["spectral"])
         if self.random_state is not None:
             require_integer("random_state", self.random_state, 0)
 
-    def _landmarks(self, n_series: int) -> Ints | None:
-        count = self.n_landmarks
+    def _landmarks(self, series: SeriesSet) -> Ints | None:
+        count, core = self.n_landmarks, partitions.well_observed(series.coverage)
         if count == "auto":
             count = (
                 DEFAULT_LANDMARKS
-                if n_series > EXACT_UP_TO and self.algorithm == "spectral"
+                if len(series) > EXACT_UP_TO and self.algorithm == "spectral"
                 else None
             )
-        if count is None or int(count) >= n_series:
+        if count is None or int(count) >= len(core):
             return None
-        return random_positions(n_series, int(count), self.random_state)
+        return np.sort(core[random_positions(len(core), int(count), self.random_state)])
 
     def _matrix(self, series: SeriesSet, landmarks: Ints | None) -> Floats:
         among = series if landmarks is None else series.take(landmarks)
@@ -250,41 +280,63 @@ class DTWClustering(ClusterMixin, Estimator):
         return self.distances_between(among)
 
     def _partition(
-        self, series: SeriesSet, distances: Floats, landmarks: Ints | None
+        self, series: SeriesSet, distances: Floats, landmarks: Ints | None, n_starts: int
     ) -> tuple[Ints, Partition | None]:
         """Unordered labels, and the run of DTW k-means if there was one."""
-        k, run = self.n_clusters, None
+        k, run, core = self.n_clusters, None, partitions.well_observed(series.coverage)
         if landmarks is not None:
-            partitions.first_twins(distances, k)
-            if k == 1:
-                return np.zeros(len(series), dtype=np.int64), None
-            chosen = series.take(landmarks)
-            labels = landmark_labels(
-                len(series),
-                lambda rows: self.distances_between(series.take(rows), chosen),
-                distances,
-                k,
-                self.bandwidth,
-                self.random_state,
-            )
-            return partitions.filled(labels, k), None
+            return self._from_landmarks(series, core, distances, landmarks, n_starts), None
+        if self.algorithm.endswith("kmeans"):
+            core = np.flatnonzero(series.complete)
+            if len(core) < min(k, len(series)):
+                raise DataError(
+                    f"k-means forms its {k} clusters on series that missed no round, and there "
+                    f'are {len(core)}. Use algorithm="spectral" or "ward".'
+                )
 
-        def solve() -> Ints:
+        def solve(among: Floats) -> Ints:
             nonlocal run
             if self.algorithm == "spectral":
-                return spectral_labels(distances, k, self.bandwidth, self.random_state)
+                affinity = affinity_to(among, self.affinity, self.bandwidth)
+                return spectral_labels(among, k, affinity, n_starts, self.random_state)
             if self.algorithm in ("ward", "average"):
-                return partitions.linkage_labels(distances, k, self.algorithm)
+                return partitions.linkage_labels(among, k, self.algorithm)
+            whole = series.take(core)
             if self.metric == "euclidean":
                 plain = KMeans(k, n_init=self.n_init, random_state=self.random_state)
-                return plain.fit_predict(series.values.reshape(len(series), -1))
+                return plain.fit_predict(whole.values.reshape(len(whole), -1))
             warp = self.algorithm == "dba-kmeans"
             runs = map_threads(
-                lambda seed: dtw_kmeans(series, distances, k, self.band, warp, seed),
+                lambda seed: dtw_kmeans(whole, among, k, self.band, warp, seed),
                 spawn_seeds(self.random_state, self.n_init),
                 self.n_jobs,
             )
             run = min(runs, key=lambda each: (not each.converged, each.inertia))
             return run.labels
 
-        return partitions.guarded_partition(distances, k, solve), run
+        return partitions.guarded_partition(distances, core, k, solve), run
+
+    def _from_landmarks(
+        self, series: SeriesSet, core: Ints, among: Floats, landmarks: Ints, n_starts: int
+    ) -> Ints:
+        k, chosen = self.n_clusters, series.take(landmarks)
+        partitions.first_twins(among, k)
+        labels = np.zeros(len(series), dtype=np.int64)
+        if k == 1:
+            return labels
+        labels[core] = landmark_labels(
+            len(core),
+            lambda rows: self.distances_between(series.take(core[rows]), chosen),
+            among,
+            k,
+            affinity_to(among, self.affinity, self.bandwidth),
+            n_starts,
+            self.random_state,
+        )
+        partitions.filled(labels[core], k)
+        rest = np.setdiff1d(np.arange(len(series)), core)
+        for start in range(0, len(rest), ROWS_AT_ONCE):
+            rows = rest[start : start + ROWS_AT_ONCE]
+            to_landmarks = self.distances_between(series.take(rows), chosen)
+            labels[rows] = partitions.nearest_labels(to_landmarks, labels[landmarks])
+        return labels

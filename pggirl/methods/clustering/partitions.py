@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.cluster.hierarchy import cut_tree, linkage
+from scipy.constants import golden
 from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import squareform
 from sklearn.metrics import silhouette_score
@@ -14,6 +15,8 @@ from pggirl.core.errors import DataError
 from pggirl.core.parallel import map_tasks, spawn_seeds
 from pggirl.methods.folds import resample_counts
 
+WELL_OBSERVED = 0.75
+
 
 class Stability(NamedTuple):
     """How a partition survives resampling."""
@@ -22,14 +25,47 @@ class Stability(NamedTuple):
     jaccard: Floats  # per cluster: mean overlap with its counterpart
 
 
-def guarded_partition(distances: Floats, n_clusters: int, solve: Callable[[], Ints]) -> Ints:
-    """Exactly `n_clusters` clusters, with series at distance zero together, or a clear error."""
-    first_twin = first_twins(distances, n_clusters)
-    if n_clusters == 1:
-        return np.zeros(len(distances), dtype=np.int64)
-    return filled(
-        first_twin if n_clusters == len(set(first_twin)) else solve()[first_twin], n_clusters
-    )
+def well_observed(coverage: Floats) -> Ints:
+    """Positions of the series that may form clusters, the best observed first.
+
+    They were seen in three quarters of their game, or in as much of it as the median series.
+    """
+    order = np.argsort(-coverage, kind="stable")
+    return order[coverage[order] >= min(WELL_OBSERVED, np.median(coverage))]
+
+
+def guarded_partition(
+    distances: Floats, core: Ints, n_clusters: int, solve: Callable[[Floats], Ints]
+) -> Ints:
+    """Exactly `n_clusters` clusters, with series at distance zero together, or a clear error.
+
+    `solve` gets the distances among the `core`, and every other series joins its nearest there.
+    A series with gaps can be at distance zero from two that differ. With the best observed first
+    in `core`, it follows one of them, and never ties them to each other.
+    """
+    everyone = np.arange(len(distances))
+    among = distances if np.array_equal(core, everyone) else distances[np.ix_(core, core)]
+    twin = first_twins(among, n_clusters)
+    labels, rest = np.zeros(len(distances), dtype=np.int64), np.setdiff1d(everyone, core)
+    if n_clusters > 1:
+        found = twin if n_clusters == len(set(twin)) else solve(among)[twin]
+        labels[core] = filled(found, n_clusters)
+        labels[rest] = nearest_labels(distances[np.ix_(rest, core)], labels[core])
+    return labels
+
+
+def nearest_labels(distances: Floats, labels: Ints) -> Ints:
+    """The label of each row's nearest column.
+
+    A series of one or two rounds is equally near to many. Such rows are dealt out over their
+    nearest, since giving all to the first would fill one cluster with drop-outs.
+    """
+    found = np.empty(len(distances), dtype=np.int64)
+    for row, each in enumerate(distances):
+        tied = labels[np.isclose(each, each.min())]
+        # Multiples of the golden ratio spread evenly over any number of ties.
+        found[row] = np.sort(tied)[int((row + 1) * golden % 1 * len(tied))]
+    return found
 
 
 def first_twins(distances: Floats, n_clusters: int) -> Ints:

@@ -5,10 +5,19 @@ import pandas as pd
 
 from pggirl.core.arrays import Floats, Ints
 from pggirl.core.panel import Panel
+from pggirl.methods.rounds import expected_paths
 
 LOW, HIGH = 0.25, 0.75
 TREND = 0.25
 VOLATILE = 0.15
+# Finer steps, for games in which nearly everyone is low or high.
+NEAR_LIMIT, SLOW_TREND, UNEVEN = 0.05, 0.1, 0.05
+_DETAILS = {
+    "mean_own": "gives",
+    "mean_others": "others give",
+    "first_own": "starts at",
+    "last_own": "ends at",
+}
 
 
 def by_rising_mean(labels: Ints, means: Floats) -> Ints:
@@ -18,35 +27,55 @@ def by_rising_mean(labels: Ints, means: Floats) -> Ints:
     return np.argsort(np.argsort(cluster_means, kind="stable"))[codes]
 
 
-def trajectory_measures(panel: Panel) -> pd.DataFrame:
+def whole_paths(panel: Panel, values: Floats, labels: Ints | None = None) -> Floats:
+    """`expected_paths` within clusters, where no estimate of a share leaves [0, 1]."""
+    paths = expected_paths(panel, values, by=labels)
+    return paths.clip(min(0, values.min()), max(1, values.max()))
+
+
+def path_means(panel: Panel, values: Floats, labels: Ints | None = None) -> Floats:
+    """Each series' mean over its whole game, rounded so that means equal in tokens tie exactly."""
+    return np.nanmean(whole_paths(panel, values, labels), axis=1).round(12)
+
+
+def trajectory_measures(panel: Panel, labels: Ints | None = None) -> pd.DataFrame:
     """Per series: means, first and last contribution, trend and back-and-forth movement.
 
     `decline` is the first third's mean less the last third's. `back_and_forth` is the mean change
-    per round that a later change undoes, so that one clean switch scores zero.
+    per round that a later change undoes, so that one clean switch scores zero. It uses adjacent
+    observed rounds only, and is NaN where gaps leave no two changes to compare. The others are of
+    the whole game, and allow for missed rounds by what the cluster did in them.
     """
-    own, steps, lengths = panel.own, panel.steps, panel.lengths
-    first, last = panel.first("own"), own[np.cumsum(lengths) - 1]
-    third, length = np.repeat(np.maximum(1, lengths // 3), lengths), np.repeat(lengths, lengths)
+    horizons = panel.horizons
+    length, starts = np.repeat(horizons, horizons), np.cumsum(horizons) - horizons
+    steps = np.arange(len(length)) - np.repeat(starts, horizons)
+    in_game = np.arange(horizons.max()) < horizons[:, None]
+    own, others = (whole_paths(panel, each, labels)[in_game] for each in (panel.own, panel.others))
+    third = np.maximum(1, length // 3)
     early_less_late = (1.0 * (steps < third) - (steps >= length - third)) / third
-    movement = panel.totals(np.abs(own - np.roll(own, 1)) * (steps > 0))
+    change = np.nan_to_num(panel.own - panel.lag(panel.own))
+    undone = panel.totals(np.abs(change)) - np.abs(panel.totals(change))
+    measured = panel.complete | (panel.n_decisions > 1)
     columns = {
-        "mean_own": panel.mean_own,
-        "mean_others": panel.totals(panel.others) / lengths,
-        "first_own": first,
-        "last_own": last,
-        "decline": panel.totals(own * early_less_late),
-        "back_and_forth": np.maximum(0, movement - np.abs(last - first))
-        / np.maximum(1, lengths - 1),
+        "mean_own": np.add.reduceat(own, starts) / horizons,
+        "mean_others": np.add.reduceat(others, starts) / horizons,
+        "first_own": own[starts],
+        "last_own": own[starts + horizons - 1],
+        "decline": np.add.reduceat(own * early_less_late, starts),
+        "back_and_forth": np.where(measured, undone / np.maximum(1, panel.n_decisions), np.nan),
     }
     return pd.DataFrame(columns)
 
 
 def cluster_profiles(panel: Panel, labels: Ints) -> pd.DataFrame:
-    """One row per cluster, counted from 1: size, mean measures, and a description in words."""
-    clusters = trajectory_measures(panel).groupby(pd.Series(labels + 1, name="cluster"))
-    table = clusters.mean()
-    table.insert(0, "size", clusters.size())
-    table.insert(0, "name", [_describe(row) for _, row in table.iterrows()])
+    """One row per cluster, counted from 1: size, mean measures, and a name of its own."""
+    measures, cluster = trajectory_measures(panel, labels), pd.Series(labels + 1, name="cluster")
+    table = measures.groupby(cluster).mean()
+    drift = measures["decline"].abs().groupby(cluster).mean()
+    words = table.assign(drift=drift).round(9).apply(_describe, axis=1)
+    names = pd.concat(_told_apart(str(name), alike) for name, alike in table.groupby(words))
+    table.insert(0, "size", cluster.value_counts())
+    table.insert(0, "name", names)
     return table.reset_index()
 
 
@@ -64,10 +93,39 @@ def shared_cluster_rates(panel: Panel, labels: Ints) -> tuple[float, float] | No
 
 
 def _describe(profile: pd.Series) -> str:
-    mean, decline = profile["mean_own"], profile["decline"]
-    words = ["low" if mean < LOW else "high" if mean > HIGH else "middling"]
-    if abs(decline) > TREND:
-        words.append("falling" if decline > 0 else "rising")
-    if profile["back_and_forth"] > VOLATILE:
-        words.append("volatile")
-    return ", ".join(words if len(words) > 1 else [*words, "steady"])
+    mean, decline, undone = profile[["mean_own", "decline", "back_and_forth"]]
+    ends = {"starting": profile["first_own"], "ending": profile["last_own"]}
+    level = {
+        "near zero": mean < NEAR_LIMIT,
+        "low": mean < LOW,
+        "near full": mean > 1 - NEAR_LIMIT,
+        "high": mean > HIGH,
+        "middling": True,
+    }
+    direction = "falling" if decline > 0 else "rising"
+    edge, level_there = max(ends.items(), key=lambda end: abs(end[1] - mean))
+    # Along a straight line, the ends would differ by only one and a half times the decline.
+    is_abrupt = abs(ends["starting"] - ends["ending"]) > TREND * max(1, abs(decline) / SLOW_TREND)
+    trend = {
+        direction: abs(decline) > TREND,
+        f"{edge} {'higher' if level_there > mean else 'lower'}": is_abrupt,
+        f"slowly {direction}": abs(decline) > SLOW_TREND,
+        "mixed trends": profile["drift"] > TREND,
+    }
+    movement = {"volatile": undone > VOLATILE, "uneven": undone > UNEVEN}
+    firsts = (next(filter(each.get, each), None) for each in (level, trend, movement))
+    words = list(filter(None, firsts))
+    is_steady = len(words) == 1 and profile["drift"] <= SLOW_TREND and undone <= UNEVEN
+    return ", ".join([*words, "steady"] if is_steady else words)
+
+
+def _told_apart(name: str, alike: pd.DataFrame) -> pd.Series:
+    """Add the measure that best separates clusters of one name, or failing that their numbers."""
+    if len(alike) == 1:
+        return pd.Series(name, alike.index)
+    percent = (100 * alike[list(_DETAILS)]).round().astype(int)
+    gaps = np.diff(np.sort(percent, axis=0), axis=0).min(axis=0)
+    if not gaps.any():
+        return alike.index.to_series().map(lambda cluster: f"{name} (cluster {cluster})")
+    best = percent.columns[gaps.argmax()]
+    return percent[best].map(lambda share: f"{name} ({_DETAILS[best]} {share}%)")

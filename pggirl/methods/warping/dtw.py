@@ -53,6 +53,10 @@ def dtw_matrix(
 ) -> Floats:
     """DTW distances between all pairs of `series`, or from each of `series` to each of `other`.
 
+    A round that either series of a panel missed is dropped from both, and the squared distance is
+    scaled up by the longer game's length over the longer of what is left. Two series with no
+    round in common are compared on their own rounds.
+
     Parameters
     ----------
     series, other : Panel, array of shape (n, T, d) or (n, T), or list of (T_i, d) arrays
@@ -89,6 +93,16 @@ def dtw_matrix(
     n_threads = min(thread_count(n_jobs), n_blocks)
     hands = [np.arange(first, n_blocks, n_threads) for first in range(n_threads)]
     map_threads(fill, hands, n_threads)
+    if not (rows.complete.all() and columns.complete.all()):
+        sides = [(each.values, each.lengths, each.complete) for each in (rows, columns)]
+        n_threads = thread_count(n_jobs)
+        map_threads(
+            lambda chosen: kernels.fill_shared_distances(
+                *sides, chosen, radius, rows.channels, other is None, out
+            ),
+            [np.arange(first, len(rows), n_threads) for first in range(n_threads)],
+            n_threads,
+        )
     return out
 
 

@@ -1,7 +1,8 @@
 """The warping recurrence, written once, and the loops that drive it.
 
 Games are short and pairs are many, so the vector lanes hold different pairs: one query series
-against a block of `LANES` series.
+against a block of `LANES` series. A pair with missed rounds keeps rounds of its own, and so takes
+a block to itself.
 
 There is no `fastmath`. Contributions lie on a grid, so paths often tie, and fused arithmetic
 would break those ties differently from one processor to the next.
@@ -14,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 from numba import uint64
 
-from pggirl.core.arrays import Floats, Ints
+from pggirl.core.arrays import Flags, Floats, Ints
 from pggirl.methods.compiling import kernel
 from pggirl.methods.lanes import LANES, buffer, load, minimum, repeat, store
 
@@ -182,3 +183,96 @@ def sum_aligned(
                 for channel in range(len(channels)):
                     sums[best, i, channel] += blocks.values[b * longest + j, channel, lane]
     return sums, counts, nearest, costs
+
+
+@kernel
+def _room_for_pairs(longest: int, n_channels: int) -> tuple[Floats, Blocks, Ints]:
+    """A query, a block of one series, and the rounds that each of the two keeps."""
+    values = buffer(longest, n_channels)
+    values[:] = 0
+    block = Blocks(values, np.arange(2), np.arange(1), np.arange(1))
+    return np.empty((longest, n_channels)), block, np.empty((2, longest), dtype=np.int64)
+
+
+@kernel(inline="always")
+def _keep(x: Floats, y: Floats, shared: bool, kept: Ints) -> int:
+    """List the rounds seen in x, if `shared` without those that y missed, and count them."""
+    count = 0
+    for t in range(len(x)):
+        kept[count] = t
+        count += not (np.isnan(x[t, 0]) or (shared and t < len(y) and np.isnan(y[t, 0])))
+    return count
+
+
+@kernel(inline="always")
+def _gather_pair(x: Floats, y: Floats, query: Floats, block: Blocks, kept: Ints) -> tuple[int, int]:
+    """Copy the rounds that neither missed, or failing that each one's own, and count them."""
+    height = width = 0
+    for shared in (True, False):
+        height, width = _keep(x, y, shared, kept[0]), _keep(y, x, shared, kept[1])
+        if height and width:
+            break
+    for channel in range(x.shape[1]):
+        for i in range(height):
+            query[i, channel] = x[kept[0, i], channel]
+        for j in range(width):
+            block.values[j, channel, 0] = y[kept[1, j], channel]
+    block.lengths[0] = width
+    return height, width
+
+
+@kernel
+def fill_shared_distances(
+    rows: tuple[Floats, Ints, Flags],
+    columns: tuple[Floats, Ints, Flags],
+    chosen: Ints,
+    radius: int,
+    channels: tuple[int, ...],
+    symmetric: bool,
+    out: Floats,
+) -> None:
+    """Distances in the `chosen` rows where either series missed a round, scaled to whole games.
+
+    `rows` and `columns` hold values, lengths and which series are complete.
+    """
+    (xs, heights, x_complete), (ys, widths, y_complete) = rows, columns
+    longest = max(xs.shape[1], ys.shape[1])
+    query, block, kept = _room_for_pairs(longest, len(channels))
+    table = buffer(1, longest + 1)
+    for r in chosen:
+        for c in range(r + 1 if symmetric else len(ys)):
+            if x_complete[r] and y_complete[c]:
+                continue
+            x, y = xs[r, : heights[r]], ys[c, : widths[c]]
+            height, width = _gather_pair(x, y, query, block, kept)
+            _accumulate(query[:height], block, 0, radius, channels, table, False)
+            out[r, c] = np.sqrt(table[0, width, 0] * max(len(x), len(y)) / max(height, width))
+            if symmetric:
+                out[c, r] = out[r, c]
+
+
+@kernel
+def add_shared_aligned(
+    centre: Floats,
+    values: Floats,
+    lengths: Ints,
+    radius: int,
+    channels: tuple[int, ...],
+    sums: Floats,
+    counts: Floats,
+) -> float:
+    """Add series with missed rounds to the sums and counts of one centre. Returns their cost."""
+    longest = max(len(centre), values.shape[1])
+    query, block, kept = _room_for_pairs(longest, len(channels))
+    table, path = buffer(longest + 1, longest + 1), np.empty((2 * longest, 2), dtype=np.int64)
+    cost = 0.0
+    for s in range(len(values)):
+        height, width = _gather_pair(centre, values[s, : lengths[s]], query, block, kept)
+        _accumulate(query[:height], block, 0, radius, channels, table, True)
+        cost += table[height, width, 0]
+        for step in range(_trace_back(table, height, width, 0, path)):
+            i, j = kept[0, path[step, 0]], kept[1, path[step, 1]]
+            counts[i, 0] += 1
+            for channel in range(len(channels)):
+                sums[i, channel] += values[s, j, channel]
+    return cost

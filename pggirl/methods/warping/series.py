@@ -7,18 +7,23 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pggirl.core.arrays import Floats, Ints
+from pggirl.core.arrays import Flags, Floats, Ints
 from pggirl.core.errors import DataError, require_integer
 from pggirl.core.panel import Panel
 from pggirl.methods.lanes import LANES, buffer
 from pggirl.methods.warping.kernels import Blocks
 
 SeriesLike = Panel | ArrayLike | Sequence[ArrayLike]
+# Toy series can form a symmetric table by chance, but only a small one of few values.
+_TOY_SERIES, _TOY_VALUES = 6, 3
 
 
 @dataclass(frozen=True)
 class SeriesSet:
-    """Finite series with the same channels, padded with zeros to one array."""
+    """Series with the same channels, padded with zeros to one array.
+
+    A panel's series are as long as their games, with NaN in the rounds that were missed.
+    """
 
     values: Floats  # (series, round, channel)
     lengths: Ints
@@ -55,12 +60,14 @@ class SeriesSet:
     @classmethod
     def from_panel(cls, panel: Panel, channels: Sequence[str] = ("own", "others")) -> "SeriesSet":
         """These columns of a panel."""
-        lengths = panel.lengths
-        values = _padded(np.column_stack([panel.column(name) for name in channels]), lengths)
-        if not np.isfinite(values).all():
+        rows = np.column_stack([panel.column(name) for name in channels]).astype(float)
+        if not np.isfinite(rows).all():
             raise DataError(
                 f"The columns {', '.join(channels)} have missing values. Choose complete ones."
             )
+        lengths = panel.horizons
+        values = _padded(np.full((lengths.sum(), len(channels)), np.nan), lengths)
+        values[panel.owner, panel.steps] = rows
         return cls(values, lengths)
 
     def __len__(self) -> int:
@@ -79,9 +86,24 @@ class SeriesSet:
         return tuple(range(self.values.shape[2]))
 
     @property
+    def n_observed(self) -> Ints:
+        """Rounds that were not missed."""
+        return self.lengths - np.isnan(self.values[:, :, 0]).sum(axis=1)
+
+    @property
+    def coverage(self) -> Floats:
+        """The share of the game that was observed."""
+        return self.n_observed / self.lengths
+
+    @property
+    def complete(self) -> Flags:
+        """Which series missed no round."""
+        return self.n_observed == self.lengths
+
+    @property
     def means(self) -> Floats:
         """The first channel's mean, rounded so that means equal in tokens tie exactly."""
-        return (self.values[:, :, 0].sum(axis=1) / self.lengths).round(12)
+        return (np.nansum(self.values[:, :, 0], axis=1) / self.n_observed).round(12)
 
     def require_channels_of(self, other: "SeriesSet") -> None:
         """Refuse a comparison between different numbers of channels."""
@@ -137,6 +159,8 @@ def _as_matrices(series: Any) -> list[Floats]:
         raise DataError(f"Series must be arrays of numbers ({error}).") from None
     if not items:
         raise DataError("There are no series. Give at least one.")
+    if all(item.shape == (len(items),) for item in items):
+        _refuse_distances(np.array(items))
     for index, item in enumerate(items):
         if item.size == 0:
             raise DataError(f"Series {index} is empty: it has no round 1. Remove it.")
@@ -152,3 +176,17 @@ def _as_matrices(series: Any) -> list[Floats]:
                 f"{items[0].shape[1]}. Give every series the same channels."
             )
     return items
+
+
+def _refuse_distances(square: Floats) -> None:
+    hollow = square.max() > 0 and square.min() >= 0 and np.allclose(square.diagonal(), 0)
+    if (
+        hollow
+        and np.allclose(square, square.T)
+        and (len(square) > _TOY_SERIES or len(np.unique(square)) > _TOY_VALUES)
+    ):
+        raise DataError(
+            "This is a matrix of distances, not series: it is symmetric, with a zero diagonal. "
+            "Pass the panel or the series; DTWClustering.fit(series, distances=matrix) reuses "
+            "a matrix. If these are series, give them the shape (series, rounds, 1)."
+        )

@@ -1,0 +1,33 @@
+"""The partition for someone who names no number of clusters."""
+
+from contextlib import suppress
+
+from sklearn.base import clone
+
+from pggirl.core.errors import DataError
+from pggirl.core.panel import Panel
+from pggirl.methods.clustering.estimator import DTWClustering
+from pggirl.methods.clustering.partitions import well_observed
+
+MAX_CLUSTERS = 6  # the paper's number
+PEOPLE_PER_CLUSTER = 10
+
+
+def default_clustering(
+    panel: Panel,
+    template: DTWClustering,
+    max_clusters: int = MAX_CLUSTERS,
+    min_size: int = PEOPLE_PER_CLUSTER,
+) -> DTWClustering:
+    """A copy of `template`, fitted with the local affinity and a stated number of clusters.
+
+    Play is mostly a continuum, on which indices of validity flip with the seed. So the number is
+    `max_clusters`, unless there are too few distinct paths, or fewer than `min_size` well-observed
+    series per cluster. That is an average: a few outliers may be a cluster, and veto nothing.
+    """
+    model = clone(template).set_params(affinity="local")
+    allowed = len(well_observed(panel.lengths / panel.horizons)) // min_size
+    for k in range(min(max_clusters, allowed), 1, -1):
+        with suppress(DataError):  # too few distinct paths; any other cause is raised below
+            return model.set_params(n_clusters=k).fit(panel)
+    return model.set_params(n_clusters=1).fit(panel)
