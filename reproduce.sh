@@ -12,22 +12,43 @@ task=build
 case "${1:-}" in test | install) task=$1 && shift ;; esac
 if [ "$task" = build ]; then extras=''; else extras='[dev]'; fi
 
-if [ ! -x "$venv/bin/pip" ]; then
-  python=${PYTHON:-python3}
-  if ! "$python" -c 'import sys; sys.exit(sys.version_info < (3, 11))'; then
-    echo "Error: pggirl needs Python 3.11 or later. Install it, or set PYTHON to one." >&2
-    exit 2
-  fi
-  "$python" -m venv "$venv"
+python=${PYTHON:-python3}
+fail() { echo "Error: $1" >&2 && exit 2; }
+# Names an interpreter's installation, and fails if it is too old or does not run.
+origin() {
+  "$1" -c 'import os, sys
+print(os.path.realpath(sys.base_prefix), sys.version)
+sys.exit(sys.version_info < (3, 11))' 2>/dev/null
+}
+usable() {
+  [ ! -e "$venv/unfinished" ] && made_by=$(origin "$venv/bin/python") &&
+    "$venv/bin/python" -c 'import pip' 2>/dev/null &&
+    { [ -z "${PYTHON:-}" ] || [ "$made_by" = "$(origin "$python")" ]; }
+}
+
+if ! usable; then
+  origin "$python" >/dev/null ||
+    fail "pggirl needs Python 3.11 or later. Install it, or set PYTHON to one."
+  "$python" -c 'import ensurepip' 2>/dev/null ||
+    fail "$python cannot make environments. On Debian or Ubuntu: sudo apt install python3-venv"
+  # An activated .venv cannot be the Python that clears it.
+  base=$("$python" -c 'import os, sys; print(os.path.realpath(sys.executable))')
+  [ ! -e "$venv" ] || echo "$venv is unfinished or from another Python. Making it again." >&2
+  "$base" -m venv --clear "$venv"
+  touch "$venv/unfinished"
 fi
 
-# Install again only when the requirements have changed.
-stamp="$venv/installed-$(cat "$root/pyproject.toml" "$root/constraints.txt" | cksum | cut -d' ' -f1)"
+# Install again only when the requirements have changed, or this folder has moved.
+sum=$(echo "$root" | cat - "$root/pyproject.toml" "$root/constraints.txt" | cksum | cut -d' ' -f1)
+stamp="$venv/installed-$sum"
 if [ ! -e "$stamp$extras" ]; then
   echo "Installing into $venv. The first time takes a few minutes." >&2
-  "$venv/bin/pip" install --quiet --disable-pip-version-check \
-    --constraint "$root/constraints.txt" --editable "$root$extras"
+  rm -f "$venv"/installed-*
+  "$venv/bin/python" -m pip install --quiet --disable-pip-version-check \
+    --constraint "$root/constraints.txt" --editable "$root$extras" ||
+    fail "The installation failed. Mend what pip reports above, and run this again."
   touch "$stamp" "$stamp$extras"
+  rm -f "$venv/unfinished"
 fi
 
 case $task in
