@@ -6,6 +6,7 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
+from pggirl.core.arrays import Floats
 from pggirl.core.panel import Panel
 from pggirl.core.parallel import map_tasks, spawn_seeds
 from pggirl.data.simulator import simulate
@@ -16,6 +17,8 @@ from pggirl.methods.intentions.uncertainty import bootstrap_intentions
 
 # One intention mostly gives and one mostly keeps, in every state. They overlap, as fitted ones do.
 GIVING = np.array([0.05, 0.05, 0.15, 0.25, 0.5])
+# Two actions of each intention are so rare that many of their cells stay empty.
+RARELY_KEEPING = np.array([0.005, 0.015, 0.18, 0.3, 0.5])
 LEVEL = 0.05
 # Each null, and players like it: a stay probability, or a type of the simulator.
 TRUTHS: dict[str, float | str] = {
@@ -28,10 +31,10 @@ ALTERNATIVE_STAY = 0.8
 _TEACHERS = 2000
 
 
-def known_model(stay: float) -> HIQL:
-    """Two intentions with the policies `GIVING` and its reverse."""
+def known_model(stay: float, giving: Floats = GIVING) -> HIQL:
+    """Two intentions with the policies `giving` and its reverse."""
     model = HIQL(2)
-    model.policy_ = np.repeat(np.array([GIVING, GIVING[::-1]])[:, None], len(GIVING), axis=1)
+    model.policy_ = np.repeat(np.array([giving, giving[::-1]])[:, None], len(giving), axis=1)
     return persistence.with_stay_probability(model, stay)
 
 
@@ -45,7 +48,7 @@ def players(truth: float | str, participants: int, rounds: int, seed: int) -> Pa
 def followers(null: str, participants: int, rounds: int, seed: int) -> Panel:
     """Players of whom the null is exactly true: they replay it, as fitted to many who are like it.
 
-    The simulator's own agents are only near it, since they see the others' mean without bins.
+    The simulator's own agents are only near it, since they add normal noise to an aim.
     """
     many = players(TRUTHS[null], max(_TEACHERS, participants), rounds, seed)
     replay = fit_null(null, HIQL(1, n_init=2, random_state=seed), many).sample(many, seed + 3)
@@ -121,24 +124,27 @@ def coverage(
     rounds: int = 10,
     n_resamples: int = 99,
     random_state: int = 0,
+    giving: Floats = GIVING,
 ) -> pd.DataFrame:
-    """How often 95% bootstrap intervals cover the true transitions, policies and rewards."""
-    truth = known_model(ALTERNATIVE_STAY)
+    """How often 95% bootstrap intervals cover the truth, with the Monte Carlo error of that share.
+
+    People play in matching groups of four.
+    """
+    truth = known_model(ALTERNATIVE_STAY, giving)
     # The others do not react in a replay, so a true reward is just the centred log-policy.
     rewards = np.log(truth.policy_) - np.log(truth.policy_).mean(axis=2, keepdims=True)
     values = np.concatenate(
         [part.ravel() for part in (truth.initial_, truth.transition_, truth.policy_, rewards)]
     )
 
-    def covers(seed: int) -> pd.DataFrame:
-        panel = players(ALTERNATIVE_STAY, participants, rounds, seed)
+    def covers(seed: int) -> pd.Series:
+        panel = truth.sample(simulate(participants, rounds, seed=seed), seed + 1)
         table = bootstrap_intentions(
             HIQL(2, n_init=3, random_state=seed).fit(panel, warn=False), panel, n_resamples, seed
         )
-        return table.assign(coverage=(table["low"] <= values) & (values <= table["high"]))
+        return (
+            ((table["low"] <= values) & (values <= table["high"])).groupby(table["quantity"]).mean()
+        )
 
-    return (
-        pd.concat(map_tasks(covers, spawn_seeds(random_state, n_panels)))
-        .groupby("quantity", as_index=False)["coverage"]
-        .mean()
-    )
+    shares = pd.DataFrame(map_tasks(covers, spawn_seeds(random_state, n_panels)))
+    return pd.DataFrame({"coverage": shares.mean(), "error": shares.sem()}).reset_index()

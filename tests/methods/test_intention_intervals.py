@@ -1,0 +1,56 @@
+import numpy as np
+import pytest
+from scipy import stats
+
+import pggirl
+from pggirl import HIQL, Panel
+from pggirl.replication import calibration
+
+# The nominal 95% less three sampling errors of 30 panels.
+LEAST_COVERAGE = 0.83
+# Half a count in each of a thousand moves, and where EM stops.
+HALF_COUNTS = 0.003
+TAIL_OF_399_DRAWS = 0.3
+
+
+@pytest.mark.parametrize(
+    ("participants", "giving"),
+    [(20, calibration.GIVING), (100, calibration.RARELY_KEEPING)],
+    ids=["five groups", "rare actions"],
+)
+def test_intervals_cover(participants, giving):
+    table = calibration.coverage(30, participants, n_resamples=59, giving=giving)
+    assert table["coverage"].min() >= LEAST_COVERAGE
+
+
+def test_transitions_are_those_of_maximum_likelihood():
+    panel = calibration.players(0.8, 300, 10, 0)
+    model = HIQL(2).fit(panel)
+    best = HIQL(2, pseudocount=0, tol=1e-10, max_iter=20_000).fit(panel, start=model)
+    table = pggirl.bootstrap_intentions(model, panel, 2).query("quantity == 'transition'")
+    np.testing.assert_allclose(table["estimate"], best.transition_.ravel(), atol=HALF_COUNTS)
+
+
+def test_an_unseen_action_gets_jeffreys_interval():
+    panel = Panel.from_arrays(np.zeros((50, 3)), np.zeros((50, 3)))
+    table = pggirl.bootstrap_intentions(HIQL(1, n_bins=2).fit(panel), panel, 399)
+    cell = table.query("quantity == 'policy' and state == 1 and action == 2")
+    assert cell["high"].item() == pytest.approx(
+        stats.beta.ppf(0.975, 0.5, 100.5), rel=TAIL_OF_399_DRAWS
+    )
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [{}, {"switching": False}, {"first_round": "tied"}, {"protocol": "paper"}, {"n_intentions": 3}],
+    ids=str,
+)
+def test_intervals_hold_their_estimates_and_respect_bounds(settings):
+    frame = pggirl.simulate(20, 10).to_frame()
+    panel = Panel(frame[np.arange(len(frame)) % 7 > 0])
+    model = HIQL(**settings).fit(panel, warn=False)
+    table = pggirl.bootstrap_intentions(model, panel, 19)
+    values = table[["low", "estimate", "high"]]
+    assert np.isfinite(values).all(axis=None)
+    assert (np.diff(values) >= 0).all()
+    assert values[table["quantity"] != "reward"].stack().between(0, 1).all()
