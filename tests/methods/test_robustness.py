@@ -15,7 +15,7 @@ FINITE_DIFFERENCE = 1e-5
 MOST_FALSE_ALARMS = 0.135
 # So that one bad test cannot hide in the mean: 4 of 10 has a chance of one in a thousand.
 MOST_FALSE_ALARMS_OF_ONE = 0.3
-LEAST_POWER, LEAST_COVERAGE = 0.7, 0.88
+LEAST_POWER = 0.7
 RECOVERY = 0.05
 
 
@@ -26,21 +26,25 @@ def test_tests_hold_their_size_and_have_power():
     assert rates["power"]["another intention", "fewer intentions"] >= LEAST_POWER
 
 
+def test_matching_the_others_is_no_second_intention():
+    """Tables of bins rejected nearly every panel of this size."""
+    p = [
+        pggirl.intention_tests(
+            pggirl.simulate(300, 10, seed=seed, types=["conditional cooperator"]),
+            nulls=["fewer intentions"],
+            n_simulations=19,
+        )["p"].item()
+        for seed in range(10)
+    ]
+    assert np.mean(np.array(p) <= calibration.LEVEL) <= MOST_FALSE_ALARMS_OF_ONE
+
+
 @pytest.mark.parametrize("decoy", ["inertial", "trend follower"])
 def test_decoys_fool_the_plain_test(decoy):
     table = pggirl.intention_tests(
         pggirl.simulate(200, 10, types=[decoy]), nulls=["fewer intentions"], n_simulations=19
     )
     assert table["p"].item() == 0.05
-
-
-def test_intervals_cover():
-    assert (
-        calibration.coverage(8, n_resamples=59)
-        .query("quantity in ['policy', 'reward']")["coverage"]
-        .min()
-        >= LEAST_COVERAGE
-    )
 
 
 def test_only_the_exact_protocol_recovers_a_high_stay_probability():

@@ -1,18 +1,18 @@
 """Players without switching intentions, fitted to a panel so that it can be replayed."""
 
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 from sklearn.base import clone
-from sklearn.linear_model import LogisticRegression
 
 from pggirl.core.errors import require_choice
 from pggirl.core.panel import Panel
 from pggirl.methods.intentions.hiql import HIQL
-from pggirl.methods.intentions.sampling import choose
+from pggirl.methods.intentions.logit import Features, LogitPolicies, by_action
 
 NULLS = ("fewer intentions", "fixed types", "inertia", "trend")
-_WEAK_RIDGE = 100.0
+# Shares and time run from -2 to 2, where the ridge leaves even a sharp response nearly whole.
+_SPAN = 4
 
 
 class Replayable(Protocol):
@@ -22,36 +22,41 @@ class Replayable(Protocol):
         """The panel with newly drawn actions."""
 
 
-class Trend:
-    """One policy that drifts: a multinomial logit on the state and the round."""
+def responses(model: HIQL, panel: Panel, trend: bool = False) -> Features:
+    """A taste for each action in each of the others' bins, and a slope in their unbinned mean.
 
-    def __init__(self, model: HIQL, panel: Panel) -> None:
-        self.model = model
-        decisions = model.decisions(panel)
-        progress = panel.steps[decisions.rows] / panel.lengths.max()
-        design = np.column_stack([np.eye(decisions.n_states)[decisions.state], progress])
-        self.probabilities = np.eye(decisions.n_actions)[decisions.action]
-        if np.ptp(decisions.action):
-            logit = LogisticRegression(C=_WEAK_RIDGE, solver="newton-cg").fit(
-                design, decisions.action
-            )
-            self.probabilities[:, logit.classes_] = logit.predict_proba(design)
+    People see the mean itself. Without that slope, the detail that bins lose is a lasting
+    difference between groups, and passes for another intention.
+    """
+    decisions = varied(model, own_lag=False).decisions(panel)
+    n_actions, rows = decisions.n_actions, decisions.rows
+    # To the nearest hundredth, so that there are few distinct situations.
+    shares = [np.nan_to_num(panel.lag(panel.others)[rows], nan=0.5)]
+    if trend:
+        shares.append((panel.steps / panel.horizons[panel.owner])[rows])
+    bins = decisions.state[:, None] == np.unique(decisions.state)
+    slopes = _SPAN * (np.round(shares, 2).T - 0.5)
+    return Features.of(
+        np.column_stack([np.ones(len(decisions)), bins[:, 1:], slopes]),
+        n_actions,
+        habit=by_action(np.eye(n_actions), n_actions) if model.own_lag else None,
+    )
 
-    def sample(self, panel: Panel, random_state: int | None = 0) -> Panel:
-        """The fitted panel with newly drawn actions."""
-        return self.model.with_actions(
-            panel, choose(self.probabilities, np.random.default_rng(random_state))
-        )
+
+def varied(model: HIQL, **settings: Any) -> HIQL:
+    """An unfitted copy under the exact protocol, with these settings changed."""
+    copy: HIQL = clone(model).set_params(protocol="exact", n_jobs=1, **settings)
+    return copy
 
 
 def fit_null(null: str, model: HIQL, panel: Panel) -> Replayable:
     """`model` has the K under test, and supplies the bins and the seed."""
     require_choice("null", null, NULLS)
-    if null == "trend":
-        return Trend(model, panel)
-    settings = {
-        "fewer intentions": {},
-        "fixed types": {"n_intentions": model.n_intentions + 1, "switching": False},
-        "inertia": {"n_intentions": 1, "own_lag": True},
-    }
-    return clone(model).set_params(protocol="exact", **settings[null]).fit(panel, warn=False)
+    if null == "inertia":
+        return varied(model, n_intentions=1, own_lag=True).fit(panel, warn=False)
+    k = model.n_intentions
+    counts = {"fewer intentions": k, "fixed types": k + 1, "trend": 1}
+    settings = varied(
+        model, n_intentions=counts[null], switching=model.switching and null != "fixed types"
+    )
+    return LogitPolicies(settings, panel, responses(model, panel, null == "trend"))
