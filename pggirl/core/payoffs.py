@@ -2,7 +2,9 @@
 
 from typing import Any
 
-from pggirl.core.errors import require_integer, require_number
+from pggirl.core.arrays import Floats
+from pggirl.core.errors import DataError, require_integer, require_number
+from pggirl.core.panel import Panel, require_panel
 
 
 def public_goods_payoff(
@@ -14,6 +16,44 @@ def public_goods_payoff(
     20.0
     """
     return endowment * (1 - own + mpcr * (own + (group_size - 1) * others))
+
+
+def round_payoffs(
+    panel: Panel, mpcr: float | None = None, group_size: float | None = None
+) -> Floats:
+    """Each row's payoff, in units of the player's own endowment.
+
+    It is the column `payoff_tokens` if there is one, and otherwise that of the linear game. The pot
+    is counted in tokens, so a poor player with rich partners can earn several endowments. `mpcr`
+    and `group_size` take the place of the panel's own.
+
+    >>> round_payoffs(Panel.from_arrays([[1, 0]], [[0.5, 0.5]]), mpcr=0.4, group_size=4)
+    array([1. , 1.6])
+    """
+    require_panel(panel)
+    for name, value, least in [("mpcr", mpcr, 0), ("group_size", group_size, 2)]:
+        if value is not None:
+            require_number(name, value, least)
+
+    def in_endowments(column: str) -> Floats:
+        if panel.endowment is None:
+            raise DataError(
+                f"The column {column} is in tokens, and the endowment is unknown. Give endowment= "
+                "when reading the data (--endowment on the command line)."
+            )
+        return panel.column(column) / panel.endowment
+
+    if "payoff_tokens" in panel.columns:
+        return in_endowments("payoff_tokens")
+    rate = panel.mpcr if mpcr is None else mpcr
+    size = panel.group_size if group_size is None else group_size
+    if rate is None or size is None:
+        raise DataError(
+            "Payoffs need the MPCR and the group size. Give mpcr= and group_size= (--mpcr and "
+            "--group-size on the command line), or name a column of payoffs with --payoff."
+        )
+    others = in_endowments("others_tokens") if "others_tokens" in panel.columns else panel.others
+    return public_goods_payoff(panel.own, others, rate, size)
 
 
 def dilemma_payoff(

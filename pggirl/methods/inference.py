@@ -49,17 +49,6 @@ def sandwich_errors(information: Floats, scores: Floats, units: Ints, transform:
     return np.where(loose > 0.05 * np.linalg.norm(transform, axis=1), np.inf, errors)
 
 
-def percentile_interval(draws: ArrayLike) -> Floats:
-    """The two ends of a 95% bootstrap interval, for each column of B draws.
-
-    They lie at ranks 0.025 (B + 1) and 0.975 (B + 1). NumPy's default is too narrow for small B.
-
-    >>> percentile_interval(np.arange(1, 200)).round(9)
-    array([  5., 195.])
-    """
-    return np.quantile(np.asarray(draws, dtype=float), [0.025, 0.975], axis=0, method="weibull")
-
-
 def bootstrap_interval(draws: ArrayLike, n_units: int) -> Floats:
     """The two ends of a 95% interval, for each column of B resamples of `n_units` units.
 

@@ -6,14 +6,17 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.optimize import linear_sum_assignment, minimize
+from scipy.stats import invgamma, kstest, norm
 from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import adjusted_rand_score
+from sklearn.model_selection import GridSearchCV, cross_val_score
 
 import pggirl
 from pggirl import BayesianTypes, CLasso, FiniteMixture, ManhattanWard, Panel
+from pggirl.data import hausladen
 from pggirl.methods import inference
-from pggirl.methods.baselines import classo_solver
+from pggirl.methods.baselines import classo_solver, gibbs
 from pggirl.methods.baselines.lagged import Lagged
 from pggirl.methods.baselines.mixture_likelihood import Likelihood
 
@@ -22,6 +25,7 @@ FINITE_DIFFERENCE = 1e-5
 SAMPLING_ERRORS = 3
 # 95% intervals, over a few dozen that are not independent.
 LEAST_COVERAGE = 0.85
+LEAST_P_VALUE = 1e-3
 QUICK = [
     ManhattanWard(3, n_resamples=3),
     CLasso(2),
@@ -123,6 +127,17 @@ def test_the_mixtures_levels_sum_to_one_and_its_gradient_is_right(rng):
     np.testing.assert_allclose(likelihood.evaluate(theta)[2], numeric, atol=FINITE_DIFFERENCE)
 
 
+@pytest.mark.filterwarnings("ignore")
+def test_scikit_learn_scores_the_mixture_on_held_out_people(rng):
+    panel, model = mixture_panel(rng, 60)[0], FiniteMixture(n_init=1)
+    by_hand = clone(model).fit(panel[30:]).predict_levels(panel[:30])
+    levels = np.rint(Lagged.of(panel[:30]).own * 20).astype(int)
+    expected = np.log(by_hand[np.arange(len(levels)), levels]).mean()
+    assert cross_val_score(model, panel, cv=2)[0] == pytest.approx(expected)
+    search = GridSearchCV(model, {"max_iter": [1, 500]}, cv=2).fit(panel)
+    assert search.best_params_ == {"max_iter": 500}
+
+
 def test_an_empty_type_of_the_mixture_is_flagged(rng):
     with pytest.warns(pggirl.PggirlWarning, match="Nobody is of the type altruist"):
         model = FiniteMixture(n_init=2).fit(mixture_panel(rng, 150, shares=[0.3, 0.3, 0.4, 0])[0])
@@ -147,6 +162,42 @@ def test_the_sampler_recovers_its_parameters_and_intervals_cover(rng):
         assert (table["high"] - table["low"]).max() < 0.25
         covered.append((table["low"] <= truth.ravel()) & (truth.ravel() <= table["high"]))
     assert np.mean(covered) >= LEAST_COVERAGE
+
+
+@pytest.mark.parametrize("own", [[0, 0, 0, 0.3, 0.8, 1, 0], [1, 1, 0.6, 1, 0, 0.9, 1]])
+def test_rescaling_leaves_the_posterior_as_it_is(rng, own):
+    """The step moves along a ray, on which the posterior is known by quadrature."""
+    data = Lagged.of(Panel.from_arrays([own], [rng.random(7)]))
+    x = np.column_stack([np.ones(6), data.others_lag, data.own_lag, data.step])
+    pivot, direction = np.array([own[0], 0, 0, 0]), np.array([-0.5, 0.8, 0.3, 0.1])
+    sigma = np.linspace(0.01, 15, 30_000)[:, None]
+    beta = pivot + sigma * direction
+    aim = norm(beta @ x.T, sigma)
+    likelihood = np.select(
+        [data.own == 0, data.own == 1], [aim.cdf(0), aim.sf(1)], aim.pdf(data.own)
+    )
+    prior = invgamma.pdf(sigma**2, gibbs.PRIOR_SHAPE, scale=gibbs.PRIOR_SCALE) * 2 * sigma
+    volume = sigma ** len(direction)
+    factors = [likelihood, norm.pdf(beta, 0, gibbs.PRIOR_SD), prior, volume]
+    mass = np.hstack(factors).prod(axis=1).cumsum()
+    sampler, starts, ends = (
+        gibbs.Sampler(data, 1, rng),
+        np.searchsorted(mass, rng.random(1500) * mass[-1]),
+        [],
+    )
+    for start in starts:
+        state = beta[[start]], sigma[start]
+        for _ in range(4):
+            state = sampler.rescale(*state, np.zeros(1, dtype=int))
+        np.testing.assert_allclose(state[0][0], pivot + state[1] * direction)
+        ends.append(state[1][0])
+    assert np.mean(ends != sigma[starts, 0]) > 0.5
+    assert kstest(ends, lambda s: np.interp(s, sigma[:, 0], mass / mass[-1])).pvalue > LEAST_P_VALUE
+
+
+def test_the_chains_mix_on_the_papers_panel(published):
+    model = BayesianTypes(n_draws=750, n_burn=100).fit(hausladen.corrected(published), warn=False)
+    assert model.converged_
 
 
 @pytest.mark.parametrize(

@@ -1,12 +1,16 @@
 import pickle
 
 import numpy as np
+import pandas as pd
 import pytest
 import statsmodels.api as sm
 from scipy.special import softmax
 
 import pggirl
 from pggirl import Panel, fit_learning_model, simulate_learners
+from pggirl.core.payoffs import round_payoffs
+from pggirl.methods import inference
+from pggirl.methods.learning.contrasts import applicable_rules
 from pggirl.methods.learning.history import History
 from pggirl.methods.learning.patterns import moodiness
 from pggirl.methods.learning.rules import RULES
@@ -15,7 +19,8 @@ ROUNDING = 1e-12
 OPTIMISER = 1e-5
 PRINTED_ESTIMATE, PRINTED_MSE = 6e-4, 6e-6
 RELATIVE_RECOVERY, ABSOLUTE_RECOVERY = 0.15, 0.05
-LEAST_COVERAGE = 0.8
+# Of 95% intervals. Plain percentiles of five units cover about 0.85.
+LEAST_COVERAGE, MOST_COVERAGE = 0.92, 0.98
 BARE = {"n_bootstrap": 0, "n_folds": 0, "warn": False}
 TRUTH = {
     "cc": {"alpha1": 3.0, "alpha2": -1.5},
@@ -42,6 +47,29 @@ def test_equivalent_games_pay_alike(size, ratio):
         pggirl.public_goods_payoff(own, others, game["mpcr"], size, 25),
     )
     assert (size - 1) * game["multiplier"] / (size - game["multiplier"]) == pytest.approx(ratio)
+
+
+def test_unequal_endowments_are_paid_in_tokens():
+    endowment, gave = np.array([10, 10, 10, 40]), np.array([0, 5, 10, 40])
+    own = gave / endowment
+    columns = {"participant": range(4), "own": own, "others": (own.sum() - own) / 3}
+    panel = Panel(pd.DataFrame(columns).assign(round=1, group=1, endowment=endowment))
+    # The pot of 55 tokens pays 22 to each.
+    np.testing.assert_allclose(round_payoffs(panel, 0.4, 4), [32 / 10, 27 / 10, 22 / 10, 22 / 40])
+
+
+def test_recorded_payoffs_take_the_place_of_the_games(simulated):
+    tokens = 20 * (1 - simulated.own) + 0.4 * 20 * (simulated.own + 3 * simulated.others)
+    bare = Panel(simulated.to_frame()[["participant", "round", "own", "others"]])
+    unscaled = bare.assign(payoff_tokens=tokens)
+    paid = unscaled.assign(endowment=20, mpcr=0.9)
+    assert applicable_rules(paid) == list(RULES)
+    assert fit_learning_model(paid, "re", **BARE).params == pytest.approx(
+        fit_learning_model(simulated, "re", **BARE).params, abs=OPTIMISER
+    )
+    assert applicable_rules(unscaled) == ["cc", "mcc"]
+    with pytest.raises(pggirl.DataError, match="endowment is unknown"):
+        fit_learning_model(unscaled, "re")
 
 
 # Payoffs at which the stimulus is +1/2 and −1/2.
@@ -72,6 +100,18 @@ def test_roth_erev_by_hand_and_against_a_full_softmax(rng):
     )
 
 
+@pytest.mark.parametrize("n_levels", [2, 5])
+@pytest.mark.parametrize("payoff", [-30, -1, 30])
+def test_roth_erev_takes_payoffs_of_any_sign_and_size(rng, n_levels, payoff):
+    levels, rewards = rng.integers(n_levels, size=40), rng.normal(payoff, 0.01, 40)
+    shares, scores, expected = np.linspace(0, 1, n_levels), np.zeros(n_levels), []
+    for level, reward in zip(levels, rewards, strict=True):
+        expected.append(softmax(100 * scores) @ shares)
+        scores = 0.5 * scores + 0.5 * reward * (np.arange(n_levels) == level)
+    ours = predictions("re", {"phi": 0.5, "lambda": 100}, shares[levels], rewards, n_levels)
+    np.testing.assert_allclose(ours, expected, atol=ROUNDING)
+
+
 @pytest.mark.parametrize(("game", "partners"), [("pgg", "fixed"), ("pdg", "mixed")])
 @pytest.mark.parametrize("model", RULES)
 def test_every_rule_recovers_its_parameters(model, game, partners):
@@ -100,15 +140,34 @@ def test_binary_fits_equal_statsmodels(model):
     assert (ours.log_likelihood, ours.aic) == pytest.approx((theirs.llf, theirs.aic))
 
 
-def test_bootstrap_intervals_cover():
+@pytest.mark.parametrize("n_units", [5, 10, 25])
+def test_bootstrap_intervals_of_a_mean_cover(rng, n_units):
+    counts = rng.multinomial(n_units, np.full(n_units, 1 / n_units), size=999)
+    low, high = inference.bootstrap_interval(counts @ rng.normal(size=(n_units, 2000)), n_units)
+    assert LEAST_COVERAGE < np.mean((low < 0) & (high > 0)) < MOST_COVERAGE
+
+
+def test_intervals_from_five_groups_cover():
     covered = []
-    for seed in range(20):
-        panel = simulate_learners("cc", TRUTH["cc"], participants=120, seed=seed)
-        intervals = fit_learning_model(panel, "cc", n_bootstrap=99, n_folds=0).intervals
+    for seed in range(80):
+        panel = simulate_learners("cc", TRUTH["cc"], participants=20, rounds=10, seed=seed)
+        intervals = fit_learning_model(
+            panel, "cc", n_init=1, n_bootstrap=59, n_folds=0, random_state=seed
+        ).intervals
         covered += [
             intervals[name][0] <= value <= intervals[name][1] for name, value in TRUTH["cc"].items()
         ]
-    assert np.mean(covered) >= LEAST_COVERAGE
+    monte_carlo_error = 0.02
+    assert np.mean(covered) >= LEAST_COVERAGE - monte_carlo_error
+
+
+def test_intervals_keep_within_bounds_and_need_five_groups():
+    panel = simulate_learners("re", TRUTH["re"], participants=20, rounds=4)
+    intervals = fit_learning_model(panel, "re", warn=False).intervals
+    assert 0 < intervals["phi"][0] < intervals["phi"][1] <= 1
+    assert min(intervals["lambda"][0], intervals["sigma"][0]) >= 0
+    with pytest.warns(pggirl.PggirlWarning, match="No intervals"):
+        assert not fit_learning_model(panel.take(panel.units < 4), "re").intervals
 
 
 def test_held_out_errors_equal_refitting_without_the_group():

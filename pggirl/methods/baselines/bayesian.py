@@ -7,12 +7,11 @@ import pandas as pd
 from arviz_stats.base import array_stats
 from sklearn.utils.validation import check_is_fitted
 
-from pggirl.core.errors import DataError, require_integer
+from pggirl.core.errors import require_integer
 from pggirl.core.panel import Panel
 from pggirl.core.parallel import spawn_seeds
 from pggirl.methods.baselines.gibbs import REGRESSORS, run_chain
-from pggirl.methods.baselines.lagged import Lagged, is_constant
-from pggirl.methods.baselines.typology import PosteriorTypes, warn_about
+from pggirl.methods.baselines.typology import PosteriorTypes, decisions_to_fit, warn_about
 from pggirl.methods.estimator import Estimator, report
 
 MOST_R_HAT = 1.05
@@ -22,9 +21,9 @@ LEAST_EFFECTIVE_SIZE = 100
 class BayesianTypes(PosteriorTypes, Estimator):
     """A mixture of two-limit Tobit regressions, one type per person, by Gibbs sampling.
 
-    Each type regresses the contribution in rounds 2 to T on a constant, the others' last mean, the
-    own last contribution and the round. Every draw is relabelled by the mean fitted
-    contribution of each type's members.
+    Each type regresses the contribution on a constant, the others' last mean, the own last
+    contribution and the round, in every round that directly follows an observed one. Every draw is
+    relabelled by the mean fitted contribution of each type's members.
 
     Parameters
     ----------
@@ -63,11 +62,7 @@ class BayesianTypes(PosteriorTypes, Estimator):
         """Run the chains. With `warn=False`, read `converged_` and `flags_` yourself."""
         for name, least in [("n_types", 1), ("n_chains", 2), ("n_draws", 8), ("n_burn", 0)]:
             require_integer(name, getattr(self, name), least)
-        data, constant = Lagged.of(panel, least_rounds=3), is_constant(panel)
-        if constant.all():
-            raise DataError(
-                "Nobody ever changes their contribution, so there is no rule to estimate."
-            )
+        data, flags = decisions_to_fit(panel)
         seeds = spawn_seeds(self.random_state, self.n_chains)
         chains = [run_chain(data, self.n_types, self.n_draws, self.n_burn, seed) for seed in seeds]
         self._ids, self.draws_ = panel.ids, np.array([chain.draws for chain in chains])
@@ -84,7 +79,7 @@ class BayesianTypes(PosteriorTypes, Estimator):
         self.converged_ = bool(
             self.r_hat_.max() < MOST_R_HAT and self.effective_size_.min() >= LEAST_EFFECTIVE_SIZE
         )
-        self.flags_ = []
+        self.flags_, constant = flags, ~data.varies & (data.counts > 1)
         for k, belief in enumerate(self.posterior_.T):
             if belief.sum() < 1 or k not in self.labels_:
                 self.flags_.append(f"Type {k + 1} has no members; its estimates are mostly prior.")

@@ -7,7 +7,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
-from pggirl.core.arrays import Floats, Ints
+from pggirl.core.arrays import Flags, Floats, Ints
 from pggirl.core.errors import DataError, require_choice, require_integer, require_number
 from pggirl.core.panel import Panel
 from pggirl.methods import inference
@@ -62,6 +62,8 @@ class CLasso(Estimator):
     constant_ : bool array of shape (n,)
         Units whose y never changes. Without their means, always 0 and always 1 look the same.
     converged_, n_iter_, flags_
+        A series with fewer than two decisions has no slopes. It is left out of the fit, given the
+        largest group's label, flagged, and marked in `to_frame` as not `classified`.
     """
 
     def __init__(
@@ -84,16 +86,17 @@ class CLasso(Estimator):
         self.tol = tol
 
     def fit(self, X: Panel | ArrayLike, y: ArrayLike | None = None, *, warn: bool = True) -> Self:
-        """Fit to X of shape (n, T, p) and y of shape (n, T), or to rounds 2 to T of a panel."""
+        """Fit to X of shape (n, T, p) and y of shape (n, T), or to the decisions in a panel."""
         require_choice("assign", self.assign, ("nearest", "relative"))
         require_number("c", self.c, np.finfo(float).eps)
         require_number("tol", self.tol, np.finfo(float).eps)
         require_integer("max_iter", self.max_iter, 1)
         largest = self.max_groups if self.n_groups is None else self.n_groups
         require_integer("max_groups" if self.n_groups is None else "n_groups", largest, 1)
-        moments, units = self._prepare(X, y)
-        self.constant_ = moments.yy < 1e-20
-        if self.constant_.all() or not moments.xx.any():
+        moments, units, used = self._prepare(X, y)
+        self.constant_ = used.copy()
+        self.constant_[used] = moments.yy < 1e-20
+        if self.constant_[used].all() or not moments.xx.any():
             raise DataError("Nothing varies within units, so there are no slopes to group.")
         if largest > len(units):
             raise DataError(f"Cannot form {largest} groups from {len(units)} units. Ask for fewer.")
@@ -107,10 +110,10 @@ class CLasso(Estimator):
             columns=["n_groups", "criterion", "converged", "filled", "smallest"],
         )
         self.n_groups_ = min(fits, key=lambda k: fits[k].criterion)
-        self.labels_, self.coef_, self.criterion_, self.n_iter_, self.converged_ = fits[
-            self.n_groups_
-        ]
-        members = [self.labels_ == k for k in range(self.n_groups_)]
+        labels, self.coef_, self.criterion_, self.n_iter_, self.converged_ = fits[self.n_groups_]
+        self.labels_ = np.full(len(used), np.bincount(labels).argmax())
+        self.labels_[used] = labels
+        members = [labels == k for k in range(self.n_groups_)]
         self.standard_errors_ = np.array(
             [
                 _errors(moments, rows, coef, units)
@@ -124,6 +127,12 @@ class CLasso(Estimator):
             self.flags_.append(
                 f"{self.constant_.sum()} series never change. They are grouped by their zero "
                 "slopes, whatever their level."
+            )
+        if not used.all():
+            self._ids = self._ids.assign(classified=used)
+            self.flags_.append(
+                f"{(~used).sum()} series have too few rounds in a row to be classified, and are "
+                "listed with the largest group."
             )
         if warn:
             warn_about(self.converged_, "C-Lasso did not converge. Raise max_iter.", self.flags_)
@@ -154,14 +163,16 @@ class CLasso(Estimator):
         )
         return report([head, *self.flags_], self.estimates())
 
-    def _prepare(self, X: Panel | ArrayLike, y: ArrayLike | None) -> tuple[_Moments, Ints]:
+    def _prepare(self, X: Panel | ArrayLike, y: ArrayLike | None) -> tuple[_Moments, Ints, Flags]:
+        """The moments and independent units of the series that are used, and which those are."""
         if isinstance(X, Panel):
             data = Lagged.of(X, least_rounds=4)
             columns = {"others' lag": data.others_lag, "round": data.step}
             columns |= {"own lag": data.own_lag} if self.own_lag else {}
             self._names, self._ids = list(columns), X.ids
-            table = np.column_stack([*columns.values(), data.own])
-            return _moments(table, data.starts), inference.independent_units(X)[0]
+            used = data.counts > 1
+            table = np.column_stack([*columns.values(), data.own])[used[data.series]]
+            return _moments(table, data.counts[used]), inference.independent_units(X)[0][used], used
         x, response = np.asarray(X, dtype=float), np.asarray(y, dtype=float)
         if x.ndim != 3 or response.shape != x.shape[:2] or not x.size:
             raise DataError("Give a Panel, or X of shape (n, T, p) with y of shape (n, T).")
@@ -173,7 +184,8 @@ class CLasso(Estimator):
             )
         n, length, p = x.shape
         self._names, self._ids = [f"x{j + 1}" for j in range(p)], pd.DataFrame(index=range(n))
-        return _moments(table.reshape(n * length, -1), np.arange(n) * length), np.arange(n)
+        moments = _moments(table.reshape(n * length, -1), np.full(n, length))
+        return moments, np.arange(n), np.ones(n, dtype=bool)
 
     def _fit_groups(self, moments: _Moments, k: int) -> _Fit:
         (n, p), total = moments.xy.shape, moments.n_observations
@@ -196,9 +208,9 @@ class CLasso(Estimator):
         return _Fit(np.argsort(order)[labels], centres[order], float(criterion), n_iter, converged)
 
 
-def _moments(table: Floats, starts: Ints) -> _Moments:
+def _moments(table: Floats, counts: Ints) -> _Moments:
     """From rows of regressors and then y, with each unit's rows together."""
-    counts = np.diff(starts, append=len(table))
+    starts = np.cumsum(counts) - counts
     means = np.add.reduceat(table, starts) / counts[:, None]
     centred = table - np.repeat(means, counts, axis=0)
     sums = np.add.reduceat(centred[:, :, None] * centred[:, None, :], starts)

@@ -1,48 +1,52 @@
 """Each decision beside what the player knew when making it."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from pggirl.core.arrays import Floats, Ints
+from pggirl.core.arrays import Flags, Floats, Ints
 from pggirl.core.errors import DataError
 from pggirl.core.panel import Panel, require_panel
 
 
 @dataclass(frozen=True)
 class Lagged:
-    """Rounds 2 to T of every series."""
+    """The rounds that directly follow an observed one. A series may have none."""
 
     own: Floats
     own_lag: Floats
     others_lag: Floats
-    step: Floats  # rounds since the first
+    step: Floats  # rounds since the game's first
     series: Ints
-    starts: Ints  # first decision of each series
+    counts: Ints  # decisions of each series
 
     @classmethod
     def of(cls, panel: Panel, least_rounds: int = 2) -> "Lagged":
-        """The decisions, if every series has at least `least_rounds` rounds."""
+        """The decisions, if every game has at least `least_rounds` rounds."""
         require_panel(panel)
-        if (short := panel.lengths < least_rounds).any():
+        if (short := panel.horizons < least_rounds).any():
             raise DataError(
                 f"This model needs games of at least {least_rounds} rounds, and {short.sum()} "
-                "series are shorter. Leave them out with panel.take(panel.lengths >= "
+                "series are from shorter ones. Leave them out with panel.take(panel.horizons >= "
                 f"{least_rounds})."
             )
-        now = np.flatnonzero(panel.steps > 0)
-        counts, own = panel.lengths - 1, panel.own
-        series = np.repeat(np.arange(len(panel)), counts)
-        step = panel.steps[now].astype(float)
-        return cls(
-            own[now], own[now - 1], panel.others[now - 1], step, series, np.cumsum(counts) - counts
-        )
+        now, own = np.flatnonzero(panel.streak > 0), panel.own
+        step, series = panel.steps[now].astype(float), panel.owner[now]
+        return cls(own[now], own[now - 1], panel.others[now - 1], step, series, panel.n_decisions)
+
+    @cached_property
+    def starts(self) -> Ints:
+        """Each series' first decision."""
+        return np.cumsum(self.counts) - self.counts
+
+    @property
+    def varies(self) -> Flags:
+        """Whose decisions are not all the same."""
+        return self.totals(np.abs(self.own - self.own[self.starts[self.series]])) > 0
 
     def totals(self, values: Floats) -> Floats:
-        """Sum over each series' decisions."""
-        return np.add.reduceat(values, self.starts)
-
-
-def is_constant(panel: Panel) -> np.ndarray:
-    """Which series never change their contribution after the first round."""
-    return np.array([not np.ptp(own[1:]) for own in panel.split(panel.own)])
+        """Sum over each series' decisions, which is zero if there are none."""
+        sums, some = np.zeros((len(self.counts), *values.shape[1:])), self.counts > 0
+        sums[some] = np.add.reduceat(values, self.starts[some])
+        return sums

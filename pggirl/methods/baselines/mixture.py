@@ -9,13 +9,13 @@ from scipy.special import log_softmax, softmax
 from sklearn.utils.validation import check_is_fitted
 
 from pggirl.core.arrays import Floats
-from pggirl.core.errors import DataError, require_integer
+from pggirl.core.errors import require_integer
 from pggirl.core.panel import Panel
 from pggirl.core.parallel import spawn_seeds
 from pggirl.methods import inference
-from pggirl.methods.baselines.lagged import Lagged, is_constant
+from pggirl.methods.baselines.lagged import Lagged
 from pggirl.methods.baselines.mixture_likelihood import BOUNDS, NAMES, SHARES, TYPES, Likelihood
-from pggirl.methods.baselines.typology import PosteriorTypes, warn_about
+from pggirl.methods.baselines.typology import PosteriorTypes, decisions_to_fit, warn_about
 from pggirl.methods.describe import contribution_levels
 from pggirl.methods.estimator import Estimator, report
 
@@ -29,7 +29,7 @@ class FiniteMixture(PosteriorTypes, Estimator):
     Free riders give nothing and altruists everything. Strategists follow a two-limit Tobit on the
     round, and reciprocators one on the round and the others' last mean, with a slope that is not
     negative. Anyone trembles with probability ``w0 exp(w1 (t − 1))``, and then picks any level
-    alike. Rounds 2 to T are used.
+    alike. Every round that directly follows an observed one is a decision.
 
     Parameters
     ----------
@@ -68,11 +68,7 @@ class FiniteMixture(PosteriorTypes, Estimator):
         """Maximise the likelihood. With `warn=False`, read `converged_` and `flags_` yourself."""
         require_integer("n_init", self.n_init, 1)
         require_integer("max_iter", self.max_iter, 1)
-        data = Lagged.of(panel, least_rounds=3)
-        if is_constant(panel).all():
-            raise DataError(
-                "Nobody ever changes their contribution, so there is no rule to estimate."
-            )
+        data, flags = decisions_to_fit(panel)
         self.n_levels_ = contribution_levels(panel) if self.n_levels is None else self.n_levels
         require_integer("n_levels", self.n_levels_, 2)
         self._horizon, self._ids = float(data.step.max()), panel.ids
@@ -93,7 +89,7 @@ class FiniteMixture(PosteriorTypes, Estimator):
         empty = [name for name, size in zip(TYPES, self.posterior_.sum(0), strict=True) if size < 1]
         self.standard_errors_ = self._errors(likelihood, scores, panel, empty)
         loose = self.standard_errors_.index[np.isinf(self.standard_errors_)]
-        self.flags_ = [f"Nobody is of the type {name}." for name in empty]
+        self.flags_ = flags + [f"Nobody is of the type {name}." for name in empty]
         if len(loose):
             self.flags_.append(f"At a bound or not identified: {'; '.join(loose)}.")
         if warn:
@@ -106,14 +102,19 @@ class FiniteMixture(PosteriorTypes, Estimator):
         """Posterior types of any people, shape (n, 4)."""
         return self._likelihood(panel).evaluate(self._theta)[1]
 
+    def score(self, panel: Panel, y: None = None) -> float:
+        """Log-likelihood per decision of any people. It compares fits with the same `n_levels`."""
+        likelihood = self._likelihood(panel)
+        return float(likelihood.evaluate(self._theta)[0].sum() / max(1, len(likelihood.level)))
+
     def predict_levels(self, panel: Panel) -> Floats:
-        """Probability of each level in rounds 2 to T, given earlier rounds only."""
+        """Probability of each level at each decision, given earlier rounds only."""
         likelihood = self._likelihood(panel)
         data, theta = likelihood.data, self._theta
         seen = np.log(likelihood.probabilities(theta, likelihood.level))
         before = np.cumsum(seen, axis=0) - seen
         prior = log_softmax(np.append(0.0, theta[SHARES]))
-        belief = softmax(prior + before - before[data.starts][data.series], axis=1)
+        belief = softmax(prior + before - before[data.starts[data.series]], axis=1)
         levels = (np.full(len(seen), float(level)) for level in range(self.n_levels_))
         return np.column_stack(
             [(belief * likelihood.probabilities(theta, x)).sum(1) for x in levels]

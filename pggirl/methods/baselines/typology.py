@@ -7,7 +7,22 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted
 
 from pggirl.core.arrays import Floats
-from pggirl.core.errors import PggirlWarning
+from pggirl.core.errors import DataError, PggirlWarning
+from pggirl.core.panel import Panel
+from pggirl.methods.baselines.lagged import Lagged
+
+
+def decisions_to_fit(panel: Panel) -> tuple[Lagged, list[str]]:
+    """The decisions, and a flag if some series have none."""
+    data = Lagged.of(panel, least_rounds=3)
+    if not data.varies.any():
+        raise DataError(
+            "Nobody ever changes their contribution in the rounds that follow an observed one, so "
+            "there is no rule to estimate."
+        )
+    idle = (data.counts == 0).sum()
+    flag = f"{idle} series have no two rounds in a row; their posterior is the types' shares."
+    return data, [flag] if idle else []
 
 
 def warn_about(converged: bool, problem: str, flags: list[str]) -> None:

@@ -5,7 +5,9 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
+from pggirl.core.errors import DataError
 from pggirl.core.panel import Panel
+from pggirl.core.payoffs import round_payoffs
 from pggirl.methods.describe import clustered_mean
 from pggirl.methods.learning.fitting import LearningFit
 from pggirl.methods.learning.patterns import scored_decisions
@@ -14,8 +16,11 @@ from pggirl.methods.learning.rules import RULES
 
 def applicable_rules(panel: Panel) -> list[str]:
     """All rules if payoffs are known, else those that need none."""
-    payoffs = panel.mpcr is not None and panel.group_size is not None
-    return [name for name, rule in RULES.items() if payoffs or not rule.needs_payoffs]
+    try:
+        round_payoffs(panel)
+    except DataError:
+        return [name for name, rule in RULES.items() if not rule.needs_payoffs]
+    return list(RULES)
 
 
 def compare_rules(panel: Panel, fits: Mapping[str, LearningFit]) -> pd.DataFrame:

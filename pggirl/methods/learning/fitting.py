@@ -7,15 +7,22 @@ import numpy as np
 import pandas as pd
 
 from pggirl.core.arrays import Floats, Ints
-from pggirl.core.errors import PggirlWarning, require_choice, require_integer, require_number
+from pggirl.core.errors import (
+    DataError,
+    PggirlWarning,
+    require_choice,
+    require_integer,
+    require_number,
+)
 from pggirl.core.panel import Panel, require_panel
 from pggirl.core.parallel import map_tasks, spawn_seeds
+from pggirl.core.payoffs import round_payoffs
 from pggirl.methods import inference
 from pggirl.methods.describe import contribution_levels
 from pggirl.methods.estimator import report
 from pggirl.methods.folds import assign_folds, honest_split, resample_counts
 from pggirl.methods.learning import kernels
-from pggirl.methods.learning.history import FIRST_SCORED_STEP, History, is_binary
+from pggirl.methods.learning.history import History, is_binary, is_scored
 from pggirl.methods.learning.optimise import LOOSE, Optimum, descend, search
 from pggirl.methods.learning.rules import RULES, THRESHOLDS, Rule
 
@@ -26,12 +33,15 @@ FLAT_STIMULUS = (
 # Half the 95% point of χ² with one degree of freedom.
 _AS_GOOD = 1.92
 _SEPARATED = 12.0
+# Intervals from three units cover as little as 82% of the time.
+FEWEST_UNITS = 5
 
 
 @dataclass(frozen=True, repr=False)
 class LearningFit:
     """A fitted rule. Payoffs are in units of the endowment y: `beta` is β·y, `A` is A/y, and
-    `lambda` is λ·y. Every measure is over rounds 3 to T.
+    `lambda` is λ·y. Every measure is over the scored decisions, which directly follow two observed
+    rounds: 3 to T in a complete series.
     """
 
     model: str
@@ -54,18 +64,18 @@ class LearningFit:
         return None if self.held_out_errors is None else float(self.held_out_errors.mean())
 
     def predict(self, panel: Panel) -> Floats:
-        """Expected contribution, or probability of cooperating, in any panel's rounds 3 to T."""
-        history = History.of(panel, self.game == "pdg", self.n_levels, *self.payoff_settings)
+        """Expected contribution, or probability of cooperating, at any panel's scored decisions."""
+        require_panel(panel)
         rule = RULES[self.model]
+        reward = round_payoffs(panel, *self.payoff_settings) if rule.needs_payoffs else None
+        history = History.of(panel, self.game == "pdg", self.n_levels, reward)
         return rule.predict(rule.theta(self.params), history, self.params.get("X", 0.5))[
             history.scored
         ]
 
     def score(self, panel: Panel) -> float:
         """Mean squared error on any panel; lower is better."""
-        return float(
-            np.mean((self.predict(panel) - panel.own[panel.steps >= FIRST_SCORED_STEP]) ** 2)
-        )
+        return float(np.mean((self.predict(panel) - panel.own[is_scored(panel)]) ** 2))
 
     def to_frame(self) -> pd.DataFrame:
         """One row per parameter, with its bootstrap interval if there is one."""
@@ -108,14 +118,15 @@ def fit_learning_model(
         The likelihood is Gaussian in the public goods game and Bernoulli in the prisoner's dilemma.
         "auto" takes the latter if every choice is all or nothing.
     mpcr, group_size : float, optional
-        Needed by "bm", "re" and "directional" if the panel lacks them.
+        Needed by "bm", "re" and "directional" if the panel lacks both them and `payoff_tokens`.
     threshold : float, optional
         Bush–Mosteller's X, from which a contribution counts as cooperating. By default the best of
         0.1, 0.2, ..., 1.
     n_init : int
         Starts at each threshold.
     n_bootstrap : int
-        Resamples of matching groups, or else of people, for 95% percentile intervals; 0 for none.
+        Resamples of matching groups, or else of people, for 95% intervals; 0 for none.
+        Fewer than five such units get none.
     n_folds : int
         Folds of the same units for the held-out error; 0 for none.
     warn : bool
@@ -140,7 +151,10 @@ def fit_learning_model(
     if threshold is not None:
         require_number("threshold", threshold, 0, below=1 + 1e-9)
     rule, binary = RULES[model], game == "pdg" or (game == "auto" and is_binary(panel))
-    history = History.of(panel, binary, contribution_levels(panel), mpcr, group_size)
+    reward = round_payoffs(panel, mpcr, group_size) if rule.needs_payoffs else None
+    history = History.of(panel, binary, contribution_levels(panel), reward)
+    if panel.n_observations < len(rule.names):
+        raise DataError(f"{panel.n_observations} rows are too few for this rule. Add participants.")
     uses_threshold = rule.has_threshold and not binary
     grid = (0.5,) if not uses_threshold else THRESHOLDS if threshold is None else (threshold,)
     start_seed, bootstrap_seed, fold_seed = spawn_seeds(random_state, 3)
@@ -161,7 +175,7 @@ def fit_learning_model(
         return min(again, key=lambda optimum: optimum.loss)
 
     by = honest_split(panel)
-    series = np.repeat(np.arange(len(panel)), panel.lengths)[history.scored]
+    series = panel.owner[history.scored]
     units = pd.factorize((panel.units if by == "group" else panel.participants)[series])[0]
     log_likelihood = _log_likelihood(best.loss, n, binary)
     rivals = [
@@ -178,13 +192,13 @@ def fit_learning_model(
         mse=float(_squared_errors(rule, history, best).mean()),
         n_decisions=n,
         converged=best.converged,
-        flags=_flags(
-            rule, history, best, units, rivals, int((panel.lengths <= FIRST_SCORED_STEP).sum())
-        ),
+        flags=_flags(rule, history, best, units, rivals, len(panel) - len(np.unique(series))),
         n_levels=history.n_levels,
         payoff_settings=(mpcr, group_size),
     )
-    if n_bootstrap and units.max() > 0:
+    if n_bootstrap and units.max() + 1 < FEWEST_UNITS:
+        result.flags.append(f"No intervals: they need at least {FEWEST_UNITS} independent units.")
+    elif n_bootstrap:
 
         def resample(seed: int) -> dict[str, float]:
             weights = resample_counts(units, seed).astype(float)
@@ -192,8 +206,7 @@ def fit_learning_model(
             return params(refit(weights, optima[:3]), weights.sum())
 
         draws = map_tasks(resample, spawn_seeds(bootstrap_seed, n_bootstrap), 1)
-        limits = pd.DataFrame(draws).apply(inference.percentile_interval)
-        result = replace(result, intervals={name: tuple(limits[name]) for name in limits})
+        result = replace(result, intervals=_intervals(rule, pd.DataFrame(draws), units.max() + 1))
     if n_folds and units.max() > 0:
         folds = assign_folds(panel, n_folds, by, np.random.default_rng(fold_seed))[series]
         errors = np.empty(n)
@@ -205,6 +218,15 @@ def fit_learning_model(
     if warn and result.flags:
         warnings.warn(" ".join(result.flags), PggirlWarning, stacklevel=2)
     return result
+
+
+def _intervals(rule: Rule, draws: pd.DataFrame, n_units: int) -> dict[str, tuple[float, float]]:
+    bounds = dict(zip(rule.names, rule.bounds, strict=True))
+    bounds |= {"X": (0.0, 1.0), "sigma": (0.0, np.inf)}
+    return {
+        name: tuple(inference.bootstrap_interval(draws[name], n_units).clip(*bounds[name]))
+        for name in draws
+    }
 
 
 def _log_likelihood(loss: float, n: int, binary: bool) -> float:
@@ -253,5 +275,5 @@ def _flags(
             f"X is not identified: {', '.join(map(str, sorted(rivals)))} would fit as well."
         )
     if n_short:
-        flags.append(f"{n_short} series of fewer than 3 rounds are not used.")
+        flags.append(f"{n_short} series without 3 rounds in a row are not used.")
     return flags

@@ -6,10 +6,9 @@ from typing import Self
 
 import numpy as np
 
-from pggirl.core.arrays import Floats, Ints
-from pggirl.core.errors import DataError, require_number
-from pggirl.core.panel import Panel, require_panel
-from pggirl.core.payoffs import public_goods_payoff
+from pggirl.core.arrays import Flags, Floats, Ints
+from pggirl.core.errors import DataError
+from pggirl.core.panel import Panel
 from pggirl.methods.chains import Chains
 
 # Directional learning needs two earlier rounds, and all rules are scored on the same ones.
@@ -19,7 +18,11 @@ _EDGE_GUARD = 1e-9
 
 @dataclass(frozen=True)
 class History:
-    """One entry per row of a panel. Payoffs are in units of the endowment."""
+    """One entry per row of a panel. Payoffs are in units of the endowment.
+
+    `steps` counts a series' earlier rows, so a learner's state passes through a gap unchanged.
+    `streak` counts those since the last gap, and may be left out if there is none.
+    """
 
     own: Floats
     others: Floats
@@ -27,54 +30,40 @@ class History:
     reward: Floats | None
     n_levels: int
     binary: bool
-    _directions: dict[float | None, Floats] = field(default_factory=dict, repr=False)
+    streak: Ints | None = None
+    _directions: dict[float | None, Floats] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
-    def of(
-        cls,
-        panel: Panel,
-        binary: bool,
-        n_levels: int,
-        mpcr: float | None = None,
-        group_size: float | None = None,
-    ) -> Self:
-        """`mpcr` and `group_size` take the place of the panel's own."""
-        require_panel(panel)
-        if panel.lengths.max() <= FIRST_SCORED_STEP or panel.n_observations < 4:
+    def of(cls, panel: Panel, binary: bool, n_levels: int, reward: Floats | None) -> Self:
+        """The play in a panel, with payoffs for the rules that need them."""
+        if not is_scored(panel).any():
             raise DataError(
-                "Learning models need games of at least 3 rounds, since they are scored from the "
-                f"third round on. The longest here has {panel.lengths.max()}."
+                "Learning models need at least 3 rounds in a row, since they are scored from the "
+                f"third on. The longest run here has {panel.streak.max() + 1}."
             )
         if binary and not is_binary(panel):
             raise DataError(
                 "The prisoner's dilemma models need choices of 0 or 1, and these contributions lie "
                 'in between. Use game="pgg".'
             )
-        for name, value, least in [("mpcr", mpcr, 0), ("group_size", group_size, 2)]:
-            if value is not None:
-                require_number(name, value, least)
-        rate = panel.mpcr if mpcr is None else mpcr
-        size = panel.group_size if group_size is None else group_size
-        reward = (
-            None
-            if rate is None or size is None
-            else public_goods_payoff(panel.own, panel.others, rate, size)
+        rows = np.arange(panel.n_observations) - np.searchsorted(panel.owner, panel.owner)
+        return cls(
+            panel.own, panel.others, rows, reward, 2 if binary else n_levels, binary, panel.streak
         )
-        return cls(panel.own, panel.others, panel.steps, reward, 2 if binary else n_levels, binary)
+
+    @property
+    def _streak(self) -> Ints:
+        return self.steps if self.streak is None else self.streak
 
     @cached_property
     def scored(self) -> Ints:
-        """The rows from each series' third round on."""
-        return np.flatnonzero(self.steps >= FIRST_SCORED_STEP)
+        """The rows that directly follow two observed rounds."""
+        return np.flatnonzero(self._streak >= FIRST_SCORED_STEP)
 
-    @cached_property
+    @property
     def rewards(self) -> Floats:
         """Each row's payoff, for the rules that need it."""
-        if self.reward is None:
-            raise DataError(
-                "This model learns from payoffs, which need the MPCR and the group size. Give "
-                "mpcr= and group_size= (--mpcr and --group-size on the command line)."
-            )
+        assert self.reward is not None
         return self.reward
 
     @cached_property
@@ -106,8 +95,8 @@ class History:
         return np.rint(self.own * (self.n_levels - 1)).astype(np.int64)
 
     @cached_property
-    def tried(self) -> tuple[Ints, Ints]:
-        """Per row: its level's place among those that the player has tried, and how many came before."""
+    def tried(self) -> tuple[Ints, Ints, Ints]:
+        """Per row: its level's place among those tried, and how many were and were not tried yet."""
         start = np.arange(len(self.steps)) - self.steps
         _, first, which = np.unique(
             start * self.n_levels + self.levels, return_index=True, return_inverse=True
@@ -115,16 +104,21 @@ class History:
         is_new = first[which] == np.arange(len(start))
         before = np.cumsum(is_new) - is_new
         n_tried = before - before[start]
-        return n_tried[first[which]], n_tried
+        return n_tried[first[which]], n_tried, self.n_levels - n_tried
 
     def direction(self, threshold: float | None) -> Floats:
         """Packed: +1 for at least `threshold`, else −1. None means the own last action."""
         if threshold not in self._directions:
             reference = np.roll(self.own, 1) if threshold is None else threshold
             sign = np.where(self.own >= reference - _EDGE_GUARD, 1.0, -1.0)
-            sign = sign * (self.steps > 0) if threshold is None else sign
+            sign = sign * (self._streak > 0) if threshold is None else sign
             self._directions[threshold] = self.chains.pack(sign[:, None], 0.0)
         return self._directions[threshold]
+
+
+def is_scored(panel: Panel) -> Flags:
+    """Which rows the rules are judged on: those that directly follow two observed rounds."""
+    return panel.streak >= FIRST_SCORED_STEP
 
 
 def is_binary(panel: Panel) -> bool:

@@ -13,6 +13,7 @@ from pggirl.methods.lanes import buffer, load, look_up, minimum, repeat, store
 
 # Keeps the log-likelihood of an action that a rule calls impossible finite.
 SUREST = 1e-9
+_LARGEST_EXPONENT = 600.0
 
 
 @kernel
@@ -56,7 +57,9 @@ def aspiration(
 
 
 @kernel
-def attractions(phi: float, precision: float, reward: Floats, slot: Ints, n_tried: Ints) -> Floats:
+def attractions(
+    phi: float, precision: float, reward: Floats, slot: Ints, n_tried: Ints, n_untried: Ints
+) -> Floats:
     """λq before each row, where q ← (1 − φ) q + φ r for the level chosen.
 
     Levels never chosen all have q = 0, so a row lists only the `n_tried` others, in the order in
@@ -65,9 +68,14 @@ def attractions(phi: float, precision: float, reward: Floats, slot: Ints, n_trie
     listed, current = np.empty(n_tried.sum()), np.empty(slot.max() + 1)
     position = uint64(0)
     for n in range(len(slot)):
+        top = 0.0 if n_untried[n] else -np.inf
         for j in range(uint64(n_tried[n])):
-            # The cap is far beyond where one level takes all, and prevents overflow.
-            listed[position] = min(current[j], 700.0)
+            top = max(top, current[j])
+        # A common shift keeps the exponentials in range, whatever the payoffs' size and sign. It
+        # sets in only where the untried levels, which stay at 0, are absent or weigh nothing.
+        shift = top - min(max(top, 0.0), _LARGEST_EXPONENT)
+        for j in range(uint64(n_tried[n])):
+            listed[position] = current[j] - shift
             current[j] *= 1 - phi
             position += uint64(1)
         earlier = current[uint64(slot[n])] if slot[n] < n_tried[n] else 0.0
@@ -76,12 +84,14 @@ def attractions(phi: float, precision: float, reward: Floats, slot: Ints, n_trie
 
 
 @kernel
-def mean_level(weights: Floats, slot: Ints, n_tried: Ints, level: Ints, n_levels: int) -> Floats:
+def mean_level(
+    weights: Floats, slot: Ints, n_tried: Ints, n_untried: Ints, level: Ints, n_levels: int
+) -> Floats:
     """The mean share when the levels listed by `attractions` have these weights, and the rest 1."""
     expected, tried = np.empty(len(slot)), np.empty(n_levels)
     position = uint64(0)
     for n in range(len(slot)):
-        total, weighted = float(n_levels), n_levels * (n_levels - 1) / 2
+        total, weighted = float(n_tried[n] + n_untried[n]), n_levels * (n_levels - 1) / 2
         for j in range(uint64(n_tried[n])):
             excess = weights[position] - 1
             total += excess

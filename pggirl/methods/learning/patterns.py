@@ -6,22 +6,22 @@ from scipy import stats
 
 from pggirl.core.arrays import Floats
 from pggirl.core.panel import Panel
-from pggirl.methods import inference
 from pggirl.methods.describe import Estimate, clustered_mean
-from pggirl.methods.learning.history import FIRST_SCORED_STEP
+from pggirl.methods.learning.history import is_scored
 
 FEWEST_DECISIONS = 10
+_SINGULAR = 1e-10
 
 
 def scored_decisions(panel: Panel) -> pd.DataFrame:
-    """Rounds 3 to T, with the round before and the independent unit."""
+    """The scored decisions, with the round before and the independent unit."""
     columns = {
         "own": panel.own,
-        "gave_much": np.roll(panel.own, 1) > 0.5,
-        "others_lag": np.roll(panel.others, 1),
-        "unit": np.repeat(panel.units, panel.lengths),
+        "gave_much": panel.lag(panel.own) > 0.5,
+        "others_lag": panel.lag(panel.others),
+        "unit": panel.units[panel.owner],
     }
-    return pd.DataFrame(columns)[panel.steps >= FIRST_SCORED_STEP]
+    return pd.DataFrame(columns)[is_scored(panel)]
 
 
 def response_curves(panel: Panel, values: Floats | None = None, n_bins: int = 6) -> pd.DataFrame:
@@ -51,10 +51,17 @@ def moodiness(panel: Panel) -> dict[str, Estimate]:
 
 
 def _regress(x: Floats, frame: pd.DataFrame) -> list[Estimate]:
-    y, units = frame["own"].to_numpy(), frame["unit"].to_numpy()
-    coef = np.linalg.lstsq(x, y)[0]
-    errors = inference.sandwich_errors(
-        x.T @ x, x * (y - x @ coef)[:, None], units, np.eye(len(coef))
-    )
-    margins = stats.t.ppf(0.975, max(1, len(set(units)) - 1)) * errors
+    """Least squares with jackknife errors, since a sandwich is too narrow for few units."""
+    y, units = frame["own"].to_numpy(), pd.factorize(frame["unit"])[0]
+    coef, n_units = np.linalg.lstsq(x, y)[0], units.max(initial=0) + 1
+    xx, xy = np.zeros((n_units, len(coef), len(coef))), np.zeros((n_units, len(coef)))
+    np.add.at(xx, units, x[:, :, None] * x[:, None, :])
+    np.add.at(xy, units, x * y[:, None])
+    rest = xx.sum(axis=0) - xx
+    inverse = np.linalg.pinv(rest, _SINGULAR, hermitian=True)
+    without = np.einsum("uij,uj->ui", inverse, xy.sum(axis=0) - xy)
+    errors = np.sqrt(((without - coef) ** 2).sum(axis=0) * (n_units - 1) / n_units)
+    # What rests on a single unit has no interval.
+    identified = np.isclose(np.einsum("uij,uji->ui", inverse, rest), 1).all(axis=0)
+    margins = np.where(identified, stats.t.ppf(0.975, max(1, n_units - 1)) * errors, np.inf)
     return [Estimate(b, b - margin, b + margin) for b, margin in zip(coef, margins, strict=True)]
