@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from pggirl import read_panel
 from pggirl.cli.shared_options import OPTIONS
 from pggirl.replication.parameters import AnalysisSettings, Parameters
 
@@ -21,7 +22,8 @@ PAGES = [
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_examples_run(page, tmp_path, monkeypatch):
-    shutil.copy(ROOT / "tests/fixtures/otree/public_goods.csv", tmp_path)
+    for name in ("public_goods.csv", "page_times.csv"):
+        shutil.copy(ROOT / "tests/fixtures/otree" / name, tmp_path)
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
     names = {}
@@ -32,6 +34,12 @@ def test_examples_run(page, tmp_path, monkeypatch):
             exec(code, names)
     if "merged" in names:
         assert len(names["merged"]) == len(names["raw"])
+        # The bots have three zeros: timeouts in rounds 3 and 6, and a choice in round 9.
+        chosen, whole = (read_panel(name).to_frame() for name in ("chosen.csv", "tidy.csv"))
+        assert list(chosen.query("own == 0")["round"]) == [9]
+        assert len(chosen.merge(whole)) == len(whole) - 2
+        assert list(names["panel"].others[:2]) == [0.5, 0.5]
+        assert names["panel"].column("points")[0] == "5"
 
 
 def test_every_parameter_and_reader_option_is_listed():

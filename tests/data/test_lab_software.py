@@ -1,6 +1,7 @@
 """oTree and z-Tree."""
 
 import os
+import re
 from pathlib import Path
 
 import numpy as np
@@ -74,6 +75,68 @@ def test_labels_never_reach_an_output(mixed, invoke, tmp_path):
         read(mixed, endowment=20, keep="participant.label")
 
 
+def test_a_wide_export_of_4000_columns_and_without_codes(tmp_path):
+    wide = pd.read_csv(WIDE, dtype=str).drop(columns="participant.code")
+    names = [f"questionnaire.{n}.player.a_rather_long_name_for_an_answer" for n in range(4000)]
+    pd.concat([wide, pd.DataFrame(1, wide.index, names)], axis=1).to_csv(tmp_path / "a.csv")
+    panel = read(tmp_path / "a.csv", endowment=20, app="public_goods").panel
+    seat = np.repeat(np.arange(1, 7), 11)
+    np.testing.assert_allclose(panel.own, (3 * seat + 5 * panel.rounds) % 21 / 20, atol=ROUNDING)
+
+
+def export(people):
+    """A per-app export from {code: (group, page, contributions)}. The last page is the 12th."""
+    names = ["participant.code", "group.id_in_subsession", "participant._index_in_pages"]
+    rows = [
+        (code, group, page, number, amount)
+        for code, (group, page, amounts) in people.items()
+        for number, amount in enumerate(amounts, 1)
+    ]
+    table = pd.DataFrame(rows, columns=[*names, "subsession.round_number", "player.contribution"])
+    return table.assign(**{"participant._max_page_index": 12, "session.code": "s"})
+
+
+def test_zeros_of_unplayed_rounds_go_and_chosen_zeros_stay():
+    people = {
+        "left": (1, 5, [5, 0, 0, 0]),  # two pages a round: this is round 3's first
+        "waits": (1, 6, [5, 5, 7, 0]),
+        "waits too": (1, 6, [5, 5, 0, 0]),
+        "skips the survey": (2, 9, [0, 0, 0, 0]),
+        "finishes": (2, 12, [5, 5, 5, 5]),
+        "free rides": (2, 12, [0, 0, 0, 0]),
+    }
+    panel = read(export(people), endowment=20).panel
+    lengths = dict(zip(panel.participants, panel.lengths, strict=True))
+    assert lengths == dict(zip(people, [2, 3, 3, 4, 4, 4], strict=True))
+    assert panel.take(panel.participants == "waits too").others[-1] == 7 / 20
+
+
+def test_every_zero_is_a_choice_where_the_field_starts_empty():
+    people = {"a": (1, 5, [5, 0, None]), "b": (1, 6, [5, 0, 0]), "c": (1, 6, [5, 0, 0])}
+    assert list(read(export(people), endowment=20).panel.lengths) == [2, 3, 3]
+
+
+@pytest.mark.parametrize("waiting", ["w", "wxyz"])
+def test_people_who_were_never_matched_are_named_with_a_remedy(waiting):
+    people = dict.fromkeys("abc", (2, 12, [5, 9])) | dict.fromkeys(waiting + "v", (1, 12, [0, 0]))
+    try:
+        said = read(export(people), endowment=20, group_size=3).report.warnings[0]
+    except DataError as error:  # more of them than a group holds
+        said = str(error)
+    remedy = re.search('never matched, give --where "(.*)"', said)[1]
+    panel, report, _ = read(export(people), endowment=20, group_size=3, where=remedy)
+    assert (list(panel.participants), report.warnings) == (["a", "b", "c"], [])
+
+
+def test_a_round_of_zeros_is_never_mended_at_another_sessions_cost():
+    stopped = export(dict.fromkeys("abc", (2, 12, [5, 9, 0])))
+    played = export(dict.fromkeys("def", (2, 12, [5, 9, 3]))).assign(**{"session.code": "t"})
+    assert "give --rounds 1:2" in read(stopped, endowment=20).report.warnings[0]
+    (warning,) = read([stopped, played], endowment=20).report.warnings
+    assert "round 3 of session s" in warning
+    assert "--rounds" not in warning
+
+
 def write_session(path, stamp, treatments=(1,)):
     """Two subjects for two periods, in z-Tree's layout, with a questionnaire after the end."""
     lines = []
@@ -87,7 +150,8 @@ def write_session(path, stamp, treatments=(1,)):
                     ["subjects", period, subject, 1, subject + period + treatment, "-"]
                     for subject in (1, 2)
                 ),
-                ["contracts", "Period"],
+                ["contracts", "Period", "Words"],
+                ["contracts", period, '"give all'],
             ]
             lines += [[stamp, treatment, *row] for row in rows]
     lines += [
@@ -117,6 +181,22 @@ def test_ztree_treatments_are_chosen_or_taken_as_phases(tmp_path):
         read(path, **options)
     assert read(path, ztree_treatment=2, **options).panel.own[0] == 0.4
     assert list(read(path, phase="treatment", **options).panel.phase) == ["1", "2"] * 2
+
+
+@pytest.mark.parametrize(("cell", "edited"), [(b"Beitrag", b"Beitrag."), (b"\t-", b"\t-\t5")])
+def test_an_edited_ztree_file_loses_no_round_in_silence(tmp_path, cell, edited):
+    path = write_session(tmp_path / "a.xls", "a")
+    path.write_bytes(path.read_bytes().replace(cell, edited, 1))
+    with pytest.raises(DataError, match="as z-Tree wrote it"):
+        read(path, contribution="Beitrag", endowment=10)
+
+
+def test_a_ztree_restart_is_settled_for_each_file(tmp_path):
+    paths = [write_session(tmp_path / f"{n}.xls", f"s{n}", (1, n)) for n in (2, 3)]
+    options = {"contribution": "Beitrag", "endowment": 10}
+    with pytest.raises(DataError, match=r"3\.xls has no Beitrag in treatment 2.*-treatment 2,3"):
+        read(paths, ztree_treatment=2, **options)
+    assert list(read(paths, ztree_treatment="2,3", **options).panel.own[::4]) == [0.4, 0.5]
 
 
 def test_a_real_ztree_file(need):

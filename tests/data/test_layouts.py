@@ -29,6 +29,19 @@ def test_what_is_written_reads_back_exactly(tmp_path, simulated):
     assert again.simulated
 
 
+def test_gaps_windows_tokens_and_payoffs_read_back(tmp_path):
+    rows = {"id": [1, 1, 2, 2, 3], "round": [1, 3, 1, 3, 1], "endowment": [10, 10, 40, 40, 10]}
+    table = pd.DataFrame(rows).assign(group=1, contribution=7, profit=-1.5, game_end="noon")
+    panel = reader.read(table, payoff="profit", exclude="id=2", keep="game_end").panel
+    assert {"game_start", "others_tokens", "payoff_tokens"} <= set(panel.columns)
+    write_panel(panel, tmp_path / "panel.csv")
+    again = read_panel(tmp_path / "panel.csv")
+    pd.testing.assert_frame_equal(
+        again.to_frame()[panel.columns], panel.to_frame(), check_exact=True
+    )
+    assert list(read_panel(tmp_path / "panel.csv", rounds=":2").horizons) == [2, 2]
+
+
 def test_formulas_are_disarmed_and_restored(tmp_path):
     ids = ["=1+1", "@x", "-5", "'=y", "+a"]
     panel = Panel(pd.DataFrame({"participant": ids, "round": 1, "own": 0.0, "others": 0.0}))

@@ -1,6 +1,7 @@
 """Cells as ids and as numbers."""
 
 import re
+import unicodedata
 from collections.abc import Mapping
 
 import numpy as np
@@ -36,6 +37,11 @@ def as_text(column: pd.Series) -> pd.Series:
     )
 
 
+def numbers_among(column: pd.Series) -> pd.Series:
+    """The cells that are numbers, and NaN for all others."""
+    return pd.to_numeric(column.astype(str).str.replace(",", "."), errors="coerce")
+
+
 def require_no_errors(column: pd.Series) -> None:
     """Refuse what a failed formula left behind, which is neither a value nor an absence."""
     if failed := next(filter(SPREADSHEET_ERROR.match, column.dropna().unique()), None):
@@ -45,10 +51,19 @@ def require_no_errors(column: pd.Series) -> None:
         )
 
 
-def as_label(column: pd.Series) -> pd.Series:
+def as_label(column: pd.Series, may_be_missing: bool) -> pd.Series:
     """A column of ids. If all are whole numbers, 1.0 is 1: other programs write both."""
     require_no_errors(column)
     labels = column.dropna().unique()
+    # Some keyboards write the same digit or accent in two ways.
+    plain = {label: unicodedata.normalize("NFKC", label) for label in labels}
+    if len(set(plain.values())) < len(plain):
+        column = column.map(plain)
+    words = [label for label in labels if not _NUMBER.fullmatch(label)]
+    # Among numbers, R's NA and Stata's dot are no group of their own.
+    if may_be_missing and len(words) < len(labels) and set(words) <= {"NA", "NaN", "#N/A", "."}:
+        column = column.mask(column.isin(words))
+        labels = column.dropna().unique()
     if any("." in label for label in labels) and all(
         re.fullmatch(r"\d+(\.0+)?", label) for label in labels
     ):

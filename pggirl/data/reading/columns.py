@@ -33,7 +33,16 @@ USUAL_NAMES = {
     "group_size": ("groupsize",),
 }
 # No group can span two values of these.
-BOUNDARY_NAMES = ("treatment", "condition", "arm", "sessioncode", "sessionnr", "sessionnumber")
+BOUNDARY_NAMES = (
+    "treatment",
+    "condition",
+    "arm",
+    "session",
+    "sessionid",
+    "sessioncode",
+    "sessionnr",
+    "sessionnumber",
+)
 # oTree's columns that can identify a person.
 _PRIVATE = re.compile(r"participant[._]label|mturk|worker_?id|ip_?address", re.IGNORECASE)
 
@@ -88,7 +97,7 @@ def recognise(table: pd.DataFrame, role: str, taken: Iterable[str], prefixes: bo
     # Columns of another oTree app, such as quiz.1.player.id, are used only when asked for.
     taken = [*taken, *(name for name in table if re.search(r"\.\d+\.", name))]
     found = [name for name in table if key(name) in USUAL_NAMES[role] and name not in taken]
-    if role == "session" and found:
+    if role == "session" and len(found) > 1:
         distinct = len(table[found].drop_duplicates())
         if (table[found].nunique(dropna=False) == distinct).all():  # two names for each session
             return found[:1]

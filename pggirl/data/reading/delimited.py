@@ -28,9 +28,8 @@ def read(text: str, name: str, options: ReaderOptions, report: ReadingReport) ->
         if ztree.is_session(grids[sep]):
             # z-Tree itself never quotes; a spreadsheet that saved the file again may have.
             plain = sep == "\t" and '"Period"' not in text[:100_000]
-            return ztree.subjects(
-                line.rstrip("\n").split(sep) if plain else _cells(line, sep) for line in lines
-            )
+            split = (line.rstrip("\n").split(sep) if plain else _cells(line, sep) for line in lines)
+            return ztree.subjects(split, name)
     sep, header = _separator(grids, options)
     header.announce(name, report)
     lines = [line.strip(" \n") + "\n" for line in lines] if sep == " " else lines

@@ -144,15 +144,16 @@ def _as_text(raw: pd.DataFrame, name: str) -> pd.DataFrame:
 def _without_summaries(table: pd.DataFrame, roles: Roles, report: ReadingReport) -> pd.DataFrame:
     """Leave out means and totals below a table, which are labelled so or are what they seem."""
     ids, choice = [*roles["participant"], *roles["round"]], roles["contribution"][0]
-    unwanted = []
+    used, unwanted = list(dict.fromkeys([choice, *ids, *roles["group"]])), []
     for _, part in table.groupby(level=0, sort=False):
         numbers = part.index.get_level_values(1)
         for number in np.unique(numbers)[:0:-1][:_MOST_SUMMARIES]:
             rows, above = part[numbers == number], part[numbers < number]
             row = rows.iloc[0]
             nameless = row[ids].isna().any()
+            nobody = nameless or (cells.numbers_among(row[ids]) % 1 > 0).any()
             said = (row if nameless else row[ids]).dropna()
-            if any(map(_SUMMARY.fullmatch, said)) or (nameless and _sums_up(row, above, choice)):
+            if any(map(_SUMMARY.fullmatch, said)) or (nobody and _sums_up(row, above[used])):
                 unwanted += list(rows.index)
                 report.understood.append(
                     f"{cells.place(rows.index[0])} is a row of means or totals, and is left out."
@@ -162,12 +163,10 @@ def _without_summaries(table: pd.DataFrame, roles: Roles, report: ReadingReport)
     return table.drop(unwanted) if unwanted else table
 
 
-def _sums_up(row: pd.Series, above: pd.DataFrame, choice: str) -> bool:
-    def numbers(texts: pd.Series) -> pd.Series:
-        return pd.to_numeric(texts.astype(str).str.replace(",", "."), errors="coerce")
-
-    # A real row that lacks one id still has its other cells.
-    if pd.isna(row[choice]) or row.isna().sum() < 2:
+def _sums_up(row: pd.Series, above: pd.DataFrame) -> bool:
+    """Whether the first column, and any other with a number in this row, has its mean or sum."""
+    numbers = cells.numbers_among(row[above.columns])
+    if pd.isna(numbers.iloc[0]):
         return False
-    gaps = numbers(above[choice]).agg(["mean", "sum"]) - numbers(row[[choice]]).iloc[0]
-    return bool((gaps.abs() < _ROUNDED).any())
+    gaps = above.apply(cells.numbers_among).agg(["mean", "sum"]) - numbers
+    return bool(((gaps.abs() < _ROUNDED).any() | numbers.isna()).all())

@@ -6,7 +6,7 @@ from dataclasses import astuple
 import pandas as pd
 
 from pggirl.core.errors import DataError
-from pggirl.data.reading import columns, wide
+from pggirl.data.reading import cells, columns, wide
 from pggirl.data.reading.options import ReaderOptions
 from pggirl.data.reading.report import ReadingReport
 
@@ -71,9 +71,7 @@ def unreached(frame: pd.DataFrame, table: pd.DataFrame, choice: str) -> pd.Serie
     """
     if not {PAGE, LAST_PAGE} <= set(table):
         return pd.Series(False, table.index)
-    numbers = table.reindex(columns=[PAGE, LAST_PAGE, choice, PAYOFF]).apply(
-        lambda texts: pd.to_numeric(texts.astype(str).str.replace(",", "."), errors="coerce")
-    )
+    numbers = table.reindex(columns=[PAGE, LAST_PAGE, choice, PAYOFF]).apply(cells.numbers_among)
     page, rounds, person = numbers[PAGE], frame["round"], frame["participant"]
     session = table.get(ROLES["session"][0], pd.Series("", table.index))
     unfinished, zero, blank = page < numbers[LAST_PAGE], numbers[choice] == 0, table[choice].isna()

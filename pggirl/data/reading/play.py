@@ -39,7 +39,9 @@ def identified(table: pd.DataFrame, roles: Roles) -> pd.DataFrame:
     frame = pd.DataFrame({"round": cells.as_numbers(rounds)})
     for role in LABELS:
         if names := roles[role] if role == "phase" else roles.identifying(role):
-            first, *rest = (cells.as_label(table[name]) for name in names)
+            first, *rest = (
+                cells.as_label(table[name], may_be_missing=role != "participant") for name in names
+            )
             frame[role] = (
                 first.str.cat([part.to_numpy() for part in rest], sep="/") if rest else first
             )

@@ -66,7 +66,9 @@ def settle(
             )
         elif role in fixed and set(fixed[role]) <= set(table):
             found[role] = fixed[role]
-    taken = [name for role, names in found.items() if role != "keep" for name in names]
+    named = [name for role, names in found.items() if role != "keep" for name in names]
+    # A column that is only part of the participant's id may also be the group.
+    taken = [names[0] for role, names in found.items() if role != "keep" and len(names) == 1]
     others_known = options.group or options.others_total
     for role in columns.USUAL_NAMES:
         if role in found or role in numbers or (role == "others" and others_known):
@@ -76,7 +78,7 @@ def settle(
         found[role] = (
             [own_name] * (own_name in table)
             if tidy
-            else columns.recognise(table, role, taken, prefixes)
+            else columns.recognise(table, role, taken if role == "group" else named, prefixes)
         )
     missing = [role for role in ("participant", "round", "contribution") if not found[role]]
     if missing:

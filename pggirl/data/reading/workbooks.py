@@ -30,7 +30,7 @@ def read(
         grid = grids[name]
         report.understood.append(f"{path.name}: sheet {name}.")
         if ztree.is_session(grid[:TOP]):
-            tables[name] = ztree.subjects(grid)
+            tables[name] = ztree.subjects(grid, path.name)
             continue
         header = find_header(grid, options)
         if not header.cells:

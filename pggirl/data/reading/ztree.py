@@ -19,11 +19,14 @@ def is_session(rows: Iterable[Sequence[Any]]) -> bool:
     return any(list(row[2:4]) in (["globals", "Period"], ["subjects", "Period"]) for row in rows)
 
 
-def subjects(rows: Iterable[Sequence[Any]]) -> pd.DataFrame:
-    """The `subjects` table of all treatments. Its header repeats, and may change, in every period."""
+def subjects(rows: Iterable[Sequence[Any]], file: str) -> pd.DataFrame:
+    """The `subjects` table of all treatments. Its header repeats, and may grow, in every period."""
     records: dict[int, dict[Any, Any]] = {}
     header: Sequence[Any] = ()
+    variables: dict[tuple[Any, Any], set[Any]] = {}
     for number, row in enumerate(rows, start=1):
+        if any("\tsubjects\t" in str(cell) for cell in row[:1]):
+            raise _damaged(file, number, "has another separator than the rows before it")
         if (
             len(row) < 4
             or str(row[2]).strip().casefold() != "subjects"
@@ -32,6 +35,11 @@ def subjects(rows: Iterable[Sequence[Any]]) -> pd.DataFrame:
             continue
         if row[3] == "Period":
             header = row[3:]
+            if lost := variables.get((row[0], row[1]), set()) - {*header, None, ""}:
+                raise _damaged(file, number, f"lacks {lost.pop()}, which the period before has")
+            variables[row[0], row[1]] = set(header)
+        elif any(row[3 + len(header) :]):
+            raise _damaged(file, number, "has more cells than its header")
         else:
             cells = {
                 name: None if cell == "-" else cell
@@ -40,8 +48,12 @@ def subjects(rows: Iterable[Sequence[Any]]) -> pd.DataFrame:
             }
             records[number] = {SESSION: row[0], TREATMENT: row[1], **cells}
     if not records:
-        raise DataError("This z-Tree file has no subjects table. Use the session's own .xls file.")
+        raise DataError(f"{file} has no subjects table. Use the session's own .xls file.")
     return pd.DataFrame.from_dict(records, orient="index", dtype=object)
+
+
+def _damaged(file: str, row: int, problem: str) -> DataError:
+    return DataError(f"{file}, row {row} {problem}. Use the file as z-Tree wrote it.")
 
 
 def prepare(

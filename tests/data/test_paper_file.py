@@ -1,0 +1,42 @@
+"""The paper's file keeps its groups and its correction under any reader options."""
+
+import numpy as np
+import pytest
+
+from pggirl.data import paper_file, registry
+from pggirl.replication.datasets import open_dataset
+
+ROUNDING = 1e-9
+
+
+@pytest.fixture
+def path(published):
+    return registry.entries()[registry.PAPER_DATA].file
+
+
+def test_options_that_agree_give_the_published_sample(path, published):
+    sample = open_dataset(str(path), mpcr="0.4", endowment="20", group_size="4").pooled
+    assert sample.is_published_file
+    assert sample.panel.to_frame().equals(published.to_frame())
+
+
+def test_other_options_keep_groups_and_correction(path, published):
+    panel = open_dataset(str(path), mpcr=0.5, rounds="1:5").pooled.true_scale
+    assert np.array_equal(panel.units, published.units)
+    assert (set(panel.mpcr), panel.others.max()) == ({0.5}, 1)
+
+
+def test_payoffs_get_the_partners_true_mean(path):
+    (panel, report, _), recognised = paper_file.read_files([path], mpcr=0.4)
+    frame = panel.to_frame()
+    members = frame.groupby(["group", "round"])["own"]
+    whole = members.transform("size") == 4
+    partners = 20 * (members.transform("sum") - frame["own"]) / 3
+    assert (recognised, report.warnings, whole.sum(), panel.others.max()) == (True, [], 2960, 0.75)
+    np.testing.assert_allclose(frame["others_tokens"][whole], partners[whole], atol=ROUNDING)
+
+
+def test_the_same_layout_in_another_file_is_left_alone(path, tmp_path):
+    (tmp_path / "a.csv").write_bytes(path.read_bytes() + b"\n")
+    reading, recognised = paper_file.read_files([tmp_path / "a.csv"])
+    assert (recognised, reading.panel.group) == (False, None)
