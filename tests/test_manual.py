@@ -39,7 +39,7 @@ def test_examples_run(page, tmp_path, monkeypatch):
         assert list(chosen.query("own == 0")["round"]) == [9]
         assert len(chosen.merge(whole)) == len(whole) - 2
         assert list(names["panel"].others[:2]) == [0.5, 0.5]
-        assert names["panel"].column("points")[0] == "5"
+        assert float(names["panel"].column("points")[0]) == 5
 
 
 def test_every_parameter_and_reader_option_is_listed():

@@ -65,14 +65,18 @@ def without_repeats(
                 for names in [*combinations(rest, 1), *combinations(rest, 2)]
                 if not pd.concat([frame[keys], rest[list(names)]], axis=1).duplicated().any()
             ),
-            ["COL"],
+            [],
         )
         by_group = bool({*separating} & {*roles["group"]})
         ids = (
             f"--participant {','.join([*separating, *roles['participant']])}"
-            if roles.by_session or by_group or len(separating) > 1
+            if roles.by_session or by_group or len(separating) != 1
             else f"--session {separating[0]}"
         ) + ", provided that groups are fixed" * by_group
+        if not separating:
+            ids = (
+                f"all columns that tell people apart to --participant ({examples(list(table), 40)})"
+            )
         games = "select one with --where" if roles["phase"] else "name their column with --phase"
         remedy = (
             f"If ids restart, give {ids}. If people played several games, {games}. If there is a "
