@@ -70,7 +70,7 @@ class Panel:
     def from_arrays(
         cls, own: ArrayLike | Sequence[ArrayLike], others: ArrayLike | Sequence[ArrayLike]
     ) -> Self:
-        """A panel from two (n, T) arrays, or two lists of series. Ids count from 0."""
+        """A panel from two (n, T) arrays, or two lists of whole games. Ids count from 0."""
         own_rows, others_rows = _rows("own", own), _rows("others", others)
         lengths = [len(row) for row in own_rows]
         if lengths != [len(row) for row in others_rows]:
@@ -81,6 +81,11 @@ class Panel:
             "own": np.concatenate(own_rows),
             "others": np.concatenate(others_rows),
         }
+        if np.ptp(lengths):
+            columns |= {
+                "game_start": np.ones(sum(lengths)),
+                "game_end": np.repeat(lengths, lengths),
+            }
         return cls(pd.DataFrame(columns))
 
     # One value per row

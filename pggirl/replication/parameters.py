@@ -104,8 +104,8 @@ class AnalysisSettings(CommonSettings):
         le=20,
         description="the clusters that auto forms if the sample allows, from 2 to 20",
     )
-    min_cluster_size: int = Field(
-        10, ge=1, description="the people that auto needs per cluster, on average, at least 1"
+    min_cluster_size: int | None = Field(
+        None, ge=1, description="the smallest cluster that auto allows, at least 1"
     )
     channels: Literal["both", "own"] = Field("both", description="what is clustered: both, or own")
     n_intentions: Annotated[int, Field(ge=1, le=8)] | Literal["auto"] = Field(

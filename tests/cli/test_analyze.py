@@ -119,6 +119,20 @@ def test_phases_are_paired(analyze, tmp_path):
     assert pd.read_csv(tmp_path / "out/tables/moves.csv")["people"].sum() == 48
 
 
+def test_gaps_lose_no_row_and_odd_names_of_arms_stay_whole(analyze, tmp_path):
+    names = ["p", "measure", "Punishment + communication", "Reward + communication", "A", "B"]
+    raw = export(96).assign(
+        arm=lambda f: (4 * f["Session"] + f["Group"]).mod(6).map(names.__getitem__)
+    )
+    raw = raw.drop(index=[2, 6, 17, 19, 20, 21, 22, 23])
+    assert analyze(raw, "--by", "arm")[0] == 0
+    assert len(pd.read_csv(tmp_path / "out/rounds.csv")) == len(raw)
+    assert set(pd.read_csv(tmp_path / "out/participants.csv")["horizon"]) == {6}
+    assert pd.read_csv(tmp_path / "out/tables/treatments.csv")["p"].between(0, 1).all()
+    drawn = (tmp_path / "out/figures/treatments.svg").read_text()
+    assert all(f'opacity="1">{name}</text>' in drawn for name in names)
+
+
 def test_nobody_ever_gives(analyze, tmp_path):
     status, _, said = analyze(export().assign(Contribution=0))
     assert status == 0

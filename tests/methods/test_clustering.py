@@ -93,7 +93,10 @@ def test_the_default_number_follows_the_sample(simulated):
         return default_clustering(panel, DTWClustering(), **limits).n_clusters
 
     assert [number(simulated[:n]) for n in (120, 45, 12, 1)] == [6, 4, 1, 1]
-    assert (number(simulated, max_clusters=8), number(simulated, min_size=40)) == (8, 3)
+    assert number(simulated, max_clusters=8) == 8
+    floored = default_clustering(simulated, DTWClustering(), min_size=20)
+    assert floored.n_clusters > 1
+    assert np.bincount(floored.labels_).min() >= 20
     assert number(simulated.assign(own=simulated.owner % 3 / 2, others=0.0)) == 3
 
 

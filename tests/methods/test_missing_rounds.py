@@ -51,8 +51,8 @@ def test_absences_make_no_horizon_even_where_groups_are_unknown(kind, rng):
 
 @pytest.mark.parametrize("lengths", [(9, 10), (7, 8, 9, 12), (5, 20)])
 def test_games_of_several_lengths_keep_them(lengths):
-    rows = [np.zeros(length) for length in np.repeat(lengths, 16)]
-    panel = Panel.from_arrays(rows, rows)
+    rows = [(i, t, 0, 0) for i, length in enumerate(np.repeat(lengths, 16)) for t in range(length)]
+    panel = Panel(pd.DataFrame(rows, columns=["participant", "round", "own", "others"]))
     assert list(panel.horizons) == list(panel.lengths)
     assert "game_end" not in panel.columns
 

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 
+import numpy as np
 from sklearn.base import clone
 
 from pggirl.core.errors import DataError
@@ -17,17 +18,20 @@ def default_clustering(
     panel: Panel,
     template: DTWClustering,
     max_clusters: int = MAX_CLUSTERS,
-    min_size: int = PEOPLE_PER_CLUSTER,
+    min_size: int | None = None,
 ) -> DTWClustering:
     """A copy of `template`, fitted with the local affinity and a stated number of clusters.
 
     Play is mostly a continuum, on which indices of validity flip with the seed. So the number is
-    `max_clusters`, unless there are too few distinct paths, or fewer than `min_size` well-observed
-    series per cluster. That is an average: a few outliers may be a cluster, and veto nothing.
+    `max_clusters`, unless there are too few distinct paths, or fewer than ten well-observed series
+    per cluster on average. A few outliers may be a cluster, unless `min_size` sets a floor.
     """
     model = clone(template).set_params(affinity="local")
-    allowed = len(well_observed(panel.lengths / panel.horizons)) // min_size
+    allowed = len(well_observed(panel.lengths / panel.horizons)) // (min_size or PEOPLE_PER_CLUSTER)
     for k in range(min(max_clusters, allowed), 1, -1):
         with suppress(DataError):  # too few distinct paths; any other cause is raised below
-            return model.set_params(n_clusters=k).fit(panel)
+            if np.bincount(model.set_params(n_clusters=k).fit(panel).labels_).min() >= (
+                min_size or 1
+            ):
+                return model
     return model.set_params(n_clusters=1).fit(panel)

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
+from pggirl.core.errors import ParameterError, require_choice
 from pggirl.core.panel import Panel
 from pggirl.core.parallel import map_tasks
 from pggirl.methods.describe import clustered_error
@@ -38,7 +39,13 @@ def vary_intentions(
     >>> table["agreement"].item()
     1.0
     """
-    original = clone(HIQL() if model is None else model).fit(panel, warn=False)
+    original = clone(HIQL() if model is None else model)
+    for name, changes in variants.items():
+        if not isinstance(changes, Mapping):
+            raise ParameterError(f"The variant {name!r} must map settings to values.")
+        for setting in changes:
+            require_choice("A setting in variants", setting, original.get_params())
+    original.fit(panel, warn=False)
 
     def later(fit: HIQL, panel: Panel, values: np.ndarray) -> np.ndarray:
         return values[panel.streak[fit.decisions(panel).rows] > 0]

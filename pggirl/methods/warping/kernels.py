@@ -6,8 +6,6 @@ a block to itself.
 
 There is no `fastmath`. Contributions lie on a grid, so paths often tie, and fused arithmetic
 would break those ties differently from one processor to the next.
-
-These functions share a file because numba's cache does not notice edits to a callee elsewhere.
 """
 
 from typing import NamedTuple

@@ -11,10 +11,11 @@ from sklearn.metrics import adjusted_rand_score
 from pggirl.core.errors import DataError
 from pggirl.core.panel import Panel
 from pggirl.methods import treatments
+from pggirl.methods.clustering.default import default_clustering
 from pggirl.methods.clustering.estimator import DTWClustering
 from pggirl.methods.clustering.partitions import Stability
 from pggirl.methods.clustering.profiles import cluster_profiles, trajectory_measures
-from pggirl.methods.clustering.validity import best_n_clusters, cluster_indices
+from pggirl.methods.clustering.validity import cluster_indices
 from pggirl.methods.folds import at_most, honest_split
 from pggirl.methods.intentions.decisions import normalised
 from pggirl.methods.intentions.hiql import HIQL
@@ -40,13 +41,13 @@ class Findings:
         self.subsample = at_most(panel, MOST_FOR_SELECTION, self.settings.seed)
         if len(self.subsample) < len(panel):
             self.notes.append(
-                "Any choice of the numbers of clusters and intentions, and the learning rules, "
+                "The indices of clusters, any choice of intentions, and the learning rules "
                 f"use a random {len(self.subsample):,} of the {len(panel):,} series."
             )
 
     @cached_property
     def indices(self) -> pd.DataFrame | None:
-        """Validity indices, if the number of clusters is to be chosen."""
+        """Validity indices at each number of clusters, unless the user has named one."""
         if self.settings.n_clusters != "auto":
             return None
         try:
@@ -56,25 +57,20 @@ class Findings:
         except DataError:
             return None
 
-    @property
-    def min_cluster_size(self) -> int:
-        """As given, or else 5% of the sample and at least five."""
-        return self.settings.min_cluster_size or max(5, -(-len(self.panel) // 20))
-
     @cached_property
     def clustering(self) -> DTWClustering:
         """The fitted clustering."""
-        k = self.settings.n_clusters
-        if k == "auto":
-            least = int(np.ceil(self.min_cluster_size * len(self.subsample) / len(self.panel)))
-            best = None if self.indices is None else best_n_clusters(self.indices, least)
-            if best is None:
+        s = self.settings
+        if s.n_clusters != "auto":
+            model = self._clustering(s.n_clusters).fit(self.panel)
+        else:
+            template = self._clustering(1)
+            model = default_clustering(self.panel, template, s.max_clusters, s.min_cluster_size)
+            if model.n_clusters == 1:
                 self.notes.append(
-                    f"No split leaves {self.min_cluster_size} people in every cluster, so all are "
-                    "in one. Lower -p min_cluster_size=, or give -p n_clusters=."
+                    "There are too few people or distinct paths for clusters, so all are in one. "
+                    "-p n_clusters= sets a number."
                 )
-            k = best or 1
-        model = self._clustering(k).fit(self.panel)
         if model.landmarks_ is not None:
             self.notes.append(
                 "With so many people, the clusters and their silhouette are approximated from "
@@ -287,7 +283,9 @@ class Findings:
 
     def _clustering(self, k: int) -> DTWClustering:
         channels = ("own",) if self.settings.channels == "own" else ("own", "others")
-        return DTWClustering(k, channels=channels, random_state=self.settings.seed)
+        return DTWClustering(
+            k, channels=channels, affinity="local", random_state=self.settings.seed
+        )
 
     def _hiql(self, k: int) -> HIQL:
         s = self.settings

@@ -9,8 +9,7 @@ import pandas as pd
 
 from pggirl.core.errors import DataError, ParameterError
 from pggirl.core.panel import Panel
-from pggirl.data import registry
-from pggirl.data.reading import reader
+from pggirl.data import paper_file
 from pggirl.data.reading.options import listed
 from pggirl.methods.treatments import design_of
 from pggirl.replication.parameters import AnalysisSettings
@@ -32,7 +31,9 @@ class Request:
         self.files, self.settings, self.options = list(files), settings, options
         keep = [*listed(options.get("keep")), *listed(by), *listed(compare_with)]
         try:
-            self.reading = reader.read(self.files, **(options | {"keep": keep}))
+            self.reading, self.is_published_file = paper_file.read_files(
+                self.files, **(options | {"keep": keep})
+            )
         except DataError as error:
             for flag, name in [("--by", by), ("--compare-with", compare_with)]:
                 if str(error).startswith(f"--keep {name}"):
@@ -41,8 +42,6 @@ class Request:
         self.by, self.compare_with = (
             name and self.reading.kept_as[name] for name in (by, compare_with)
         )
-        paper = registry.entries()[registry.PAPER_DATA]
-        self.is_published_file = len(self.files) == 1 and paper.matches(self.files[0])
         panel = self.reading.panel
         for name in filter(None, (self.by, self.compare_with)):
             if len(changes := _changes(panel, name)):

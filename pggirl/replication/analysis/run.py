@@ -135,8 +135,8 @@ def _fit(horizon: int | str, found: Findings) -> dict[str, Any]:
             name: {
                 "paired": test.paired,
                 "units_per_arm": test.units_per_arm,
-                "smallest_p": test.smallest_p,
-                "p": test.p_values["p"].to_dict(),
+                "smallest_p": test.smallest_p if test.smallest_p > 0 else None,
+                "p": test.p_values["p"].dropna().to_dict(),
             }
             for name, test in found.comparisons.items()
         },

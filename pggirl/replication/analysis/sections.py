@@ -93,9 +93,8 @@ def clusters(report: Report, found: Findings) -> None:
         report.table(
             "cluster-indices",
             found.indices.drop(columns="sizes"),
-            "The number of clusters has the best average of three scaled indices, among those "
-            f"with at least {found.min_cluster_size} people in each. The indices often favour few "
-            "clusters; -p n_clusters= sets the number.",
+            "How sharp other numbers of clusters would be. Play is mostly a continuum, so the number "
+            "is a convention and not an estimate; -p n_clusters= sets another.",
             {
                 "n_clusters": "Clusters",
                 "silhouette": "Silhouette",
