@@ -167,7 +167,8 @@ def test_intervals_keep_within_bounds_and_need_five_groups():
     assert 0 < intervals["phi"][0] < intervals["phi"][1] <= 1
     assert min(intervals["lambda"][0], intervals["sigma"][0]) >= 0
     with pytest.warns(pggirl.PggirlWarning, match="No intervals"):
-        assert not fit_learning_model(panel.take(panel.units < 4), "re").intervals
+        few = fit_learning_model(panel.take(panel.units < 4), "re")
+    assert np.isnan(list(few.intervals.values())).all()
 
 
 def test_held_out_errors_equal_refitting_without_the_group():

@@ -66,6 +66,8 @@ class CLasso(Estimator):
         largest group's label, flagged, and marked in `to_frame` as not `classified`.
     """
 
+    _ids: pd.DataFrame
+
     def __init__(
         self,
         n_groups: int | None = 3,

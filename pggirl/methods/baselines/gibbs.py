@@ -84,7 +84,7 @@ class Sampler:
         """Sweep over all unknowns."""
         rng = self.rng
         for _ in range(n_sweeps):
-            member = np.eye(self.n_types)[state.types].T
+            member = 1.0 * (state.types == np.arange(self.n_types)[:, None])
             beta, sigma = self.rescale(*self._regress(state, member), state.types)
             shares = rng.dirichlet(1 + member.sum(axis=1))
             # Types are drawn with the latent values integrated out, and those are drawn afresh.
@@ -93,8 +93,7 @@ class Sampler:
             log_tail = log_ndtr(beyond)
             log_inside = self.moments @ _density_weights(beta, sigma).T
             log_joint = self.occurs @ log_tail + log_inside + np.log(shares)
-            belief = softmax(log_joint, axis=1)
-            types = (rng.random((len(belief), 1)) > belief.cumsum(axis=1)[:, :-1]).sum(axis=1)
+            types = (log_joint + rng.gumbel(size=log_joint.shape)).argmax(axis=1)
             cell = self.which, types[self.owner]
             noise = ndtri_exp(log_tail[cell] - rng.standard_exponential(len(self.owner)))
             latent = self.limit + self.side * sigma[cell[1]] * (beyond[cell] - noise)
@@ -137,7 +136,7 @@ class Sampler:
     def _regress(self, state: State, member: Floats) -> tuple[Floats, Floats]:
         """β and then σ, given the latent values."""
         k, p, variance = self.n_types, len(REGRESSORS), state.sigma[:, None] ** 2
-        of_censored = member[:, self.owner]
+        of_censored = member.take(self.owner, axis=1)
         xx = (member @ self.gram).reshape(k, p, p)
         with_y = (member @ self.moments)[:, -p - 1 :]
         xy = with_y[:, :-1] + (of_censored * state.latent) @ self.x

@@ -126,7 +126,7 @@ def fit_learning_model(
         Starts at each threshold.
     n_bootstrap : int
         Resamples of matching groups, or else of people, for 95% intervals; 0 for none.
-        Fewer than five such units get none.
+        Fewer than five such units get NaN, and a flag.
     n_folds : int
         Folds of the same units for the held-out error; 0 for none.
     warn : bool
@@ -198,6 +198,7 @@ def fit_learning_model(
     )
     if n_bootstrap and units.max() + 1 < FEWEST_UNITS:
         result.flags.append(f"No intervals: they need at least {FEWEST_UNITS} independent units.")
+        result.intervals.update(dict.fromkeys(result.params, (np.nan, np.nan)))
     elif n_bootstrap:
 
         def resample(seed: int) -> dict[str, float]:
