@@ -13,6 +13,8 @@ from pggirl.methods.intentions.logit import Features, LogitPolicies, by_action
 NULLS = ("fewer intentions", "fixed types", "inertia", "trend")
 # Shares and time run from -2 to 2, where the ridge leaves even a sharp response nearly whole.
 _SPAN = 4
+# A bin's departure from the line has a prior standard deviation of 0.5. Free ones overfit the null.
+_BEND = 0.05
 
 
 class Replayable(Protocol):
@@ -23,7 +25,7 @@ class Replayable(Protocol):
 
 
 def responses(model: HIQL, panel: Panel, trend: bool = False) -> Features:
-    """A taste for each action in each of the others' bins, and a slope in their unbinned mean.
+    """For each action a taste, a slope in the others' unbinned mean, and a bend at each bin.
 
     People see the mean itself. Without that slope, the detail that bins lose is a lasting
     difference between groups, and passes for another intention.
@@ -37,7 +39,7 @@ def responses(model: HIQL, panel: Panel, trend: bool = False) -> Features:
     bins = decisions.state[:, None] == np.unique(decisions.state)
     slopes = _SPAN * (np.round(shares, 2).T - 0.5)
     return Features.of(
-        np.column_stack([np.ones(len(decisions)), bins[:, 1:], slopes]),
+        np.column_stack([np.ones(len(decisions)), _BEND * bins[:, 1:], slopes]),
         n_actions,
         habit=by_action(np.eye(n_actions), n_actions) if model.own_lag else None,
     )

@@ -28,8 +28,8 @@ def bootstrap_intentions(
 
     `model` was fitted to `panel`. Under the exact protocol it is fitted on to maximum likelihood,
     since a pseudocount within EM overstates persistence. Half a count is then added to each cell,
-    so `estimate` differs a little from the model's own values. Intervals for Λ are corrected for
-    the bootstrap's estimate of bias, in log-odds.
+    so `estimate` differs a little from the model's own values. Intervals for Λ are symmetric in
+    log-odds; the others are percentiles.
 
     Each refit starts at the estimate. That keeps the intentions' numbers, and means that the
     intervals describe this optimum, not rival ones.
@@ -72,11 +72,12 @@ def bootstrap_intentions(
     n_units, k = units.max() + 1, model.n_intentions
     ends = bootstrap_interval(draws, n_units)
     if exact and model.switching and k > 1:
-        # Small samples overstate persistence, and their resamples do so once more.
+        # Small samples overstate persistence, and their resamples do so once more. Mirrored about
+        # the estimate, that bias widens the interval instead of moving it further off.
         moves = slice(k, k + k * k)
         odds = logit(draws[:, moves])
-        bias = np.median(odds, axis=0) - logit(estimate[moves])
-        ends[:, moves] = expit(bootstrap_interval(odds - 2 * bias, n_units))
+        mirrored = np.vstack([odds, 2 * logit(estimate[moves]) - odds])
+        ends[:, moves] = expit(bootstrap_interval(mirrored, n_units))
     probabilities = ends[:, : -start.policy.size]
     probabilities.clip(0, 1, out=probabilities)
     axes = {
