@@ -9,7 +9,7 @@ __version__ = "0.1.0"
 _PUBLIC = {
     "core.errors": ("DataError", "ParameterError", "PggirlError", "PggirlWarning"),
     "core.panel": ("Panel",),
-    "core.payoffs": ("dilemma_payoff", "equivalent_games", "public_goods_payoff"),
+    "core.payoffs": ("dilemma_payoff", "equivalent_games", "public_goods_payoff", "round_payoffs"),
     "methods.learning.fitting": ("fit_learning_model",),
     "methods.learning.simulation": ("simulate_learners",),
     "data.reading.reader": ("read_panel",),

@@ -49,7 +49,7 @@ class Sample:
     @property
     def heading(self) -> str:
         """A short title for a panel of a figure."""
-        shortest, longest = self.panel.lengths.min(), self.panel.lengths.max()
+        shortest, longest = self.panel.horizons.min(), self.panel.horizons.max()
         rounds = f"{shortest}" if shortest == longest else f"{shortest}–{longest}"
         mark = "\nanother experiment" if self.stands_in else ""
         return f"{rounds} rounds{mark}\nn = {len(self.panel):,}"
@@ -74,7 +74,7 @@ class Dataset:
     @property
     def n_left_out(self) -> int:
         """Series of the pool that belong to no horizon."""
-        return int((~np.isin(self.pooled.panel.lengths, list(self.horizons))).sum())
+        return int((~np.isin(self.pooled.panel.horizons, list(self.horizons))).sum())
 
     def pool_of(self, sample: Sample) -> Sample:
         """Whom the first stage fits. Another experiment is never pooled with the paper's."""
@@ -128,7 +128,7 @@ def open_dataset(source: str | None = None, **reader_options: Any) -> Dataset:
 
 def from_panel(panel: Panel, name: str) -> Dataset:
     """One sample per length of game."""
-    lengths, counts = np.unique(panel.lengths, return_counts=True)
+    lengths, counts = np.unique(panel.horizons, return_counts=True)
     design = printed_table("hausladen_table_s1").groupby("rounds")["participants"].sum()
     if panel.simulated:
         origin, description = Origin.SIMULATED, "Simulated data: no result here is about people"
@@ -141,7 +141,7 @@ def from_panel(panel: Panel, name: str) -> Dataset:
         int(n): Sample(
             f"{name}, {n} rounds",
             f"the {kind}{n}-round games",
-            panel.take(panel.lengths == n),
+            panel.take(panel.horizons == n),
             origin,
         )
         for n in lengths[(lengths > 1) & (counts >= SMALLEST_SAMPLE)]

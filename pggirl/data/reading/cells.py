@@ -26,6 +26,8 @@ def as_text(column: pd.Series) -> pd.Series:
     texts = [
         str(int(value))
         if isinstance(value, float | np.floating) and value.is_integer()
+        else str(value).upper()
+        if isinstance(value, bool | np.bool_)
         else str(value).strip()
         for value in np.asarray(distinct, dtype=None if column.dtype.kind == "f" else object)
     ]

@@ -21,6 +21,7 @@ from pggirl.methods import inference
 from pggirl.methods.describe import contribution_levels
 from pggirl.methods.estimator import report
 from pggirl.methods.folds import assign_folds, honest_split, resample_counts
+from pggirl.methods.inference import FEWEST_UNITS
 from pggirl.methods.learning import kernels
 from pggirl.methods.learning.history import History, is_binary, is_scored
 from pggirl.methods.learning.optimise import LOOSE, Optimum, descend, search
@@ -34,7 +35,6 @@ FLAT_STIMULUS = (
 _AS_GOOD = 1.92
 _SEPARATED = 12.0
 # Intervals from three units cover as little as 82% of the time.
-FEWEST_UNITS = 5
 
 
 @dataclass(frozen=True, repr=False)

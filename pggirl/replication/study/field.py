@@ -16,7 +16,7 @@ from pggirl.replication.study.sharing import Results, shared
 OURS = "DTW-spectral"
 IN_FIG_2C = ("Manhattan–Ward", "C-Lasso", "Finite mixture")
 LEAST_ROUNDS = 4
-DEFAULT_DRAWS, FULL_DRAWS = 750, 5000
+DEFAULT_DRAWS, FULL_DRAWS = 500, 5000
 
 
 class FieldMethods(Results):
