@@ -1,3 +1,8 @@
+# ---
+# jupyter:
+#   kernelspec: {display_name: Python 3, language: python, name: python3}
+# ---
+
 # %% [markdown]
 # # The ledger of claims
 #
@@ -20,52 +25,40 @@
 # rules and their thresholds are ours. We wrote them knowing the data. Each row shows the numbers,
 # so that you can apply a rule of your own.
 
-# %% tags=["parameters"]
-data = None  # "published", "simulated" or a file; None takes the published data if present
-parameters = {}  # such as {"n_clusters": 4}
-
-# %% tags=["remove-cell"]
-from pggirl.replication import chapters
+# %% tags=["hide-input"]
+from pggirl.replication import contents
 from pggirl.replication.ledger import Verdict
-from pggirl.replication.page import Page
-from pggirl.replication.study.whole import Study
+from pggirl.replication.page import PIECES
 
-study = Study(data, **parameters)
-page = Page("claims", study.dataset)
-
-# %% tags=["remove-input"]
-ledger = chapters.gather_ledger(page.book_folder)
-page.write("claims", ledger)
+page = contents.Summary()
+ledger = page.verdicts()
+counts = ledger["verdict"].value_counts().reindex(list(Verdict), fill_value=0).reset_index()
 page.table(
-    None,
-    ledger["verdict"].value_counts().reindex(list(Verdict), fill_value=0).reset_index(),
-    f"The {len(ledger)} claims of this build; all rows are in results/claims.csv. Claims differ in "
-    "weight, so these counts are no grade.",
+    "claims",
+    ledger,
+    f"The {len(ledger)} claims of this build. They differ in weight, so these counts are no grade.",
     {"verdict": "Verdict", "count": "Claims"},
+    shown=counts,
 )
-if missing := [name for name in chapters.analysis_names() if name not in set(ledger["chapter"])]:
+if missing := page.not_run():
     page.say(f"**The ledger is incomplete.** These chapters were not run: {', '.join(missing)}.")
 
 # %% [markdown]
 # ## Claims by chapter
+#
+# Each claim links to its place in the chapter, below the code that judges it.
 
-# %% tags=["remove-input"]
+# %% tags=["hide-input"]
 for name, rows in ledger.groupby("chapter", sort=False):
-    page.say(f"**[{chapters.title_of(name)}]({name}.ipynb)**")
-    page.verdicts(rows)
+    page.say(f"**[{contents.title_of(name)}]({name}.ipynb)**")
+    page.add("".join(PIECES.claim(row) for row in rows.to_dict("records")))
 
 # %% [markdown]
 # ## Where each figure and table is
-#
-# Files are relative to the folder of the build, and their names start with their chapter's.
 
-# %% tags=["remove-input"]
-exhibits = chapters.exhibit_map(page.book_folder)
-page.write("exhibits", exhibits)
+# %% tags=["hide-input"]
+exhibits = page.exhibits()
+page.save("exhibits", exhibits.drop(columns="anchor").assign(dataset=ledger["dataset"].max()))
 for paper, rows in exhibits.groupby("paper", sort=False):
-    page.table(
-        None,
-        rows.assign(output=rows["output"].where(rows["built"], "none in this build")),
-        paper,
-        {"exhibit": "Exhibit", "shows": "Shows", "output": "File", "note": "Limits"},
-    )
+    page.say(f"**{paper}**")
+    page.add(PIECES.exhibits(rows.to_dict("records")))

@@ -1,3 +1,8 @@
+# ---
+# jupyter:
+#   kernelspec: {display_name: Python 3, language: python, name: python3}
+# ---
+
 # %% [markdown]
 # # The data
 #
@@ -20,57 +25,81 @@
 
 # %% tags=["parameters"]
 data = None  # "published", "simulated" or a file; None takes the published data if present
-parameters = {}  # such as {"n_clusters": 4}
+horizon = None  # the length of game to study; None takes the paper's 10 rounds
 
-# %% tags=["remove-cell"]
+# %%
+import numpy as np
 import pandas as pd
 
 from pggirl.charts import heatmaps, plots
 from pggirl.core.resources import printed_table
 from pggirl.methods import describe
-from pggirl.replication.claims.data import SCALE_TOLERANCE, claims
-from pggirl.replication.markup import plain
-from pggirl.replication.page import Page
-from pggirl.replication.study.whole import Study
+from pggirl.replication.chapter import Chapter
+from pggirl.replication.datasets import Origin
+from pggirl.replication.ledger import by_sign
+from pggirl.replication.wording import listed, plain
 
-study = Study(data, **parameters)
-page = Page("data", study.dataset)
+page = Chapter("data", globals())
+dataset, sample, panel = page.dataset, page.sample, page.sample.panel
 
 # %% [markdown]
 # ## What the paper pools, and what is here
 #
-# The paper pools earlier experiments with four lengths of game. We found only its 10-round part in
-# public, in the first author's teaching materials. We identify that file by its size, and because it
-# gives the paper's clusters; the tutorial that it comes with credits other studies than Table S.1.
+# The paper pools earlier experiments with four lengths of game, and lists them in its Table S.1.
 
-# %% tags=["remove-input"]
+# %%
 design = printed_table("hausladen_table_s1")
+design["observations"] = design["participants"] * design["rounds"]
+
+# %% tags=["hide-input"]
 page.table(
     "table-s1",
-    design.assign(observations=design["participants"] * design["rounds"]),
+    design,
     "Table S.1 as printed. We add the last column.",
-    {
-        "study": "Study",
-        "group_size": "Group size",
-        "rounds": "Rounds",
-        "participants": "Participants",
-        "observations": "Observations",
-    },
+    {column: column.replace("_", " ").capitalize() for column in design},
 )
-samples = study.dataset.horizons
+
+# %%
+people, observations = design[["participants", "observations"]].sum()
+page.judge(
+    "data-totals",
+    (people, observations) == (2938, 50390),
+    ours=f"{people:,} and {observations:,}",
+    rule="The rows of Table S.1 sum to both numbers.",
+    note="This checks the printed table, not the data files.",
+    on=Origin.OWN,
+)
+
+sizes = design.query("rounds == 7")["group_size"]
+page.judge(
+    "data-group-sizes",
+    (sizes == 100).all(),
+    ours=f"Table S.1 lists {listed(sizes, 'd')}",
+    rule="Table S.1 lists no other size for them.",
+    note="A small matter: section 5.4 says up to 100, which agrees with the table.",
+    on=Origin.OWN,
+)
+
+# %% [markdown]
+# We found only the 10-round part in public, in the first author's teaching materials. We identify
+# that file by its size, and because it gives the paper's clusters; the tutorial that it comes with
+# credits other studies than Table S.1.
+
+# %% tags=["hide-input"]
+samples = pd.DataFrame(
+    {
+        "sample": each.title,
+        "horizon": rounds,
+        "origin": each.origin,
+        "participants": len(each.panel),
+        "observations": each.panel.n_observations,
+        "units": each.panel.units.max() + 1,
+    }
+    for rounds, each in dataset.horizons.items()
+)
 page.table(
     "samples",
-    pd.DataFrame(
-        {
-            "sample": sample.title,
-            "horizon": horizon,
-            "origin": sample.origin,
-            "participants": len(sample.panel),
-            "observations": sample.panel.n_observations,
-            "units": sample.panel.units.max() + 1,
-        }
-        for horizon, sample in samples.items()
-    ),
+    samples,
     "The data in this build. Independent units are matching groups where known, else people.",
     {
         "sample": "Sample",
@@ -80,15 +109,16 @@ page.table(
         "units": "Independent units",
     },
 )
-page.say(f"Unless a chapter says otherwise, it studies **{study.sample.title}**.")
-if reading := study.dataset.reading:
+page.say(f"Unless a chapter says otherwise, it studies **{sample.title}**.")
+if reading := dataset.reading:
     lines = [*str(reading).splitlines(), *(f"Warning: {doubt}" for doubt in reading.warnings)]
     page.say("The file was read as follows.", "\n".join(f"- {plain(line)}" for line in lines))
-if left_out := study.dataset.n_left_out:
+if left_out := dataset.n_left_out:
     page.say(
-        f"{left_out:,} series have a length that too few others share, or a single round. They "
+        f"{left_out:,} series are of a game that too few others played, or of a single round. They "
         "enter only the analyses of all games together."
     )
+page.unchecked("data-levels", "This needs every study's endowment.")
 
 # %% [markdown]
 # ## Everyone at a glance
@@ -96,32 +126,58 @@ if left_out := study.dataset.n_left_out:
 # Each thin row below is one person, and time runs from left to right. People are sorted by how
 # much they gave in all. The upper panel shows what they gave, and the lower what they saw.
 
-# %% tags=["remove-input"]
-means = describe.round_means(study.panel)
-first, last = means["own"].iloc[[0, -1]]
+# %% tags=["hide-input"]
 page.figure(
     "fig-1",
-    heatmaps.trajectories(
-        {sample.heading: sample.panel for sample in samples.values()}, height=190
-    ),
+    heatmaps.trajectories({s.heading: s.panel for s in dataset.horizons.values()}, height=190),
     "Counterpart of Fig. 1. Own contributions and the others' mean in the same round, with the "
     "most generous people at the top. The paper's caption speaks of the preceding round; the "
-    "first author's tutorial uses the same round, as we do.",
+    f"first author's tutorial uses the same round, as we do. {dataset.pooled.scale_note}",
 )
+
+# %%
+short = dataset.horizons.get(7)
+if short and short.origin != Origin.OTHER:
+    spread = pd.Series({rounds: s.panel.others.std() for rounds, s in dataset.horizons.items()})
+    page.judge(
+        "data-uniform-experience",
+        spread.idxmin() == 7,
+        ours=f"{listed(spread)} at {listed(spread.index, 'd')} rounds",
+        rule="The others' mean has its smallest standard deviation in the 7-round games.",
+        on=short.origin,
+    )
+else:
+    page.unchecked("data-uniform-experience", "We do not have the paper's 7-round games.")
+
+# %% [markdown]
+# Members of a group influence each other, so every interval in this book treats the group, and not
+# the person, as the independent observation.
+
+# %%
+means = describe.round_means(panel)
+fall = describe.decline(panel)
+
+# %% tags=["hide-input"]
 page.save("round-means", means)
 series = pd.concat(
     [
         means.assign(Share=means["own"], Series="Own contribution"),
-        means.assign(
-            Share=means["others"], Series="Others' column", low=float("nan"), high=float("nan")
-        ),
+        means.assign(Share=means["others"], Series="Others' column", low=np.nan, high=np.nan),
     ]
 ).rename(columns={"round": "Round"})
 page.figure(
     "round-means",
     plots.lines(series, "Round", "Share", "Series", band=("low", "high"), domain=(0, 1)),
-    f"In {study.sample.title}, the mean contribution goes from {first:.3f} to {last:.3f}. "
-    "The band is a 95% interval that allows for dependence within known groups.",
+    f"In {sample.title}, the mean contribution goes from {means['own'].iloc[0]:.3f} to "
+    f"{means['own'].iloc[-1]:.3f}. The band is a 95% interval. {sample.scale_note}",
+)
+
+# %%
+page.judge(
+    "data-decline",
+    by_sign(fall),
+    ours=f"a fall of {fall:.2f} of the endowment",
+    rule="The 95% interval of the fall from first to last round, by matching group, is above 0.",
 )
 
 # %% [markdown]
@@ -130,19 +186,30 @@ page.figure(
 # Everybody is one of the others for someone. So, over whole groups, the two lines above should
 # coincide if the column follows {eq}`others-mean`.
 
-# %% tags=["remove-input"]
-scale = describe.others_scale(study.panel)
-complete = describe.in_complete_groups(study.panel)
-if study.sample.is_published_file:
-    n_groups = len(set(study.panel.units[complete]))
-    page.save("others-scale", {"scale": scale, "complete_groups": n_groups})
+# %%
+scale = panel.others.mean() / panel.own.mean() if panel.own.any() else np.nan
+complete = describe.in_complete_groups(panel)
+n_groups = len(set(panel.units[complete]))
+
+if sample.origin == Origin.OTHER:
+    page.unchecked("data-others-mean", "This is about the paper's own file.")
+else:
+    page.judge(
+        "data-others-mean",
+        abs(scale - 1) <= 0.05,
+        ours=f"{scale:.3f} of the own mean",
+        rule="The ratio of the two columns' means is within 0.05 of 1.",
+    )
+
+# %% tags=["hide-input"]
+page.save("others-scale", {"scale": scale, "complete_groups": n_groups})
+if sample.is_published_file:
     page.say(
         f"""
-        They do not. The column's mean is {scale:.3f} of the own mean, and its largest value is
-        {study.panel.others.max():.2f}. It holds the sum of the other three members divided by
-        **four**. We can be sure of that, because `own + 4 × others` is then the group's total, and
-        matching people on it recovers {n_groups} complete groups of four. The remaining
-        {(~complete).sum()} people belong to groups that are only partly in the file.
+        The column's largest value is {panel.others.max():.2f}. It holds the sum of the other three
+        members divided by **four**. We can be sure of that, because `own + 4 × others` is then the
+        group's total, and matching people on it recovers {n_groups} complete groups of four. The
+        remaining {(~complete).sum()} people belong to groups that are only partly in the file.
         """,
         """
         The file is a teaching copy, and we do not know whether the paper's analysis used the same
@@ -150,16 +217,13 @@ if study.sample.is_published_file:
         shows what multiplying it by 4/3 changes.
         """,
     )
-elif scale is None:
-    page.say("Nobody ever contributes in these data, so the scale cannot be checked.")
-else:
-    page.save("others-scale", {"scale": scale})
-    reading = (
-        "as it should be"
-        if abs(scale - 1) <= SCALE_TOLERANCE
-        else "so **check how it was computed**, unless many group members are missing"
+elif abs(scale - 1) > 0.05:
+    page.say(
+        f"The column's mean is {scale:.3f} of the own mean, so **check how it was computed**, "
+        "unless many group members are missing."
     )
-    page.say(f"The column's mean is {scale:.3f} of the own mean, {reading}.")
+else:
+    page.say(f"The column's mean is {scale:.3f} of the own mean.")
 
 # %% [markdown]
 # ## Types in the first round
@@ -168,20 +232,54 @@ else:
 # the literature: at most 0.1 marks a free rider, at least 0.9 a full cooperator, and anything
 # between a conditional cooperator.
 
-# %% tags=["remove-input"]
+# %%
+pooled = dataset.pooled
+starts = describe.first_round_table(pooled.panel).assign(
+    type=["free rider", "conditional cooperator", "full cooperator"],
+    printed=printed_table("hausladen_first_round_types")["share"],
+)
+
+# %% tags=["hide-input"]
 page.table(
     "first-round-types",
-    describe.first_round_table(study.dataset.pooled.panel).assign(
-        type=["free rider", "conditional cooperator", "full cooperator"],
-        printed=printed_table("hausladen_first_round_types")["share"],
-    ),
-    f"First-round types in {study.dataset.pooled.title}, beside the paper's whole sample.",
+    starts,
+    f"First-round types in {pooled.title}, beside the paper's whole sample.",
     {"type": "Type", "count": "People", "share": "Share", "printed": "Share in the paper"},
     digits=3,
 )
 
-# %% [markdown]
-# ## Verdicts
+# %%
+if pooled.origin in (Origin.SUBSET, Origin.OTHER):
+    page.unchecked("data-first-round-shares", "These are for the whole sample, which we lack.")
+else:
+    page.judge(
+        "data-first-round-shares",
+        np.allclose(starts["share"], starts["printed"], rtol=0, atol=0.005),
+        ours=listed(starts["share"], ".1%"),
+        rule="On all 2,938 people, each share is within 0.5 points.",
+        on=pooled.origin,
+    )
 
-# %% tags=["remove-input"]
-page.claims(claims(study))
+kind = describe.first_round_types(pooled.panel)
+rival = starts["count"][[0, 2]].idxmax()
+ahead = 100.0 * (kind == 1) - 100.0 * (kind == rival)
+lead = describe.clustered_mean(ahead[kind >= 0], pooled.panel.units[kind >= 0])
+page.judge(
+    "data-conditional-majority",
+    by_sign(lead),
+    ours=f"a lead of {lead:.0f} points",
+    rule="The 95% interval of their lead over the larger other type is above 0.",
+    on=pooled.origin,
+)
+
+# %% [markdown]
+# ## The answer
+
+# %% tags=["hide-input"]
+page.answer(
+    f"""
+    We study {len(panel):,} people in {sample.title}. Their mean contribution starts at
+    {means["own"].iloc[0]:.2f} of the endowment and ends at {means["own"].iloc[-1]:.2f}. The others'
+    column averages {scale:.2f} of the own one, where a true mean would give 1.
+    """
+)

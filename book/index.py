@@ -1,3 +1,8 @@
+# ---
+# jupyter:
+#   kernelspec: {display_name: Python 3, language: python, name: python3}
+# ---
+
 # %% [markdown]
 # # Types and intentions in public goods games
 #
@@ -9,31 +14,22 @@
 # colleagues offer a plainer account: people just learn from their payoffs. This book rebuilds both
 # analyses, and checks each claim by a stated rule.
 
-# %% tags=["parameters"]
-data = None  # "published", "simulated" or a file; None takes the published data if present
-parameters = {}  # such as {"n_clusters": 4}
-
-# %% tags=["remove-cell"]
-from pggirl.charts import figures
-from pggirl.replication import chapters, findings
-from pggirl.replication.page import Page
-from pggirl.replication.study.whole import Study
-
-study = Study(data, **parameters)
-page = Page("index", study.dataset)
-
 # %% [markdown]
 # ## Findings
 
-# %% tags=["remove-input"]
-ledger = chapters.gather_ledger(page.book_folder)
-page.say(findings.introduction(study, page.book_folder))
-page.headlines(findings.headlines(ledger))
-page.figure(
+# %% tags=["hide-input"]
+from pggirl.replication import contents, ledger
+from pggirl.replication.page import PIECES
+
+page = contents.Summary()
+rows = page.verdicts()
+rows["claim"] = [ledger.claims_of(row.chapter)[row.id].headline for row in rows.itertuples()]
+headlines = rows[rows["claim"] != ""].drop_duplicates(["claim", "verdict"])
+page.add(PIECES.verdicts(headlines.to_dict("records")))
+page.chapter_figure(
+    "clustering",
     "clusters",
-    figures.clusters(study.panel, study.clusters.labels, study.clusters.names),
-    f"The {study.clusters.n_clusters} clusters of {study.sample.title}. Each row is a person: what "
-    "they gave above, and what the others gave below.",
+    "The clusters. Each row is a person: what they gave above, and what the others gave below.",
 )
 
 # %% [markdown]

@@ -5,7 +5,7 @@ import pytest
 
 import pggirl
 
-LAYERS = ["core", "data", "methods", "charts", "replication", "cli"]
+LAYERS = ["core", "data", "methods", "charts", "replication", "lab", "cli"]
 PACKAGE = Path(pggirl.__file__).parent
 # Methods know nothing of files, and charts nothing of files or fitting.
 ALLOWED = {layer: set(LAYERS[: i + 1]) for i, layer in enumerate(LAYERS)} | {

@@ -1,8 +1,5 @@
-"""Charts as images, and as HTML that needs no network."""
+"""Charts as images, and as specifications that a page draws without the network."""
 
-import base64
-import json
-from html import escape
 from typing import Any
 
 import altair as alt
@@ -23,27 +20,10 @@ def svg(spec: dict[str, Any]) -> str:
     return vl_convert.vegalite_to_svg(spec, allowed_base_urls=[])
 
 
-def images(spec: dict[str, Any]) -> dict[str, bytes]:
-    """The chart by file type: vector SVG and PDF, and a PNG at 300 dots per inch."""
-    image = svg(spec)
-    return {
-        "svg": image.encode(),
-        "png": vl_convert.svg_to_png(image, ppi=300),
-        "pdf": vl_convert.svg_to_pdf(image),
-    }
-
-
-def figure_html(spec: dict[str, Any] | None, image: str, caption: str) -> str:
-    """A still image, and any specification from which `charts.js` draws the live chart."""
-    source = "data:image/svg+xml;base64," + base64.b64encode(image.encode()).decode()
-    # Escaping < stops a user's id from closing the script element.
-    data = json.dumps(spec, separators=(",", ":"), allow_nan=False).replace("<", "\\u003c")
-    return (
-        f'<figure class="pggirl-figure"><div class="pggirl-chart">'
-        f'<img src="{source}" alt="{escape(caption)}" style="max-width:100%">'
-        + (f'<script type="application/json">{data}</script>' if spec else "")
-        + f"</div><figcaption>{escape(caption)}</figcaption></figure>"
-    )
+def images(image: str) -> dict[str, bytes]:
+    """An SVG image by file type: itself, a vector PDF, and a PNG at 300 dots per inch."""
+    png, pdf = vl_convert.svg_to_png(image, ppi=300), vl_convert.svg_to_pdf(image)
+    return {"svg": image.encode(), "png": png, "pdf": pdf}
 
 
 def javascript() -> str:

@@ -39,13 +39,13 @@ def analyze(
     settings = AnalysisSettings.from_pairs(parameter or [])
     tell("Reading the data")
 
-    from pggirl.replication.analysis.request import Request
+    from pggirl.lab.request import Request
 
     request = Request(files, settings, by, compare_with, **reader_options)
     tell_reading(request.reading.report)
 
     from pggirl.core.parallel import cluster
-    from pggirl.replication.analysis.run import run
+    from pggirl.lab.run import run
 
     with cluster(scheduler), progress_bars() as progress:
         notes, renamed = run(request, out, progress)

@@ -1,9 +1,9 @@
 """Threads and seeds. Kernels are serial and release the GIL; the threads are started here."""
 
+import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from contextvars import ContextVar
 from typing import TypeVar
 
 import joblib
@@ -16,7 +16,7 @@ Task = TypeVar("Task")
 Result = TypeVar("Result")
 _CONNECT_SECONDS = 10
 # Unset in other threads and on the workers, so a task never sends out tasks of its own.
-_ON_CLUSTER = ContextVar("on_cluster", default=False)
+_THREAD = threading.local()
 
 
 def thread_count(n_jobs: int | None) -> int:
@@ -43,7 +43,7 @@ def map_tasks(
     function: Callable[[Task], Result], tasks: Iterable[Task], n_jobs: int | None = None
 ) -> list[Result]:
     """Like `map_threads`, for folds, resamples and grids: within `cluster`, they run there."""
-    if not _ON_CLUSTER.get():
+    if not getattr(_THREAD, "on_cluster", False):
         return map_threads(function, tasks, n_jobs)
     with joblib.parallel_config(backend="dask"):
         return list(joblib.Parallel(n_jobs=-1)(joblib.delayed(function)(task) for task in tasks))
@@ -56,7 +56,7 @@ def cluster(address: str | None) -> Iterator[None]:
     The workers need the same pggirl. Results equal those of one process, and the tasks of a worker
     that dies are run again. With None, nothing changes.
     """
-    if address is None or _ON_CLUSTER.get():
+    if address is None or getattr(_THREAD, "on_cluster", False):
         yield
         return
     try:
@@ -71,12 +71,12 @@ def cluster(address: str | None) -> Iterator[None]:
         raise PggirlError(
             f"No Dask scheduler answers at {address} ({error}). Check the address."
         ) from None
-    token = _ON_CLUSTER.set(True)
+    _THREAD.on_cluster = True
     try:
         with client:
             yield
     finally:
-        _ON_CLUSTER.reset(token)
+        _THREAD.on_cluster = False
 
 
 def spawn_seeds(random_state: int | None, count: int) -> list[int]:

@@ -3,13 +3,15 @@
 import os
 import tomllib
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from importlib import import_module
 from pathlib import Path, PurePosixPath
+from typing import Any
 
 from pggirl.core.errors import DataError, require_choice
 from pggirl.core.panel import Panel
 from pggirl.core.resources import ROOT
-from pggirl.data import alsobay, hausladen, jonsson
+from pggirl.data.reading import reader
 
 with warnings.catch_warnings():
     # pooch imports tqdm, which in a notebook asks for widgets that we never use.
@@ -17,8 +19,6 @@ with warnings.catch_warnings():
     import pooch
 
 PAPER_DATA = "hausladen2025"
-HOST = "https://raw.githubusercontent.com"
-_READERS = {PAPER_DATA: hausladen.read, "jonsson2025": jonsson.read, "alsobay2025": alsobay.read}
 
 
 @dataclass(frozen=True)
@@ -29,20 +29,16 @@ class Entry:
     title: str
     credit: str
     licence: str
-    repository: str
-    commit: str
-    path: str
+    url: str
     sha256: str
-
-    @property
-    def url(self) -> str:
-        """The address of the file at its fixed commit."""
-        return f"{HOST}/{self.repository}/{self.commit}/{self.path}"
+    loader: str = ""  # a module of this package with a function `read`; or else
+    options: dict[str, Any] = field(default_factory=dict)  # those of `read_panel`
+    samples: list[dict[str, Any]] = field(default_factory=list)
 
     @property
     def file(self) -> Path:
         """Where the file belongs on this computer."""
-        return data_folder() / self.name / PurePosixPath(self.path).name
+        return data_folder() / self.name / PurePosixPath(self.url).name
 
     @property
     def status(self) -> str:
@@ -107,4 +103,6 @@ def load_published(name: str = PAPER_DATA, *, download: bool = False) -> Panel:
     entry = entries()[name]
     if download:
         entry.download()
-    return _READERS[name](entry.verified_file())
+    if entry.loader:
+        return import_module(f"pggirl.data.{entry.loader}").read(entry.verified_file())
+    return reader.read(entry.verified_file(), **entry.options).panel

@@ -22,6 +22,7 @@ from pggirl.methods.folds import assign_folds, honest_split
 from pggirl.methods.intentions.decisions import bin_edges, normalised, to_bins
 from pggirl.methods.intentions.experience import ExperienceHIQL
 from pggirl.methods.intentions.hiql import HIQL
+from pggirl.methods.intentions.stages import fit_by_cluster
 from pggirl.methods.learning.contrasts import applicable_rules
 from pggirl.methods.learning.fitting import fit_learning_model
 from pggirl.methods.learning.rules import RULES
@@ -145,10 +146,7 @@ def _per_cluster(split: _Split) -> Floats:
     train, test = split.train, split.test
     k = min(split.n_clusters, len(train) // 2) or 1
     labels = DTWClustering(k, random_state=split.seed, n_jobs=1).fit_predict(train)
-    fits = (
-        clone(split.pooled).fit(train.take(labels == c), start=split.pooled, warn=False)
-        for c in range(k)
-    )
+    fits = fit_by_cluster(split.pooled, train, labels).models
     scores = np.column_stack([fit.score_samples(test) for fit in fits])
     counts = np.full((split.hiql.n_bins, k), split.hiql.pseudocount)
     np.add.at(counts, (to_bins(train.first("own"), split.edges), labels), 1)

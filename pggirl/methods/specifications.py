@@ -78,11 +78,7 @@ def specification_curve(
             pooled = model.fit(data, warn=False)
             for clustering, volatile in partitions:
                 fit = clone(model).fit(volatile, start=pooled, warn=False)
-                rows.append(
-                    shared
-                    | clustering
-                    | {"stay": np.diag(fit.transition_)[fit.mean_action_.argmax()]}
-                )
+                rows.append(shared | clustering | {"stay": fit.giving_stay_})
         return rows
 
     table = pd.DataFrame(

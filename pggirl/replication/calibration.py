@@ -72,10 +72,7 @@ def protocol_recovery(
             HIQL(2, protocol, n_init=3, random_state=seed).fit(panel, warn=False)
             for protocol in ("paper", "exact")
         )
-        return [
-            (stay, rounds, fit.protocol, np.diag(fit.transition_)[fit.mean_action_.argmax()])
-            for fit in fits
-        ]
+        return [(stay, rounds, fit.protocol, fit.giving_stay_) for fit in fits]
 
     results = map_tasks(estimate, product(stays, horizons, spawn_seeds(random_state, n_panels)))
     return pd.DataFrame(

@@ -1,6 +1,6 @@
 """The data behind a book, and how they relate to the papers' own."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from pathlib import Path
 from typing import Any
@@ -14,11 +14,9 @@ from pggirl.data import hausladen, paper_file, registry
 from pggirl.data.reading.report import ReadingReport
 from pggirl.data.simulator import simulate
 
-PAPER_HORIZON = 10
-# A length with fewer people than this is taken for drop-outs, not for a game of that length.
+PAPER_HORIZON, PAPER_CLUSTERS = 10, 6
+# Games with fewer people than this are no sample of their own.
 SMALLEST_SAMPLE = 4
-# Lengths of Alsobay et al.'s games that are pooled to stand in for one of the paper's horizons.
-BANDS = {7: (5, 9), 30: (25, 30)}
 
 
 class Origin(StrEnum):
@@ -46,6 +44,14 @@ class Sample:
         """Whether this is the first author's 10-round file, whose others' column is too low."""
         return self.name == registry.PAPER_DATA
 
+    def has_the_papers_clusters(self, n_clusters: int) -> bool:
+        """Whether cluster c of so many is the paper's cluster c at this length of game."""
+        return self.origin == Origin.OWN and n_clusters == PAPER_CLUSTERS
+
+    def has_the_named_six(self, n_clusters: int) -> bool:
+        """Whether they are the clusters that the paper names and interprets."""
+        return self.has_the_papers_clusters(n_clusters) and self.panel.horizons[0] == PAPER_HORIZON
+
     @property
     def heading(self) -> str:
         """A short title for a panel of a figure."""
@@ -53,6 +59,12 @@ class Sample:
         rounds = f"{shortest}" if shortest == longest else f"{shortest}–{longest}"
         mark = "\nanother experiment" if self.stands_in else ""
         return f"{rounds} rounds{mark}\nn = {len(self.panel):,}"
+
+    @property
+    def scale_note(self) -> str:
+        """For the caption of whatever shows the others' column as published."""
+        note = "The published others' column is three quarters of their mean."
+        return note if self.is_published_file else ""
 
     @property
     def true_scale(self) -> Panel:
@@ -68,7 +80,7 @@ class Dataset:
     description: str
     pooled: Sample  # stands in for the paper's whole data set
     horizons: dict[int, Sample]
-    dilemmas: Sample | None = None  # games with only two choices
+    others: dict[str, Sample] = field(default_factory=dict)  # all other experiments, by name
     reading: ReadingReport | None = None  # for a user's file
 
     @property
@@ -160,27 +172,16 @@ def _published(panel: Panel, others: dict[str, Panel], file_name: str | None = N
     entry = registry.entries()[registry.PAPER_DATA]
     title = "the paper's 10-round games"
     horizons = {PAPER_HORIZON: Sample(entry.name, title, panel, Origin.OWN)}
-    dilemmas = None
-    if "jonsson2025" in others:
-        horizons[20] = _stand_in(
-            "jonsson2025", "Jonsson and Jonsson's 20-round games", others["jonsson2025"]
-        )
-    if games := others.get("alsobay2025"):
-        binary = games.first("all_or_nothing").astype(bool)
-        for horizon, (shortest, longest) in BANDS.items():
-            band = games.take(~binary & (games.lengths >= shortest) & (games.lengths <= longest))
-            words = f"Alsobay et al.'s games of {shortest} to {longest} rounds"
-            horizons[horizon] = _stand_in(f"alsobay2025, {shortest}-{longest}", words, band)
-        long_enough = games.take(binary & (games.lengths >= BANDS[7][0]))
-        dilemmas = _stand_in(
-            "alsobay2025, binary", "Alsobay et al.'s all-or-nothing games", long_enough
-        )
+    samples = {}
+    for name, whole in others.items():
+        people = whole.to_frame().groupby(whole.owner).first().assign(horizon=whole.horizons)
+        for each in registry.entries()[name].samples:
+            chosen = whole.take(people.eval(each["select"])) if "select" in each else whole
+            samples[each["name"]] = Sample(each["name"], each["title"], chosen, Origin.OTHER, True)
+            if "horizon" in each:
+                horizons.setdefault(each["horizon"], samples[each["name"]])
     description = f"Published data: {entry.title}" + (", and other experiments" if others else "")
     pooled = Sample(entry.name, title, panel, Origin.SUBSET)
     return Dataset(
-        file_name or "published", description, pooled, dict(sorted(horizons.items())), dilemmas
+        file_name or "published", description, pooled, dict(sorted(horizons.items())), samples
     )
-
-
-def _stand_in(name: str, title: str, panel: Panel) -> Sample:
-    return Sample(name, title, panel, Origin.OTHER, stands_in=True)

@@ -1,11 +1,11 @@
-"""The ledger: one row per claim, and the rules by which evidence becomes a verdict."""
+"""The ledger: what the papers say, and how evidence becomes a verdict."""
 
+import tomllib
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass
 from enum import StrEnum
 
-import pandas as pd
-
+from pggirl.core.resources import ROOT
 from pggirl.methods.describe import Estimate
 from pggirl.replication.datasets import Origin
 
@@ -25,42 +25,35 @@ class Verdict(StrEnum):
 
 @dataclass(frozen=True)
 class Claim:
-    """What a paper says and how it is checked. It has no verdict until it is judged."""
+    """Something that a paper says: an entry of `data/claims.toml`."""
 
-    id: str
     source: str
     claim: str
     published: str
-    rule: str
-    note: str = ""
     about_model: bool = False
-    ours: str = ""
-    data: Origin = Origin.NONE
-    verdict: Verdict = Verdict.NOT_CHECKABLE
+    headline: str = ""
 
-    def judged(self, data: Origin, ours: str, outcome: Verdict | bool) -> "Claim":
-        """Record the evidence. Simulated data never settle a claim about people."""
-        verdict = outcome if isinstance(outcome, Verdict) else by_test(outcome)
-        result = replace(self, data=data, ours=ours, verdict=verdict)
-        if data == Origin.SIMULATED and not self.about_model:
-            return result.unchecked("Simulated data settle no claim about people.")
-        if data == Origin.SIMULATED and verdict == Verdict.HOLDS:
-            return replace(result, verdict=Verdict.IN_SIMULATION)
-        if data == Origin.OTHER:
-            return result.noting("A test on other experiments, not a reproduction.")
-        return result
-
-    def unchecked(self, reason: str) -> "Claim":
-        """The claim without a verdict, and why."""
-        return replace(self, verdict=Verdict.NOT_CHECKABLE).noting(reason)
-
-    def noting(self, remark: str) -> "Claim":
-        """The claim with one more sentence in its note."""
-        return replace(self, note=f"{remark} {self.note}".strip())
+    def verdict(self, outcome: Verdict, origin: Origin) -> tuple[Verdict, str]:
+        """What a rule's outcome means on such data, and why. Simulation says nothing of people."""
+        if origin == Origin.SIMULATED and not self.about_model:
+            return Verdict.NOT_CHECKABLE, "Simulated data settle no claim about people."
+        if origin == Origin.SIMULATED and outcome == Verdict.HOLDS:
+            return Verdict.IN_SIMULATION, ""
+        if origin == Origin.OTHER and outcome != Verdict.NOT_CHECKABLE:
+            return outcome, "A test on other experiments, not a reproduction."
+        return outcome, ""
 
 
-def by_test(passed: bool) -> Verdict:
-    """A plain yes or no."""
+def claims_of(chapter: str) -> dict[str, Claim]:
+    """The claims that a chapter judges, by id."""
+    listed = tomllib.loads((ROOT / "data" / "claims.toml").read_text("utf-8"))
+    return {name: Claim(**fields) for name, fields in listed.get(chapter, {}).items()}
+
+
+def by_test(passed: object) -> Verdict:
+    """A plain yes or no, unless it is a verdict already."""
+    if isinstance(passed, Verdict):
+        return passed
     return Verdict.HOLDS if passed else Verdict.FAILS
 
 
@@ -71,30 +64,17 @@ def by_sign(estimate: Estimate) -> Verdict:
     return Verdict.FAILS if estimate.high < 0 else Verdict.INCONCLUSIVE
 
 
-def by_signs(estimates: Iterable[Estimate]) -> Verdict:
-    """`by_sign` of several estimates, if they agree."""
-    verdicts = {by_sign(each) for each in estimates}
+def by_protocol(paper: object, exact: object) -> Verdict:
+    """For a test under both protocols, each a yes, a no or a verdict. The exact one can confirm."""
+    paper, exact = by_test(paper), by_test(exact)
+    if exact == Verdict.HOLDS:
+        return exact
+    if paper == Verdict.HOLDS:
+        return Verdict.PAPER_ONLY
+    return exact if paper == exact else Verdict.INCONCLUSIVE
+
+
+def by_agreement(outcomes: Iterable[object]) -> Verdict:
+    """For several versions or seeds of one test: decided only if they all agree."""
+    verdicts = {by_test(each) for each in outcomes}
     return verdicts.pop() if len(verdicts) == 1 else Verdict.INCONCLUSIVE
-
-
-def by_protocol(paper: bool, exact: bool) -> Verdict:
-    """For a test that is run under both protocols. The exact one decides if it passes."""
-    if exact:
-        return Verdict.HOLDS
-    return Verdict.PAPER_ONLY if paper else Verdict.FAILS
-
-
-def by_agreement(passed: Iterable[object]) -> Verdict:
-    """For several reasonable versions of one test: decided only if they all agree."""
-    outcomes = {bool(each) for each in passed}
-    return by_test(outcomes.pop()) if len(outcomes) == 1 else Verdict.INCONCLUSIVE
-
-
-def to_frame(claims: list[Claim]) -> pd.DataFrame:
-    """The ledger's rows."""
-    return pd.DataFrame([asdict(claim) for claim in claims], columns=COLUMNS).astype(str)
-
-
-def listed(values: object, spec: str = ".2f") -> str:
-    """Numbers with slashes between them."""
-    return " / ".join(format(value, spec) for value in pd.Series(values))

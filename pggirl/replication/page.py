@@ -1,105 +1,109 @@
-"""What a chapter shows, and what it saves beside the book."""
+"""Prose, figures and tables in order: the stuff of a chapter, and of a report."""
 
-import os
-import textwrap
+import base64
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
+import jinja2
 import pandas as pd
-from IPython.display import HTML, Markdown, display
 
 from pggirl.charts import embed, theme
-from pggirl.data.writers import write_csv
-from pggirl.replication import ledger, markup, usage
-from pggirl.replication.datasets import Dataset
+from pggirl.replication import wording
+from pggirl.replication.ledger import Verdict
 
-# Set during a build. Without it nothing is saved, so trying things in Jupyter changes no result.
-OUTPUT_FOLDER = "PGGIRL_OUTPUT"
-# Beside that folder, each chapter lists the parameters that it has read.
-USAGE_SUFFIX = ".reads"
-
-
-class ChapterEnds(Exception):
-    """Raised to leave a chapter early. It is no failure."""
+_JINJA = jinja2.Environment(autoescape=True)
+_JINJA.filters["style"] = lambda text: "verdict-" + Verdict(text).name.lower().replace("_", "-")
+_JINJA.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
+PIECES: Any = _JINJA.from_string(
+    Path(__file__).with_suffix(".html.jinja").read_text("utf-8")
+).module
 
 
 class Page:
-    """One chapter's output. Its files are named `<chapter>-<name>`."""
+    """Collects HTML in `parts`, and what lies behind it in `tables`, `figures` and `images`."""
 
-    def __init__(self, chapter: str, dataset: Dataset) -> None:
-        self.chapter, self.dataset = chapter, dataset
-        self.simulated = dataset.pooled.panel.simulated
-        self.output = Path(os.environ[OUTPUT_FOLDER]) if OUTPUT_FOLDER in os.environ else None
-        self.say(f"**{markup.plain(dataset.description)}.**")
+    live_charts = False
+
+    def __init__(self, simulated: bool = False) -> None:
+        self.simulated = simulated
+        self.parts: list[str] = []
+        self.tables: dict[str, pd.DataFrame] = {}
+        self.figures: dict[str, theme.Chart] = {}
+        self.images: dict[str, str] = {}
+
+    def heading(self, text: str, level: int = 2) -> None:
+        """A heading."""
+        self.add(PIECES.heading(text, level))
 
     def say(self, *paragraphs: str) -> None:
-        """Prose, in Markdown, whose numbers and verdicts come from the run."""
-        text = "\n\n".join(textwrap.dedent(paragraph).strip() for paragraph in paragraphs)
-        self._show(Markdown(markup.minus_signs(text)))
+        """Prose whose numbers come from the run."""
+        for text in paragraphs:
+            self.add(PIECES.paragraph(text))
+
+    def bullets(self, lines: list[str], style: str = "plain") -> None:
+        """A list, if there is anything in it."""
+        if lines:
+            self.add(PIECES.bullets(lines, style))
 
     def figure(self, name: str, chart: theme.Chart, caption: str, stamp: str | None = None) -> None:
-        """Show a chart, and save it as SVG. `stamp` marks one that is not of the book's data."""
-        spec = embed.specification(
-            chart, stamp or (markup.SIMULATED_STAMP if self.simulated else None)
-        )
-        image = embed.svg(spec)
-        if self.output:
-            (self.output / "figures" / f"{self.chapter}-{name}.svg").write_text(image, "utf-8")
-        self._show(HTML(embed.figure_html(spec, image, markup.minus_signs(caption))))
+        """Show a chart. `stamp` marks one that is not of the page's data."""
+        spec = embed.specification(chart, stamp or wording.SIMULATED_STAMP * self.simulated)
+        self.figures[name], caption = chart, wording.minus_signs(caption)
+        link = self.keep_image(name, image := embed.svg(spec), spec, caption)
+        self.add(PIECES.figure(name, inline(image), self.live_charts and spec, caption, link))
 
     def table(
         self,
-        name: str | None,
+        name: str,
         frame: pd.DataFrame,
         caption: str,
         columns: Mapping[str, str] | None = None,
         digits: int | Mapping[str, int] = 2,
+        *,
+        shown: pd.DataFrame | None = None,
     ) -> None:
-        """Show those of `columns` that the frame has, under their headings. Save all, if named."""
-        if name:
-            self.save(name, frame)
-        self._show(HTML(markup.table_html(frame, caption, digits, columns)))
+        """Save a table, and show those of `columns` that it has, under their headings.
 
-    def save(self, name: str, values: pd.DataFrame | Mapping[str, float]) -> None:
-        """Save a table, or named numbers, without showing them."""
+        `shown` is the same table laid out for reading. `digits` may be given by heading.
+        """
+        link, shown = self.save(name, frame), frame if shown is None else shown
+        shown = shown.filter(list(columns)) if columns else shown
+        headings = [(columns or {}).get(column, column) for column in shown]
+        places = [digits if isinstance(digits, int) else digits.get(each, 2) for each in headings]
+        rows = [list(map(wording.cell, row, places)) for row in shown.itertuples(index=False)]
+        numeric = shown.columns.isin(shown.select_dtypes("number").columns)
+        self.add_table(name, headings, rows, numeric, wording.minus_signs(caption), link)
+
+    def save(self, name: str, values: pd.DataFrame | Mapping[str, float]) -> str | None:
+        """Keep a table, or named numbers, without showing them. Returns any link to the file."""
         if not isinstance(values, pd.DataFrame):
             values = pd.DataFrame({"name": list(values), "value": list(values.values())})
-        self.write(f"{self.chapter}-{name}", values)
+        self.tables[name] = values
+        return None
 
-    def write(self, stem: str, frame: pd.DataFrame) -> None:
-        """Save `results/<stem>.csv`. Every row says which data set it comes from."""
-        if self.output:
-            mark = " (simulated)" if self.simulated and self.dataset.name != "simulated" else ""
-            marked = frame.assign(dataset=self.dataset.name + mark)
-            write_csv(marked, self.output / "results" / f"{stem}.csv")
+    def keep_image(self, name: str, image: str, spec: dict[str, Any], caption: str) -> str | None:
+        """Keep a figure's SVG. Returns any link to the file."""
+        self.images[name] = image
+        return None
 
-    def stop_unless(self, applies: bool) -> None:
-        """End the chapter here if it does not apply to the data. The build drops the rest."""
-        if not applies:
-            raise ChapterEnds
+    def add_table(
+        self,
+        name: str,
+        headings: list[str],
+        rows: list[list[str]],
+        numeric: Any,
+        caption: str,
+        link: str | None,
+    ) -> None:
+        """Append a table whose cells are text already."""
+        self.add(PIECES.table(name, headings, rows, numeric, caption, link))
 
-    def claims(self, claims: list[ledger.Claim]) -> None:
-        """Show this chapter's verdicts, and hand them to the ledger."""
-        rows = ledger.to_frame(claims).map(markup.minus_signs)
-        self.save("claims", rows)
-        self.verdicts(rows)
+    def add(self, html: str) -> None:
+        """Append one of the `PIECES`."""
+        self.parts.append(html)
 
-    def verdicts(self, rows: pd.DataFrame) -> None:
-        """Show rows of the ledger."""
-        self._show(HTML(markup.claims_html(rows)))
 
-    def headlines(self, rows: pd.DataFrame) -> None:
-        """Show the front page's table."""
-        self._show(HTML(markup.headlines_html(rows)))
-
-    def _show(self, content: HTML | Markdown) -> None:
-        display(content)
-        if self.output:
-            (self.output.parent / f"{self.chapter}{USAGE_SUFFIX}").write_text(
-                " ".join(usage.so_far()), "utf-8"
-            )
-
-    @property
-    def book_folder(self) -> Path:
-        """The output folder of the build that this notebook belongs to."""
-        return self.output or Path("..")
+def inline(svg: str) -> str:
+    """An image as an address that holds it."""
+    return "data:image/svg+xml;base64," + base64.b64encode(svg.encode()).decode()

@@ -51,15 +51,16 @@ def assign_paper_types(
 
 def make_reference() -> dict[str, Any]:
     """The content of `data/paper_types.json`, computed from the published panel."""
-    from pggirl.replication.study.whole import Study
+    from pggirl.data.registry import load_published
+    from pggirl.replication import pipeline
 
-    clusters = Study("published").clusters
-    centres = np.array(clusters.fitted().barycentres_)
+    panel = load_published()
+    centres = np.array(pipeline.clusters(panel, len(pipeline.PAPER_NAMES), seed=42).barycentres_)
     return {
         "format": FORMAT_VERSION,
-        "names": clusters.names,
+        "names": list(pipeline.PAPER_NAMES),
         "poor_beyond": round(
-            float(np.quantile(_distances(clusters.panel, centres, 1.0).min(axis=1), POOR_QUANTILE)),
+            float(np.quantile(_distances(panel, centres, 1.0).min(axis=1), POOR_QUANTILE)),
             8,
         ),
         "barycentres": centres.round(8).tolist(),

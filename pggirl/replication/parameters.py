@@ -7,7 +7,6 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from pggirl.core.errors import ParameterError
-from pggirl.replication import usage
 
 
 class Settings(BaseModel):
@@ -85,11 +84,6 @@ class Parameters(CommonSettings):
     effort: Literal["default", "full"] = Field(
         "default", description="default, or full for the slow studies and unscreened restarts"
     )
-
-    def __getattribute__(self, name: str) -> Any:
-        if name in type(self).model_fields:
-            usage.note(name)
-        return super().__getattribute__(name)
 
 
 class AnalysisSettings(CommonSettings):

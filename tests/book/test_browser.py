@@ -9,7 +9,7 @@ import yaml
 from playwright.sync_api import sync_playwright
 
 from pggirl.core.resources import ROOT
-from pggirl.replication import chapters
+from pggirl.replication import contents
 
 TOC = yaml.safe_load((ROOT / "_toc.yml").read_text("utf-8"))
 PAGES = [TOC["root"], *(page["file"] for part in TOC["parts"] for page in part["chapters"])]
@@ -56,7 +56,7 @@ def test_page_is_drawn_offline(browser, html, name):
     )
 
     charts = page.locator(".pggirl-chart").all()
-    if name in chapters.analysis_names():
+    if name in contents.analysis_names():
         assert charts or "does not apply" in page.inner_text("article")
     assert all(chart.locator("svg .role-mark > *").count() for chart in charts)
     assert not page.locator("mjx-merror").count()

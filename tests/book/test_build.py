@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 from nbclient import NotebookClient
 
-from pggirl.replication import chapters
+from pggirl.replication import contents
 from pggirl.replication.ledger import COLUMNS, Verdict
 from pggirl.replication.output import checksum
 
@@ -30,7 +30,7 @@ def test_the_ledger_is_complete(book):
     assert list(ledger.columns[: len(COLUMNS)]) == COLUMNS
     assert ledger["id"].is_unique
     assert set(ledger["verdict"]) <= set(Verdict)
-    assert set(ledger["chapter"]) == set(chapters.analysis_names())
+    assert set(ledger["chapter"]) == set(contents.analysis_names())
 
 
 def test_another_partition_does_not_get_the_papers_names(book):
@@ -38,7 +38,7 @@ def test_another_partition_does_not_get_the_papers_names(book):
 
 
 def test_notebooks_are_valid_and_hold_no_paths(book, workplace):
-    for name in chapters.chapter_names():
+    for name in contents.chapter_names():
         file = book / "notebooks" / f"{name}.ipynb"
         nbformat.validate(nbformat.read(file, 4))
         text = file.read_text("utf-8")

@@ -10,6 +10,7 @@ from matplotlib import colormaps, image
 
 from pggirl import Panel
 from pggirl.charts import embed, figures, heatmaps
+from pggirl.replication.page import Page
 
 HOSTILE = "</script><script>alert(1)</script>"
 INTERPOLATION = 6 / 255
@@ -17,8 +18,10 @@ INTERPOLATION = 6 / 255
 
 def test_an_id_stays_text():
     frame = pd.DataFrame({"participant": HOSTILE, "round": [1, 2], "own": 0.5, "others": 0.5})
-    spec = embed.specification(heatmaps.trajectories({HOSTILE: Panel(frame)}))
-    html = embed.figure_html(spec, embed.svg(spec), HOSTILE)
+    page, chart = Page(), heatmaps.trajectories({HOSTILE: Panel(frame)})
+    page.live_charts = True
+    page.figure("f", chart, HOSTILE)
+    html, spec = page.parts[0], embed.specification(chart)
     assert html.count("<script") == html.count("</script>") == 1
     assert json.loads(re.search(r'json">(.*)</script>', html)[1]) == spec
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import pggirl
-from pggirl.replication.analysis import run
+from pggirl.lab import run
 from pggirl.replication.output import checksum
 
 QUICK = ["--endowment", 20, "-p", "n_init=2", "-p", "n_permutations=99"]

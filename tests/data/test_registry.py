@@ -22,13 +22,13 @@ def served(tmp_path, monkeypatch):
     entry = replace(
         registry.entries()[registry.PAPER_DATA], sha256=hashlib.sha256(CONTENT).hexdigest()
     )
-    file = tmp_path / "site" / entry.repository / entry.commit / entry.path
+    file = tmp_path / "site" / "any" / "panel.csv"
     file.parent.mkdir(parents=True)
     file.write_bytes(CONTENT)
     handler = partial(SimpleHTTPRequestHandler, directory=tmp_path / "site")
     with HTTPServer(("127.0.0.1", 0), handler) as server:
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        monkeypatch.setattr(registry, "HOST", f"http://127.0.0.1:{server.server_port}")
+        entry = replace(entry, url=f"http://127.0.0.1:{server.server_port}/any/panel.csv")
         monkeypatch.setattr(registry, "entries", lambda: {entry.name: entry})
         monkeypatch.setenv("PGGIRL_DATA", str(tmp_path / "cache"))
         monkeypatch.setenv("no_proxy", "127.0.0.1")

@@ -1,11 +1,15 @@
+import tomllib
+
 import pandas as pd
 import pytest
 
 from pggirl import Panel, simulate
+from pggirl.core.resources import ROOT
 from pggirl.methods.describe import Estimate
-from pggirl.replication import ledger, markup
+from pggirl.replication import contents, ledger
 from pggirl.replication.datasets import Origin, from_panel
 from pggirl.replication.ledger import Claim, Verdict
+from pggirl.replication.page import Page
 
 
 @pytest.mark.parametrize(
@@ -20,15 +24,24 @@ from pggirl.replication.ledger import Claim, Verdict
     ],
 )
 def test_what_each_kind_of_data_can_settle(origin, about_model, passed, verdict):
-    claim = Claim("id", "source", "claim", "published", "rule", about_model=about_model)
-    assert claim.judged(origin, "ours", passed).verdict == verdict
+    claim = Claim("source", "claim", "published", about_model)
+    assert claim.verdict(ledger.by_test(passed), origin)[0] == verdict
 
 
 def test_rules():
     assert ledger.by_protocol(paper=True, exact=False) == Verdict.PAPER_ONLY
     assert ledger.by_protocol(paper=False, exact=False) == Verdict.FAILS
+    assert ledger.by_protocol(Verdict.INCONCLUSIVE, exact=False) == Verdict.INCONCLUSIVE
+    assert ledger.by_agreement([True, False]) == Verdict.INCONCLUSIVE
     verdicts = [ledger.by_sign(Estimate(x, x - 1, x + 1)) for x in (2, 0.5, -2)]
     assert verdicts == [Verdict.HOLDS, Verdict.INCONCLUSIVE, Verdict.FAILS]
+
+
+def test_every_claim_belongs_to_one_chapter():
+    listed = tomllib.loads((ROOT / "data/claims.toml").read_text("utf-8"))
+    assert set(listed) <= set(contents.analysis_names())
+    ids = [name for chapter in listed for name in ledger.claims_of(chapter)]
+    assert len(ids) == len(set(ids))
 
 
 def test_only_real_data_with_the_papers_design_count_as_its_own():
@@ -40,7 +53,9 @@ def test_only_real_data_with_the_papers_design_count_as_its_own():
 
 
 def test_tables_escape_text_and_typeset_numbers():
-    html = markup.table_html(pd.DataFrame({"<b>": ["<i>-1"], "x": [-0.001], "y": [-1.5]}), "<u>")
+    page = Page()
+    page.table("t", pd.DataFrame({"<b>": ["<i>-1"], "x": [-0.001], "y": [-1.5]}), "<u>")
+    html = page.parts[0]
     assert not any(tag in html for tag in ("<b>", "<i>", "<u>", "−0.00"))
     assert "&lt;i&gt;-1" in html
     assert "−1.50" in html

@@ -1,41 +1,83 @@
+"""Tampering with a result, or with a number on a page, fails the check."""
+
 import shutil
 
+import numpy as np
 import pandas as pd
 import pytest
 
-from pggirl.replication import chapters
+from pggirl import PggirlError
+from pggirl.replication import contents
 from pggirl.replication.build import regression
+
+TABLES = {
+    "a-tests": pd.DataFrame({"null": ["trend", "habit"], "p": [0.05, 0.5], "n": [19, 19]}),
+    "a-people": pd.DataFrame({"participant": list("xyz"), "cluster": [1, 2, 2]}),
+    "a-page": pd.DataFrame({"place": ["prose"], "text": ["Of 1,200, 37% gain −0.52, by 3e-16."]}),
+}
 
 
 @pytest.fixture
-def results(tmp_path):
-    return shutil.copytree(regression.EXPECTED / "published", tmp_path / "results")
+def check(tmp_path):
+    results, stored = tmp_path / "results", tmp_path / "stored"
+    results.mkdir()
+    for name, table in TABLES.items():
+        table.to_csv(results / f"{name}.csv", index=False)
+    regression.store(results, "d", ["a"], stored)
+
+    def changed(name, table, tolerances=""):
+        (stored / "tolerances.toml").write_text(tolerances)
+        table.to_csv(results / f"{name}.csv", index=False)
+        return " ".join(regression.differences(results, "d", ["a"], stored))
+
+    return changed
 
 
-def edit(file, change):
-    change(pd.read_csv(file)).to_csv(file, index=False)
-
-
-def test_a_change_within_tolerance_passes(results):
-    edit(results / "clustering-profiles.csv", lambda t: t.assign(mean_own=t["mean_own"] + 0.001))
-    assert regression.differences(results, "published", ["data", "clustering"]) == []
+def said(old, new):
+    return TABLES["a-page"].replace(old, new, regex=True)
 
 
 @pytest.mark.parametrize(
-    ("name", "change", "message"),
+    ("name", "table", "message"),
     [
-        ("clustering-profiles", lambda t: t.assign(mean_own=t["mean_own"] + 0.1), "mean_own of 1"),
-        ("clustering-profiles", lambda t: t.assign(mean_own=float("nan")), "is nan"),
-        ("clustering-profiles", lambda t: t.iloc[1:], "row 1 is missing"),
-        ("clustering-measures", lambda t: t.assign(value=t["value"] + 1e-6), "distance"),
-        ("clustering-claims", lambda t: t.assign(verdict="holds"), "expected does not hold"),
+        ("a-tests", TABLES["a-tests"].assign(p=[0.2, 0.5]), "p of row 1 (trend) is 0.2"),
+        ("a-tests", TABLES["a-tests"].assign(p=[0.05, np.nan]), "is nan"),
+        ("a-tests", TABLES["a-tests"].drop(columns="n"), "expected 2 of null, p, n"),
+        ("a-tests", TABLES["a-tests"][1:], "has 1 rows"),
+        ("a-people", TABLES["a-people"].assign(cluster=[2, 1, 2]), "sum_by_place"),
+        ("a-page", said("0.52", "0.54"), "has −0.54"),
+        ("a-page", said("1,200", "1,201"), "has 1,201"),
+        ("a-page", said("gain", "lose"), "lose"),
+        ("a-new", TABLES["a-tests"], "not stored"),
     ],
 )
-def test_any_other_change_fails(results, name, change, message):
-    edit(results / f"{name}.csv", change)
-    assert message in " ".join(regression.differences(results, "published", ["clustering"]))
+def test_a_change_fails(check, name, table, message):
+    assert message in check(name, table)
 
 
-@pytest.mark.parametrize("chapter", chapters.analysis_names())
-def test_every_chapter_is_checked(tmp_path, chapter):
-    assert regression.differences(tmp_path, "simulated", [chapter])
+def test_rounding_and_named_tolerances_pass(check):
+    assert check("a-page", said("37% gain −0.52, by 3e-16", "38% gain −0.53, by 0")) == ""
+    assert check("a-tests", TABLES["a-tests"].assign(p=[0.06, 0.5]), "[a-tests]\np = 0.02") == ""
+
+
+@pytest.mark.parametrize("tolerances", ["[a-tests]\nP = 1", "[a-test]\np = 1"])
+def test_a_misspelt_tolerance_is_refused(check, tolerances):
+    with pytest.raises(PggirlError, match="no stored"):
+        check("a-tests", TABLES["a-tests"], tolerances)
+
+
+@pytest.mark.parametrize("dataset", ["published", "simulated"])
+def test_every_stored_column_bites(tmp_path, dataset):
+    results = shutil.copytree(regression.EXPECTED / dataset, tmp_path / "results")
+    chapters, expected = contents.analysis_names(), []
+    assert regression.differences(results, dataset, chapters) == []
+    assert all((results / f"{chapter}-page.csv").exists() for chapter in chapters)
+    for file in results.glob("*.csv"):
+        table = pd.read_csv(file)
+        numbers = table.select_dtypes("number").replace([np.inf, -np.inf], np.nan).dropna(axis=1)
+        table.assign(**(1.1 * numbers + 0.1 * np.copysign(1, numbers))).to_csv(file, index=False)
+        expected += [f"{file.name}: {column} of row" for column in numbers]
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(regression, "_MOST_SHOWN", 10**6)
+        found = "\n".join(regression.differences(results, dataset, chapters))
+    assert [each for each in expected if each not in found] == []

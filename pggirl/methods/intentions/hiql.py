@@ -223,6 +223,11 @@ class HIQL(IntentionTables, Estimator):
         return panel.assign(own=own, simulated=True, **columns)
 
     @property
+    def giving_stay_(self) -> float:
+        """The probability of keeping the intention that gives most for another round."""
+        return float(np.diag(self.transition_)[self.mean_action_.argmax()])
+
+    @property
     def n_parameters_(self) -> int:
         """Free parameters of the policies, Λ and Π."""
         k, n_states, n_actions = self.parameters.policy.shape

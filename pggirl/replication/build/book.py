@@ -8,26 +8,28 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import joblib
+
 from pggirl.core.errors import DataError, ParameterError
 from pggirl.data.writers import write_panel
 from pggirl.methods.clustering.landmarks import EXACT_UP_TO
 from pggirl.methods.clustering.partitions import first_twins
 from pggirl.methods.warping.dtw import dtw_matrix
-from pggirl.replication import chapters
+from pggirl.replication import contents, pipeline
 from pggirl.replication.build import reuse
-from pggirl.replication.build.execute import Progress, Runner
+from pggirl.replication.build.execute import Progress, Runner, notebook_of
 from pggirl.replication.build.render import render
+from pggirl.replication.chapter import OUTPUT_FOLDER, SCHEDULER
 from pggirl.replication.datasets import default_source, open_dataset
 from pggirl.replication.output import OutputFolder
-from pggirl.replication.page import OUTPUT_FOLDER, USAGE_SUFFIX
 from pggirl.replication.parameters import Parameters
-from pggirl.replication.study.sharing import SCHEDULER, SHARED_FOLDER, remember
 
 BUILT_IN = ("published", "simulated")
 # Each kernel holds a few hundred megabytes; more cores go to threads instead.
 MOST_KERNELS = 4
 # Started first, so that no long chapter is left to run alone at the end.
 SLOWEST = ("k-selection", "robustness")
+CACHE, CACHE_LIMIT = ".pggirl-cache", "100M"
 
 
 @dataclass(frozen=True)
@@ -52,12 +54,12 @@ class Build:
         only: Sequence[str] = (),
         **reader_options: Any,
     ) -> None:
-        self.names = chapters.analysis_names()
-        for name in set(only) - {*self.names, *chapters.SUMMARIES}:
+        self.names = contents.analysis_names()
+        for name in set(only) - {*self.names, *contents.SUMMARIES}:
             close = difflib.get_close_matches(name, self.names, n=1)
             raise ParameterError(
                 f"There is no chapter {name}. {f'Did you mean {close[0]}? ' if close else ''}"
-                f"Choose from {', '.join(chapters.chapter_names())}."
+                f"Choose from {', '.join(contents.chapter_names())}."
             )
         self.only = list(only)
         self.wanted = [name for name in self.names if name in only or not only]
@@ -105,52 +107,60 @@ class Build:
         patterns += ["results/claims.csv", *(f"results/{name}-*.csv" for name in self.names)]
         output = OutputFolder(out, "build", inputs, patterns)
         with output.opened():
-            staging, shared = output.staging, output.scratch / "shared"
-            for folder in (staging / "notebooks", staging / "figures", staging / "results", shared):
-                folder.mkdir()
-            values = {
-                "data": self._stage_data(staging / "notebooks"),
-                "parameters": self.parameters.model_dump(),
-            }
-            environment = {
-                OUTPUT_FOLDER: str(staging),
-                SHARED_FOLDER: str(shared),
-                "NUMBA_NUM_THREADS": str(n_jobs),
-                # One thread each, so that sums come out the same for any number of jobs.
-                "OMP_NUM_THREADS": "1",
-                "OPENBLAS_NUM_THREADS": "1",
-                "MALLOC_ARENA_MAX": "2",  # or glibc keeps freed memory for every thread
-            } | ({SCHEDULER: scheduler} if scheduler else {})
-            # The chapters then need not read the data again, and can show how they were read.
-            remember(shared, f"dataset {values['data']}", (self.dataset, set()))
-            runner = Runner(staging / "notebooks", values, environment, progress)
-            settings = {"fingerprint": reuse.fingerprint(self.dataset), **values}
-            forced = self.wanted if afresh or self.only else []
-            carried = {
-                name: reuse.carry_over(name, output, settings)
-                for name in self.names
-                if name not in forced
-            }
-            read = {name: used for name, used in carried.items() if used is not None}
-            kept, due = list(read), [name for name in self.wanted if name not in read]
+            staging = output.staging
+            for folder in ("notebooks", "figures", "results"):
+                (staging / folder).mkdir()
+            (staging / contents.BANNER).write_text(self.banner, "utf-8")
+            values = self.parameters.model_dump(exclude_unset=True)
+            values["data"] = self._stage_data(staging / "notebooks")
+            notebooks = {name: notebook_of(name, values) for name in contents.chapter_names()}
+            signatures = {name: reuse.signature(name, notebooks[name]) for name in self.names}
+            fingerprint, kept = reuse.fingerprint(self.dataset), []
+            if output.settings.get("fingerprint") == fingerprint:
+                kept = [
+                    name
+                    for name in self.names
+                    if not (name in self.wanted and (afresh or self.only))
+                    and output.settings["chapters"].get(name) == signatures[name]
+                    and reuse.carry_over(
+                        output, f"notebooks/{name}.ipynb", f"figures/{name}-", f"results/{name}-"
+                    )
+                ]
+                if not afresh:
+                    reuse.carry_over(output, f"{CACHE}/")
+            due = [name for name in self.wanted if name not in kept]
             skipped = [name for name in self.names if name not in due + kept]
+
+            environment = self._environment(output, n_jobs, scheduler)
+            runner = Runner(staging / "notebooks", environment, progress)
             for name in skipped:
                 runner.skip(name)
-            try:
-                runner.run(
-                    sorted(due, key=lambda name: name not in SLOWEST), min(n_jobs, MOST_KERNELS)
-                )
-                runner.run(chapters.SUMMARIES, n_jobs)
-            finally:
-                runner.kernels.kill()
+            for names in (sorted(due, key=lambda name: name not in SLOWEST), contents.SUMMARIES):
+                runner.run({name: notebooks[name] for name in names}, min(n_jobs, MOST_KERNELS))
+            joblib.Memory(staging / CACHE, verbose=0).reduce_size(CACHE_LIMIT)
             progress("html", 0, 1)
-            render(staging / "notebooks", output.scratch / "source", staging / "html", self.banner)
+            render(staging, output.scratch / "source", self.banner)
             progress("html", 1, 1)
-            for name in due:
-                used = (output.scratch / f"{name}{USAGE_SUFFIX}").read_text("utf-8").split()
-                read[name] = {parameter: getattr(self.parameters, parameter) for parameter in used}
-            renamed = output.publish(settings | {"chapters": read})
+            built = {name: signatures[name] for name in due + kept}
+            settings = {"data": values["data"], "parameters": self.parameters.model_dump()}
+            renamed = output.publish(settings | {"fingerprint": fingerprint, "chapters": built})
         return Outcome(output.path, due, kept, skipped, renamed, runner.warnings)
+
+    def _environment(
+        self, output: OutputFolder, n_jobs: int, scheduler: str | None
+    ) -> dict[str, str]:
+        # The chapters then need not read the data again, and can show how they were read.
+        joblib.dump(self.dataset, output.scratch / "dataset")
+        return {
+            OUTPUT_FOLDER: str(output.staging),
+            pipeline.CACHE_FOLDER: str(output.staging / CACHE),
+            pipeline.DATASET_FILE: str(output.scratch / "dataset"),
+            "NUMBA_NUM_THREADS": str(n_jobs),
+            # One thread each, so that sums come out the same for any number of jobs.
+            "OMP_NUM_THREADS": "1",
+            "OPENBLAS_NUM_THREADS": "1",
+            "MALLOC_ARENA_MAX": "2",  # or glibc keeps freed memory for every thread
+        } | ({SCHEDULER: scheduler} if scheduler else {})
 
     def _stage_data(self, notebooks: Path) -> str:
         """Put a user's data beside the notebooks, which then run again without a path."""

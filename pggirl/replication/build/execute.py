@@ -1,131 +1,138 @@
-"""Run chapters as notebooks, several at a time."""
+"""Run chapters as notebooks, several at a time, each in a kernel of its own."""
 
 import logging
 import re
-from collections.abc import Callable, Sequence
+import sys
+from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from itertools import count
 from pathlib import Path
 from typing import Any
 
 import jupytext
 import nbformat
 import papermill
+from jupyter_client.kernelspec import KernelSpec
+from jupyter_client.manager import KernelManager
 
 from pggirl.core import errors
-from pggirl.replication import chapters
-from pggirl.replication.build.kernels import KernelPool
-from pggirl.replication.page import ChapterEnds
+from pggirl.core.garbage import COLLECT_RARELY
+from pggirl.replication import contents
 
 # Called with a task's name, the steps done and the steps in all.
 Progress = Callable[[str, int, int], None]
-_KERNELSPEC = {"name": "python3", "display_name": "Python 3", "language": "python"}
-_FRESH_START = "%reset -f"
+_METADATA = {
+    "kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"},
+    "language_info": {"name": "python"},
+}
+# This interpreter, whatever the user has registered as python3.
+_KERNEL = [
+    *(sys.executable, "-P", "-m", "ipykernel_launcher", "-f", "{connection_file}"),
+    *("--log-level=CRITICAL", "--HistoryManager.enabled=False"),
+    f"--IPKernelApp.exec_lines={COLLECT_RARELY}",
+]
+_DECLARATION = re.compile(r"^(\w+) = (.+?)(  # .*)?$", re.MULTILINE)
 
 
 class BuildError(RuntimeError):
     """A failure that is not the user's mistake."""
 
 
-class Runner:
-    """Executes chapters into one folder, all with the same parameters."""
+def notebook_of(chapter: str, values: Mapping[str, Any]) -> Any:
+    """The chapter, with those of `values` that it declares written into its cell of parameters."""
 
-    def __init__(
-        self, folder: Path, values: dict[str, Any], environment: dict[str, str], progress: Progress
-    ) -> None:
-        self.folder, self.values, self.progress = folder, values, progress
+    def declared(line: re.Match[str]) -> str:
+        return f"{line[1]} = {values[line[1]]!r}{line[3] or ''}" if line[1] in values else line[0]
+
+    notebook = jupytext.read(contents.source_of(chapter), fmt="py:percent")
+    notebook.metadata = nbformat.from_dict(_METADATA)
+    for cell in notebook.cells:
+        if "parameters" in cell.metadata.get("tags", []):
+            cell.source = _DECLARATION.sub(declared, cell.source)
+    return notebook
+
+
+class Runner:
+    """Executes chapters into one folder."""
+
+    def __init__(self, folder: Path, environment: dict[str, str], progress: Progress) -> None:
+        self.folder, self.environment, self.progress = folder, environment, progress
         self.warnings: list[str] = []
+        self._kernels: list[KernelManager] = []
         self._cancelled = False
-        self.kernels = KernelPool(environment)
         logging.getLogger("papermill").setLevel(logging.CRITICAL)
 
-    def run(self, names: Sequence[str], n_jobs: int) -> None:
+    def run(self, notebooks: Mapping[str, Any], n_jobs: int) -> None:
         """Execute the chapters. The first failure, or an interrupt, stops them all."""
         with ThreadPoolExecutor(n_jobs) as pool:
             try:
-                for future in as_completed([pool.submit(self._execute, name) for name in names]):
+                for future in as_completed(
+                    [pool.submit(self._execute, *n) for n in notebooks.items()]
+                ):
                     future.result()
             except BaseException:
                 self._cancelled = True
                 pool.shutdown(wait=False, cancel_futures=True)
-                self.kernels.kill()
+                for kernel in self._kernels:
+                    _kill(kernel)
                 raise
 
     def skip(self, name: str) -> None:
         """Write a page that says that the chapter was not run."""
-        text = f"# {chapters.title_of(name)}\n\nThis chapter was not run. Add `--chapter {name}`."
-        self._save(name, nbformat.v4.new_notebook(cells=[nbformat.v4.new_markdown_cell(text)]))
+        text = f"# {contents.title_of(name)}\n\nThis chapter was not run. Add `--chapter {name}`."
+        self._save(name, [nbformat.v4.new_markdown_cell(text)])
 
-    def _execute(self, name: str) -> None:
-        notebook = jupytext.read(chapters.source_of(name), fmt="py:percent")
-        notebook.metadata = {"kernelspec": _KERNELSPEC}
-        notebook.cells.insert(0, nbformat.v4.new_code_cell(_FRESH_START))
-        n_cells = len(notebook.cells) + 1
+    def _execute(self, name: str, notebook: Any) -> None:
+        n_cells, file = len(notebook.cells) + 1, self.folder / f"{name}.ipynb"
 
         def on_cell_start(cell: Any, cell_index: int) -> None:
             if self._cancelled:
                 raise BuildError("cancelled")
             self.progress(name, cell_index, n_cells)
 
+        kernel = KernelManager(client_class="jupyter_client.asynchronous.AsyncKernelClient")
+        kernel._kernel_spec = KernelSpec(argv=_KERNEL, env=self.environment)
+        self._kernels.append(kernel)
         self.progress(name, 0, n_cells)
-        file = self.folder / f"{name}.ipynb"
         try:
-            with self.kernels.borrowed() as kernel:
-                papermill.execute_notebook(
-                    notebook,
-                    file,
-                    request_save_on_cell_execute=False,
-                    parameters=self.values,
-                    kernel_name="python3",
-                    progress_bar=False,
-                    start_timeout=300,
-                    km=kernel,
-                    resources={"metadata": {"path": str(self.folder)}},
-                    on_cell_start=on_cell_start,
-                )
+            done = papermill.execute_notebook(
+                notebook,
+                None,
+                kernel_name="python3",
+                progress_bar=False,
+                start_timeout=300,
+                km=kernel,
+                resources={"metadata": {"path": str(file.parent)}},
+                on_cell_start=on_cell_start,
+            )
         except papermill.PapermillExecutionError as error:
             if issubclass(getattr(errors, error.ename, Exception), errors.PggirlError):
                 raise errors.PggirlError(f"Chapter {name}: {error.evalue}") from None
             trace = re.sub(r"\x1b\[[\d;]*m", "", "\n".join(error.traceback))
-            if error.ename != ChapterEnds.__name__:
-                raise BuildError(f"Chapter {name} failed.\n{trace}") from None
-        self._save(name, _until_it_ends(nbformat.read(file, 4)))
+            raise BuildError(f"Chapter {name} failed.\n{trace}") from None
+        finally:
+            _kill(kernel)
+        self._save(name, done.cells)
         self.progress(name, n_cells, n_cells)
 
-    def _save(self, name: str, notebook: Any) -> None:
+    def _save(self, name: str, cells: list[Any]) -> None:
         """Save without timestamps or paths, since notebooks are published with the book."""
-        notebook.metadata = {"kernelspec": _KERNELSPEC, "language_info": {"name": "python"}}
-        cells = [
-            c
-            for c in notebook.cells
-            if c.source != _FRESH_START and "parameters" not in c.metadata.get("tags", [])
-        ]
-        counts = count(1)
+        stopped = False
         for number, cell in enumerate(cells):
-            tags = cell.metadata.get("tags", [])
-            if "injected-parameters" in tags:
-                tags = ["parameters", "remove-cell"]
+            tags = [*cell.metadata.get("tags", []), *["remove-cell"] * stopped]
             cell.id, cell.metadata = f"cell-{number}", {"tags": tags} if tags else {}
-            if cell.cell_type == "code":
-                cell.execution_count = next(counts)
             for output in list(cell.get("outputs", [])):
-                if "execution_count" in output:
-                    output.execution_count = cell.execution_count
                 if output.get("name") == "stderr":
                     self.warnings.append(f"Chapter {name}: {output.text.strip()}")
+                # The only error that gets here is that of a chapter which does not apply.
+                stopped |= output.output_type == "error"
+                if output.get("name") == "stderr" or output.output_type == "error":
                     cell.outputs.remove(output)
-        notebook.cells = cells
-        nbformat.write(nbformat.from_dict(notebook), self.folder / f"{name}.ipynb")
+        notebook = nbformat.v4.new_notebook(cells=nbformat.from_dict(cells), metadata=_METADATA)
+        nbformat.write(notebook, self.folder / f"{name}.ipynb")
 
 
-def _until_it_ends(notebook: Any) -> Any:
-    """Drop what follows `ChapterEnds`, with the error itself and papermill's markers of it."""
-    cells = []
-    for cell in notebook.cells:
-        if "papermill-error-cell-tag" not in cell.metadata.get("tags", []):
-            cells.append(cell)
-        if any(output.output_type == "error" for output in cell.get("outputs", [])):
-            cell.outputs = [output for output in cell.outputs if output.output_type != "error"]
-            break
-    notebook.cells = cells
-    return notebook
+def _kill(kernel: KernelManager) -> None:
+    if process := getattr(kernel.provisioner, "process", None):
+        process.kill()
+        process.wait()
+    kernel.cleanup_connection_file()

@@ -1,15 +1,20 @@
-"""Compare a build's results with those stored in `data/expected`."""
+"""Compare every result of a build, and every number on its pages, with `data/expected`."""
 
+import re
 import tomllib
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from pggirl.core.errors import PggirlError
 from pggirl.core.resources import ROOT
 
 EXPECTED = ROOT / "data" / "expected"
+# Every draw is seeded, so results differ between machines by rounding error alone. Where a search
+# magnifies that error, `tolerances.toml` allows more.
+ROUNDING = 1e-6
+_NUMBER = re.compile(r"([-−]?\d[\d,]*(?:\.\d+)?(?:e[-−+]\d+)?%?)(?<!,)")
 _MOST_SHOWN = 5
 
 
@@ -17,13 +22,12 @@ def differences(
     results: Path, dataset: str, chapters: list[str], stored: Path = EXPECTED
 ) -> list[str]:
     """One line for each value of these chapters that is outside its tolerance."""
-    found = []
-    for name, rule in _rules(dataset, chapters).items():
-        ours, theirs = results / f"{name}.csv", stored / dataset / f"{name}.csv"
-        if not (ours.exists() and theirs.exists()):
-            found.append(f"{name}.csv is {'not stored' if ours.exists() else 'not in this build'}")
-            continue
-        lines = _compare(_checked_part(ours, rule), pd.read_csv(theirs), rule)
+    ours, theirs = _files(results, chapters), _files(stored / dataset, chapters)
+    tolerances = _tolerances(stored)
+    found = [f"{name}.csv is not stored" for name in sorted(ours.keys() - theirs.keys())]
+    found += [f"{name}.csv is not in this build" for name in sorted(theirs.keys() - ours.keys())]
+    for name in sorted(ours.keys() & theirs.keys()):
+        lines = _compare(_storable(ours[name]), pd.read_csv(theirs[name]), tolerances.get(name, {}))
         more = [f"and {len(lines) - _MOST_SHOWN} more"] if len(lines) > _MOST_SHOWN else []
         found += [f"{name}.csv: {line}" for line in lines[:_MOST_SHOWN] + more]
     return found
@@ -31,46 +35,68 @@ def differences(
 
 def store(results: Path, dataset: str, chapters: list[str], stored: Path = EXPECTED) -> None:
     """Make these results the expected ones."""
-    (stored / dataset).mkdir(parents=True, exist_ok=True)
-    for name, rule in _rules(dataset, chapters).items():
-        part = _checked_part(results / f"{name}.csv", rule)
-        part.to_csv(stored / dataset / f"{name}.csv", index=False, float_format="%.11g")
+    (folder := stored / dataset).mkdir(parents=True, exist_ok=True)
+    for file in _files(folder, chapters).values():
+        file.unlink()
+    for file in _files(results, chapters).values():
+        _storable(file).to_csv(folder / file.name, index=False, float_format="%.9g")
 
 
-def _rules(dataset: str, chapters: list[str]) -> dict[str, dict[str, Any]]:
-    rules = tomllib.loads((EXPECTED / "tolerances.toml").read_text(encoding="utf-8"))
-    prefixes = tuple(f"{chapter}-" for chapter in chapters)
-    return {
-        name: rule
-        for name, rule in rules.items()
-        if name.startswith(prefixes) and rule.get("only", dataset) == dataset
-    }
+def _files(folder: Path, chapters: list[str]) -> dict[str, Path]:
+    return {file.stem: file for chapter in chapters for file in folder.glob(f"{chapter}-*.csv")}
 
 
-def _checked_part(file: Path, rule: dict[str, Any]) -> pd.DataFrame:
-    table = pd.read_csv(file)
-    if "where" in rule:
-        table = table[table[rule["where"]]]
-    return table.filter([*rule["keys"], *rule.get("equal", []), *rule.get("within", {})])
+def _storable(file: Path) -> pd.DataFrame:
+    """The table; or, since we ship nobody's data, sums that change whenever one of its values does."""
+    table = pd.read_csv(file).drop(columns="dataset", errors="ignore")
+    if "participant" not in table:
+        return table.drop(columns=["source", "claim", "published", "rule"] * ("verdict" in table))
+    values = table.apply(lambda c: c if c.dtype.kind in "fi" else pd.factorize(c)[0])
+    by_place = values.mul(np.linspace(0, 2, len(values)), axis=0)
+    sums = {"count": values.count(), "sum": values.sum(), "sum_by_place": by_place.sum()}
+    return pd.DataFrame(sums).reset_index(names="column")
 
 
-def _compare(ours: pd.DataFrame, theirs: pd.DataFrame, rule: dict[str, Any]) -> list[str]:
-    if list(ours.columns) != list(theirs.columns):
-        return [f"has the columns {list(ours.columns)}, expected {list(theirs.columns)}"]
-    ours, theirs = ours.set_index(rule["keys"]), theirs.set_index(rule["keys"])
-    lines = [f"row {key} is missing" for key in theirs.index.difference(ours.index)]
-    lines += [f"row {key} is new" for key in ours.index.difference(theirs.index)]
-    for key in theirs.index.intersection(ours.index):
-        for column in theirs:
-            value, expected = ours.loc[key, column], theirs.loc[key, column]
-            tolerance = rule.get("within", {}).get(column)
-            if isinstance(tolerance, dict):
-                tolerance = tolerance.get(key, tolerance["other"])
-            if tolerance is None:
-                same = value == expected
-            else:
-                same = np.isclose(value, expected, rtol=0, atol=tolerance, equal_nan=True)
-            if not same:
-                margin = "" if tolerance is None else f" ± {tolerance:g}"
-                lines.append(f"{column} of {key} is {value}, expected {expected}{margin}")
+def _tolerances(stored: Path) -> dict[str, dict[str, float]]:
+    tolerances = tomllib.loads((stored / "tolerances.toml").read_text(encoding="utf-8"))
+    for name, allowed in tolerances.items():
+        tables = [pd.read_csv(file) for file in stored.glob(f"*/{name}.csv")]
+        known = {each for table in tables for each in (*table.columns, *table.iloc[:, 0])}
+        if unknown := sorted(allowed.keys() - known):
+            raise PggirlError(f"tolerances.toml names {unknown[0]}, which no stored {name} has.")
+    return tolerances
+
+
+def _compare(ours: pd.DataFrame, theirs: pd.DataFrame, allowed: dict[str, float]) -> list[str]:
+    if list(ours.columns) != list(theirs.columns) or len(ours) != len(theirs):
+        return [
+            f"has {len(ours)} rows of {', '.join(ours)}; expected {len(theirs)} of {', '.join(theirs)}"
+        ]
+    lines = []
+    for column in theirs:
+        cells = zip(theirs.iloc[:, 0], ours[column], theirs[column], strict=True)
+        for row, (key, value, expected) in enumerate(cells, start=1):
+            tolerance = max(ROUNDING, allowed.get(column, 0), allowed.get(key, 0))
+            if change := _change(value, expected, tolerance):
+                lines.append(f"{column} of row {row} ({key}) {change}")
     return lines
+
+
+def _change(value: object, expected: object, tolerance: float) -> str | None:
+    """Words must be the same. A number in a text may also round the other way."""
+    if not (isinstance(value, str) or isinstance(expected, str)):
+        same = np.isclose(value, expected, ROUNDING, tolerance, equal_nan=True)  # type: ignore[call-overload]
+        return None if same else f"is {value}, expected {expected} ± {tolerance:g}"
+    new, old = _NUMBER.split(str(value)), _NUMBER.split(str(expected))
+    if new[::2] != old[::2]:
+        return f"is {str(value)[:300]!r}, expected {str(expected)[:300]!r}"
+    for before, number, stored in zip(new[::2], new[1::2], old[1::2], strict=False):
+        decimals = len(stored.partition(".")[2].rstrip("%"))
+        last_digit = 1.01 * 10.0**-decimals * (decimals > 0 or stored.endswith("%"))
+        if abs(_parsed(number) - _parsed(stored)) > last_digit + tolerance:
+            return f"has {number} after {before[-40:]!r}, expected {stored}"
+    return None
+
+
+def _parsed(number: str) -> float:
+    return float(number.replace("−", "-").replace(",", "").rstrip("%"))

@@ -17,8 +17,9 @@ from pggirl.replication.build.execute import BuildError
 _JUPYTER_BOOK = f"{COLLECT_RARELY}; from jupyter_book.cli.main import main; main()"
 
 
-def render(notebooks: Path, source: Path, html: Path, banner: str) -> None:
-    """Gather the pages in `source`, and render them to `html` with warnings as errors."""
+def render(book: Path, source: Path, banner: str) -> None:
+    """Gather the pages in `source`, and render them to `book/html` with warnings as errors."""
+    notebooks, html = book / "notebooks", book / "html"
     # copyfile leaves permissions behind: the installed files may be read-only.
     for folder, target in [(ROOT / "book", source), (ROOT / "docs", source / "docs")]:
         for file in folder.rglob("*"):
@@ -44,4 +45,6 @@ def render(notebooks: Path, source: Path, html: Path, banner: str) -> None:
     if sphinx.returncode:
         raise BuildError(f"Jupyter Book failed.\n{said}")
     (source / "_build" / "html").rename(html)
+    for name in ("figures", "results"):  # so that the site can be published alone
+        shutil.copytree(book / name, html / name)
     (html / "_static" / "vega.js").write_text(vega, "utf-8")

@@ -4,17 +4,16 @@ import pandas as pd
 
 from pggirl.charts import figures, plots
 from pggirl.charts.heatmaps import MAX_ROWS
+from pggirl.lab.findings import Findings
 from pggirl.methods import describe
 from pggirl.methods.learning.contrasts import compare_rules
 from pggirl.methods.learning.rules import RULES
 from pggirl.methods.treatments import cluster_moves
-from pggirl.replication.analysis.findings import Findings
-from pggirl.replication.analysis.report import Report
-from pggirl.replication.markup import PROFILE_COLUMNS, RULE_COLUMNS, RULE_DIGITS, chain_columns
-from pggirl.replication.storage import save_model
+from pggirl.replication.page import Page
+from pggirl.replication.wording import PROFILE_COLUMNS, RULE_COLUMNS, RULE_DIGITS, chain_columns
 
 
-def play(report: Report, found: Findings) -> None:
+def play(report: Page, found: Findings) -> None:
     """Mean contributions over time, and how people start."""
     panel, by = (
         found.panel,
@@ -53,7 +52,7 @@ def play(report: Report, found: Findings) -> None:
     )
 
 
-def clusters(report: Report, found: Findings) -> None:
+def clusters(report: Page, found: Findings) -> None:
     """The partition, how its size was chosen, and the paper's types."""
     model, names = found.clustering, list(found.profiles["name"])
     what = (
@@ -88,7 +87,7 @@ def clusters(report: Report, found: Findings) -> None:
         figures.by_cluster(found.cluster_means().drop(columns="intention_1"), names),
         "Each cluster's mean in each round.",
     )
-    save_model(model, report.path("models", "clustering", "json"))
+    found.models["clustering"] = model
     if found.indices is not None:
         report.table(
             "cluster-indices",
@@ -131,7 +130,7 @@ def clusters(report: Report, found: Findings) -> None:
         )
 
 
-def intentions(report: Report, found: Findings) -> None:
+def intentions(report: Page, found: Findings) -> None:
     """The model for everybody, and its refits within clusters."""
     model = found.intentions
     report.say(
@@ -165,7 +164,7 @@ def intentions(report: Report, found: Findings) -> None:
         figures.policies(model.to_frame(), "probability"),
         "The probability of each contribution, given what the others last gave.",
     )
-    report.save_table("policies", model.to_frame())
+    report.save("policies", model.to_frame())
     report.figure(
         "intentions",
         figures.by_cluster(found.cluster_means(), list(found.profiles["name"])),
@@ -185,10 +184,10 @@ def intentions(report: Report, found: Findings) -> None:
             "identified": "Identified",
         },
     )
-    save_model(model, report.path("models", "intentions", "json"))
+    found.models["intentions"] = model
 
 
-def uncertainty(report: Report, found: Findings) -> None:
+def uncertainty(report: Page, found: Findings) -> None:
     """Resamples of matching groups."""
     if stability := found.stability:
         confidence = pd.Series(stability.confidence).groupby(found.clustering.labels_).mean()
@@ -207,7 +206,7 @@ def uncertainty(report: Report, found: Findings) -> None:
             },
         )
     intervals = found.intervals()
-    report.save_table("intervals", intervals)
+    report.save("intervals", intervals)
     report.table(
         "transition-intervals",
         intervals.query("quantity == 'transition'"),
@@ -223,7 +222,7 @@ def uncertainty(report: Report, found: Findings) -> None:
     )
 
 
-def treatments(report: Report, found: Findings) -> None:
+def treatments(report: Page, found: Findings) -> None:
     """Tests between treatments and phases."""
     for name, test in found.comparisons.items():
         stem = "phases" if name == "phase" else "treatments"
@@ -255,21 +254,19 @@ def treatments(report: Report, found: Findings) -> None:
         _moves(report, cluster_moves(found.panel, found.clustering.labels_))
 
 
-def _moves(report: Report, moves: pd.DataFrame) -> None:
-    if moves.empty:
-        return
-    report.save_table("moves", moves)
+def _moves(report: Page, moves: pd.DataFrame) -> None:
     for (phase, next_phase), rows in moves.groupby(["phase", "next_phase"], sort=False):
         matrix = rows.set_index(["cluster", "next_cluster"])["people"].unstack(fill_value=0)
         report.table(
-            None,
-            matrix.sort_index(axis=1).add_prefix("To ").reset_index(names="From cluster"),
-            f"People by their cluster in phase {phase} (rows) and in phase {next_phase}. Phases "
+            "moves",
+            moves,
+            shown=matrix.sort_index(axis=1).add_prefix("To ").reset_index(names="From cluster"),
+            caption=f"People by their cluster in phase {phase} (rows) and in phase {next_phase}. Phases "
             "are in the order of their labels.",
         )
 
 
-def learning(report: Report, found: Findings) -> None:
+def learning(report: Page, found: Findings) -> None:
     """Horita et al.'s rules."""
     titles = {name: rule.title for name, rule in RULES.items()}
     table = compare_rules(found.subsample, found.learning)
@@ -298,4 +295,4 @@ def learning(report: Report, found: Findings) -> None:
         [f"{titles[name]}: {flag}" for name, fit in found.learning.items() for flag in fit.flags]
     )
     for name, fit in found.learning.items():
-        save_model(fit, report.path("models", f"learning-{name}", "json"))
+        found.models[f"learning-{name}"] = fit

@@ -10,12 +10,16 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 import pggirl
+from pggirl.charts import embed
+from pggirl.core.resources import ROOT
 from pggirl.data.writers import write_csv
-from pggirl.replication.analysis import sections
-from pggirl.replication.analysis.findings import Findings
-from pggirl.replication.analysis.report import Report
-from pggirl.replication.analysis.request import Request
+from pggirl.lab import sections
+from pggirl.lab.findings import Findings
+from pggirl.lab.request import Request
 from pggirl.replication.output import OutputFolder, checksum
+from pggirl.replication.page import PIECES, Page
+from pggirl.replication.storage import save_model
+from pggirl.replication.wording import SIMULATED_STAMP
 
 FORMAT_VERSION = 1
 LIBRARIES = ("numpy", "scipy", "pandas", "scikit-learn", "numba")
@@ -24,7 +28,7 @@ _FILES = ("report.html", "participants.csv", "rounds.csv", "left_out.csv", "summ
 
 class _Section(NamedTuple):
     heading: str
-    write: Callable[[Report, Findings], None]
+    write: Callable[[Page, Findings], None]
     asked_for: Callable[[Findings], object] = lambda _: True  # known without computing
     has_results: Callable[[Findings], object] = lambda _: True
 
@@ -57,16 +61,13 @@ def run(
     several = len(request.samples) > 1
     # With one BLAS thread, results do not depend on the number of cores.
     with output.opened(), threadpool_limits(1):
-        report, reading = (
-            Report(output.staging, request.reading.panel.simulated),
-            request.reading.report,
-        )
+        report, reading = Page(request.reading.panel.simulated), request.reading.report
         report.heading("How the data were read")
         report.bullets(str(reading).splitlines())
-        report.bullets(reading.warnings, warning=True)
+        report.bullets(reading.warnings, "warning")
         findings = {horizon: Findings(request, panel) for horizon, panel in request.samples.items()}
         for horizon, found in findings.items():
-            report.suffix, label = (f"-{horizon}", f", {horizon} rounds") if several else ("", "")
+            suffix, label = (f"-{horizon}", f", {horizon} rounds") if several else ("", "")
             for section in (each for each in _SECTIONS if each.asked_for(found)):
                 heading = section.heading + label
                 progress(heading, 0, 1)
@@ -77,15 +78,18 @@ def run(
             if found.notes:
                 report.heading(f"Notes{label}")
                 report.bullets(found.notes)
+            _save_exhibits(report, found, output.staging, suffix)
         for name, table in [("participants", Findings.participants), ("rounds", Findings.rounds)]:
             frames = [table(found).assign(horizon=horizon) for horizon, found in findings.items()]
             write_csv(pd.concat(frames), output.staging / f"{name}.csv")
         write_csv(reading.left_out, output.staging / "left_out.csv")
         summary = _summary(request, findings)
         (output.staging / "summary.json").write_text(json.dumps(summary, indent=1) + "\n", "utf-8")
-        report.save(
+        _save_report(
+            report,
+            output.staging,
             f"Types and intentions in {', '.join(file.name for file in request.files[:3])}"
-            + ", ..." * (len(request.files) > 3)
+            + ", ..." * (len(request.files) > 3),
         )
         renamed = output.publish(summary["settings"])
     notes = [
@@ -94,6 +98,31 @@ def run(
         for note in found.notes
     ]
     return notes, renamed
+
+
+def _save_exhibits(report: Page, found: Findings, folder: Path, suffix: str) -> None:
+    for name in ("figures", "tables", "models"):
+        (folder / name).mkdir(exist_ok=True)
+    for name, image in report.images.items():
+        for kind, content in embed.images(image).items():
+            (folder / f"figures/{name}{suffix}.{kind}").write_bytes(content)
+    for name, table in report.tables.items():
+        marked = table.assign(simulated=True) if report.simulated else table
+        write_csv(marked, folder / f"tables/{name}{suffix}.csv")
+    for name, model in found.models.items():
+        save_model(model, folder / f"models/{name}{suffix}.json")
+    report.images.clear()
+    report.tables.clear()
+
+
+def _save_report(report: Page, folder: Path, title: str) -> None:
+    style = "".join(
+        (ROOT / "book/_static" / name).read_text("utf-8") for name in ("book.css", "report.css")
+    )
+    banner = f"{SIMULATED_STAMP}: no result here is about people." * report.simulated
+    (folder / "report.html").write_text(
+        PIECES.document(title, report.parts, style, banner), "utf-8"
+    )
 
 
 def _summary(request: Request, findings: dict[int | str, Findings]) -> dict[str, Any]:

@@ -5,11 +5,11 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from sklearn.base import clone
 from sklearn.metrics import adjusted_rand_score
 
 from pggirl.core.errors import DataError
 from pggirl.core.panel import Panel
+from pggirl.lab.request import Request, constant_within_series
 from pggirl.methods import treatments
 from pggirl.methods.clustering.default import default_clustering
 from pggirl.methods.clustering.estimator import DTWClustering
@@ -20,10 +20,10 @@ from pggirl.methods.folds import at_most, honest_split
 from pggirl.methods.intentions.decisions import normalised
 from pggirl.methods.intentions.hiql import HIQL
 from pggirl.methods.intentions.selection import one_standard_error_choice, score_by_k
+from pggirl.methods.intentions.stages import fit_by_cluster
 from pggirl.methods.intentions.uncertainty import bootstrap_intentions
 from pggirl.methods.learning.contrasts import applicable_rules
 from pggirl.methods.learning.fitting import LearningFit, fit_learning_model
-from pggirl.replication.analysis.request import Request, constant_within_series
 from pggirl.replication.paper_types import OTHER_HORIZON, assign_paper_types
 
 # Choices of k and K, and the learning rules, use a random sample of matching groups above this.
@@ -38,6 +38,7 @@ class Findings:
     def __init__(self, request: Request, panel: Panel) -> None:
         self.request, self.settings, self.panel = request, request.settings, panel
         self.notes: list[str] = []
+        self.models: dict[str, object] = {}
         self.subsample = at_most(panel, MOST_FOR_SELECTION, self.settings.seed)
         if len(self.subsample) < len(panel):
             self.notes.append(
@@ -107,11 +108,8 @@ class Findings:
     def intentions_by_cluster(self) -> pd.DataFrame:
         """The paper's second stage: each cluster refitted from the model for everybody."""
         tables = []
-        for label in range(self.clustering.n_clusters):
-            members = self.panel.take(self.clustering.labels_ == label)
-            if not members.n_decisions.any():
-                continue
-            fit = clone(self.intentions).fit(members, start=self.intentions, warn=False)
+        fits = fit_by_cluster(self.intentions, self.panel, self.clustering.labels_)
+        for label, fit in enumerate(fits.models):
             table = fit.intention_frame().filter(["intention", "share", "mean_own"])
             stay, identified = np.diag(fit.transition_), fit.identified_ & ~fit.unused_
             tables.append(table.assign(cluster=label + 1, stay=stay, identified=identified))

@@ -1,1 +1,0 @@
-"""The results that chapters show and claims are judged on, each computed once."""
