@@ -13,9 +13,14 @@ parts:
   - caption: Learning
     chapters:
       - file: learning
+  - caption: Beyond the papers
+    chapters:
+      - file: types
+      - file: switching
+      - file: robustness
+      - file: whole-games
   - caption: Verdicts
     chapters:
-      - file: robustness
       - file: claims
       - file: references
   - caption: Manual

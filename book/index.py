@@ -18,14 +18,13 @@
 # ## Findings
 
 # %% tags=["hide-input"]
-from pggirl.replication import contents, ledger
+from pggirl.replication import contents
 from pggirl.replication.page import PIECES
 
 page = contents.Summary()
-rows = page.verdicts()
-rows["claim"] = [ledger.claims_of(row.chapter)[row.id].headline for row in rows.itertuples()]
-headlines = rows[rows["claim"] != ""].drop_duplicates(["claim", "verdict"])
-page.add(PIECES.verdicts(headlines.to_dict("records")))
+findings = page.gather("findings", ["id", "headline", "text", "front"])
+for row in findings[findings["front"] == "TRUE"].to_dict("records"):
+    page.add(PIECES.finding(row, simulated="simulated" in row["dataset"]))
 page.chapter_figure(
     "clustering",
     "clusters",

@@ -16,16 +16,20 @@ ENDOWMENT = 20
 GROUP_SIZE = 4
 # 24 participants had 0.5, but the file does not say who they are.
 MPCR = 0.4
+# These first people, and their partners, only ever give nothing, half or all. We infer that they
+# are the study of this size in Table S.1, and had three options.
+WITH_THREE_OPTIONS = 102
 
 
 def read(path: Path) -> Panel:
-    """The file as published, with its groups recovered."""
+    """The file as published, with its groups and its two designs recovered."""
     panel = reader.read(path).panel
     # Members of a group share one total in every round; no two groups share all ten totals.
     totals = np.rint((panel.own + GROUP_SIZE * panel.others) * ENDOWMENT)
     group = pd.factorize(pd.Series([path.tobytes() for path in panel.split(totals)]))[0] + 1
+    design = np.where(panel.owner < WITH_THREE_OPTIONS, "three options", "any amount")
     return panel.assign(
-        group=np.repeat(group, panel.lengths), endowment=ENDOWMENT, group_size=GROUP_SIZE
+        group=group[panel.owner], endowment=ENDOWMENT, group_size=GROUP_SIZE, design=design
     )
 
 

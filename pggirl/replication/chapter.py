@@ -49,6 +49,7 @@ class Chapter(Page):
         self.output = Path(os.environ[OUTPUT_FOLDER]) if OUTPUT_FOLDER in os.environ else None
         self._verdicts: dict[str, dict[str, str]] = {}
         self._exhibits: dict[str, tuple[str, str, str | None]] = {}
+        self._findings: list[dict[str, Any]] = []
         self._latest: list[str] = []
         self._shown: list[tuple[str, str]] = []
         _CONNECTIONS.enter_context(cluster(os.environ.get(SCHEDULER)))
@@ -94,9 +95,28 @@ class Chapter(Page):
         self._verdicts[claim] = row
         self.save("claims", pd.DataFrame(self._verdicts.values()))
         self._record(f"outcome of {claim}", outcome)
-        self.add(
-            PIECES.claim(row, [self._exhibits[n] for n in (self._latest if see is None else see)])
-        )
+        self.add(PIECES.claim(row, self._evidence(see)))
+
+    def finding(
+        self,
+        name: str,
+        headline: str,
+        text: str,
+        *,
+        check: str,
+        front: bool = False,
+        see: Sequence[str] | None = None,
+    ) -> None:
+        """Show a finding of our own, in plain text that follows from the results.
+
+        `check` gives the placebo or rival that could have overturned it, and how that came out.
+        With `front`, the headline and text also stand on the front page.
+        """
+        texts = map(wording.minus_signs, (" ".join(t.split()) for t in (headline, text, check)))
+        row = dict(zip(["headline", "text", "check"], texts, strict=True))
+        self._findings.append({"id": f"finding-{name}", **row, "front": front})
+        self.save("findings", pd.DataFrame(self._findings))
+        self.add(PIECES.finding(self._findings[-1], self._evidence(see), self.simulated))
 
     def unchecked(self, claims: str | Sequence[str], reason: str) -> None:
         """Say why these claims cannot be judged on the data at hand."""
@@ -161,6 +181,9 @@ class Chapter(Page):
     def add(self, html: str) -> None:
         """Show a piece at once."""
         display(HTML(str(html)))
+
+    def _evidence(self, names: Sequence[str] | None) -> list[tuple[str, str, str | None]]:
+        return [self._exhibits[name] for name in (self._latest if names is None else names)]
 
     def _exhibit(self, kind: str, name: str, link: str | None, text: str) -> None:
         self._exhibits[name], self._latest = (kind, name, link), [name]

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from pggirl.core.arrays import Ints
 from pggirl.core.errors import DataError, ParameterError
 from pggirl.core.panel import Panel
 from pggirl.core.resources import printed_table
@@ -59,6 +60,13 @@ class Sample:
         rounds = f"{shortest}" if shortest == longest else f"{shortest}–{longest}"
         mark = "\nanother experiment" if self.stands_in else ""
         return f"{rounds} rounds{mark}\nn = {len(self.panel):,}"
+
+    @property
+    def designs(self) -> Ints:
+        """A code for each series' design. The published file mixes two; any other sample has one."""
+        if not self.is_published_file:
+            return np.zeros(len(self.panel), dtype=np.int64)
+        return np.unique(self.panel.first("design"), return_inverse=True)[1]
 
     @property
     def scale_note(self) -> str:
@@ -144,7 +152,7 @@ def from_panel(panel: Panel, name: str) -> Dataset:
     design = printed_table("hausladen_table_s1").groupby("rounds")["participants"].sum()
     if panel.simulated:
         origin, description = Origin.SIMULATED, "Simulated data: no result here is about people"
-    elif dict(zip(lengths, counts, strict=True)) == design.to_dict():
+    elif dict(zip(lengths, counts, strict=True)).items() <= design.to_dict().items():
         origin, description = Origin.OWN, f"{name}, taken for the paper's data: it fits Table S.1"
     else:
         origin, description = Origin.OTHER, f"Your file {name}, not the paper's data"
@@ -163,7 +171,8 @@ def from_panel(panel: Panel, name: str) -> Dataset:
             f"{name} is too small for the book, which needs at least {SMALLEST_SAMPLE} people who "
             "played the same number of rounds, and at least two rounds."
         )
-    pooled = Sample(name, f"all {kind}games together", panel, origin)
+    in_part = origin == Origin.OWN and len(lengths) < len(design)
+    pooled = Sample(name, f"all {kind}games together", panel, Origin.SUBSET if in_part else origin)
     return Dataset(name, description, pooled, horizons)
 
 

@@ -10,6 +10,9 @@ from pggirl.methods.describe import Estimate
 from pggirl.replication.datasets import Origin
 
 COLUMNS = ["id", "source", "claim", "published", "ours", "data", "rule", "verdict", "note"]
+DOES_NOT_CARRY_OVER = (
+    "The claim does not carry over to these other experiments. Only its own data could refute it."
+)
 
 
 class Verdict(StrEnum):
@@ -31,7 +34,6 @@ class Claim:
     claim: str
     published: str
     about_model: bool = False
-    headline: str = ""
 
     def verdict(self, outcome: Verdict, origin: Origin) -> tuple[Verdict, str]:
         """What a rule's outcome means on such data, and why. Simulation says nothing of people."""
@@ -39,14 +41,17 @@ class Claim:
             return Verdict.NOT_CHECKABLE, "Simulated data settle no claim about people."
         if origin == Origin.SIMULATED and outcome == Verdict.HOLDS:
             return Verdict.IN_SIMULATION, ""
+        if origin == Origin.OTHER and outcome == Verdict.FAILS:
+            return Verdict.INCONCLUSIVE, DOES_NOT_CARRY_OVER
         if origin == Origin.OTHER and outcome != Verdict.NOT_CHECKABLE:
-            return outcome, "A test on other experiments, not a reproduction."
+            return outcome, "This says whether the claim carries over to other experiments."
         return outcome, ""
 
 
 def claims_of(chapter: str) -> dict[str, Claim]:
     """The claims that a chapter judges, by id."""
-    listed = tomllib.loads((ROOT / "data" / "claims.toml").read_text("utf-8"))
+    file = ROOT / "data" / "claims" / f"{chapter}.toml"
+    listed = tomllib.loads(file.read_text("utf-8")) if file.exists() else {}
     return {name: Claim(**fields) for name, fields in listed.get(chapter, {}).items()}
 
 

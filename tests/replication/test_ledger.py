@@ -16,7 +16,8 @@ from pggirl.replication.page import Page
     ("origin", "about_model", "passed", "verdict"),
     [
         (Origin.OWN, False, True, "holds"),
-        (Origin.OTHER, False, False, "does not hold"),
+        (Origin.OWN, False, False, "does not hold"),
+        (Origin.OTHER, False, False, "inconclusive"),
         (Origin.SIMULATED, False, True, "not checkable"),
         (Origin.SIMULATED, False, False, "not checkable"),
         (Origin.SIMULATED, True, True, "holds in simulation"),
