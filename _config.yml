@@ -25,9 +25,12 @@ sphinx:
       - sphinx-mathjax-offline
     html_context:
       default_mode: auto
+    html_show_search_summary: false # excerpts are fetched, which file:// forbids
     html_theme_options:
       home_page_in_toc: true
       navbar_persistent: [] # or the menu is dead on phones
       use_download_button: true
     myst_heading_anchors: 3
+    nb_code_prompt_hide: Hide code
+    nb_code_prompt_show: Code
     nb_render_markdown_format: myst

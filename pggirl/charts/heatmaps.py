@@ -13,7 +13,7 @@ from pggirl.charts import theme
 from pggirl.core.panel import Panel
 
 CHANNEL_NAMES = {"own": "Own", "others": "Others"}
-# Above this many rows a participant is thinner than a pixel: rows are averaged, without tooltips.
+# Above this many rows a participant is thinner than a pixel: rows are averaged.
 MAX_ROWS = 400
 _PIXELS = 240
 
@@ -64,12 +64,16 @@ def matrices(
     layers = [
         base.mark_rect().encode(
             color=alt.Color("value:Q", scale=scale, title=value),
-            tooltip=alt.Tooltip("value:Q", title=value, format=".3f"),
+            tooltip=[
+                alt.Tooltip("y:O", title=y),
+                alt.Tooltip("x:O", title=x),
+                alt.Tooltip("value:Q", title=value, format=".3f"),
+            ],
         )
     ]
     if data["x"].nunique() <= 8:
         layers.append(
-            base.mark_text(fontSize=10).encode(
+            base.mark_text(fontSize=11).encode(
                 text=alt.Text("value:Q", format=f".{digits}f"),
                 color=alt.condition(dark, alt.value("white"), alt.value(theme.INK)),
             )
@@ -87,23 +91,19 @@ def _band(
         .scale(zero=False, nice=False)
         .axis(tickMinStep=1, tickCount=max(3, width // 35), grid=False, domain=False, format="d"),
         x2="stop:Q",
-        y=alt.Y("bottom:Q", axis=None).scale(domain=[0, 1]),
-        y2="top:Q",
+        y=alt.value(0),
+        y2=alt.value(height),
     )
     # A raster, because a rectangle per cell is slow and washes out below one pixel.
-    image = (
-        base.transform_filter("isValid(datum.url)")
-        .mark_image(aspect=False, smooth=False, aria=False)
-        .encode(url="url:N")
-    )
+    image = base.mark_image(aspect=False, smooth=False, aria=False).encode(url="url:N")
     hover = base.mark_rect(fillOpacity=0, aria=False).encode(
         color=alt.Color("mean:Q", title="Share of the endowment").scale(
             scheme="viridis", domain=[0, 1]
         ),
-        tooltip=[alt.Tooltip("participant:N"), alt.Tooltip("mean:Q", format=".2f")],
+        tooltip=alt.Tooltip("mean:Q", format=".2f"),
     )
     return (
-        alt.layer(image, hover, data=pd.concat(tiles, ignore_index=True))
+        alt.layer(image, hover, data=pd.DataFrame(tiles))
         .facet(
             column=alt.Column("panel:N", sort=list(panels), header=theme.header()),
             row=alt.Row("channel:N", sort=[CHANNEL_NAMES[c] for c in channels], title=None),
@@ -115,28 +115,28 @@ def _band(
     )
 
 
-def _tile(name: str, panel: Panel, channel: str) -> pd.DataFrame:
-    """The image in the first row, then one invisible strip per participant for tooltips."""
+def _tile(name: str, panel: Panel, channel: str) -> dict[str, str | float]:
+    """One raster, and its `cells` by person and round, which charts.js reads for tooltips."""
     order = np.argsort(panel.mean_own, kind="stable")
-    values = panel.grid(panel.column(channel))[order]
-    rows = pd.DataFrame(
-        {"participant": ["all"], "mean": np.nanmean(values), "bottom": 0.0, "top": 1.0}
-    )
-    if len(panel) > MAX_ROWS:
-        strips = np.arange(len(panel)) * MAX_ROWS // len(panel)
-        values = pd.DataFrame(values).groupby(strips).mean().to_numpy()
-    else:
-        edges = np.linspace(0, 1, len(panel) + 1)
-        people = {"participant": panel.participants[order], "mean": np.nanmean(values, axis=1)}
-        rows = pd.concat([rows, pd.DataFrame(people).assign(bottom=edges[:-1], top=edges[1:])])
+    cells = pd.DataFrame(panel.grid(panel.column(channel))[order], panel.participants[order])
     first = int((panel.rounds - panel.steps).min())
-    return rows.round(4).assign(
-        panel=name,
-        channel=CHANNEL_NAMES[channel],
-        start=first - 0.5,
-        stop=first + values.shape[1] - 0.5,
-        url=[_png(values), *[None] * (len(rows) - 1)],
-    )
+    cells.columns += first
+    if len(panel) > MAX_ROWS:
+        strips = cells.groupby(np.arange(len(panel)) * MAX_ROWS // len(panel))
+        cells = strips.mean().set_axis([f"mean of {size}" for size in strips.size()])
+    values = cells.to_numpy()
+    return {
+        "panel": name,
+        "channel": CHANNEL_NAMES[channel],
+        "start": first - 0.5,
+        "stop": first + values.shape[1] - 0.5,
+        "mean": np.nanmean(values).round(5),
+        # Weighted by place, so that a check of a figure's numbers sees the raster change.
+        "by_person": np.nanmean(values.T * np.linspace(0, 2, len(values))).round(5),
+        "by_round": np.nanmean(values * np.linspace(0, 2, values.shape[1])).round(5),
+        "url": _png(values),
+        "cells": cells[::-1].to_json(orient="split", double_precision=3),
+    }
 
 
 def _png(values: np.ndarray) -> str:

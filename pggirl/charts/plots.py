@@ -153,12 +153,8 @@ def scatter(frame: pd.DataFrame) -> theme.Chart:
     width, columns = _layout(data, 2)
     base = alt.Chart(width=width, height=200).encode(alt.X("x:Q", title=x), alt.Y("y:Q", title=y))
     line = base.transform_regression("x", "y").mark_line(color=theme.INK)
-    return _faceted(
-        alt.layer(base.mark_circle(color=theme.PALETTE[0]), line, data=data),
-        data,
-        columns,
-        "shared",
-    )
+    points = base.mark_circle(color=theme.PALETTE[0]).encode(tooltip=_tooltip("", x, y)[1:])
+    return _faceted(alt.layer(points, line, data=data), data, columns, "shared")
 
 
 def alignment(first: Floats, second: Floats, path: Ints, names: tuple[str, str]) -> theme.Chart:

@@ -1,22 +1,31 @@
-"""Every page in headless Chromium. PGGIRL_BOOK names a built book to open instead of our own."""
+"""The site, in headless Chromium. PGGIRL_BOOK names a built book to open instead of our own."""
 
 import os
 import shutil
 from pathlib import Path
+from urllib.parse import unquote, urlsplit
 
+import pandas as pd
 import pytest
 import yaml
-from playwright.sync_api import sync_playwright
+from bs4 import BeautifulSoup
+from playwright.sync_api import expect, sync_playwright
 
+from pggirl import Panel
+from pggirl.charts import figures, heatmaps
 from pggirl.core.resources import ROOT
 from pggirl.replication import contents
+from pggirl.replication.page import PIECES, Page
 
 TOC = yaml.safe_load((ROOT / "_toc.yml").read_text("utf-8"))
 PAGES = [TOC["root"], *(page["file"] for part in TOC["parts"] for page in part["chapters"])]
 OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
-PHONE = {"width": 390, "height": 800}
-TEXTS = "p, a.reference, td, th, figcaption, summary, .pggirl-verdict"
+PHONE = {"viewport": {"width": 390, "height": 800}, "has_touch": True, "is_mobile": True}
+DESKTOP = {"viewport": {"width": 1280, "height": 800}}
+TEXTS = "p, a, td, th, figcaption, summary, .pggirl-verdict"
 LEAST_CONTRAST = 4.5  # WCAG's ratio for body text
+LEAST_LABEL = 9.95  # 10 px, less rounding
+BESIDE_THE_LINE = 12  # pixels by which a finger misses
 CONTRASTS = """elements => elements.map(element => {
     const channels = colour => colour.match(/[\\d.]+/g).map(Number);
     const luminance = colour => [0.2126, 0.7152, 0.0722].reduce(
@@ -27,6 +36,18 @@ CONTRASTS = """elements => elements.map(element => {
         / luminance(getComputedStyle(holder).backgroundColor);
     return Math.max(ratio, 1 / ratio);
 })"""
+LABEL_SIZES = """labels => labels.map(label => {
+    const {a, b} = label.getScreenCTM();
+    return parseFloat(getComputedStyle(label).fontSize) * Math.hypot(a, b);
+})"""
+# Whatever can be scrolled sideways, or says that it can, but not both.
+MISLEADING = """elements => elements.filter(element => {
+    element.scrollLeft = 99;
+    const scrolls = element.scrollLeft > 2;
+    element.scrollLeft = 0;
+    const says = getComputedStyle(element, "::before").content.includes("Scroll");
+    return element.checkVisibility() && scrolls !== says;
+}).map(element => element.outerHTML.slice(0, 200))"""
 
 
 @pytest.fixture(scope="module")
@@ -42,36 +63,164 @@ def html(request):
     return Path(os.environ.get("PGGIRL_BOOK") or request.getfixturevalue("book")).resolve() / "html"
 
 
-@pytest.mark.parametrize("name", PAGES)
-def test_page_is_drawn_offline(browser, html, name):
-    page, problems = browser.new_page(), []
-    page.on("console", lambda message: message.type == "error" and problems.append(message.text))
-    page.on("pageerror", lambda error: problems.append(str(error)))
-    page.on("dialog", lambda dialog: (problems.append("a script ran"), dialog.dismiss()))
-    page.route("http*://**", lambda route: (problems.append(route.request.url), route.abort()))
-    page.goto((html / f"{name}.html").as_uri())
-    page.wait_for_function("!document.querySelector('.pggirl-chart:not(.drawn)')")
-    page.wait_for_function(
-        "[...document.querySelectorAll('.math')].every(m => m.querySelector('mjx-container'))"
-    )
+@pytest.fixture(scope="module")
+def documents(html):
+    files = [*html.glob("*.html"), *html.glob("docs/*.html")]
+    return {file: BeautifulSoup(file.read_text("utf-8"), "html.parser") for file in files}
 
+
+@pytest.fixture
+def visit(browser, html):
+    """Open a page. Any error, dialog or use of the network then fails the test."""
+    pages, problems = [], []
+
+    def visit(name, **device):
+        pages.append(page := browser.new_page(**device))
+        page.on("console", lambda said: said.type == "error" and problems.append(said.text))
+        page.on("pageerror", lambda error: problems.append(str(error)))
+        page.on("dialog", lambda dialog: (problems.append("a script ran"), dialog.dismiss()))
+        page.route("http*://**", lambda route: (problems.append(route.request.url), route.abort()))
+        page.goto((html / f"{name}.html").as_uri())
+        page.wait_for_selector(".pggirl-ready")
+        return page
+
+    yield visit
+    for page in pages:
+        page.close()
+    assert problems == []
+
+
+@pytest.fixture
+def on_a_phone(visit, html, tmp_path):
+    """Open a page with the book's scripts and one chart, whose values the test knows."""
+
+    def on_a_phone(chart):
+        page, static = Page(), (html / "_static").as_uri()
+        page.live_charts = True
+        page.figure("chart", chart, "")
+        style = (html / "_static" / "book.css").read_text("utf-8")
+        scripts = "".join(f'<script src="{static}/{js}.js"></script>' for js in ("vega", "charts"))
+        text = str(PIECES.document("", page.parts, style, "")).replace("</head>", scripts)
+        (tmp_path / "chart.html").write_text(text, "utf-8")
+        return visit(tmp_path / "chart", **PHONE)
+
+    return on_a_phone
+
+
+def tap(page, mark, across, down, miss=0):
+    """Touch a share of the way across and down a mark, and read the tooltip."""
+    box = mark.bounding_box()
+    page.touchscreen.tap(box["x"] + across * box["width"], box["y"] + down * box["height"] + miss)
+    expect(page.locator("#pggirl-tooltip")).to_be_in_viewport(ratio=1)
+    return page.locator("#pggirl-tooltip dd").all_inner_texts()
+
+
+@pytest.mark.parametrize("name", PAGES)
+def test_page_is_drawn_offline_and_legible_on_a_phone(visit, name):
+    page = visit(name, **PHONE)
     charts = page.locator(".pggirl-chart").all()
     if name in contents.analysis_names():
         assert charts or "does not apply" in page.inner_text("article")
-    assert all(chart.locator("svg .role-mark > *").count() for chart in charts)
-    assert not page.locator("mjx-merror").count()
+        assert all(chart.locator("svg .role-mark > *").count() for chart in charts)
+    for still in page.locator(".pggirl-chart img").all():
+        assert still.evaluate("image => 11 * image.width / image.naturalWidth") >= LEAST_LABEL
+    sizes = page.locator(".pggirl-chart text").evaluate_all(LABEL_SIZES)
+    assert all(size >= LEAST_LABEL for size in sizes)
+    assert not page.locator("mjx-merror, .math:not(:has(mjx-container))").count()
     assert "data" in page.inner_text(".bd-header-announcement")
-    page.set_viewport_size(PHONE)
-    page.wait_for_function(f"document.documentElement.scrollWidth <= {PHONE['width']}")
-    assert problems == []
-    page.close()
+    assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["viewport"]["width"]
+    assert page.locator("article :is(div, pre, mjx-container)").evaluate_all(MISLEADING) == []
+
+
+def test_signs_to_scroll_go_once_there_is_room(visit):
+    page = visit("data", **PHONE)
+    for kind in ("pre", ".pggirl-chart", ".pggirl-scroll"):
+        assert page.locator(f"{kind}.pggirl-wide").count()
+    page.set_viewport_size(DESKTOP["viewport"])
+    expect(
+        page.locator(":not(details) > .cell_input, .cell_output").locator(".pggirl-wide")
+    ).to_have_count(0)
+
+
+def test_a_tap_on_a_heatmap_gives_person_round_and_value(on_a_phone):
+    marked_up = "<img src=x onerror=alert(1)>"
+    rows = [(marked_up, 3, 0.9), (marked_up, 4, 0.65), ("b", 3, 0.125)]
+    frame = pd.DataFrame(rows, columns=["participant", "round", "own"]).assign(others=0.5)
+    page = on_a_phone(heatmaps.trajectories(dict.fromkeys("ab", Panel(frame))))
+    own, others = page.locator("svg image").nth(0), page.locator("svg image").nth(2)
+    assert tap(page, own, 0.45, 0.45) == [marked_up, "3", "0.900"]
+    assert tap(page, own, 0.55, 0.1) == [marked_up, "4", "0.650"]
+    assert tap(page, own, 0.1, 0.55) == ["b", "3", "0.125"]
+    assert tap(page, own, 0.9, 0.9) == ["b", "4", "not played"]
+    assert tap(page, others, 0.1, 0.9) == ["b", "3", "0.500"]
+
+
+def test_a_tap_near_a_line_gives_the_nearest_point(on_a_phone):
+    frame = pd.DataFrame({"round": [1, 2, 3], "own": [0.2, 0.8, 0.4]})
+    page = on_a_phone(figures.paths({"a": frame.assign(own=0.1), "b": frame}, columns=1))
+    line = page.locator(".mark-line.role-mark path").last
+    assert tap(page, line, 0.5, 0, -BESIDE_THE_LINE) == ["Own contribution", "2", "0.800"]
+    assert tap(page, line, 0, 1, BESIDE_THE_LINE) == ["Own contribution", "1", "0.200"]
+    page.touchscreen.tap(200, 700)
+    expect(page.locator("#pggirl-tooltip")).to_be_hidden()
+
+
+@pytest.mark.parametrize("device", [PHONE, DESKTOP], ids=["phone", "desktop"])
+def test_a_verdict_leads_to_its_code_and_on_to_its_numbers(visit, html, device):
+    page = visit("claims", **device)
+    page.click("#data-totals a")
+    page.wait_for_url("**/data.html#data-totals")
+    page.wait_for_selector(".pggirl-ready")
+    card, other = page.locator("#data-totals"), page.locator("#data-decline")
+    expect(card).to_be_in_viewport(ratio=0.99)
+    expect(page.locator("pre span", has_text='"data-totals"')).to_be_in_viewport()
+    outline = "card => getComputedStyle(card).boxShadow"
+    assert card.evaluate(outline) != other.evaluate(outline)
+
+    card.get_by_role("link", name="table").click()
+    expect(page.locator("#table-table-s1")).to_be_in_viewport()
+    with page.expect_download() as download:
+        card.get_by_role("link", name="CSV").click()
+    assert pd.read_csv(download.value.path())["participants"].sum() == 2938
+
+    page.click(".pggirl-verdicts a[href='#data-decline']")
+    expect(other).to_be_in_viewport(ratio=0.99)
+    expect(page.locator("pre span", has_text='"data-decline"')).to_be_in_viewport()
+
+
+def test_search_works_from_a_file(visit):
+    page = visit("search")
+    page.fill("main input[name=q]", "endowment")
+    page.keyboard.press("Enter")
+    expect(page.locator("#search-results")).to_contain_text("Search finished")
+    page.click("#search-results a[href^='data.html']")
+    expect(page.locator("article h1")).to_contain_text("The data")
 
 
 @pytest.mark.parametrize("scheme", ["light", "dark"])
-@pytest.mark.parametrize("name", ["index", "k-selection"])
-def test_text_stands_out_from_its_background(browser, html, name, scheme):
-    page = browser.new_page(color_scheme=scheme)
-    page.goto((html / f"{name}.html").as_uri())
-    texts = page.locator(f"article :is({TEXTS})")
+@pytest.mark.parametrize("name", ["index", "data", "claims"])
+def test_text_stands_out_from_its_background(visit, name, scheme):
+    texts = visit(name, color_scheme=scheme).locator(f"article :is({TEXTS}):not(.headerlink)")
     assert min(texts.evaluate_all(CONTRASTS)) >= LEAST_CONTRAST
-    page.close()
+
+
+def test_every_table_and_figure_links_to_its_file(documents):
+    for kind, suffix in [(".pggirl-table[id]", ".csv"), (".pggirl-figure", ".svg")]:
+        exhibits = [each for document in documents.values() for each in document.select(kind)]
+        assert exhibits
+        assert [each["id"] for each in exhibits if not each.select(f"a[href$='{suffix}']")] == []
+
+
+def test_every_link_and_anchor_is_inside_the_site(html, documents):
+    ids = {file: {tag["id"] for tag in each.select("[id]")} for file, each in documents.items()}
+    broken = []
+    for file, document in documents.items():
+        for tag in document.select("[href], [src]"):
+            link = urlsplit(address := tag.get("href") or tag.get("src") or "")
+            if link.scheme in ("https", "http", "mailto", "data"):
+                continue
+            target = (file.parent / unquote(link.path)).resolve() if link.path else file
+            found = target.is_relative_to(html) and target.is_file()
+            if not (found and link.fragment in {"", *ids.get(target, ())}):
+                broken.append(f"{file.name}: {address}")
+    assert broken == []

@@ -14,6 +14,7 @@ from pggirl.replication.page import Page
 
 HOSTILE = "</script><script>alert(1)</script>"
 INTERPOLATION = 6 / 255
+ROUNDING = 0.00051
 
 
 def test_an_id_stays_text():
@@ -34,6 +35,24 @@ def test_the_raster_has_the_most_generous_on_top_in_viridis():
     corners = pixels[[0, 0, -1], [0, -1, 0]]
     np.testing.assert_allclose(corners, colormaps["viridis"]([1.0, 0.47, 0.0]), atol=INTERPOLATION)
     assert pixels[-1, -1, 3] == 0, "a round that was not played is transparent"
+
+
+def tiles_of(panel):
+    spec = embed.specification(heatmaps.trajectories({"all": panel}, ["own"]))
+    return pd.DataFrame(*spec["datasets"].values())
+
+
+def test_rows_too_thin_to_see_are_averaged_in_the_tooltip_too():
+    own = np.linspace(0, 1, 2 * heatmaps.MAX_ROWS)[:, None] * [1, 0.5]
+    (cells,) = map(json.loads, tiles_of(Panel.from_arrays(own, own))["cells"])
+    assert set(cells["index"]) == {"mean of 2"}
+    np.testing.assert_allclose(cells["data"], ((own[::2] + own[1::2]) / 2)[::-1], atol=ROUNDING)
+
+
+def test_a_raster_has_numbers_that_change_when_its_values_move():
+    arrangements = [[0, 0.4], [0.6, 1]], [[0.4, 0], [0.6, 1]], [[0, 0.6], [0.4, 1]]
+    tiles = pd.concat(tiles_of(Panel.from_arrays(own, own)) for own in arrangements)
+    assert not tiles.select_dtypes("number").duplicated().any()
 
 
 def panel_tops(node):
