@@ -10,7 +10,7 @@ from pggirl.core.arrays import Floats
 from pggirl.core.panel import Panel
 from pggirl.core.parallel import map_tasks, spawn_seeds
 from pggirl.data.simulator import simulate
-from pggirl.methods.intentions import persistence
+from pggirl.methods.intentions import habits, persistence
 from pggirl.methods.intentions.hiql import HIQL
 from pggirl.methods.intentions.nulls import fit_null
 from pggirl.methods.intentions.uncertainty import bootstrap_intentions
@@ -29,6 +29,14 @@ TRUTHS: dict[str, float | str] = {
 }
 ALTERNATIVE_STAY = 0.8
 _TEACHERS = 2000
+# Players for the test of switching. Only the last do.
+SWITCHING_TRUTHS: dict[str, float | str] = {
+    "inertial": "inertial",
+    "fixed types": 1.0,
+    "matching": "conditional cooperator",
+    "drifting": "trend follower",
+    "switching": ALTERNATIVE_STAY,
+}
 
 
 def known_model(stay: float, giving: Floats = GIVING) -> HIQL:
@@ -113,6 +121,32 @@ def rejection_rates(
         .pivot_table("rejects", ["question", "null"], "case")
         .reset_index()
     )
+
+
+def switching_rates(
+    n_panels: int,
+    participants: int = 100,
+    n_types: int = 3,
+    truths: Sequence[str] = tuple(SWITCHING_TRUTHS),
+    random_state: int = 0,
+) -> pd.DataFrame:
+    """How often `switching_test` rejects each null at 5% in 10 rounds, the first two, and all."""
+
+    def rejections(task: tuple[str, int]) -> dict[str, object]:
+        truth, seed = task
+        panel = players(SWITCHING_TRUTHS[truth], participants, 10, seed)
+        model = habits.Habits(n_types, seed=seed)
+        real, row = habits.switching_ratio(model, panel), {}
+        for null in habits.NULLS:
+            fit = habits.fit_null(null, model, panel)
+            replays = (fit.sample(panel, each) for each in spawn_seeds(seed + 2, 19))
+            # The first replay that reaches the real ratio settles it, which saves most of the work.
+            row[null] = all(habits.switching_ratio(model, each) < real for each in replays)
+        both = row["habit"] and row["fixed types"]
+        return {"players": truth, **row, "both": both, "all": all(row.values())}
+
+    rows = map_tasks(rejections, product(truths, spawn_seeds(random_state, n_panels)))
+    return pd.DataFrame(rows).groupby("players", as_index=False, sort=False).mean()
 
 
 def coverage(

@@ -89,15 +89,27 @@ class LogitPolicies:
     ----------
     model : HIQL
         Supplies K, whether Λ is free, the bins, the restarts, the stopping rule and the seed.
+    start : array of shape (K, features), optional
+        Weights for a single run, in place of the restarts.
+    noise : float
+        How far each restart's weights lie from those of one policy for all.
 
     Attributes
     ----------
     weights : array of shape (K, features)
     parameters : the policies, with a row for each of `features.states`, Π and Λ
-    log_likelihood : float
+    log_likelihood, objective : float
+        Without and with the ridge.
     """
 
-    def __init__(self, model: HIQL, panel: Panel, features: Features) -> None:
+    def __init__(
+        self,
+        model: HIQL,
+        panel: Panel,
+        features: Features,
+        start: Floats | None = None,
+        noise: float = 0.5,
+    ) -> None:
         self.model, self.features = model, features
         binned = model.decisions(panel)
         decisions = replace(
@@ -105,7 +117,8 @@ class LogitPolicies:
             state=features.states(np.roll(self._bins(panel), 1)[binned.rows]),
             n_states=len(features.values) * len(features.habit),
         )
-        _, self.log_likelihood, self.weights, self.parameters = self._best_run(decisions)
+        run = self._best_run(decisions, start, noise)
+        self.objective, self.log_likelihood, self.weights, self.parameters = run
 
     def sample(self, panel: Panel, random_state: int | None = 0) -> Panel:
         """The fitted panel with newly drawn actions. The others play as they really did."""
@@ -123,7 +136,7 @@ class LogitPolicies:
     def _bins(self, panel: Panel) -> Ints:
         return to_bins(panel.own, self.model._edges)
 
-    def _best_run(self, decisions: Decisions) -> _Run:
+    def _best_run(self, decisions: Decisions, given: Floats | None, noise: float) -> _Run:
         model, design, chains = self.model, self.features.design(), decisions.chains
         data = em_kernels.Packed(
             decisions.codes, chains.block_starts, chains.live, decisions.n_actions, design.shape[1]
@@ -139,6 +152,10 @@ class LogitPolicies:
             return _Run(objective, log_likelihood, weights, em.Model(policy, initial, transition))
 
         k, max_iter = model.n_intentions, model.max_iter or DEFAULT_MAX_ITER["exact"]
+        if given is not None:
+            leaves = (1 - em.START_STAY) * switching
+            chain = (1 - leaves) * np.eye(k) + leaves / k
+            return climb(given, em.Model(np.empty(0), np.full(k, 1 / k), chain), max_iter)
         alone = em.Model(np.empty(0), np.ones(1), np.eye(1))
         pooled = climb(np.zeros((1, len(design))), alone, max_iter)
         if k == 1:
@@ -149,7 +166,7 @@ class LogitPolicies:
             rng = np.random.default_rng(seed)
             chain = em.random_model(replace(decisions, n_states=1), k, model.init, rng)
             return climb(
-                pooled.weights + rng.normal(0, 0.5, (k, len(design))),
+                pooled.weights + rng.normal(0, noise, (k, len(design))),
                 chain if switching else chain._replace(transition=np.eye(k)),
                 min(max_iter, model.screen_iter or _SCREEN_ITER),
             )
