@@ -7,39 +7,59 @@
 # # Learning, or caring what others do?
 #
 # People give more when the others have given more, and more still when they gave last time
-# themselves. This *moody conditional cooperation* looks like a social preference. Horita and
-# colleagues argue that simple learning from one's own payoff produces it just as well.
+# themselves. This *moody conditional cooperation* looks like a social preference. Could simple
+# learning from one's own payoff be behind it? **Horita et al.** suggest so, because learning rules
+# described their experiments about as well. All claims in this chapter are theirs. Hausladen et
+# al., whom the other chapters replicate, supply only one of the samples, and the clusters.
 #
-# We have their abstract and their supplement, but neither their data nor their main text. So we fit
-# their rules to other experiments. The supplement prints only directional learning; **the
-# other rules, and the likelihood, are reconstructions**.
+# We have Horita et al.'s abstract and supplement, but neither their data nor their main text. So we
+# fit their rules to other experiments, which can show whether a claim carries over, but cannot
+# refute it. The supplement prints only directional learning; **the other rules, and the likelihood,
+# are reconstructions**.
 
 # %% tags=["parameters"]
 data = None  # "published", "simulated" or a file; None takes the published data if present
-parameters = {}  # such as {"n_clusters": 4}
+horizon = None  # the length of game to study; None takes Hausladen et al.'s 10 rounds
+n_clusters = 6  # clusters within which the rules are compared
+n_folds = 5  # folds of whole groups
+n_bootstrap = 199  # resamples of groups behind an estimate's interval
+n_simulations = 19  # simulated panels per rule; at most 5 unless the effort is full
+effort = "default"  # "full" simulates all those panels, and fits large samples whole
+seed = 42  # of folds, resamples and simulations
 
-# %% tags=["remove-cell"]
+# %%
+from itertools import product
+
+import numpy as np
 import pandas as pd
 
+import pggirl
 from pggirl.charts import heatmaps, plots
 from pggirl.charts.responses import response_chart
-from pggirl.methods.learning.patterns import response_curves
-from pggirl.replication.claims.learning import CLEAR_SLOPE, GAME_NAMES, claims
-from pggirl.replication.ledger import listed
-from pggirl.replication.markup import RULE_COLUMNS, RULE_DIGITS, with_interval
-from pggirl.replication.page import Page
-from pggirl.replication.study.learning import MANY, SHORT_NAMES, THEIR_ENDOWMENTS
-from pggirl.replication.study.whole import Study
+from pggirl.core.parallel import map_tasks, spawn_seeds
+from pggirl.core.resources import printed_table
+from pggirl.methods.describe import Estimate, clustered_mean
+from pggirl.methods.folds import at_most
+from pggirl.methods.learning.contrasts import applicable_rules, compare_rules, without_payoffs
+from pggirl.methods.learning.fitting import decision_folds
+from pggirl.methods.learning.history import is_binary, is_scored
+from pggirl.methods.learning.patterns import moodiness, response_curves, scored_decisions
+from pggirl.replication import pipeline
+from pggirl.replication.chapter import Chapter
+from pggirl.replication.datasets import Origin
+from pggirl.replication.ledger import Verdict, by_agreement, by_sign
+from pggirl.replication.wording import RULE_COLUMNS, RULE_DIGITS, listed, with_interval
 
-study = Study(data, **parameters)
-page = Page("learning", study.dataset)
+page = Chapter("learning", globals())
+seeds = [seed, *spawn_seeds(seed, 2)]  # tables show the first; a verdict needs all three to agree
 
 # %% [markdown]
 # ## Two games with the same payoffs
 #
-# Write $a$ for one's own share, $K$ for the others' mean and $y$ for the endowment. In the public
-# goods game (PGG), $N$ players share a pot that is multiplied by $m$. In the prisoner's dilemma
-# (PDG), $a$ is 0 or 1, and a cooperator pays $c$ for each partner, who gains $b$:
+# Write $a$ for one's own share, $K$ for the others' mean share, $y$ for the endowment and $r$ for
+# the payoff. In the public goods game (PGG), $N$ players share a pot that is multiplied by $m$. In
+# the prisoner's dilemma (PDG), $a$ is 0 or 1, and a cooperator pays $c$ for each partner, who gains
+# $b$:
 #
 # $$
 # \begin{aligned}
@@ -48,28 +68,41 @@ page = Page("learning", study.dataset)
 # \end{aligned}
 # $$ (two-games)
 #
-# They are the same game when $b/c = (N-1) m / (N - m)$. With four players and $b/c = 2$:
+# They are the same game when $b/c = (N-1) m / (N - m)$. We try every case, with four players and
+# $b/c = 2$.
 
 # %%
-import pggirl
+same = pggirl.equivalent_games(group_size=4, benefit_to_cost=2)
+own, others = np.meshgrid([0, 1], [0, 1 / 3, 2 / 3, 1])
+in_pdg = pggirl.dilemma_payoff(own, others, same["benefit"], same["cost"], group_size=4)
+in_pgg = pggirl.public_goods_payoff(own, others, same["mpcr"], group_size=4)
 
-pggirl.equivalent_games(group_size=4, benefit_to_cost=2)
+page.judge(
+    "learning-equivalence",
+    np.isclose(same["multiplier"], 1.6) and np.allclose(in_pdg, in_pgg),
+    ours=f"{same['multiplier']:.3g}",
+    rule="Eq. S5 gives 1.6, and the payoffs then agree for every all-or-nothing choice.",
+    on=Origin.NONE,
+)
 
 # %% [markdown]
 # ## Five rules
 #
-# Each rule predicts the next contribution $p$, or in the dilemma the chance of cooperating.
+# Each rule predicts the next contribution $p$, or in the dilemma the chance of cooperating. From
+# here on, payoffs are in endowments.
 #
 # **Conditional cooperation (CC)** looks at the others' last mean, and its **moody** form (MCC) at
-# the own last action too. CC has $\alpha_3 = \alpha_4 = 0$ in
+# the own last action too. That action shifts the level by $\alpha_3$, and the response to the
+# others by $\alpha_4$. CC has $\alpha_3 = \alpha_4 = 0$ in
 #
 # $$
 # p = \operatorname{logistic}(\alpha_1 K + \alpha_2 + \alpha_3 a + \alpha_4 a K).
 # $$ (mcc)
 #
 # A **Bush–Mosteller (BM)** learner sees only the payoff, and compares it with an aspiration $A$.
-# Let $d = 1$ if the last contribution was at least $X$, and $d = -1$ if not. A satisfied learner
-# does more of the same, and a dissatisfied one less:
+# Let $d = 1$ if the last contribution was at least a threshold $X$, and $d = -1$ if not. The learner
+# starts at $p = p_1$. A satisfied one does more of the same, and a dissatisfied one less, the more
+# so the larger the sensitivity $\beta$:
 #
 # $$
 # s = d \tanh\big(\beta (r - A)\big), \qquad
@@ -81,228 +114,715 @@ pggirl.equivalent_games(group_size=4, benefit_to_cost=2)
 # $A = 0.9$ and $\beta = 0.4$, that makes $s = -0.197$, and $p$ falls to $0.40$. It looks as if I
 # were answering the others, yet I never looked at them.
 #
-# **Directional learning** is the same, with $d = 1$ if the contribution did not fall.
+# A **directional** learner judges the last *change*, and needs no threshold. The update is again
+# {eq}`bush-mosteller`, but $d = 1$ if the contribution rose or stayed, and $d = -1$ if it fell. A
+# satisfied learner keeps going the same way, and a dissatisfied one turns round. Suppose I went
+# down from 0.9 to 0.7 and was satisfied. With $X = 0.5$, BM takes that as praise for giving much,
+# and gives more. Directional learning takes it as praise for cutting back, and gives less. The
+# first round has no change, so we keep $p$ at $p_1$ in the second.
 #
-# A **Roth–Erev (RE)** learner keeps a fading score $q_j$ of what each level $j$ has paid, and
-# chooses it with a probability proportional to $e^{\lambda q_j}$:
+# A **Roth–Erev (RE)** learner keeps a score $q_j$ of what each level of contribution $j$ has paid.
+# Scores start at 0 and fade at the rate $\phi$. A level is chosen with a probability proportional
+# to $e^{\lambda q_j}$, so a larger $\lambda$ follows the scores more closely:
 #
 # $$
 # q_j \leftarrow (1 - \phi)\, q_j + \phi\, r \, [\,j \text{ was chosen}\,].
 # $$ (roth-erev)
 #
-# ## The rules on data
-#
-# All rules are scored on the same decisions, from the third round on. We measure payoffs in
-# endowments. Theirs is not stated, so we convert their $\beta$, $A$ and $\lambda$ at the two ends
-# of the range that fits their other numbers.
+# In the public goods game we take a contribution to be normal around $p$, with standard deviation
+# $\sigma$. The best fit then has the least mean squared error (MSE). We read this from Horita et
+# al.'s Table S3: for 100 people in rounds 3 to 20, its log-likelihoods imply its MSEs.
 
-# %% tags=["remove-input"]
-learning = study.learning
-if not learning.samples:
-    page.say("These games are too short for the rules, so only the simulations below are shown.")
-for number, fits in enumerate(learning.samples, start=1):
-    sample, table, comparison = fits.sample, fits.estimates(), fits.comparison()
-    name = fits.game if fits is learning.of_game(fits.game) else f"{fits.game}-{number}"
-    about = {
-        "jonsson2025": "These have the group size, length and multiplier of their fixed PGG.",
-        "hausladen2025": "We multiply the others' column by 4/3, and take the MPCR as 0.4 for all.",
-        "alsobay2025, binary": "Group sizes and returns vary widely here, unlike in their dilemma. "
-        "Payoffs are computed as if absent members had played like those present.",
-    }
-    page.say(f"**{sample.title[0].upper()}{sample.title[1:]}.** {about.get(sample.name, '')}")
-    if "bm" not in fits.fits():
-        page.say("The learners need payoffs. Rebuild with `--mpcr` and `--group-size` to fit them.")
-    page.save(f"estimates-{name}", table)
-    page.table(
-        None,
-        table.assign(
-            rule=table["model"].map(SHORT_NAMES),
-            ours=with_interval(table, "estimate", "low", "high"),
-            theirs=with_interval(
-                table, "printed_estimate", "printed_low", "printed_high", "printed_other"
-            ),
-        ),
-        f"Counterpart of {'Table S1' if fits.game == 'pdg' else 'Tables S2 and S3'}. Our 95% "
-        f"intervals are from {study.parameters.n_bootstrap} resamples of groups. Theirs are for "
-        f"fixed partners, converted at endowments of {listed(THEIR_ENDOWMENTS, 'd')}.",
-        {"rule": "Rule", "parameter": "Parameter", "ours": "Here", "theirs": "Horita et al."},
-    )
-    best = comparison.loc[comparison["held_out_mse"].idxmin(), "model"]
-    page.table(
-        f"comparison-{name}",
-        comparison.assign(rule=comparison["model"].map(SHORT_NAMES)),
-        f"{SHORT_NAMES[best]} predicts held-out groups best. MSE is the mean squared error.",
-        RULE_COLUMNS,
-        RULE_DIGITS,
-    )
-    if flagged := [
-        f"- {SHORT_NAMES[m]}: {' '.join(f.flags)}" for m, f in fits.fits().items() if f.flags
-    ]:
-        page.say("\n".join(flagged))
+# %%
+table_s3 = printed_table("horita_table_s3_fit")
+table_s3["implied_mse"] = np.exp(-2 * table_s3["log_likelihood"] / (100 * 18) - 1) / (2 * np.pi)
+
+# %% tags=["hide-input"]
+NAMES = {"cc": "CC", "mcc": "MCC", "bm": "BM", "re": "RE", "directional": "Directional"}
+GAMES = {"pdg": "prisoner's dilemma", "pgg": "public goods game"}
+page.table(
+    "table-s3",
+    table_s3,
+    "Horita et al.'s Table S3 as printed. We add the last column.",
+    {"partners": "Partners", "log_likelihood": "log L", "mse": "MSE", "implied_mse": "Implied MSE"},
+    {"Implied MSE": 3},
+)
 
 # %% [markdown]
-# ## Do the learners trace the pattern?
-#
-# Each learner is fed a real player's payoffs, and predicts the next action. If learning explains
-# moody conditional cooperation, its dashed lines should follow the solid ones of the data.
+# The supplement does not state the endowment. One of 25 to 30 fits its other numbers best, so we
+# convert the printed $\beta$, $A$ and $\lambda$ at 25, and show 30 beside it.
 
-# %% tags=["remove-input"]
-LEARNERS = {"pdg": ("bm", "re"), "pgg": ("bm", "re", "directional")}
-for game, figure in [("pdg", "S3"), ("pgg", "S4")]:
-    fits = learning.of_game(game)
-    if fits and "bm" in fits.fits():
-        curves = fits.curves(LEARNERS[game])
-        page.save(f"curves-{game}", curves)
-        page.figure(
-            f"fig-{figure.lower()}",
-            response_chart(curves.assign(panel=curves["model"].map(SHORT_NAMES))),
-            f"Counterpart of Fig. {figure}, fixed partners, on {fits.sample.title}. Bars are 95% "
-            "intervals of the data, by group.",
-        )
-    else:
-        page.say(
-            f"Fig. {figure} needs a {GAME_NAMES[game]} with known payoffs, and this build has none."
-        )
+
+# %%
+def printed(endowment=25):
+    table = printed_table("horita_estimates")
+    factor = table["parameter"].map({"beta": endowment, "lambda": endowment, "A": 1 / endowment})
+    table["estimate"] *= factor.fillna(1)
+    return table.set_index(["game", "partners", "model", "parameter"]).sort_index()
+
+
+theirs = printed()
+
+
+def simulate(rule, game, partners="fixed", **options):
+    fitted_to = "pgg" if rule == "directional" else game  # they fitted it to no other game
+    params = theirs["estimate"][fitted_to, partners, rule].to_dict()
+    return pggirl.simulate_learners(rule, params, game=game, partners=partners, **options)
+
 
 # %% [markdown]
 # ## Learners on their own
 #
-# That test still shows each learner what a real person did. A stricter one lets learners play only
-# with each other, at Horita et al.'s printed estimates. It is also all that we can offer for their
-# *mixed* treatment, in which groups are re-drawn every round. **Everything in this section is
-# simulated.**
+# Can learning alone produce the pattern? We let 1,000 learners play each other, at Horita et al.'s
+# estimates. Partners are *fixed*, or *mixed*: drawn anew in every round. **Everything in this
+# section and the next is simulated.**
 
-# %% tags=["remove-input"]
+# %%
+LEARNERS = {"pdg": ["bm", "re"], "pgg": ["bm", "re", "directional"]}
+
+
+def replay(rule, game, partners, seed):
+    seed = spawn_seeds(seed, 2)[game == "pdg"]  # or shared luck would link a player's two games
+    return simulate(rule, game, partners, participants=1000, seed=seed)
+
+
+replays = {
+    (rule, game, partners): replay(rule, game, partners, seed)
+    for partners, game in product(["fixed", "mixed"], LEARNERS)
+    for rule in LEARNERS[game]
+}
+
+# %% tags=["hide-input"]
+BINS = {"pdg": 3, "pgg": 6}
 curves = pd.concat(
-    response_curves(
-        learning.replay(model, game, partners), n_bins=3 if game == "pdg" else 6
-    ).assign(panel=f"{SHORT_NAMES[model]}, {game.upper()}\n{partners} partners", source="data")
-    for partners in ("fixed", "mixed")
-    for game, models in LEARNERS.items()
-    for model in models
+    response_curves(players, n_bins=BINS[game]).assign(
+        panel=f"{NAMES[rule]}, {game.upper()}\n{partners} partners", source="data"
+    )
+    for (rule, game, partners), players in replays.items()
 )
 page.figure(
     "simulated-curves",
     response_chart(curves, columns=5),
-    f"Figs. S3 and S4 by simulation, with {MANY:,} players each. A rising line is conditional "
-    "cooperation, and a gap between the two lines is moodiness.",
-    stamp="Simulated data",
-)
-moods = learning.moodiness()
-page.save("moodiness", moods)
-moods = moods.assign(
-    rule=moods["model"].map(SHORT_NAMES), shown=with_interval(moods, "value", "low", "high")
-)
-page.table(
-    None,
-    moods.pivot_table("shown", ["setting", "rule"], "measure", "first", sort=False).reset_index(),
-    "Simulated. The slope on the others' last mean; and how much higher and steeper the line is "
-    "after giving more than half. The last rows use the setting of Ezaki et al., with a larger β.",
-    {
-        "setting": "Setting",
-        "rule": "Rule",
-        "slope": "Slope",
-        "level": "Higher",
-        "steeper": "Steeper",
-    },
-)
-printed = moods[moods["setting"].str.contains("fixed") & (moods["model"] != "directional")]
-span = printed.groupby("measure")["value"].agg(["min", "max"])
-page.say(
-    f"""
-    At the printed estimates for fixed partners, BM and RE learners give {span["min"]["level"]:.2f} to
-    {span["max"]["level"]:.2f} more after giving much themselves. Their slope on the others is between
-    {span["min"]["slope"]:.2f} and {span["max"]["slope"]:.2f}, where one-for-one matching would be 1.
-    """
-    + (
-        "So on their own they are moody, but barely conditional."
-        if span["max"]["slope"] < CLEAR_SLOPE and span["min"]["level"] > 0
-        else ""
-    )
-)
-both = learning.across_games()
-correlations = [rows["pdg"].corr(rows["pgg"]) for _, rows in both.groupby("partners")]
-page.figure(
-    "fig-s2",
-    plots.scatter(
-        both.groupby("partners")
-        .head(100)
-        .set_axis(["Cooperation in the PDG", "Contribution in the PGG", "Partners"], axis=1)
-    ),
-    f"Fig. S2 by simulation: 100 BM learners play both games. Among all {MANY:,}, the correlations "
-    f"are {listed(correlations)}. These learners carry nothing from one game to the other, so any "
-    "relation in people would need differences between them that the rule lacks.",
+    "Horita et al.'s Figs. S3 and S4 by simulation. A rising line is conditional cooperation, and "
+    "a gap between the two lines is moodiness.",
     stamp="Simulated data",
 )
 
 # %% [markdown]
+# Three regression coefficients sum up each picture. For comparison we add the setting of Ezaki et
+# al. (2016), the simulation study on which Horita et al. build. Its learners have a larger $\beta$
+# and a higher aspiration.
+
+# %%
+settings = {(f"{g.upper()}, {partners}", rule): p for (rule, g, partners), p in replays.items()}
+ezaki = {"participants": 1000, "rounds": 25, "noise": "truncated", "random_start": True}
+for rule, x in [("bm", 0.3), ("bm", 0.4), ("directional", 0.4)]:
+    params = {"beta": 0.4, "A": 0.9, "X": x, "sigma": 0.2}
+    setting = f"Ezaki et al., X = {x}" if rule == "bm" else "Ezaki et al."
+    settings[setting, rule] = pggirl.simulate_learners(rule, params, seed=seed, **ezaki)
+
+moods = pd.DataFrame(
+    [(*key, name, *e) for key, each in settings.items() for name, e in moodiness(each).items()],
+    columns=["setting", "model", "measure", "value", "low", "high"],
+)
+
+# %% tags=["hide-input"]
+shown = moods.assign(Rule=moods["model"].map(NAMES), text=with_interval(moods, *Estimate._fields))
+page.table(
+    "moodiness",
+    moods,
+    "Simulated, with 95% intervals. The slope on the others' last mean, where matching them one for "
+    "one would give 1; and how much higher and steeper the line is after giving more than half.",
+    {
+        "setting": "Setting",
+        "Rule": "Rule",
+        "slope": "Slope",
+        "level": "Higher",
+        "steeper": "Steeper",
+    },
+    shown=shown.pivot_table(
+        "text", ["setting", "Rule"], "measure", "first", sort=False
+    ).reset_index(),
+)
+
+# %%
+cases = list(product(seeds, GAMES, ["bm", "re"]))
+patterns = [moodiness(replay(rule, game, "fixed", each)) for each, game, rule in cases]
+slopes, shifts = ([pattern[name] for pattern in patterns] for name in ("slope", "level"))
+
+page.judge(
+    "learning-produces-mcc",
+    by_agreement(map(by_sign, slopes + shifts)),
+    ours=f"slopes of {listed(e.value for e in slopes[:4])} and shifts of "
+    f"{listed(e.value for e in shifts[:4])}, for BM / RE in the dilemma and then in the public "
+    "goods game",
+    rule="At the estimates for fixed partners, the slope and the shift have 95% intervals above 0, "
+    "for BM and RE, in both games and at three seeds. If only some do, inconclusive.",
+    note="Our reconstructed learners play on their own, which asks more than the authors' figures.",
+    on=Origin.SIMULATED,
+)
+
+# %% [markdown]
+# Horita et al.'s participants played both games, and Fig. S2 relates the two. We can only show what
+# learners would do.
+
+# %%
+both = pd.concat(
+    pd.DataFrame({g: replays["bm", g, partners].mean_own for g in GAMES}).assign(partners=partners)
+    for partners in ("fixed", "mixed")
+)
+correlations = [rows["pdg"].corr(rows["pgg"]) for _, rows in both.groupby("partners")]
+
+# %% tags=["hide-input"]
+axes = ["Cooperation in the PDG", "Contribution in the PGG", "Partners"]
+page.figure(
+    "fig-s2",
+    plots.scatter(both.groupby("partners").head(100).set_axis(axes, axis=1)),
+    "Horita et al.'s Fig. S2 by simulation: 100 BM learners play both games. Among all 1,000, the "
+    f"correlations are {listed(correlations)}. These learners carry nothing from one game to the "
+    "other, so a relation in people would need differences between them that the rule lacks.",
+    stamp="Simulated data",
+)
+page.unchecked("learning-across-games", "We have no data in which people play both games.")
+
+# %% [markdown]
 # ## Can the rules be told apart?
 #
-# We simulate 100 people for 20 rounds under each rule, at the printed estimates, fit all five, and
-# let AIC choose.
+# We simulate 100 people for 20 rounds under each rule, and fit all five. Akaike's criterion (AIC),
+# the likelihood with a penalty for each parameter, then chooses one.
 
-# %% tags=["remove-input"]
-recovery = learning.recovery()
+# %%
+n_panels = n_simulations if effort == "full" else min(n_simulations, 5)
+
+
+def fit(panel, rule, **options):
+    usual = {"n_bootstrap": 0, "n_folds": n_folds, "random_state": seed, "warn": False}
+    return pggirl.fit_learning_model(panel, rule, **usual | options)
+
+
+def chosen_rule(case):
+    game, truth, seed = case
+    players = simulate(truth, game, seed=seed)
+    return min(NAMES, key=lambda rule: fit(players, rule, game=game, n_init=1, n_folds=0).aic)
+
+
+cases = list(product(GAMES, NAMES, spawn_seeds(seed, n_panels)))
+picks = pd.DataFrame(cases, columns=["game", "truth", "seed"])
+picks["chosen"] = pd.Categorical(map_tasks(chosen_rule, cases), list(NAMES))
+shares = picks.groupby(["game", "truth"])["chosen"].value_counts(normalize=True)
+
+# %% tags=["hide-input"]
+recovery = shares.loc[list(product(GAMES, NAMES, NAMES))].reset_index(name="share")
 page.save("recovery", recovery)
-right = recovery.query("truth == chosen")
-missed = [
-    f"{SHORT_NAMES[r.truth]} in the {r.game.upper()}"
-    for r in right.query("share <= 0.5").itertuples()
-]
-recovery = pd.DataFrame(
+drawn = pd.DataFrame(
     {
-        "Chosen rule": recovery["chosen"].map(SHORT_NAMES),
-        "True rule": recovery["truth"].map(SHORT_NAMES),
+        "Chosen rule": recovery["chosen"].astype(str).map(NAMES),
+        "True rule": recovery["truth"].map(NAMES),
         "Share of panels": recovery["share"],
         "Game": recovery["game"].str.upper(),
     }
 )
 page.figure(
     "recovery",
-    heatmaps.matrices(recovery, *recovery.columns),
-    f"The true rule is chosen in {right['share'].mean():.0%} of panels"
-    + (f"; it is missed at least half of the time for {', '.join(missed)}. " if missed else ". ")
-    + f"With {learning.n_panels} panels a row, a cell's Monte Carlo error is up to "
-    f"{0.5 / learning.n_panels**0.5:.2f}. CC is a special case of MCC, so AIC sometimes prefers "
-    "MCC.",
+    heatmaps.matrices(drawn, *drawn.columns),
+    f"The true rule is chosen in {(picks['chosen'] == picks['truth']).mean():.0%} of panels. With "
+    f"{n_panels} panels a row, a cell's Monte Carlo error is up to {0.5 / n_panels**0.5:.2f}. CC "
+    "is a special case of MCC, so AIC sometimes prefers MCC.",
     stamp="Simulated data",
 )
+
+# %% [markdown]
+# ## The rules on data
+#
+# We take games of 20 rounds, as Horita et al.'s were; the book's main sample; and all-or-nothing
+# games, which are dilemmas. The first sample of each game stands for it in the verdicts. All rules
+# are scored on the same decisions: those that follow two observed rounds. The *held-out* error is
+# on groups that the fit did not see.
+
+
+# %%
+def usable(panel):
+    return scored_decisions(panel)["unit"].nunique() > 1
+
+
+def panel_of(sample):
+    return sample.true_scale if effort == "full" else at_most(sample.true_scale, 500, seed)
+
+
+elsewhere = page.dataset.others
+wanted = [page.dataset.horizons.get(20), page.sample, elsewhere.get("alsobay2025, binary")]
+samples = {}
+for sample in {each.name: each for each in wanted if each and usable(panel_of(each))}.values():
+    game = "pdg" if is_binary(panel_of(sample)) else "pgg"
+    samples[f"{game}-{len(samples) + 1}" if game in samples else game] = sample
+page.stop_unless(samples, "The rules need three rounds in a row, from two independent groups.")
+
+panels = {key: panel_of(sample) for key, sample in samples.items()}
+fits = {
+    key: {rule: fit(panel, rule, n_bootstrap=n_bootstrap) for rule in applicable_rules(panel)}
+    for key, panel in panels.items()
+}
+comparisons = {key: compare_rules(panels[key], fits[key]) for key in samples}
+
+# %% tags=["hide-input"]
+ABOUT = {
+    "jonsson2025": "These have the group size, length and multiplier of Horita et al.'s fixed PGG.",
+    "hausladen2025": "We multiply the others' column by 4/3, and take the return on a token as 0.4 "
+    "for all. The file's two designs are pooled here, and apart in the placebo below.",
+    "alsobay2025, binary": "Group sizes and returns vary widely, unlike in Horita et al.'s dilemma. "
+    "Payoffs are computed as if absent members had played like those present.",
+}
+
+
+def title(sample):
+    text = sample.title.replace("the paper's", "Hausladen et al.'s")
+    return text[0].upper() + text[1:]
+
+
+beside = theirs[["estimate", "low", "high"]].assign(other=printed(30)["estimate"])
+for key, sample in samples.items():
+    game, comparison = key[:3], comparisons[key]
+    drawn = f"We draw {len(panels[key])} people at random." * (len(panels[key]) < len(sample.panel))
+    page.say(f"**{title(sample)}.** {ABOUT.get(sample.name, '')} {drawn}")
+    table = pd.concat(each.to_frame().assign(model=rule) for rule, each in fits[key].items())
+    table = table.join(beside.loc[game, "fixed"].add_prefix("printed_"), on=["model", "parameter"])
+    page.table(
+        f"estimates-{key}",
+        table,
+        f"Counterpart of Horita et al.'s {'Table S1' if game == 'pdg' else 'Tables S2 and S3'}. Our "
+        f"95% intervals are from {n_bootstrap} resamples of groups, and need five groups. Their "
+        "estimates are for fixed partners, at endowments of 25 / 30.",
+        {"rule": "Rule", "parameter": "Parameter", "ours": "Here", "theirs": "Horita et al."},
+        shown=table.assign(
+            rule=table["model"].map(NAMES),
+            ours=with_interval(table, "estimate", "low", "high"),
+            theirs=with_interval(table, *("printed_" + column for column in beside)),
+        ),
+    )
+    page.table(
+        f"comparison-{key}",
+        comparison.assign(rule=comparison["model"].map(NAMES)),
+        f"{NAMES[comparison.set_index('model')['held_out_mse'].idxmin()]} predicts held-out groups "
+        "best. A rule is as good if the 95% interval of its excess error reaches 0.",
+        RULE_COLUMNS,
+        RULE_DIGITS,
+    )
+    if flags := [f"- {NAMES[r]}: {' '.join(f.flags)}" for r, f in fits[key].items() if f.flags]:
+        page.say("\n".join(flags))
+
+# %% [markdown]
+# Three claims are about the coefficients of CC and MCC. That the own action leaves the response to
+# the others alone cannot be shown by a wide interval around zero. So we ask whether our $\alpha_4$
+# is as small as theirs.
+
+# %%
+origin = Origin.SIMULATED if page.simulated else Origin.OTHER  # none are Horita et al.'s data
+
+
+def coefficient(fitted, name):
+    return Estimate(fitted.params[name], *fitted.intervals[name])
+
+
+def within(estimate, low, high):
+    if estimate.low > high or estimate.high < low:
+        return Verdict.FAILS
+    return (low <= estimate.low and estimate.high <= high) or Verdict.INCONCLUSIVE
+
+
+for game in GAMES:
+    ids = [f"learning-{game}-{name}" for name in ("conditional", "level", "slope")]
+    if game not in samples:
+        page.unchecked(ids, f"These data have no {GAMES[game]}.")
+        continue
+    cc, mcc = (
+        [fit(panels[game], rule, n_bootstrap=n_bootstrap, random_state=s) for s in seeds]
+        for rule in ("cc", "mcc")
+    )
+    alpha4 = theirs.xs((game, "alpha4"), level=["game", "parameter"])
+    low, high = alpha4["low"].min(), alpha4["high"].max()
+    tests = [
+        (cc, "alpha1", by_sign, "CC's α₁ has a 95% interval above 0"),
+        (mcc, "alpha3", by_sign, "MCC's α₃ has a 95% interval above 0"),
+        (
+            mcc,
+            "alpha4",
+            lambda estimate, low=low, high=high: within(estimate, low, high),
+            f"MCC's α₄ has a 95% interval within {low} to {high}, the span of their own intervals",
+        ),
+    ]
+    for claim, (runs, name, test, rule) in zip(ids, tests, strict=True):
+        found = [coefficient(run, name) for run in runs]
+        page.judge(
+            claim,
+            by_agreement(map(test, found)),
+            ours=f"{found[0]:.2f}",
+            rule=f"{rule}, at three seeds.",
+            note=f"Sample: {title(samples[game])}.",
+            on=origin,
+            see=[f"estimates-{game}"],
+        )
+
+# %% [markdown]
+# The central claim is that the learning rules are about as accurate as MCC. The abstract gives no
+# margin. We take half of the gap between MCC and CC, which ignores the own past. This is about
+# accuracy alone; where the accuracy comes from is a question of ours, further down.
+
+
+# %%
+def by_group(values, panel):
+    return clustered_mean(values, scored_decisions(panel)["unit"].to_numpy())
+
+
+for game in GAMES:
+    claim = f"learning-{game}-as-accurate"
+    if "re" not in fits.get(game, {}):
+        page.unchecked(claim, f"This needs a {GAMES[game]} with known payoffs.")
+        continue
+    panel, rules, leads = panels[game], ["bm", "re", "mcc", "cc"], []
+    for each in seeds:
+        error = {rule: fit(panel, rule, random_state=each).held_out_errors for rule in rules}
+        halfway = (error["mcc"] + error["cc"]) / 2
+        leads += [by_group(halfway - error[learner], panel) for learner in ("bm", "re")]
+    page.judge(
+        claim,
+        by_agreement(map(by_sign, leads)),
+        ours=f"held-out MSEs of {listed((fits[game][r].held_out_mse for r in rules), '.3f')} for "
+        "BM / RE / MCC / CC",
+        rule="BM's and RE's held-out errors are both nearer to MCC's than to CC's, or lower still, "
+        "with 95% intervals by group, at three seeds.",
+        note=f"Sample: {title(samples[game])}.",
+        on=origin,
+        see=[f"comparison-{game}"],
+    )
+
+# %% [markdown]
+# ## Fixed against mixed groups
+#
+# Horita et al. estimate a weaker response to the others when groups are drawn anew. Gächter, Kölle
+# and Quercia ran a public goods game both ways, with *partners* and with *strangers*. We compare
+# CC's $\alpha_1$, as Horita et al. print it, and the plain slope on the others' last mean. The two
+# can differ, because the logistic curve is flat where people give little.
+
+# %%
+arms = [elsewhere.get(f"gaechter2017, {arm}") for arm in ("partners", "strangers")]
+
+
+def responses(seed):
+    table = {}
+    for arm, name in zip(arms, ["partners", "strangers"], strict=True):
+        cc = fit(arm.panel, "cc", n_bootstrap=n_bootstrap, random_state=seed)
+        table[name] = {"CC's α₁": coefficient(cc, "alpha1"), "Slope": moodiness(arm.panel)["slope"]}
+    table["difference"] = {m: e.minus(table["strangers"][m]) for m, e in table["partners"].items()}
+    return table
+
+
+matchings = [responses(each) for each in seeds] if all(arms) else []
+
+# %% tags=["hide-input"]
+if matchings:
+    table = pd.DataFrame(
+        [(who, measure, *e) for who, row in matchings[0].items() for measure, e in row.items()],
+        columns=["who", "Measure", *Estimate._fields],
+    )
+    shown = table.assign(text=with_interval(table, *Estimate._fields))
+    page.table(
+        "fixed-and-mixed",
+        table.rename(columns=str.lower),
+        "The response to the others in Gächter et al.'s games, with 95% intervals by matching group.",
+        shown=shown.pivot_table("text", "Measure", "who", "first", sort=False)
+        .rename(columns=str.capitalize)
+        .reset_index(),
+    )
+
+# %%
+if matchings:
+    gaps = matchings[0]["difference"]
+    page.judge(
+        "learning-mixed",
+        by_agreement(by_sign(gap) for each in matchings for gap in each["difference"].values()),
+        ours=" and ".join(f"a gap of {gap:.2f} in {name}" for name, gap in gaps.items()),
+        rule="Partners exceed strangers on both measures, with 95% intervals, at three seeds.",
+        note="Gächter et al.'s partners and strangers are two experiments, not arms of one.",
+        on=Origin.OTHER,
+    )
+else:
+    page.unchecked("learning-mixed", "This needs Gächter et al.'s partners and strangers.")
+
+# %% [markdown]
+# ## Do the learners trace the pattern?
+#
+# As in Horita et al.'s figures, each learner is now fed a real player's choices and payoffs, and
+# predicts the next action. We add a placebo: an RE learner who is told that every round paid the
+# same. Its scores only count what it did before, so it is pure **habit**.
+
+# %%
+traces = {}
+for game in [game for game in GAMES if "re" in fits.get(game, {})]:
+    panel, unpaid = panels[game], without_payoffs(panels[game])
+    predicted = {rule: fits[game][rule].predict(panel) for rule in LEARNERS[game]}
+    predicted["habit"] = fit(unpaid, "re").predict(unpaid)
+    traces[game] = pd.concat(
+        response_curves(panel, values, BINS[game]).assign(source=source, model=rule)
+        for rule in predicted
+        for source, values in [("data", None), ("model", predicted[rule])]
+    )
+
+# %% tags=["hide-input"]
+LABELS = NAMES | {"habit": "Habit", "lags": "Two lags", "lags and mean": "Two lags and own mean"}
+for game, figure in [("pdg", "S3"), ("pgg", "S4")]:
+    if game not in traces:
+        page.say(
+            f"Fig. {figure} needs a {GAMES[game]} with known payoffs, and these data have none."
+        )
+        continue
+    page.save(f"curves-{game}", traces[game])
+    page.figure(
+        f"fig-{figure.lower()}",
+        response_chart(traces[game].assign(panel=traces[game]["model"].map(LABELS)), columns=4),
+        f"Counterpart of Horita et al.'s Fig. {figure}. {title(samples[game])}. Solid lines are the "
+        "data, with 95% intervals by group, and dashed lines the predictions. Whatever habit traces "
+        "too is no sign of learning from payoffs.",
+    )
+
+# %% [markdown]
+# ## Does the fit come from payoffs?
+#
+# A learner that is fed a person's past can fit well just by expecting more of the same. So we fit
+# each learner again with a constant payoff. CC and MCC use no payoffs, and are their own placebos.
+# Two rivals use none either: least squares on the own and the others' last contribution (*two
+# lags*), and the same with the mean of all one's earlier contributions. All share the same folds.
+
+
+# %%
+def placebo_errors(panel, rule):
+    return [fit(each, rule).held_out_errors for each in (panel, without_payoffs(panel))]
+
+
+def regression_errors(panel, columns):
+    rows, folds = scored_decisions(panel), decision_folds(panel, n_folds, seed)
+    x, y = rows[columns].assign(constant=1.0).to_numpy(), rows["own"].to_numpy()
+    coefficients = {k: np.linalg.lstsq(x[folds != k], y[folds != k])[0] for k in np.unique(folds)}
+    predicted = (x * [coefficients[k] for k in folds]).sum(axis=1)
+    return (y - predicted.clip(0, 1)) ** 2
+
+
+def contest(panel):
+    lags = regression_errors(panel, ["own_lag", "others_lag"])
+    longer = regression_errors(panel, ["own_lag", "others_lag", "own_mean"])
+    pairs = {rule: placebo_errors(panel, rule) for rule in ("bm", "re", "directional")}
+    pairs |= {rule: [fit(panel, rule).held_out_errors] * 2 for rule in ("cc", "mcc")}
+    pairs |= {"lags": [lags] * 2, "lags and mean": [longer] * 2}
+    for rule, (real, placebo) in pairs.items():
+        gains = [by_group(rival - real, panel) for rival in (placebo, lags, longer)]
+        yield rule, real.mean(), placebo.mean(), *np.ravel(gains)
+
+
+# %% [markdown]
+# Hausladen et al.'s file mixes two designs. A rule could gain just by telling them apart, so each
+# is fitted alone, and RE chooses among the levels that it offers. Gächter et al.'s games join in.
+
+
+# %%
+def by_design(sample, members):
+    if not sample.is_published_file:
+        return {"": sample.panel.take(members)}
+    panel, design = sample.true_scale, sample.panel.first("design")
+    panel = panel.assign(endowment=np.where(design[panel.owner] == "three options", 2, 20))
+    return {name: panel.take(members & (design == name)) for name in np.unique(design[members])}
+
+
+parts = {}
+for sample in [*samples.values(), *filter(None, arms)]:
+    everyone = np.ones(len(sample.panel), dtype=bool)
+    split = by_design(sample, everyone) if sample.is_published_file else {"": panel_of(sample)}
+    parts |= {f"{title(sample)}, {name}".strip(", "): part for name, part in split.items()}
+
+gains = [f"{gain}{end}" for gain in ("payoffs", "lags", "longer") for end in ("", "_low", "_high")]
+placebos = pd.DataFrame(
+    [
+        (name, *row)
+        for name, p in parts.items()
+        if "re" in applicable_rules(p)
+        for row in contest(p)
+    ],
+    columns=["sample", "model", "held_out_mse", "placebo_mse", *gains],
+)
+
+# %% tags=["hide-input"]
+if placebos.empty:
+    page.say("The learners need payoffs. Rebuild with `--mpcr` and `--group-size` to fit them.")
+else:
+    learns = placebos["model"].isin(LEARNERS["pgg"])
+    scaled = placebos[gains] * 1000
+    page.table(
+        "placebo",
+        placebos,
+        "Held-out MSE × 1,000. A gain is the error that the rule saves, so a negative one is a loss. "
+        "Its 95% interval is from paired differences, by group.",
+        shown=pd.DataFrame(
+            {
+                "Sample": placebos["sample"].mask(placebos["sample"].duplicated(), ""),
+                "Rule": placebos["model"].map(LABELS),
+                "MSE": 1000 * placebos["held_out_mse"],
+                "With a constant payoff": 1000 * placebos["placebo_mse"].where(learns),
+                "Gain from payoffs": with_interval(scaled.where(learns, axis=0), *gains[:3]),
+                "Gain over two lags": with_interval(
+                    scaled.where(placebos["model"] != "lags", axis=0), *gains[3:6]
+                ),
+            }
+        ),
+        digits=1,
+    )
+
+# %% [markdown]
+# We say that *payoffs help* in a sample if BM or RE beats its placebo, with an interval above zero.
+# Does that test work? We put it to simulated players at Horita et al.'s estimates: BM and RE
+# learners, who use payoffs, and players of habit and of MCC, who do not. The last are a hard case,
+# since a payoff also carries news of what the others gave.
+
+
+# %%
+def payoffs_help(case):
+    game, players, seed = case
+    rule = "re" if players == "habit" else players
+    panel = simulate(rule, game, participants=160, sees_payoffs=players != "habit", seed=seed)
+    pairs = [placebo_errors(panel, learner) for learner in ("bm", "re")]
+    helps = any(by_group(placebo - real, panel).low > 0 for real, placebo in pairs)
+    return helps, max(1 - real.mean() / placebo.mean() for real, placebo in pairs)
+
+
+cases = list(product(GAMES, ["bm", "re", "habit", "mcc"], spawn_seeds(seed, n_panels)))
+controls = pd.DataFrame(cases, columns=["game", "players", "seed"])
+controls[["helps", "saved"]] = pd.DataFrame(map_tasks(payoffs_help, cases))
+
+# %% tags=["hide-input"]
+table = controls.groupby(["game", "players"], sort=False, as_index=False).agg(
+    panels=("helps", "size"), helps=("helps", "sum"), saved=("saved", "mean")
+)
+page.table(
+    "placebo-controls",
+    table,
+    "Simulated panels of 160 people in 20 rounds. The last column is the share of the placebo's "
+    "error that payoffs save, for whichever of BM and RE they save more.",
+    {
+        "game": "Game",
+        "players": "Players",
+        "panels": "Panels",
+        "helps": "Payoffs help in",
+        "saved": "Error saved",
+    },
+    digits=3,
+    shown=table.assign(game=table["game"].str.upper(), players=table["players"].map(LABELS)),
+)
+
+# %% [markdown]
+# The finding follows from these two tables. We call a saving of less than a fifth of the error small.
+
+# %%
+learners = placebos[placebos["model"].isin(["bm", "re"])]
+saved = (learners["payoffs"] / learners["placebo_mse"]).max()
+n_samples = learners["sample"].nunique()
+n_helped = learners.query("payoffs_low > 0")["sample"].nunique()
+n_hurt = learners.query("payoffs_high < 0")["sample"].nunique()
+n_beaten = (learners.groupby("sample")["longer_high"].max() < 0).sum()
+uses_payoffs = controls["players"].isin(["bm", "re"])
+users, non_users = controls[uses_payoffs], controls[~uses_payoffs]
+
+if not n_helped:
+    headline = "Learning rules predict no better for knowing what people earned."
+elif saved < 1 / 5:
+    headline = "Learning rules predict almost as well without knowing what people earned."
+else:
+    headline = "Learning rules can predict much better for knowing what people earned."
+if not np.isfinite(learners["payoffs_low"].astype(float)).any():
+    headline = ""
+else:
+    page.finding(
+        "learning",
+        headline,
+        f"""Knowing the earnings clearly helps in {n_helped} of {n_samples}
+        sample{"s" * (n_samples > 1)}, and removes at most {max(saved, 0):.0%} of the error. A good
+        fit alone does not show that people learn from earnings, nor does a small gain rule it
+        out.""",
+        check=f"""The same test finds that payoffs help in {users["helps"].sum()} of {len(users)}
+        simulated panels of learners who use them, and in {non_users["helps"].sum()} of
+        {len(non_users)} of players who do not. Among those true learners, payoffs save
+        {users["saved"].mean():.0%} of the error on average. In the data, they clearly hurt a
+        learner in {n_hurt} of {n_samples}, and the regression on two lags and the own mean clearly
+        beats both learners in {n_beaten}.""",
+        front=True,
+        see=["placebo", "placebo-controls"],
+    )
 
 # %% [markdown]
 # ## Which rule describes which cluster?
 #
 # Hausladen et al. read their clusters as different kinds of learning, without fitting a learning
-# rule. Here we fit each rule within each cluster.
+# rule. Here we fit Horita et al.'s rules, and habit, within each cluster and design. We leave out
+# those with fewer than five independent groups.
 
-# %% tags=["remove-input"]
-if study.panel.lengths.max() > 2:
-    table, names = learning.by_cluster(), study.clusters.names
-    page.save("by-cluster", table)
-    table = table.assign(rule=table["model"].map(SHORT_NAMES)).sort_values(
-        ["cluster", "held_out_mse"]
-    )
-    errors = table.pivot(index="cluster", columns="rule", values="held_out_mse")
-    tied = table[table["as_good"]].groupby("cluster")["rule"].agg(", ".join)
+# %%
+sample, tables = page.sample, []
+if len(sample.panel) > n_clusters and is_scored(sample.panel).any():
+    labels = pipeline.clusters(sample.panel, n_clusters, seed).labels_
+    game = "pdg" if is_binary(sample.panel) else "pgg"
+    for cluster in np.unique(labels):
+        for design, members in by_design(sample, labels == cluster).items():
+            if scored_decisions(members)["unit"].nunique() < 5:
+                continue
+            rivals = {rule: fit(members, rule, game=game) for rule in applicable_rules(members)}
+            rivals["habit"] = fit(without_payoffs(members), "re", game=game)
+            about = {"cluster": cluster + 1, "design": design, "people": len(members)}
+            tables.append(compare_rules(members, rivals).assign(**about))
+
+# %% tags=["hide-input"]
+if tables:
+    table, names = pd.concat(tables), pipeline.profiles(sample, labels).set_index("cluster")["name"]
+    rows = table.sort_values("held_out_mse", kind="stable").rename(columns=str.capitalize)
+    rows["Model"], keys = rows["Model"].map(LABELS), ["Cluster", "Design", "People"]
+    errors = rows.pivot(index=keys, columns="Model", values="Held_out_mse").filter(LABELS.values())
+    tied = rows[rows["As_good"]].groupby(keys)["Model"].agg(", ".join)
+    shown = errors.assign(Best=tied).reset_index()
+    shown["Cluster"] = [f"{number}: {names[number]}" for number in shown["Cluster"]]
     page.table(
-        None,
-        errors.filter(SHORT_NAMES.values())
-        .assign(Best=tied)
-        .set_axis([f"{number}: {name}" for number, name in enumerate(names, start=1)])
-        .reset_index(names="Cluster"),
-        f"Held-out MSE within the clusters of {study.sample.title}. The last column lists the best "
-        "rule first, then those that are not significantly worse.",
+        "by-cluster",
+        table,
+        f"Held-out MSE by cluster. {title(sample)}. The last column lists the best rule first, then "
+        "those that are not significantly worse.",
         digits=3,
+        shown=shown if sample.is_published_file else shown.drop(columns="Design"),
     )
     page.say(
         f"""
-        One rule is clearly best in {(~tied.str.contains(",")).sum()} of the {len(tied)} clusters.
+        One rule is clearly best in {(~tied.str.contains(",")).sum()} of the {len(tied)} rows.
         Clusters were formed from these same paths, so a rule is scored on people who were selected
         for playing alike, and where play barely varies almost any rule will do.
         """
     )
+else:
+    page.say("These data are too few for that.")
 
 # %% [markdown]
-# ## Verdicts
+# ## The answer
 
-# %% tags=["remove-input"]
-page.claims(claims(study))
+# %% tags=["hide-input"]
+mse = {key: table.set_index("model")["held_out_mse"] for key, table in comparisons.items()}
+ratios = [each[["bm", "re"]].min() / each["mcc"] for each in mse.values() if "re" in each]
+slope, shift = ([each.value for each in values[:4]] for values in (slopes, shifts))
+page.answer(
+    f"""
+    Simulated learners at Horita et al.'s estimates for fixed partners give {min(shift):.2f} to
+    {max(shift):.2f} of the endowment more after giving much themselves. Their slope on the others is
+    {min(slope):.2f} to {max(slope):.2f}, where matching them would be 1.
+    """,
+    f"""
+    On the data here, the better of BM and RE has {listed(ratios)} times the held-out error of moody
+    conditional cooperation, in the order of the tables above. **{headline}** Payoffs clearly help in
+    {n_helped} of {n_samples}, and save at most {max(saved, 0):.0%} of the error; among simulated
+    players who do learn from them, they save {users["saved"].mean():.0%} on average. So a good fit
+    does not by itself tell learning from habit or from caring what others do. Nor does any of this
+    refute Horita et al., whose data we lack.
+    """
+    if headline
+    else "Without payoffs, we cannot ask whether the players in these data learn from them.",
+)

@@ -8,7 +8,7 @@ import pandas as pd
 from pggirl.core.errors import DataError
 from pggirl.core.panel import Panel
 from pggirl.core.payoffs import round_payoffs
-from pggirl.methods.describe import clustered_mean
+from pggirl.methods.describe import clustered_mean, contribution_levels
 from pggirl.methods.learning.fitting import LearningFit
 from pggirl.methods.learning.patterns import scored_decisions
 from pggirl.methods.learning.rules import RULES
@@ -21,6 +21,13 @@ def applicable_rules(panel: Panel) -> list[str]:
     except DataError:
         return [name for name, rule in RULES.items() if not rule.needs_payoffs]
     return list(RULES)
+
+
+def without_payoffs(panel: Panel) -> Panel:
+    """The same play, as if every round had paid one endowment: a placebo for the learners."""
+    # An unknown endowment gets one that leaves the number of levels as it is.
+    endowment = contribution_levels(panel) - 1 if panel.endowment is None else panel.endowment
+    return panel.assign(endowment=endowment, payoff_tokens=endowment)
 
 
 def compare_rules(panel: Panel, fits: Mapping[str, LearningFit]) -> pd.DataFrame:

@@ -34,7 +34,6 @@ FLAT_STIMULUS = (
 # Half the 95% point of χ² with one degree of freedom.
 _AS_GOOD = 1.92
 _SEPARATED = 12.0
-# Intervals from three units cover as little as 82% of the time.
 
 
 @dataclass(frozen=True, repr=False)
@@ -157,7 +156,7 @@ def fit_learning_model(
         raise DataError(f"{panel.n_observations} rows are too few for this rule. Add participants.")
     uses_threshold = rule.has_threshold and not binary
     grid = (0.5,) if not uses_threshold else THRESHOLDS if threshold is None else (threshold,)
-    start_seed, bootstrap_seed, fold_seed = spawn_seeds(random_state, 3)
+    start_seed, bootstrap_seed = spawn_seeds(random_state, 2)
     n = len(history.scored)
     optima = search(rule, history, np.ones(n), grid, n_init, start_seed)
     best = optima[0]
@@ -209,7 +208,7 @@ def fit_learning_model(
         draws = map_tasks(resample, spawn_seeds(bootstrap_seed, n_bootstrap), 1)
         result = replace(result, intervals=_intervals(rule, pd.DataFrame(draws), units.max() + 1))
     if n_folds and units.max() > 0:
-        folds = assign_folds(panel, n_folds, by, np.random.default_rng(fold_seed))[series]
+        folds = decision_folds(panel, n_folds, random_state)
         errors = np.empty(n)
         for held_out in (folds == fold for fold in np.unique(folds)):
             errors[held_out] = _squared_errors(rule, history, refit(1.0 - held_out, optima))[
@@ -219,6 +218,12 @@ def fit_learning_model(
     if warn and result.flags:
         warnings.warn(" ".join(result.flags), PggirlWarning, stacklevel=2)
     return result
+
+
+def decision_folds(panel: Panel, n_folds: int, random_state: int | None) -> Ints:
+    """The fold of each scored decision in `fit_learning_model`, for rivals to share."""
+    rng = np.random.default_rng(spawn_seeds(random_state, 3)[2])
+    return assign_folds(panel, n_folds, honest_split(panel), rng)[panel.owner[is_scored(panel)]]
 
 
 def _intervals(rule: Rule, draws: pd.DataFrame, n_units: int) -> dict[str, tuple[float, float]]:

@@ -14,9 +14,12 @@ _SINGULAR = 1e-10
 
 
 def scored_decisions(panel: Panel) -> pd.DataFrame:
-    """The scored decisions, with the round before and the independent unit."""
+    """The scored decisions, with the round before, the earlier own mean and the independent unit."""
+    so_far = pd.Series(panel.own).groupby(panel.owner)
     columns = {
         "own": panel.own,
+        "own_lag": panel.lag(panel.own),
+        "own_mean": panel.lag((so_far.cumsum() / (so_far.cumcount() + 1)).to_numpy()),
         "gave_much": panel.lag(panel.own) > 0.5,
         "others_lag": panel.lag(panel.others),
         "unit": panel.units[panel.owner],

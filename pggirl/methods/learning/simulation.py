@@ -31,6 +31,7 @@ def simulate_learners(
     partners: str = "fixed",
     noise: str = "beta",
     random_start: bool = False,
+    sees_payoffs: bool = True,
     seed: int = 0,
 ) -> Panel:
     """Simulate a rule, with parameters as `fit_learning_model` gives them. The panel is marked.
@@ -49,6 +50,8 @@ def simulate_learners(
         "truncated" is a normal draw, repeated until it lies in [0, 1], which shifts the mean.
     random_start : bool
         Draw each player's p1 uniformly, for the rules that have one.
+    sees_payoffs : bool
+        With False, players learn as if every round paid one endowment, which leaves only habit.
 
     Examples
     --------
@@ -88,6 +91,7 @@ def simulate_learners(
         # The same kernels as the likelihood's, run over the game so far.
         mine, theirs = own[:, : t + 1].ravel(), others[:, : t + 1].ravel()
         reward = public_goods_payoff(mine, theirs, mpcr, group_size)
+        reward = reward if sees_payoffs else np.ones_like(reward)
         steps = np.tile(np.arange(t + 1), participants)
         history = History(mine, theirs, steps, reward, 2 if binary else ENDOWMENT + 1, binary)
         aims = [rule.predict(theta, history, params.get("X", 0.5))[steps == t] for theta in ends]
