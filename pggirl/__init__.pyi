@@ -33,6 +33,9 @@ from .methods.learning.simulation import simulate_learners as simulate_learners
 from .methods.specifications import specification_curve as specification_curve
 from .methods.switching import switching_points as switching_points
 from .methods.treatments import compare_treatments as compare_treatments
+from .methods.types.classic import lcp_types as lcp_types
+from .methods.types.classic import strategy_types as strategy_types
+from .methods.types.estimator import ResponseTypes as ResponseTypes
 from .methods.warping.dba import dba as dba
 from .methods.warping.dtw import dtw as dtw
 from .methods.warping.dtw import dtw_matrix as dtw_matrix

@@ -10,6 +10,7 @@ from pggirl.core.panel import Panel
 from pggirl.methods.baselines import mixture_likelihood
 from pggirl.methods.intentions.experience_likelihood import Weights
 from pggirl.methods.learning.rules import RULES
+from pggirl.methods.types.likelihood import N_OPENINGS, REGRESSORS
 
 _SUM_TOLERANCE = 1e-6
 # Each takes the values and the number of types.
@@ -54,6 +55,14 @@ PARTS = {
     | {"_theta": ("P", _FINITE), "_horizon": ("", _POSITIVE), "params_": ("Q", _FINITE)},
     "BayesianTypes": _POSTERIOR
     | {"coef_": ("KP", _FINITE), "sigma_": ("K", _POSITIVE), "draws_": ("CDKQ", _FINITE)},
+    "ResponseTypes": _POSTERIOR
+    | {
+        "coef_": ("KP", _FINITE),
+        "sigma_": ("K", _POSITIVE),
+        "first_round_": ("KL", _SHARES),
+        "_cells": ("KO", _POSITIVE),
+        "seen_": ("KE", _FINITE),
+    },
     "ExperienceHIQL": {"coef_": ("P", _FINITE), "policy_": ("KSA", _SHARES)},
 }
 
@@ -95,6 +104,13 @@ def _sizes(model: Any) -> dict[str, int]:
             return {"K": len(mixture_likelihood.TYPES), "P": len(mixture_likelihood.BOUNDS)}
         case "CLasso":
             return {"K": model.n_groups_, "P": len(model._names)}
+        case "ResponseTypes":
+            require_integer("n_levels_", model.n_levels_, 2)
+            require_integer("rounds_", model.rounds_, 2)
+            if len(set(model.names_)) != model.n_types_:
+                raise ValueError(f"names_ must hold {model.n_types_} distinct names")
+            fixed = {"P": len(REGRESSORS), "O": N_OPENINGS, "E": 2}
+            return fixed | {"K": model.n_types_, "L": model.n_levels_}
         case "BayesianTypes":
             return {"K": model.n_types}
     return {"K": model.n_clusters}

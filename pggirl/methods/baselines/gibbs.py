@@ -3,11 +3,11 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array
 from scipy.special import log_ndtr, logsumexp, ndtri_exp, softmax
 
 from pggirl.core.arrays import Floats, Ints
 from pggirl.methods.baselines.lagged import Lagged
+from pggirl.methods.baselines.tobit import situations
 
 REGRESSORS = ("constant", "others' lag", "own lag", "round")
 # Proper priors, wide on the scale of shares: normal coefficients around zero, an inverse-gamma
@@ -56,16 +56,12 @@ class Sampler:
 
     def __init__(self, data: Lagged, n_types: int, rng: np.random.Generator) -> None:
         self.n_types, self.rng, self.counts = n_types, rng, data.counts
-        x = np.column_stack([np.ones_like(data.own), data.others_lag, data.own_lag, data.step])
+        x = data.regressors(data.step)
         n, inside = len(data.counts), (data.own > 0) & (data.own < 1)
         self.x, self.limit, self.owner = x[~inside], data.own[~inside], data.series[~inside]
         # Censored decisions repeat the same few situations, so their probabilities are shared.
-        self.situations, self.which = np.unique(
-            np.column_stack([self.x, self.limit]), axis=0, return_inverse=True
-        )
-        self.occurs = csr_array(
-            (np.ones(len(self.owner)), (self.owner, self.which)), shape=(n, len(self.situations))
-        )
+        censored = np.column_stack([self.x, self.limit])
+        self.situations, self.which, self.occurs = situations(censored, self.owner, n)
         self.gram = data.totals(x[:, :, None] * x[:, None, :]).reshape(n, -1)
         # An interior decision enters through sums of squares and products alone.
         augmented = np.column_stack([x, data.own]) * inside[:, None]

@@ -45,6 +45,10 @@ class Lagged:
         """Whose decisions are not all the same."""
         return self.totals(np.abs(self.own - self.own[self.starts[self.series]])) > 0
 
+    def regressors(self, time: Floats) -> Floats:
+        """A constant, the others' lag, the own lag and `time`, one row per decision."""
+        return np.column_stack([np.ones_like(self.own), self.others_lag, self.own_lag, time])
+
     def totals(self, values: Floats) -> Floats:
         """Sum over each series' decisions, which is zero if there are none."""
         sums, some = np.zeros((len(self.counts), *values.shape[1:])), self.counts > 0

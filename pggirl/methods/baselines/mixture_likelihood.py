@@ -1,10 +1,11 @@
 """The likelihood of the four-type mixture, and its gradient."""
 
 import numpy as np
-from scipy.special import log_softmax, logsumexp, ndtr, softmax
+from scipy.special import log_softmax, logsumexp, softmax
 
 from pggirl.core.arrays import Floats
 from pggirl.methods.baselines.lagged import Lagged
+from pggirl.methods.baselines.tobit import interval
 
 TYPES = ("free rider", "strategist", "reciprocator", "altruist")
 NAMES = (
@@ -87,11 +88,8 @@ class Likelihood:
         masses, slopes = [], []
         for x, part in zip(self.regressors, (theta[STRATEGIST], theta[RECIPROCATOR]), strict=True):
             mean, sigma = x @ part[:-1], np.exp(part[-1])
-            edges = (level + np.array([[-0.5], [0.5]])) / (self.n_levels - 1)
-            # Forty standard deviations stand in for the open ends.
-            z = np.where([lowest, highest], [[-40], [40]], (edges - mean) / sigma)
-            density = np.exp(-(z**2) / 2) / np.sqrt(2 * np.pi)
-            masses.append(ndtr(z[1]) - ndtr(z[0]))
+            mass, z, density = interval(level, self.n_levels, mean, sigma)
+            masses.append(mass)
             by_mean = (density[0] - density[1]) / sigma
             slopes.append(
                 np.column_stack([by_mean[:, None] * x, z[0] * density[0] - z[1] * density[1]])

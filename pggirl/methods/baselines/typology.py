@@ -1,4 +1,4 @@
-"""What the two mixtures share: a posterior over types for each series."""
+"""What the mixtures share: a posterior over types for each series."""
 
 import warnings
 

@@ -1,0 +1,1 @@
+"""Kinds of people, told apart by how they respond to others."""

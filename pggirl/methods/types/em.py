@@ -1,0 +1,132 @@
+"""EM for response types, adding one type at a time."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from scipy.cluster.vq import vq
+
+from pggirl.core.arrays import Floats, Ints
+from pggirl.methods.baselines.lagged import Lagged
+from pggirl.methods.types.likelihood import Likelihood, Terms
+
+# A prior worth about one decision keeps the rule of a type that never varies finite. It is normal
+# in each β / σ, about an aim of one half, and has the form of one residual of 0.1.
+_AIM = np.column_stack([np.eye(4), [-0.5, 0, 0, 0]])
+_PRIOR = 0.002 * _AIM.T @ _AIM + np.diag([0, 0, 0, 0, 0.1**2])
+_PSEUDOCOUNT = 0.05  # people in each cell, so that no opening rules a type out
+_FLAT_RULE = np.array([[1.0, 0.0, 0.0, 0.0, 2.0]])
+_RANDOM_STARTS, _START_STEPS, _TRIAL_STEPS, _FINALISTS, _HALVINGS = 2, 2, 5, 2, 8
+# Gains per series at which EM stops: while types are being counted, and in the fit that is kept.
+ROUGH, FINE = 3e-5, 1e-7
+MOST_STEPS = 2000
+
+
+class Fit(NamedTuple):
+    """Where EM stands."""
+
+    rules: Floats
+    posterior: Floats
+    cells: Floats = np.ones((1, 1))
+    log_likelihood: float = -np.inf
+    converged: bool = False
+
+    @property
+    def objective(self) -> float:
+        """The log-likelihood with the prior."""
+        of_cells = _PSEUDOCOUNT * np.log(self.cells).sum()
+        return self.log_likelihood + _log_prior(self.rules).sum() + of_cells
+
+
+def growing_fits(likelihood: Likelihood, rng: np.random.Generator) -> Iterator[Fit]:
+    """The best fit found with one type, with two, and so on."""
+    summaries = _summaries(likelihood.data)
+    everyone = np.ones((len(summaries), 1))
+    pooled = best = improve(likelihood, Fit(_FLAT_RULE, everyone), ROUGH)
+    while True:
+        yield best
+        k = len(best.rules) + 1
+        partitions = [np.argsort(np.argsort(summaries[:, 0], kind="stable")) * k // len(summaries)]
+        partitions += [_nearest_of_spread(summaries, k, rng) for _ in range(_RANDOM_STARTS)]
+        starts = [(pooled.rules.repeat(k, axis=0), np.eye(k)[labels]) for labels in partitions]
+        trials = [_trial(likelihood, *start) for start in [*starts, *_splits(likelihood, best)]]
+        finalists = sorted(trials, key=lambda fit: -fit.objective)[:_FINALISTS]
+        best = max((improve(likelihood, f, ROUGH) for f in finalists), key=lambda f: f.objective)
+
+
+def improve(
+    likelihood: Likelihood, fit: Fit, tolerance: float, most_steps: int = MOST_STEPS
+) -> Fit:
+    """Alternate a Newton step on each rule with a new posterior."""
+    terms = likelihood.terms(fit.rules)
+    for _ in range(most_steps):
+        rules, terms = _newton(likelihood, fit.rules, terms, likelihood.weights(fit.posterior))
+        counts = fit.posterior.T @ likelihood.opens + _PSEUDOCOUNT
+        cells = counts / counts.sum()
+        log_likelihood, posterior = likelihood.classify(terms, cells)
+        last, fit = fit, Fit(rules, posterior, cells, log_likelihood)
+        if fit.objective - last.objective < tolerance * len(posterior):
+            return fit._replace(converged=True)
+    return fit
+
+
+def _trial(likelihood: Likelihood, rules: Floats, posterior: Floats) -> Fit:
+    terms, weights = likelihood.terms(rules), likelihood.weights(posterior)
+    for _ in range(_START_STEPS):
+        rules, terms = _newton(likelihood, rules, terms, weights)
+    return improve(likelihood, Fit(rules, posterior), 0, _TRIAL_STEPS)
+
+
+def _newton(
+    likelihood: Likelihood, rules: Floats, terms: Terms, weights: Floats
+) -> tuple[Floats, Terms]:
+    """One step for each rule, halved until it does no harm."""
+    gradient, information = likelihood.derivatives(terms, weights)
+    gradient -= rules @ _PRIOR
+    gradient[:, -1] += 1 / rules[:, -1]
+    information[:, -1, -1] += rules[:, -1] ** -2
+    step = np.linalg.solve(information + _PRIOR, gradient[..., None])[..., 0]
+    step /= np.maximum(1, -1.5 * step[:, -1:] / rules[:, -1:])  # σ stays positive
+    before = (weights * terms.log_probability).sum(axis=1) + _log_prior(rules)
+    for _ in range(_HALVINGS):
+        moved = rules + step
+        terms = likelihood.terms(moved)
+        worse = (weights * terms.log_probability).sum(axis=1) + _log_prior(moved) < before - 1e-9
+        if not worse.any():
+            break
+        step[worse] /= 2
+    return moved, terms
+
+
+def _log_prior(rules: Floats) -> Floats:
+    return np.log(rules[:, -1]) - ((rules @ _PRIOR) * rules).sum(axis=1) / 2
+
+
+def _summaries(data: Lagged) -> Floats:
+    """Per series, standardised: level, restlessness, distance from the others, and extremeness."""
+    own = data.own
+    values = [own, np.abs(own - data.own_lag), np.abs(own - data.others_lag), own % 1 == 0]
+    means = data.totals(np.column_stack(values)) / np.maximum(data.counts, 1)[:, None]
+    return (means - means.mean(axis=0)) / (means.std(axis=0) + 1e-9)
+
+
+def _nearest_of_spread(points: Floats, k: int, rng: np.random.Generator) -> Ints:
+    """Each point's nearest among k drawn far apart, as in k-means++, but allowing duplicates."""
+    centres = points[[rng.integers(len(points))]]
+    for _ in range(k - 1):
+        odds = vq(points, centres)[1] ** 2 + 1e-12
+        centres = np.vstack([centres, rng.choice(points, p=odds / odds.sum())])
+    return vq(points, centres)[0]
+
+
+def _splits(likelihood: Likelihood, fit: Fit) -> Iterator[tuple[Floats, Floats]]:
+    """Each type cut in two, in the direction in which its members pull its rule apart most."""
+    terms = likelihood.terms(fit.rules)
+    scores = likelihood.rule_scores(terms)
+    information = likelihood.derivatives(terms, likelihood.weights(fit.posterior))[1] + _PRIOR
+    for k, members in enumerate(fit.posterior.T):
+        pulls = scores[:, k] @ np.linalg.inv(np.linalg.cholesky(information[k])).T
+        leaves = pulls @ np.linalg.eigh((members * pulls.T) @ pulls)[1][:, -1] > 0
+        posterior = np.column_stack([fit.posterior, members * leaves])
+        posterior[:, k] *= ~leaves
+        yield np.vstack([fit.rules, fit.rules[k]]), posterior
