@@ -4,117 +4,183 @@
 # ---
 
 # %% [markdown]
-# # Beyond the paper: how sure?
+# # How sure can we be?
 #
-# The paper gives no uncertainty for any result, and ends with a list of things that it did not try.
-# A fit takes milliseconds here, so we try them. Every step is a [public function](docs/api.md) that
-# works on any panel. Fits use the exact protocol unless we say otherwise.
+# Hausladen et al. report their estimates without intervals, and end with a list of things left to
+# try. A fit takes milliseconds here, so we try them. How much do the results depend on the sample
+# and on the choices made, and how well does their model, HIQL, predict? Fits use the
+# [exact protocol](k-selection.ipynb) unless we say otherwise.
 
 # %% tags=["parameters"]
 data = None  # "published", "simulated" or a file; None takes the published data if present
-parameters = {}  # such as {"n_clusters": 4}
+horizon = None  # the length of game to study; None takes the paper's 10 rounds
+n_clusters = 6  # the number of clusters
+n_intentions = 2  # the number of intentions
+n_bins = 5  # bins for contributions
+discount = 0.99  # the discount factor, which affects only the rewards
+n_init = 10  # random starts per fit
+n_folds = 5  # folds of cross-validation
+n_repeats = 10  # repeats of what is random
+n_bootstrap = 199  # bootstrap resamples
+n_simulations = 19  # panels simulated per test
+seed = 42  # the random seed
+effort = "default"  # "full" uses everyone, and adds the slow studies
 
-# %% tags=["remove-cell"]
+# %%
+from copy import deepcopy
+from dataclasses import replace
+from itertools import product
+
+import numpy as np
 import pandas as pd
+from sklearn.base import clone
 
+import pggirl
 from pggirl.charts import plots
-from pggirl.methods.contest import EXPERIENCE, TABLE
+from pggirl.core.errors import DataError
+from pggirl.core.panel import Panel
+from pggirl.core.parallel import spawn_seeds
+from pggirl.methods.contest import CEILING, DESIGN_TABLE, EXPERIENCE, TABLE
+from pggirl.methods.describe import Estimate
+from pggirl.methods.folds import at_most
+from pggirl.methods.intentions.stages import fit_by_cluster
 from pggirl.methods.specifications import CHOICES
-from pggirl.replication import calibration
-from pggirl.replication.claims.robustness import claims
-from pggirl.replication.ledger import listed
-from pggirl.replication.markup import with_interval
-from pggirl.replication.page import Page
-from pggirl.replication.study.robustness import FIRST_ROUND
-from pggirl.replication.study.whole import Study
+from pggirl.replication import calibration, pipeline
+from pggirl.replication.chapter import Chapter
+from pggirl.replication.datasets import Sample
+from pggirl.replication.ledger import by_agreement, by_sign
+from pggirl.replication.pipeline import cached
+from pggirl.replication.wording import listed, with_interval
 
-study = Study(data, **parameters)
-page = Page("robustness", study.dataset)
-
-# %% tags=["remove-input"]
-results, p = study.robustness, study.parameters
-if not results.applies:
-    page.say("**This chapter does not apply**: it needs three rounds and four independent groups.")
-    page.claims(claims(study))
-page.stop_unless(results.applies)
-if (used := len(results.affordable(study.panel))) < len(study.panel):
-    page.say(
-        f"The slower comparisons use a random {used:,} people. `-p effort=full` uses everyone."
-    )
+page = Chapter("robustness", globals())
+sample, panel, full = page.sample, page.sample.panel, effort == "full"
+page.stop_unless(
+    len(set(panel.units[panel.owner[panel.streak >= 2]])) >= 4,
+    "It needs games of three rounds, and four independent groups.",
+)
 
 # %% [markdown]
-# ## Is there another intention, and do people switch?
+# We start from the paper's analysis: clusters, one fit to everybody, and from there a fit to each
+# cluster. At default effort, the slower comparisons take a random part of any large sample.
+
+# %%
+screen = pipeline.screening("exact", panel, effort)
+model = pggirl.HIQL(
+    n_intentions, n_bins=n_bins, n_init=n_init, screen_iter=screen, random_state=seed
+)
+clusters = pipeline.clusters(panel, n_clusters, seed)
+profiles = pipeline.profiles(sample, clusters.labels_)
+members = [panel.take(clusters.labels_ == c) for c in range(len(profiles))]
+pooled = pipeline.fitted(model, panel)
+start = pipeline.fitted(model, page.dataset.pool_of(sample).panel)
+within = fit_by_cluster(start, panel, clusters.labels_)
+
+
+def affordable(sample: Sample) -> Sample:
+    people = max(100, 4000 // int(sample.panel.horizons.mean()))
+    return sample if full else replace(sample, panel=at_most(sample.panel, people, seed))
+
+
+def by_design(games: Panel) -> dict[str, Panel]:
+    if not sample.is_published_file:
+        return {"all": games}
+    designs = games.first("design")
+    return {name: games.take(designs == name) for name in np.unique(designs)}
+
+
+part = affordable(sample)
+
+# %% [markdown]
+# ## Is there a second intention?
 #
-# A richer model always fits better. To see whether it fits *too much* better for chance, we fit a
-# simpler explanation, let simulated players follow it, and fit the richer model to them too. If the
-# real gain beats 19 such gains, chance alone would do that once in 20 times.
+# A richer model always fits better. To see whether two intentions fit *too much* better for chance,
+# we fit a simpler explanation, the *null*, let simulated players follow it, and compute their gain
+# too. The nulls are:
 #
-# The choice of that simpler explanation, the *null*, matters. Someone who mostly repeats the last
-# contribution has long generous and long selfish spells, and so does someone who drifts downwards.
-# Neither has two intentions. So we test against these nulls too:
-#
+# - **fewer intentions**: just one;
 # - **inertia**: a table of actions, given the own last action and the others' mean;
 # - **trend**: one policy that drifts with the round;
 # - **fixed types**: two intentions, but each person keeps one for good.
 #
-# The tests have [limits](docs/methods.md#how-well-they-are-calibrated). Binning alone can look like
-# a second intention, so rejecting one intention shows little. And real switching looks much like
-# inertia, so not rejecting inertia leaves the question open.
+# The paper's file [mixes two designs](data.ipynb), which would pass for two intentions. So we test
+# within each, for everyone and for the *volatile cluster*, whose contributions go back and forth
+# most.
 
-# %% tags=["remove-input"]
-tests = results.tests()
-page.save("tests", tests)
-asked = [
-    f"{k} intentions over {k - 1}" if question != "switching" else "Switching over fixed types"
-    for question, k in zip(tests["question"], tests["n_intentions"], strict=True)
-]
-page.table(
-    None,
-    tests.assign(asked=asked).sort_values(["who", "asked"], kind="stable"),
-    f"Twice the gain in log-likelihood, and its range over {p.n_simulations} panels simulated from "
-    f"each null. With that many, p cannot be below {1 / (p.n_simulations + 1):.2g}; -p "
-    "n_simulations= sets the number.",
-    {
-        "asked": "Question",
-        "who": "Who",
-        "null": "Null",
-        "ratio": "Data",
-        "low": "Null, from",
-        "high": "Null, to",
-        "p": "p",
-    },
-    digits={"Data": 0, "Null, from": 0, "Null, to": 0},
+# %%
+tester = clone(model).set_params(n_intentions=1, n_init=n_init if full else min(n_init, 5))
+volatile = replace(sample, panel=members[profiles["back_and_forth"].argmax()])
+tests = pd.concat(
+    cached(pggirl.intention_tests)(
+        people, tester, n_simulations=n_simulations, random_state=seed
+    ).assign(who=who, n_intentions=2, design=design)
+    for who, games in [("everyone", part), ("volatile cluster", affordable(volatile))]
+    for design, people in by_design(games.panel).items()
+    if people.n_decisions.any()
 )
-for (who, question), rows in tests.query("n_intentions == 2").groupby(["who", "question"]):
-    standing = rows.loc[rows["p"] > calibration.LEVEL, "null"]
-    page.say(
-        f"**{who.capitalize()}, {question}:** "
-        + (
-            f"the statistic is no larger than {' or '.join(standing)} would give, so it is no "
-            "evidence."
-            if len(standing)
-            else "every null is rejected."
-        )
-    )
+
+# %% tags=["hide-input"]
+wide = tests.pivot_table("p", ["who", "design", "question", "ratio"], "null", sort=False)
+page.table(
+    "tests",
+    tests,
+    "The ratio is twice the gain in log-likelihood of two switching intentions: over one, or over "
+    "two fixed types. Under each null stands p, the share of ratios at least as large among the "
+    f"real one and {n_simulations} simulated ones. It cannot be below {1 / (n_simulations + 1):.2g}.",
+    digits={"Ratio": 0},
+    shown=wide.reset_index().rename(columns=str.capitalize),
+)
+
+# %%
+second = tests.query("who == 'everyone' and question == 'another intention'")
+standing = second[second["p"] > 0.05]
+if standing.empty:
+    headline = "Play has more structure than one intention, inertia or a trend gives it."
+else:
+    headline = "A second intention fits better, but a simpler explanation gives such a gain too."
+rivals = [f"{row.null} (design: {row.design}, p = {row.p:.2f})" for row in standing.itertuples()]
+page.finding(
+    "second-intention",
+    headline,
+    f"Simpler explanations that can give as large a gain: {'; '.join(rivals) or 'none'}.",
+    check=f"Each null replayed each design {n_simulations} times. The test rejects in "
+    f"{len(second) - len(standing)} of these {len(second)} cases at 5%. A null that "
+    "stands does not refute a second intention.",
+)
 
 # %% [markdown]
-# ### What each protocol recovers
+# Real switching looks much like inertia, so these tests
+# [often miss it](docs/methods.md#how-well-they-are-calibrated). The chapter on
+# [switching](switching.ipynb) has a stronger one.
 #
-# Now we know the truth: simulated players have two intentions, and keep each with a given
-# probability. A good estimate lies on that value, and comes closer as the game gets longer.
+# ## What each protocol recovers
+#
+# Now we know the truth: simulated players have two intentions, and keep each with a given *stay
+# probability*. A good estimate lies on that value, and comes closer as the game gets longer. At 0.5
+# the two act exactly like one that blends them, so what either protocol reports there is no
+# measurement.
 
-# %% tags=["remove-input"]
-recovery = results.recovery()
+# %%
+runs = cached(calibration.protocol_recovery)(
+    n_panels=n_simulations if full else 3, random_state=seed
+)
+by_case = runs.groupby(["truth", "rounds", "protocol"], as_index=False)["estimate"]
+recovery = by_case.agg(estimate="median", low="min", high="max", panels="size")
+if full:
+    rates = cached(calibration.rejection_rates)(5 * n_simulations, random_state=seed)
+    coverage = cached(calibration.coverage)(5 * n_simulations, random_state=seed)
+
+# %% tags=["hide-input"]
+PROTOCOLS = {"paper": "Paper's protocol", "exact": "Exact protocol"}
 page.save("recovery", recovery)
-estimate = recovery.groupby(["protocol", "truth"])["estimate"].median()
-recovery = recovery.assign(
-    Protocol=recovery["protocol"].map({"paper": "Paper's protocol", "exact": "Exact protocol"}),
-    panel=[f"True value {truth}" for truth in recovery["truth"]],
+typical = recovery.groupby(["protocol", "truth"])["estimate"].median()
+drawn = recovery.assign(
+    Protocol=recovery["protocol"].map(PROTOCOLS),
+    panel="True value " + recovery["truth"].astype(str),
 ).rename(columns={"rounds": "Rounds", "estimate": "Estimated stay probability"})
 page.figure(
     "recovery",
     plots.lines(
-        recovery,
+        drawn,
         "Rounds",
         "Estimated stay probability",
         "Protocol",
@@ -125,76 +191,63 @@ page.figure(
         height=170,
     ),
     f"Median and range over {recovery['panels'].max()} panels. For true values of "
-    f"{listed(estimate['paper'].index, '.1f')}, the paper's protocol gives "
-    f"{listed(estimate['paper'])} and the exact one {listed(estimate['exact'])}.",
+    f"{listed(typical['paper'].index, '.1f')}, the paper's protocol gives "
+    f"{listed(typical['paper'])} and the exact one {listed(typical['exact'])}.",
     stamp="Simulated data",
 )
-page.say(
-    """
-    At 0.5 the last intention says nothing about the next, so two intentions act exactly like one
-    that blends them. No amount of data can tell those apart, and whatever either protocol reports
-    there is no measurement. An estimate near 0.5 is therefore weak evidence of frequent switching,
-    and a high one is weak evidence against it, unless a second intention has been shown first.
-    """
-)
-if p.effort == "full":
-    panels = 5 * p.n_simulations
-    error = (calibration.LEVEL * (1 - calibration.LEVEL) / panels) ** 0.5
+if full:
     page.table(
         "size-and-power",
-        results.calibration(panels)[0],
-        f"Simulated: rejections at 5% in {panels} panels of 100 people × 10 rounds. Size is where "
-        f"the null is exactly true (Monte Carlo error {error:.3f}). The simulator's agents only "
-        "resemble it, since they see no bins. Power is where the stay probability is 0.8.",
-        {
-            "question": "Question",
-            "null": "Null",
-            "size": "Size",
-            "near": "Agents",
-            "power": "Power",
-        },
+        rates,
+        f"Simulated: rejections at 5% in {5 * n_simulations} panels of 100 people × 10 rounds. Size "
+        "is where the null is exactly true, near where agents only resemble it, and power where "
+        f"the stay probability is {calibration.ALTERNATIVE_STAY}.",
+        {name: name.capitalize() for name in ["question", "null", "size", "near", "power"]},
     )
     page.table(
         "coverage",
-        results.calibration(panels)[1],
-        f"Simulated: how often 95% intervals cover the truth, in {panels} panels of 300 people.",
-        {"quantity": "Quantity", "coverage": "Coverage"},
-    )
-else:
-    page.say(
-        "`-p effort=full` also measures the tests' size and power, and the intervals' coverage."
+        coverage,
+        f"Simulated: how often 95% intervals cover the truth, in {5 * n_simulations} panels.",
+        {"quantity": "Quantity", "coverage": "Coverage", "error": "Standard error"},
     )
 
 # %% [markdown]
 # ## Uncertainty
 #
-# We draw whole groups with replacement, and fit again. In simulations, the intervals of stay
-# probabilities [cover a little less](docs/methods.md#how-well-they-are-calibrated) than they should.
+# We draw whole groups with replacement, and fit and cluster again. Cluster 0 stands for everybody.
 
-# %% tags=["remove-input"]
-intervals, stability, clusters = results.intervals(), results.stability(), study.clusters
+# %%
+intervals = pd.concat(
+    cached(pggirl.bootstrap_intentions)(
+        deepcopy(fit).set_params(discount=discount), people, n_bootstrap, seed
+    ).assign(cluster=number)
+    for number, (fit, people) in enumerate(
+        zip([pooled, *within.models], [panel, *members], strict=True)
+    )
+    if len(set(people.units[people.n_decisions > 0])) > 1
+)
+n_resamples = n_bootstrap if full else min(n_bootstrap, 30)
+stability = cached(pggirl.DTWClustering.stability)(clusters, panel, n_resamples)
+steady = (stability.confidence >= 0.8).mean()
+
+# %% tags=["hide-input"]
 page.save("intervals", intervals)
 page.save(
-    "confidence",
-    study.panel.ids.assign(cluster=clusters.labels + 1, confidence=stability.confidence),
+    "confidence", panel.ids.assign(cluster=clusters.labels_ + 1, confidence=stability.confidence)
 )
 stays = intervals.query("quantity == 'transition' and intention == 1 and to == 1")
-table = (
-    clusters.profiles()
-    .assign(
-        overlap=stability.jaccard,
-        confidence=pd.Series(stability.confidence).groupby(clusters.labels).mean(),
-        identified=study.intentions.table()["identified"],
-    )
-    .merge(stays.assign(stay=with_interval(stays, "estimate", "low", "high")), "left", "cluster")
-)
+stays = stays.assign(stay=with_interval(stays, "estimate", "low", "high"))
 page.table(
     "stability",
-    table,
-    "Overlap is a cluster's mean Jaccard index with its counterpart in "
-    f"{results.n_stability_resamples} resamples, and confidence is how often a member stays in it. "
-    f"The stay probability of intention 1 has a 95% interval from {p.n_bootstrap} resamples, which "
-    "takes the cluster as given.",
+    profiles.assign(
+        overlap=stability.jaccard,
+        confidence=pd.Series(stability.confidence).groupby(clusters.labels_).mean(),
+        identified=[fit.identified_ for fit in within.models],
+    ).merge(stays, "left", "cluster"),
+    f"Overlap is a cluster's mean Jaccard index with its counterpart in {n_resamples} resamples, "
+    "and confidence is how often a member stays in it. The stay probability of intention 1 has a "
+    f"95% interval from {n_bootstrap} resamples, which takes the cluster as given. It is not "
+    "identified where play hardly varies.",
     {
         "name": "Cluster",
         "size": "People",
@@ -208,25 +261,37 @@ everyone = intervals.query("cluster == 0")
 width = (everyone["high"] - everyone["low"]).groupby(everyone["quantity"]).median()
 page.say(
     f"""
-    {(stability.confidence >= 0.8).mean():.0%} of people stay in their cluster in at least four
-    resamples out of five. In the fit to everyone, intention 1 is kept with probability
-    {with_interval(stays, "estimate", "low", "high")[0]}. The median interval is {width["policy"]:.2f} wide
-    for a policy's probabilities, and {width["reward"]:.1f} for a reward. The build's `results` folder
-    has every interval, and each person's confidence.
+    In the fit to everybody, intention 1 is kept with probability {stays["stay"].iloc[0]}. The median
+    interval is {width["policy"]:.2f} wide for a policy's probabilities, and {width["reward"]:.1f}
+    for a reward.
     """
 )
 
 # %% [markdown]
 # ## The paper's open questions
+#
+# Its section 6 asks about the discount factor, the first round and the bins. We change one at a
+# time.
 
-# %% tags=["remove-input"]
-variations, starts = results.variations(), results.initialisations()
+# %%
+FIRST_ROUND = "first round included"
+variants = {"no change (exact protocol)": {}}
+variants |= {f"discount {each:g}": {"discount": each} for each in (0.0, 0.5, 0.9, 0.999)}
+variants[FIRST_ROUND] = {"first_round": "include"}
+if n_intentions <= n_bins:
+    variants["first intention tied to it"] = {"first_round": "tied"}
+variants |= {f"{n} bins": {"n_bins": n} for n in (range(3, 22) if full else (3, 7, 11, 21))}
+variants["nothing and everything as bins"] = {"edges": (0, 0.001, 0.35, 0.65, 0.999, 1)}
+vary = cached(pggirl.vary_intentions)
+variations = vary(part.panel, variants, model, n_folds=n_folds)
+
+# %% tags=["hide-input"]
 page.table(
     "variations",
     variations,
-    "One change at a time. Scores are per held-out decision from round 2 on, and compare only at "
+    "The score is the log-likelihood per held-out decision from round 2 on, and compares only at "
     "equal bins. Agreement is the share of decisions with the same likeliest intention as in the "
-    "first row.",
+    f"first row, whose discount factor is the paper's {model.discount}.",
     {
         "variant": "With",
         "score": "Score",
@@ -237,147 +302,265 @@ page.table(
     },
     digits={"Score": 3, "Gain over one intention": 3},
 )
+
+# %%
+page.unchecked(
+    "robust-discount",
+    "This is said of the authors' solver. Ours has a closed form, in which the discount factor "
+    "moves only the rewards.",
+)
+
+leads = []
+for each in spawn_seeds(seed, 3):
+    reseeded = clone(model).set_params(random_state=each)
+    row = vary(part.panel, {FIRST_ROUND: variants[FIRST_ROUND]}, reseeded, n_folds=n_folds).iloc[0]
+    leads.append(Estimate(row.lead, row.lead - 2 * row.lead_error, row.lead + 2 * row.lead_error))
+page.judge(
+    "robust-first-round",
+    by_agreement(map(by_sign, leads)),
+    ours=f"a held-out gain of {listed([each.value for each in leads], '.3f')} per later decision",
+    rule="At each of three seeds, the score of later rounds rises by over two standard errors, "
+    "paired by group.",
+)
+
+# %% [markdown]
+# It also asks about other starting values, and about leaving out the clustering.
+
+# %%
+rows = []
+for init, each in product(["sticky", "random", "levels"], spawn_seeds(seed, 2 * n_repeats)):
+    single = clone(model).set_params(init=init, n_init=1, screen_iter=None, random_state=each)
+    single.fit(part.panel, warn=False)
+    rows.append({"init": init, "score": single.score(part.panel), "n_iter": single.n_iter_})
+starts = pd.DataFrame(rows)
+starts["reaches"] = starts["score"] > starts["score"].max() - 0.001
+starts = starts.groupby("init", as_index=False, sort=False).agg(
+    reaches=("reaches", "mean"), n_iter=("n_iter", "median"), starts=("n_iter", "size")
+)
+clustered = within.posteriors[panel.streak > 0].filter(regex=r"^intention_\d").to_numpy()
+agreement = np.mean(pooled.predict_proba(panel).argmax(axis=1) == clustered.argmax(axis=1))
+
+# %% tags=["hide-input"]
 page.save("initialisations", starts)
-by_name, contest = variations.set_index("variant"), results.contest().to_frame()
-score = contest.set_index("model")["score"]
-bins, discounts = by_name.filter(like="bins", axis=0), by_name.filter(like="discount", axis=0)
 page.say(
     f"""
-    **No clustering first?** One model for everybody picks the same intention as the clusters' own
-    models in {results.unclustered_agreement():.0%} of decisions.
-    In the contest below, which starts in round 3, it scores
-    {score["HIQL pooled"]:.3f} against their {score["HIQL per cluster"]:.3f}.
-    """,
-    f"""
-    **Another discount?** It cannot change the fit or the intentions. From 0 to 0.999, no reward moves
-    by more than {discounts["reward_change"].max():.2f}.
-    """,
-    f"""
-    **The first round?** Including it changes the score of later rounds by
-    {by_name["lead"][FIRST_ROUND]:+.3f}, with a standard error of {by_name["lead_error"][FIRST_ROUND]:.3f}.
-    """,
-    f"""
-    **Other starting values?** Of {starts["starts"].max()} single starts, the paper's reach the best fit
-    {starts["reaches"][0]:.0%} of the time, random transition matrices {starts["reaches"][1]:.0%}, and
-    policies ordered by level {starts["reaches"][2]:.0%}. They take a median of
-    {listed(starts["n_iter"], ".0f")} iterations.
-    """,
-    f"""
-    **Other bins?** The gain runs from {bins["gain"].min():.2f} to {bins["gain"].max():.2f}, and agreement
-    from {bins["agreement"].min():.0%} to {bins["agreement"].max():.0%}.
-    {"So what the intentions *are* depends on the bins." if bins["agreement"].min() < 0.8 else ""}
-    """,
+    The paper's starting values reach the best fit in {starts["reaches"][0]:.0%} of
+    {starts["starts"].max()} single runs, random transition matrices in {starts["reaches"][1]:.0%},
+    and policies ordered by level in {starts["reaches"][2]:.0%}. One model for everybody picks the
+    same intention as the clusters' own models in {agreement:.0%} of decisions.
+    """
 )
 
 # %% [markdown]
-# ## One contest for all models
+# ## Every reasonable analysis
 #
-# Each chapter scored its models in its own way. Here they all predict the same thing: the bin of a
-# held-out person's next contribution, from round 3 on. A model sees only that person's earlier
-# rounds, so it cannot know their cluster, only guess it. A learning rule gives each bin the mass of
-# its normal curve, which fits poorly where contributions pile up at 0 and 1.
+# We repeat the paper's analysis for every combination of two bandwidths, 4, 6 or 8 clusters, 3, 5
+# or 7 bins, both protocols and several seeds; and, for the published file, both scales of the
+# others' column. Each of its headlines is then a test on one row.
 
-# %% tags=["remove-input"]
-page.save("contest", contest)
-margin = 2 * contest["standard_error"]
-leads = contest.assign(low=contest["lead"] - margin, high=contest["lead"] + margin, kind="Model")
-ahead = leads.loc[leads["low"] > 0, "model"]
+# %%
+headlines = {
+    "cluster-profile-free-riders": ("A low, a falling and a high cluster", "has_profiles"),
+    "cluster-size-30": ("No cluster under 30, with 4 to 8 of them", "smallest >= 30"),
+    "k-printed-gains": ("First gain near 0.6", "abs(gain - 0.6) < 0.15"),
+    "k-gain-is-evidence": ("Gain needs a second intention", "gain_without < gain / 2"),
+    "k-largest-gain": ("Second intention gains most", "gain > later_gain"),
+    "k-two-is-best": ("Two score best, of up to four", "best_k == 2"),
+    "intentions-frequent-switching": ("Volatile cluster's stay under 0.6", "stay < 0.6"),
+}
+versions = {"as given": part.panel} | ({"× 4/3": part.true_scale} if part.is_published_file else {})
+try:
+    curve = cached(pggirl.specification_curve)(
+        versions,
+        seeds=spawn_seeds(seed, n_repeats if full else min(2, n_repeats)),
+        n_init=n_init if full else min(3, n_init),
+        n_folds=n_folds,
+    )
+    curve = curve.assign(**{claim: curve.eval(test) for claim, (_, test) in headlines.items()})
+except DataError:
+    curve = None
+
+
+# %% tags=["hide-input"]
+def in_words(claim: str) -> str:
+    holding = curve.loc[curve[claim], "protocol"]
+    words = f"{len(holding)} of {len(curve)} variants of the analysis"
+    only = {"paper": ", all under the paper's protocol", "exact": ", all under the exact protocol"}
+    return words + (only[holding.iloc[0]] if holding.nunique() == 1 else "")
+
+
+if curve is None:
+    columns = ["id", "exact", "paper", "headline", "analyses", "share", "summary"]
+    page.save("shares", pd.DataFrame(columns=columns))
+    page.say("These data have too few distinct paths for that.")
+else:
+    page.save("specifications", curve)
+    titles = {"gain": "Gain from a second intention", "stay": "Volatile cluster: stay probability"}
+    ranked = pd.concat(
+        curve.assign(Rank=curve[column].rank(method="first"), Value=curve[column], panel=title)
+        for column, title in titles.items()
+    )
+    ranked["Protocol"] = ranked["protocol"].map(PROTOCOLS)
+    spread = {c: curve.groupby(c)[list(titles)].mean().std().fillna(0).sum() for c in CHOICES}
+    page.figure(
+        "curve",
+        plots.dots(ranked, "Rank", "Value", "Protocol", "panel"),
+        f"All {len(curve)} variants, sorted. The choice that moves these two results most is: "
+        f"{max(spread, key=spread.get).replace('_', ' ')}.",
+    )
+    shares = curve.groupby("protocol")[list(headlines)].mean().T
+    page.table(
+        "shares",
+        shares.assign(
+            headline=[words for words, _ in headlines.values()],
+            analyses=len(curve),
+            share=curve[list(headlines)].mean(),
+            summary=list(map(in_words, headlines)),
+        ).reset_index(names="id"),
+        "The share of variants in which each headline holds. The gain is the rise in test score "
+        "from a second intention. Variants share their data, so these shares are no probabilities.",
+        {"headline": "Headline", "share": "All"} | PROTOCOLS,
+    )
+
+# %% [markdown]
+# ## How well can play be predicted?
+#
+# Here all models predict the same thing: the bin of a held-out person's next contribution, from
+# round 3 on, given the others' true mean. A model sees only that person's earlier rounds, so it
+# must guess their cluster. The paper's model is *HIQL per cluster*. It was built to interpret play,
+# not to predict it, and does not see the own last action. Three others set the scale:
+#
+# - **action frequencies**, which ignore the person;
+# - a **table** of what people did after the same own action and others' mean;
+# - a **flexible predictor** that sees the whole history and explains nothing. It is our ceiling,
+#   though a better one may exist.
+#
+# A model's *completeness* is its gain over action frequencies, as a share of the best model's.
+# Knowing the design helps to predict, so we also hold a contest within the largest design alone.
+
+# %%
+HIQL = "HIQL per cluster"
+mixed = part.designs.max() > 0
+compete = cached(pggirl.held_out_contest)
+rules = {"hiql": model, "n_clusters": n_clusters, "n_folds": n_folds, "random_state": seed}
+contest = compete(part.true_scale, designs=part.designs if mixed else None, **rules)
+largest = part.true_scale.take(part.designs == np.bincount(part.designs).argmax())
+alone = compete(largest, [HIQL, CEILING], **rules) if mixed else contest
+ranking, ranking_alone = contest.to_frame(), alone.to_frame()
+
+# %% tags=["hide-input"]
+margin = 2 * ranking["standard_error"]
+drawn = ranking.assign(low=ranking["lead"] - margin, high=ranking["lead"] + margin, kind="Model")
+LEAD = "Lead over the table, per decision"
+page.save("contest", ranking)
 page.figure(
     "contest",
-    plots.intervals(
-        leads.rename(columns={"lead": "Lead over the table, per decision"}),
-        "model",
-        "Lead over the table, per decision",
-        "kind",
-        reference=0,
-    ),
-    f"Held-out log-likelihood against the own-last-action table, which scores {score[TABLE]:.3f}. "
-    "Bars are two standard errors, paired by group. Clearly ahead of the table: "
-    f"{', '.join(ahead) or 'nothing'}.",
+    plots.intervals(drawn.rename(columns={"lead": LEAD}), "model", LEAD, "kind", reference=0),
+    "Held-out log-likelihood against the own-last-action table. Bars are two standard errors, "
+    f"paired by group. The paper's model leads it by {contest.lead(HIQL):.3f}.",
+)
+columns = ["model", "score", "completeness"]
+both = ranking[columns]
+if mixed:
+    both = both.merge(ranking_alone[columns], "left", "model", suffixes=("", "_alone"))
+page.table(
+    "completeness",
+    both,
+    f"Held-out log-likelihood per decision, for {len(part.panel):,} people."
+    + f" The largest design has {len(largest):,} of them." * int(mixed),
+    {
+        "model": "Model",
+        "score": "Score",
+        "completeness": "Completeness",
+        "score_alone": "Score, largest design",
+        "completeness_alone": "Completeness, largest design",
+    },
+    digits={"Score": 3, "Score, largest design": 3},
+)
+
+# %%
+complete = ranking_alone.set_index("model")["completeness"]
+over_table, under_ceiling = alone.lead(HIQL, TABLE), alone.lead(CEILING, HIQL)
+if under_ceiling.low > 0:
+    headline = "The paper's model captures part of what is predictable in play, but not all."
+else:
+    headline = "We found no model that clearly predicts play better than the paper's."
+compared = "better than" if over_table.low > 0 else "about as well as"
+compared = "worse than" if over_table.high < 0 else compared
+
+# %% tags=["hide-input"]
+page.finding(
+    "prediction",
+    headline if complete[HIQL] > 0 else "The paper's model does not predict these games.",
+    f"It predicts a person's next contribution {compared} a simple table of what people did after "
+    "the same last round, though it was built to interpret play."
+    + f" It gets {complete[HIQL]:.0%} of the way from a blind guess to our best predictor, and the "
+    f"table {complete[TABLE]:.0%}." * int(complete[[HIQL, TABLE]].min() > 0),
+    check=f"""
+    {"These figures are from the largest design alone." * int(mixed)} With 95% intervals paired by
+    group, the paper's model leads the table by {over_table:.3f} per decision, and the flexible
+    predictor leads the paper's model by {under_ceiling:.3f}. The blind guess is action frequencies.
+    """,
+    front=True,
+    see=["contest", "completeness"],
 )
 
 # %% [markdown]
-# ## A better model of intentions
-#
-# The table is hard to beat because it knows the own last action. So we let intentions see that too.
-# Each is a pull towards some contributions, towards one's own last, and towards the others'. We also
-# let switching depend on experience: on having given more or less than the others, and on the end
-# drawing near. A penalty shrinks every coefficient towards zero.
-#
-# The design was fixed before it was scored. The number of intentions and the penalty are chosen
-# inside each training fold. For games of other lengths, both are frozen at the choice made here.
+# *Intentions with experience* is our own extension of HIQL. Its intentions see the own last action,
+# and switch with what happened. Does its lead carry over to games of other lengths, with the number
+# of intentions and the penalty frozen at the choice made here? In this sample it meets a table for
+# each design.
 
-# %% tags=["remove-input"]
-model, transfer = results.experience(), results.transfer()
-page.save("experience", model.to_frame())
+# %%
+experience = pipeline.fitted(
+    pggirl.ExperienceHIQL(n_bins=n_bins, random_state=seed), part.true_scale
+)
+frozen = pggirl.ExperienceHIQL(experience.n_intentions_, experience.shrinkage_, random_state=seed)
+contests = {sample.title: contest}
+if mixed:
+    per_design = contest.scores.assign(**{TABLE: contest.scores[DESIGN_TABLE]})
+    contests[sample.title] = replace(contest, scores=per_design)
+for rounds, other in page.dataset.horizons.items():
+    if rounds != page.horizon and (other.panel.n_decisions >= 2).sum() >= 10 * n_folds:
+        games = affordable(other).true_scale
+        contests[other.title] = compete(games, [EXPERIENCE], experience=frozen, **rules)
+transfer = pd.concat(
+    each.to_frame(from_round=2).query("model == @EXPERIENCE").assign(sample=title)
+    for title, each in contests.items()
+)
+
+# %% tags=["hide-input"]
+page.save("experience", experience.to_frame())
 page.table(
     "transfer",
-    transfer,
-    f"{EXPERIENCE}: held-out log-likelihood per decision, from round 2 on. The frozen settings are "
-    f"{model.n_intentions_} intentions and a penalty of {model.shrinkage_:g}.",
+    transfer.drop(columns="completeness").assign(table=transfer["score"] - transfer["lead"]),
+    "Held-out log-likelihood per decision, from round 2 on. The frozen settings are "
+    f"{experience.n_intentions_} intentions and a penalty of {experience.shrinkage_:g}.",
     {
         "sample": "Sample",
         "table": "Table",
-        "score": "Our model",
+        "score": EXPERIENCE,
         "lead": "Lead",
         "standard_error": "Standard error",
     },
     digits=3,
 )
-page.say(
-    """
-    A lead shows better prediction, not that the hidden states are intentions. Part of it may come
-    from shrinkage alone, since the table's many cells are thinly filled in a small sample.
+
+# %% [markdown]
+# A lead shows better prediction, not that the hidden states are intentions or that
+# [people switch](switching.ipynb). And predicting one round is not
+# [producing a whole game](whole-games.ipynb).
+#
+# ## The answer
+
+# %% tags=["hide-input"]
+bins = variations[variations["variant"].str.contains("bins")]["agreement"]
+page.answer(
+    f"""
+    {steady:.0%} of people stay in their cluster in at least four resamples out of five. With other
+    bins, {bins.min():.0%} to {bins.max():.0%} of decisions keep their intention. The gain from a
+    second intention is {"no larger than" if len(standing) else "larger than"}
+    {" or ".join(standing["null"].unique()) or "any of our nulls"} can give. The paper's model
+    predicts {compared} a table of the last round.
     """
 )
-
-# %% [markdown]
-# ## The specification curve
-#
-# Every result so far rests on choices that could have gone another way. We repeat the analysis for
-# every combination of two bandwidths, 4, 6 or 8 clusters, 3, 5 or 7 bins, both protocols and several
-# seeds; and, for the published file, both scales of the others' column.
-
-# %% tags=["remove-input"]
-curve = results.specifications()
-page.save("shares", results.shares)
-if curve is None:
-    page.say("These data have too few distinct paths for that.")
-else:
-    page.save("specifications", curve)
-    panels = {"gain": "Gain from a second intention", "stay": "Volatile cluster: stay probability"}
-    ranked = pd.concat(
-        curve.sort_values(column).assign(
-            Rank=range(1, len(curve) + 1), Value=lambda t, c=column: t[c], panel=title
-        )
-        for column, title in panels.items()
-    )
-    ranked["Protocol"] = ranked["protocol"].map(
-        {"paper": "Paper's protocol", "exact": "Exact protocol"}
-    )
-    spread = {c: curve.groupby(c)[list(panels)].mean().std().fillna(0).sum() for c in CHOICES}
-    page.figure(
-        "curve",
-        plots.dots(ranked, "Rank", "Value", "Protocol", "panel"),
-        f"All {len(curve)} analyses, sorted. The choice that moves these two results most is: "
-        f"{max(spread, key=spread.get).replace('_', ' ')}.",
-    )
-    page.table(
-        None,
-        results.shares,
-        "The share of analyses in which each headline holds. Up to four intentions are compared, "
-        "and of Table 1 only the first gain. Analyses share their data, so these shares are no "
-        "probabilities.",
-        {
-            "headline": "Headline",
-            "share": "All",
-            "paper": "Paper's protocol",
-            "exact": "Exact protocol",
-        },
-    )
-
-# %% [markdown]
-# ## Verdicts
-
-# %% tags=["remove-input"]
-page.claims(claims(study))

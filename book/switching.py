@@ -1,0 +1,314 @@
+# ---
+# jupyter:
+#   kernelspec: {display_name: Python 3, language: python, name: python3}
+# ---
+
+# %% [markdown]
+# # Do people switch?
+#
+# Hausladen et al. read a change in someone's contributions as a change of hidden intention. But
+# people also repeat what they did, differ from each other for good, and give less as the end draws
+# near. All of that makes generous and selfish spells without any switch. Is there switching beyond
+# it?
+
+# %% tags=["parameters"]
+data = None  # "published", "simulated" or a file; None takes the published data if present
+horizon = None  # the length of game to study; None takes the paper's 10 rounds
+n_clusters = 6  # the number of clusters
+n_bins = 5  # bins for contributions
+n_folds = 5  # folds of cross-validation
+n_simulations = 19  # panels simulated per test
+seed = 42  # the random seed
+effort = "default"  # "full" uses everyone, and measures the test's size and power
+
+# %%
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from pggirl.core.parallel import spawn_seeds
+from pggirl.methods.describe import clustered_mean
+from pggirl.methods.folds import at_most
+from pggirl.methods.intentions.habits import (
+    Habits,
+    fixed_and_switching,
+    held_out_habits,
+    switching_test,
+)
+from pggirl.replication import calibration, pipeline
+from pggirl.replication.chapter import Chapter
+from pggirl.replication.datasets import Sample
+from pggirl.replication.ledger import Verdict
+from pggirl.replication.wording import listed
+
+page = Chapter("switching", globals())
+
+# %% [markdown]
+# ## Two models that differ in one thing
+#
+# Both models are ours. Contributions are cut into bins, and each person is of one of $K$ hidden
+# *types*. Type $k$ chooses bin $a$ with probability
+#
+# $$
+# P_k(a) \propto \exp\bigl(\text{taste}_k(a) + \text{habit}_k(a, \text{own last bin})
+#   + \text{response}_k(a, \text{others' last bin}) + \text{drift}_k(a, \text{round})\bigr).
+# $$
+#
+# The first contribution hints at the type. With **fixed types**, a person keeps it for good. With
+# **switching**, it may change in any round, as the paper's intentions do. As a rival we add
+# **longer memory**: a pull towards the mean of all one's earlier contributions.
+#
+# The paper's file [mixes two designs](data.ipynb), and these would pass for types. So we fit
+# everything within each design. We use the others' true mean, and at default effort a random part
+# of any large sample.
+
+
+# %%
+def affordable(sample: Sample) -> Sample:
+    people = max(100, 4000 // int(sample.panel.horizons.mean()))
+    return (
+        sample if effort == "full" else replace(sample, panel=at_most(sample.panel, people, seed))
+    )
+
+
+sample = affordable(page.sample)
+panel, designs = sample.true_scale, sample.designs
+page.stop_unless(
+    len(set(panel.units[panel.n_decisions >= 2])) >= 4,
+    "It needs games of three rounds, and four independent groups.",
+)
+model = Habits(n_types=3, n_bins=n_bins, seed=seed)
+
+# %% [markdown]
+# ## Does switching help to predict?
+#
+# We fit on some groups and score the others. The score is the log of the probability given to each
+# contribution from round 2 on, so higher is better. Longer games leave more room to switch, so we
+# try those too. Where switching helps there, it meets longer memory.
+
+
+# %%
+def score(games: Sample, n_types: int, memory: bool = False) -> dict:
+    held_out = pipeline.cached(held_out_habits)(
+        replace(model, n_types=n_types, memory=memory), games.true_scale, games.designs, n_folds
+    )
+    fixed, switching = held_out["fixed"], held_out["switching"]
+    gain, low, high = clustered_mean((switching - fixed).values, held_out["unit"])
+    case = {"sample": games.title, "n_types": n_types, "memory": memory}
+    means = {"fixed": fixed.mean(), "switching": switching.mean()}
+    return case | means | {"gain": gain, "low": low, "high": high}
+
+
+rows = [score(sample, 1), score(sample, 3), score(sample, 5), score(sample, 3, memory=True)]
+for rounds, longer in page.dataset.horizons.items():
+    if rounds >= 20 and rounds > page.horizon and len(set(longer.panel.units)) >= n_folds:
+        rows.append(score(affordable(longer), 3))
+        if rows[-1]["low"] > 0:
+            rows.append(score(affordable(longer), 3, memory=True))
+scores = pd.DataFrame(rows)
+here, elsewhere = scores[1:4], scores[4:]
+
+# %% tags=["hide-input"]
+page.table(
+    "scores",
+    scores,
+    f"Held-out score per decision, for {len(panel):,} people in {sample.title} and for any longer "
+    "games. The gain from switching has a 95% interval, paired by group. One type is habit alone.",
+    {
+        "sample": "Sample",
+        "n_types": "Types",
+        "memory": "Longer memory",
+        "fixed": "Fixed",
+        "switching": "Switching",
+        "gain": "Gain",
+        "low": "From",
+        "high": "To",
+    },
+    digits=3,
+)
+helps = elsewhere.loc[elsewhere["low"] > 0, "memory"]
+longer_games = (
+    f"Switching clearly helps in {(~helps).sum()} of {elsewhere['sample'].nunique()} samples of "
+    f"longer games, and in {helps.sum()} once players have longer memory."
+    if len(elsewhere)
+    else ""
+)
+
+# %% [markdown]
+# ## A stronger test
+#
+# Rare switches would hardly move a score, so we also test for them. The *ratio* is twice the gain
+# in log-likelihood, less a small penalty on the weights, from letting three types switch. A richer
+# model always gains something. To see how much, we fit players who never switch, let them replay
+# the games, and compute the ratio again. These players are the *null*, and there are three: habit
+# alone, habit with fixed types, and fixed types with longer memory. $p$ is the share of all ratios,
+# the real one included, that are at least as large as the real one.
+#
+# We run the test on everyone, and with two types on the *volatile cluster*: the one whose
+# contributions go back and forth most, and where the paper sees frequent switching.
+
+# %%
+labels = pipeline.clusters(page.sample.panel, n_clusters, seed).labels_
+most_volatile = pipeline.profiles(page.sample, labels)["back_and_forth"].argmax()
+volatile = affordable(replace(page.sample, panel=page.sample.panel.take(labels == most_volatile)))
+
+tested = {"everyone": (sample, 3), "volatile cluster": (volatile, 2)}
+
+
+def test(who: str, seed: int) -> pd.DataFrame:
+    people, n_types = tested[who]
+    return pipeline.cached(switching_test)(
+        people.true_scale,
+        n_types,
+        designs=people.panel.first("design") if people.is_published_file else None,
+        n_bins=n_bins,
+        n_simulations=n_simulations,
+        random_state=seed,
+    ).assign(who=who)
+
+
+tests = pd.concat(test(who, seed) for who in tested if tested[who][0].panel.n_decisions.max() >= 2)
+
+# %% tags=["hide-input"]
+page.table(
+    "tests",
+    tests,
+    f"The ratio, and its range over {n_simulations} replays from each null. With that many, p "
+    f"cannot be below {1 / (n_simulations + 1):.2g}. The rows for all designs sum their ratios.",
+    {
+        "who": "Who",
+        "design": "Design",
+        "null": "Null",
+        "ratio": "Ratio",
+        "low": "Replays, from",
+        "high": "Replays, to",
+        "p": "p",
+    },
+    digits={"Ratio": 1, "Replays, from": 1, "Replays, to": 1},
+)
+
+# %%
+claims = {"everyone": "intentions-type-switching", "volatile cluster": "robust-volatile-switching"}
+shown = {}
+for who, claim in claims.items():
+    p = tests.query("who == @who and design == 'all'").set_index("null")["p"]
+    if p.empty:
+        page.unchecked(claim, "Nobody there played three rounds.")
+        continue
+    shown[who] = p.max() <= 0.05 and all(
+        test(who, other).query("design == 'all'")["p"].max() <= 0.05
+        for other in spawn_seeds(seed, 2)
+    )
+    page.judge(
+        claim,
+        Verdict.HOLDS if shown[who] else Verdict.INCONCLUSIVE,
+        ours=f"p = {listed(p)} against {' / '.join(p.index)}",
+        rule="The test rejects all three nulls at 5%, and again at two more seeds. Otherwise "
+        "inconclusive.",
+        note="No test can show that nobody switches.",
+    )
+
+# %% [markdown]
+# ## How often would they switch?
+#
+# Suppose that the types do switch. The fitted model then says how often a person changes type from
+# one round to the next, averaged over the game.
+
+# %%
+changes = []
+for design in np.unique(designs):
+    fit = pipeline.cached(fixed_and_switching)(model, panel.take(designs == design))[1]
+    _, start, moves = fit.logit.parameters
+    shares = [start @ np.linalg.matrix_power(moves, t) for t in range(page.horizon - 1)]
+    changes.append(np.mean(shares, axis=0) @ (1 - np.diag(moves)))
+change = np.average(changes, weights=np.bincount(designs))
+
+# %% tags=["hide-input"]
+page.save("changes", {"per_round": change})
+page.say(
+    f"""
+    The fitted types change in {change:.1%} of rounds. That counts only changes that last. If the
+    next intention does not depend on the last, as when two are each kept half of the time, they act
+    exactly like one that blends them. No amount of data can tell those apart, and that is close to
+    what the paper reports for its volatile cluster. Such switching is **not identified**, which is
+    not the same as refuted.
+    """
+)
+
+# %% [markdown]
+# ## Can the test be trusted?
+#
+# We run it on simulated players. Among those who never switch it should reject at most 5% of the
+# time, which is its *size*. Among those who do, it should reject often, which is its *power*.
+
+# %%
+if effort == "full":
+    rates = pipeline.cached(calibration.switching_rates)
+    n_panels = 5 * n_simulations
+    trials = pd.concat(
+        rates(n_panels, people, random_state=seed).assign(people=people) for people in (100, 360)
+    )
+
+# %% tags=["hide-input"]
+if effort == "full":
+    page.table(
+        "size-and-power",
+        trials,
+        f"Simulated: the share of {n_panels} panels of 10 rounds in which each null is rejected at "
+        f"5%. Only the last players switch; they keep an intention with probability "
+        f"{calibration.ALTERNATIVE_STAY}.",
+        {
+            "players": "Players",
+            "people": "People",
+            "habit": "Habit",
+            "fixed types": "Fixed types",
+            "longer memory": "Longer memory",
+            "both": "First two",
+            "all": "All three",
+        },
+    )
+else:
+    page.say(
+        "That takes too long for every build. `-p effort=full` runs it here, and the manual has "
+        "[its results](docs/methods.md#how-well-they-are-calibrated)."
+    )
+
+# %% [markdown]
+# ## The answer
+
+# %%
+everyone = tests.query("who == 'everyone' and design == 'all'").set_index("null")
+standing = everyone.index[everyone["p"] > 0.05]
+if shown["everyone"]:
+    headline = "People switch between ways of playing"
+    reading = "Habit, lasting differences and longer memory do not explain how their play changes."
+else:
+    headline = "Whether people switch between hidden intentions remains open"
+    reading = "Simulated players who never switch can look just as changeable."
+prediction = "better than" if (here["low"] > 0).any() else "no better than"
+
+# %% tags=["hide-input"]
+page.finding(
+    "switching",
+    f"{headline}.",
+    f"""
+    In {page.horizon}-round games, a model in which people switch predicts {prediction} one with
+    habits and lasting differences between them{"; in some longer games it does gain" * int(helps.any())}.
+    {reading}
+    """,
+    check=f"""
+    Players who never switch replayed the games{", within each design" * int(designs.max() > 0)}. Against
+    {" / ".join(everyone.index)}, p is {listed(everyone["p"])}. {longer_games}
+    """,
+    front=True,
+    see=["scores", "tests"],
+)
+page.answer(
+    f"""
+    In {sample.title}, letting types switch changes the held-out score by {here["gain"].min():+.3f}
+    to {here["gain"].max():+.3f} per decision, and the fitted types change in {change:.1%} of rounds.
+    Nulls that the test leaves standing: {", ".join(standing) or "none"}.
+    {longer_games} Switching that is as random as the toss of a coin is beyond any such test.
+    """
+)
