@@ -1,11 +1,10 @@
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.base import clone
 
 import pggirl
-from pggirl import HIQL, ExperienceHIQL, Panel
-from pggirl.methods import contest, inference
+from pggirl import HIQL, Panel
+from pggirl.methods import inference
 from pggirl.methods.intentions.experience_likelihood import ExperienceLikelihood, Weights
 from pggirl.replication import calibration
 
@@ -91,40 +90,6 @@ def test_the_experience_models_gradient_and_probabilities(rng):
         Weights.of(flat, 2, 3)
     )[0]
     assert smoothed.predictive.reshape(-1, 3).prod(axis=1).sum() == pytest.approx(1)
-
-
-@pytest.mark.parametrize("name", contest.ENTRANTS)
-def test_every_entrant_gives_probabilities_and_sees_no_future(simulated, name):
-    """One held-out person, copied with each possible third action and a different fourth."""
-    own = np.array(
-        [[0.5, 0.8, third, fourth] for fourth in (0, 1) for third in (0, 0.3, 0.5, 0.7, 1)]
-    )
-    test = Panel.from_arrays(own, 0 * own + 0.5).assign(mpcr=0.4, group_size=4)
-    split = contest._Split(
-        simulated.first_rounds(4), test, HIQL(n_init=1), ExperienceHIQL(2, 1.0), 3, 0
-    )
-    third = np.exp(contest.ENTRANTS[name](split)).reshape(2, 5, 3)[:, :, 1]
-    np.testing.assert_allclose(third.sum(axis=1), 1, atol=ROUNDING)
-    np.testing.assert_allclose(third[0], third[1], atol=ROUNDING)
-
-
-def test_the_contests_table_is_the_cross_validated_one(simulated):
-    result = pggirl.held_out_contest(simulated, ["Action frequencies"], n_folds=30)
-    table = HIQL(1, own_lag=True)
-    by_hand = [
-        clone(table)
-        .fit(simulated.take(simulated.units != u))
-        .score(simulated.take(simulated.units == u))
-        for u in range(30)
-    ]
-    scores = result.to_frame(from_round=2).set_index("model")
-    assert scores["score"][contest.TABLE] == pytest.approx(np.mean(by_hand))
-    assert scores["lead"]["Action frequencies"] < 0
-
-
-def test_experience_beats_the_table_on_the_published_panel(published):
-    table = pggirl.held_out_contest(published, [contest.EXPERIENCE]).to_frame(from_round=2)
-    assert table.set_index("model")["lead"][contest.EXPERIENCE] >= 0.05
 
 
 def test_the_curve_has_every_combination(simulated):

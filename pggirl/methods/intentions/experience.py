@@ -25,6 +25,8 @@ from pggirl.methods.intentions.experience_likelihood import (
 
 _INNER_FOLDS = 4
 _START_STICKINESS = 2.0
+# Settings are ranked long before their fits have settled.
+_TOLERANCE_TO_CHOOSE = 3e-5
 
 
 class ExperienceHIQL(Estimator):
@@ -86,7 +88,7 @@ class ExperienceHIQL(Estimator):
         likelihood = ExperienceLikelihood(panel, self.n_bins)
         result = self._maximise(likelihood, self.n_intentions_, self.shrinkage_)
         self.coef_, self.converged_, self.n_iter_ = result.x, bool(result.success), int(result.nit)
-        smoothed, self.policy_, *_ = likelihood.smooth(self._weights)
+        smoothed, self.policy_, *_ = likelihood.smooth(self.weights)
         self.log_likelihood_ = smoothed.log_likelihood
         if warn and not self.converged_:
             warnings.warn(
@@ -96,7 +98,7 @@ class ExperienceHIQL(Estimator):
 
     def score_samples(self, panel: Panel) -> Floats:
         """Log-probability of each action from round 2 on, given that player's earlier rounds."""
-        return np.log(ExperienceLikelihood(panel, self.n_bins).smooth(self._weights)[0].predictive)
+        return np.log(ExperienceLikelihood(panel, self.n_bins).smooth(self.weights)[0].predictive)
 
     def score(self, panel: Panel, y: None = None) -> float:
         """The log-likelihood per decision."""
@@ -104,7 +106,7 @@ class ExperienceHIQL(Estimator):
 
     def predict_proba(self, panel: Panel) -> Floats:
         """Posterior of the intentions, shape (decisions, K)."""
-        return ExperienceLikelihood(panel, self.n_bins).smooth(self._weights)[0].posterior
+        return ExperienceLikelihood(panel, self.n_bins).smooth(self.weights)[0].posterior
 
     def to_frame(self) -> pd.DataFrame:
         """One row per coefficient, and one column per intention."""
@@ -117,7 +119,7 @@ class ExperienceHIQL(Estimator):
             *(f"enter when: {name}" for name in EXPERIENCES),
         ]
         table = pd.DataFrame(
-            np.hstack(self._weights).T, names, [f"intention_{k}" for k in intentions]
+            np.hstack(self.weights).T, names, [f"intention_{k}" for k in intentions]
         )
         return table.reset_index(names="coefficient")
 
@@ -131,12 +133,15 @@ class ExperienceHIQL(Estimator):
         return report([head], self.to_frame())
 
     @property
-    def _weights(self) -> Weights:
+    def weights(self) -> Weights:
+        """The fitted coefficients, by their role."""
         check_is_fitted(self, "coef_")
         return Weights.of(self.coef_, self.n_intentions_, self.n_bins)
 
     def _choose(self, panel: Panel, options: list[tuple[int, float]]) -> tuple[int, float]:
         panel = panel.take(panel.n_decisions > 1)
+        if len(set(panel.participants)) == 1:
+            return options[0]
         aside = (
             assign_folds(
                 panel, _INNER_FOLDS, honest_split(panel), np.random.default_rng(self.random_state)
@@ -148,14 +153,13 @@ class ExperienceHIQL(Estimator):
         )
 
         def held_out(option: tuple[int, float]) -> float:
-            return test.smooth(
-                Weights.of(self._maximise(train, *option).x, option[0], self.n_bins)
-            )[0].log_likelihood
+            coef = self._maximise(train, *option, _TOLERANCE_TO_CHOOSE).x
+            return test.smooth(Weights.of(coef, option[0], self.n_bins))[0].log_likelihood
 
         return max(options, key=held_out)
 
     def _maximise(
-        self, likelihood: ExperienceLikelihood, k: int, shrinkage: float
+        self, likelihood: ExperienceLikelihood, k: int, shrinkage: float, tolerance: float = 1e-6
     ) -> OptimizeResult:
         def loss(flat: Floats) -> tuple[float, Floats]:
             log_likelihood, gradient = likelihood.evaluate(Weights.of(flat, k, self.n_bins))
@@ -170,7 +174,7 @@ class ExperienceHIQL(Estimator):
         views.policy[:, : self.n_bins] += np.outer(
             np.linspace(1, -1, k), np.linspace(-1, 1, self.n_bins)
         )
-        options = {"maxiter": self.max_iter, "ftol": 1e-6}
+        options = {"maxiter": self.max_iter, "ftol": tolerance}
         return minimize(
             loss,
             start,

@@ -43,6 +43,10 @@ class Transitions(NamedTuple):
     pull: Floats
     scale: Floats
 
+    def matrices(self) -> Floats:
+        """Shape (decisions, K, K)."""
+        return np.einsum("ni,nj->nij", self.scale, self.pull) * self.inertia
+
 
 class ExperienceLikelihood:
     """One panel's decisions and features."""
@@ -74,13 +78,17 @@ class ExperienceLikelihood:
         """Shape (K, S, A)."""
         return softmax(np.einsum("saf,kf->ksa", self.features, weights.policy), axis=2)
 
+    def chain(self, weights: Weights) -> tuple[Floats, Transitions]:
+        """The prior of each person's first intention, and the moves into each decision."""
+        inertia, pull = np.exp(weights.inertia.T), np.exp(self.experience @ weights.experience.T)
+        prior = softmax(weights.initial, axis=0).T[self.first_action]
+        return prior, Transitions(inertia, pull, 1 / (pull @ inertia.T))
+
     def smooth(self, weights: Weights) -> tuple[hmm.Smoothed, Floats, Floats, Transitions]:
         """Forward–backward, with the policies, the first priors and the transitions that it used."""
         policy, k = self.policies(weights), len(weights.policy)
-        inertia, pull = np.exp(weights.inertia.T), np.exp(self.experience @ weights.experience.T)
-        transitions = Transitions(inertia, pull, 1 / (pull @ inertia.T))
-        moves = np.einsum("ni,nj->nij", transitions.scale, pull) * inertia
-        prior = softmax(weights.initial, axis=0).T[self.first_action]
+        prior, transitions = self.chain(weights)
+        moves = transitions.matrices()
         # The kernel has one prior for all, so each person's own is folded into the first evidence.
         evidence = policy.reshape(k, -1).T[self._cell]
         evidence[self.first] *= k * prior
