@@ -15,9 +15,9 @@ _PATH_COLOURS = (theme.INK, "#9a9a9a", *theme.PALETTE[5::-1], *theme.PALETTE[6:]
 _CHANNELS = {"own": "Own contribution", "others": "Others' mean"}
 
 
-def titles(names: Sequence[str]) -> list[str]:
+def titles(names: Sequence[str], prefix: str = "") -> list[str]:
     """Cluster names with their numbers, wrapped to fit above narrow panels."""
-    return [textwrap.fill(f"{number}: {name}", 16) for number, name in enumerate(names, start=1)]
+    return [textwrap.fill(f"{prefix}{n}: {name}", 16) for n, name in enumerate(names, start=1)]
 
 
 def clusters(
@@ -26,10 +26,11 @@ def clusters(
     names: Sequence[str] | None = None,
     channels: Sequence[str] = ("own", "others"),
     height: int = 130,
+    prefix: str = "",
 ) -> theme.Chart:
-    """Every participant's path, by cluster."""
+    """Every participant's path, by cluster. A `prefix` tells these numbers from another partition's."""
     present = sorted(set(labels))
-    headings = titles(names) if names else {label: f"Cluster {label + 1}" for label in present}
+    headings = titles(names, prefix) if names else {c: f"Cluster {prefix}{c + 1}" for c in present}
     members = {
         f"{headings[label]}\nn = {(labels == label).sum():,}": panel.take(labels == label)
         for label in present
@@ -42,6 +43,7 @@ def partitions(
     labels: Mapping[str, Ints],
     *,
     names: Mapping[str, Sequence[str]] | None = None,
+    prefixes: Mapping[str, str] | None = None,
     keep: Callable[[Ints], Sequence[int]] | None = None,
     among: Mapping[str, Flags] | None = None,
 ) -> theme.Chart:
@@ -49,9 +51,8 @@ def partitions(
     rows = {}
     for title, each in labels.items():
         shown = np.isin(each, keep(each)) if keep else among[title] if among else each >= 0
-        rows[title] = clusters(
-            panel.take(shown), each[shown], (names or {}).get(title), ["own"], 85
-        )
+        named, prefix = (names or {}).get(title), (prefixes or {}).get(title, "")
+        rows[title] = clusters(panel.take(shown), each[shown], named, ["own"], 85, prefix)
     return stacked(rows)
 
 
