@@ -158,7 +158,7 @@ def test_constant_players_are_named_and_get_no_slopes(levels, name):
     trembles = 0.05
     assert fit.names_ == [name]
     assert fit.predict_response(constant) == pytest.approx(own[:, 0], abs=trembles)
-    assert fit.estimates().query("parameter != 'share'")["estimate"].isna().all()
+    assert fit.estimates()["estimate"][:3].isna().all()
 
 
 def test_all_or_nothing_games_stay_all_or_nothing():

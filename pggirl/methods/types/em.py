@@ -16,7 +16,7 @@ _AIM = np.column_stack([np.eye(4), [-0.5, 0, 0, 0]])
 _PRIOR = 0.002 * _AIM.T @ _AIM + np.diag([0, 0, 0, 0, 0.1**2])
 _PSEUDOCOUNT = 0.05  # people in each cell, so that no opening rules a type out
 _FLAT_RULE = np.array([[1.0, 0.0, 0.0, 0.0, 2.0]])
-_RANDOM_STARTS, _START_STEPS, _TRIAL_STEPS, _FINALISTS, _HALVINGS = 2, 2, 5, 2, 8
+_RANDOM_STARTS, _START_STEPS, _TRIAL_STEPS, _FINALISTS, _HALVINGS = 3, 2, 8, 2, 8
 # Gains per series at which EM stops: while types are being counted, and in the fit that is kept.
 ROUGH, FINE = 3e-5, 1e-7
 MOST_STEPS = 2000
