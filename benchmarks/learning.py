@@ -6,6 +6,7 @@ import numpy as np
 
 import pggirl
 from benchmarks.harness import Comparison, race
+from pggirl.core.payoffs import round_payoffs
 from pggirl.methods.learning import kernels
 from pggirl.methods.learning.history import History
 from pggirl.methods.learning.rules import RULES
@@ -39,7 +40,8 @@ def roth_erev(own: np.ndarray, reward: np.ndarray, level: np.ndarray) -> float:
 
 def likelihoods() -> Iterator[Comparison]:
     """Both sides prepare whatever does not depend on the parameters beforehand."""
-    history = History.of(pggirl.simulate(PEOPLE, ROUNDS), False, LEVELS)
+    panel = pggirl.simulate(PEOPLE, ROUNDS)
+    history = History.of(panel, False, LEVELS, round_payoffs(panel))
     arrays = (
         history.own,
         history.rewards,
@@ -53,17 +55,20 @@ def likelihoods() -> Iterator[Comparison]:
         "re": lambda: roth_erev(own, reward, level),
         "directional": lambda: aspiration(own, reward, rising),
     }
-    ones = history.scale(1.0)
+    scored = history.scored, history.own[history.scored], np.ones(len(history.scored))
     for name, peer in peers.items():
         rule = RULES[name]
         theta = rule.theta(PARAMS)
 
-        def loss(rule=rule, theta=theta) -> float:  # noqa: ANN001
-            errors = kernels.residuals(rule.predict(theta, history, 0.5), history.own, ones, False)
+        def loss(rule=rule, theta=theta) -> float:
+            errors = kernels.residuals(rule.predict(theta, history, 0.5), *scored, False)
             return errors @ errors
 
         times, results = race(*(lambda f=f: [f() for _ in range(CALLS)][-1] for f in (loss, peer)))
         np.testing.assert_allclose(*results, rtol=ROUNDING)
         yield Comparison(
-            f"{rule.title} likelihood, {PEOPLE} × {ROUNDS}", "NumPy", *(t / CALLS for t in times), 5
+            f"{rule.title} likelihood, {PEOPLE} × {ROUNDS}",
+            "NumPy",
+            *(t / CALLS for t in times),
+            20 if name == "re" else 5,
         )

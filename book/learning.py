@@ -23,7 +23,7 @@ horizon = None  # the length of game to study; None takes Hausladen et al.'s 10 
 n_clusters = 6  # clusters within which the rules are compared
 n_folds = 5  # folds of whole groups
 n_bootstrap = 199  # resamples of groups behind an estimate's interval
-n_simulations = 19  # simulated panels per rule; at most 5 unless the effort is full
+n_simulations = 19  # simulated panels per rule; a few at most, unless the effort is full
 effort = "default"  # "full" simulates all those panels, and fits large samples whole
 seed = 42  # of folds, resamples and simulations
 
@@ -214,7 +214,11 @@ page.figure(
 # and a higher aspiration.
 
 # %%
-settings = {(f"{g.upper()}, {partners}", rule): p for (rule, g, partners), p in replays.items()}
+settings = {
+    (f"{game.upper()}, {partners}", rule): replays[rule, game, partners]
+    for game, partners in product(GAMES, ["fixed", "mixed"])
+    for rule in LEARNERS[game]
+}
 ezaki = {"participants": 1000, "rounds": 25, "noise": "truncated", "random_start": True}
 for rule, x in [("bm", 0.3), ("bm", 0.4), ("directional", 0.4)]:
     params = {"beta": 0.4, "A": 0.9, "X": x, "sigma": 0.2}
@@ -246,8 +250,9 @@ page.table(
 )
 
 # %%
-cases = list(product(seeds, GAMES, ["bm", "re"]))
-patterns = [moodiness(replay(rule, game, "fixed", each)) for each, game, rule in cases]
+cases = list(product(GAMES, ["bm", "re"]))
+patterns = [moodiness(replays[rule, game, "fixed"]) for game, rule in cases]
+patterns += [moodiness(replay(rule, game, "fixed", s)) for s in seeds[1:] for game, rule in cases]
 slopes, shifts = ([pattern[name] for pattern in patterns] for name in ("slope", "level"))
 
 page.judge(
@@ -419,6 +424,10 @@ for key, sample in samples.items():
 origin = Origin.SIMULATED if page.simulated else Origin.OTHER  # none are Horita et al.'s data
 
 
+def again(panel, rule, **options):
+    return [fit(panel, rule, random_state=each, **options) for each in seeds[1:]]
+
+
 def coefficient(fitted, name):
     return Estimate(fitted.params[name], *fitted.intervals[name])
 
@@ -435,7 +444,7 @@ for game in GAMES:
         page.unchecked(ids, f"These data have no {GAMES[game]}.")
         continue
     cc, mcc = (
-        [fit(panels[game], rule, n_bootstrap=n_bootstrap, random_state=s) for s in seeds]
+        [fits[game][rule], *again(panels[game], rule, n_bootstrap=n_bootstrap)]
         for rule in ("cc", "mcc")
     )
     alpha4 = theirs.xs((game, "alpha4"), level=["game", "parameter"])
@@ -479,8 +488,9 @@ for game in GAMES:
         page.unchecked(claim, f"This needs a {GAMES[game]} with known payoffs.")
         continue
     panel, rules, leads = panels[game], ["bm", "re", "mcc", "cc"], []
-    for each in seeds:
-        error = {rule: fit(panel, rule, random_state=each).held_out_errors for rule in rules}
+    runs = {rule: [fits[game][rule], *again(panel, rule)] for rule in rules}
+    for run in range(len(seeds)):
+        error = {rule: runs[rule][run].held_out_errors for rule in rules}
         halfway = (error["mcc"] + error["cc"]) / 2
         leads += [by_group(halfway - error[learner], panel) for learner in ("bm", "re")]
     page.judge(
@@ -511,7 +521,8 @@ def responses(seed):
     table = {}
     for arm, name in zip(arms, ["partners", "strangers"], strict=True):
         cc = fit(arm.panel, "cc", n_bootstrap=n_bootstrap, random_state=seed)
-        table[name] = {"CC's α₁": coefficient(cc, "alpha1"), "Slope": moodiness(arm.panel)["slope"]}
+        slope = moodiness(arm.panel)["slope"]
+        table[name] = {"CC's α₁": coefficient(cc, "alpha1"), "The plain slope": slope}
     table["difference"] = {m: e.minus(table["strangers"][m]) for m, e in table["partners"].items()}
     return table
 
@@ -540,7 +551,9 @@ if matchings:
     page.judge(
         "learning-mixed",
         by_agreement(by_sign(gap) for each in matchings for gap in each["difference"].values()),
-        ours=" and ".join(f"a gap of {gap:.2f} in {name}" for name, gap in gaps.items()),
+        ours="partners lead by {:.2f} in α₁, and by {:.2f} in the plain slope".format(
+            *gaps.values()
+        ),
         rule="Partners exceed strangers on both measures, with 95% intervals, at three seeds.",
         note="Gächter et al.'s partners and strangers are two experiments, not arms of one.",
         on=Origin.OTHER,
@@ -568,7 +581,8 @@ for game in [game for game in GAMES if "re" in fits.get(game, {})]:
     )
 
 # %% tags=["hide-input"]
-LABELS = NAMES | {"habit": "Habit", "lags": "Two lags", "lags and mean": "Two lags and own mean"}
+LABELS = NAMES | {"habit": "Habit", "blind": "RE, cost alone"}
+LABELS |= {"lags": "Two lags", "lags and mean": "Two lags and own mean"}
 for game, figure in [("pdg", "S3"), ("pgg", "S4")]:
     if game not in traces:
         page.say(
@@ -589,7 +603,10 @@ for game, figure in [("pdg", "S3"), ("pgg", "S4")]:
 #
 # A learner that is fed a person's past can fit well just by expecting more of the same. So we fit
 # each learner again with a constant payoff. CC and MCC use no payoffs, and are their own placebos.
-# Two rivals use none either: least squares on the own and the others' last contribution (*two
+# RE also gets a half placebo, the *cost alone*: the payoff if the others always gave their overall
+# mean. That is just a fixed liking for keeping money, with no news in it.
+#
+# Two rivals use no payoffs either: least squares on the own and the others' last contribution (*two
 # lags*), and the same with the mean of all one's earlier contributions. All share the same folds.
 
 
@@ -610,6 +627,8 @@ def contest(panel):
     lags = regression_errors(panel, ["own_lag", "others_lag"])
     longer = regression_errors(panel, ["own_lag", "others_lag", "own_mean"])
     pairs = {rule: placebo_errors(panel, rule) for rule in ("bm", "re", "directional")}
+    blind = panel.assign(others=panel.others.mean())  # the payoff then varies with own choice only
+    pairs["blind"] = [fit(blind, "re").held_out_errors, pairs["re"][1]]
     pairs |= {rule: [fit(panel, rule).held_out_errors] * 2 for rule in ("cc", "mcc")}
     pairs |= {"lags": [lags] * 2, "lags and mean": [longer] * 2}
     for rule, (real, placebo) in pairs.items():
@@ -652,7 +671,7 @@ placebos = pd.DataFrame(
 if placebos.empty:
     page.say("The learners need payoffs. Rebuild with `--mpcr` and `--group-size` to fit them.")
 else:
-    learns = placebos["model"].isin(LEARNERS["pgg"])
+    learns = placebos["model"].isin(["bm", "re", "directional", "blind"])
     scaled = placebos[gains] * 1000
     page.table(
         "placebo",
@@ -682,16 +701,20 @@ else:
 
 
 # %%
+TINY = 1e-5  # the optimiser's tolerance leaves differences of this size between equal fits
+n_controls = n_panels if effort == "full" else min(n_panels, 3)
+
+
 def payoffs_help(case):
     game, players, seed = case
     rule = "re" if players == "habit" else players
     panel = simulate(rule, game, participants=160, sees_payoffs=players != "habit", seed=seed)
     pairs = [placebo_errors(panel, learner) for learner in ("bm", "re")]
-    helps = any(by_group(placebo - real, panel).low > 0 for real, placebo in pairs)
+    helps = any(by_group(placebo - real, panel).low > TINY for real, placebo in pairs)
     return helps, max(1 - real.mean() / placebo.mean() for real, placebo in pairs)
 
 
-cases = list(product(GAMES, ["bm", "re", "habit", "mcc"], spawn_seeds(seed, n_panels)))
+cases = list(product(GAMES, ["bm", "re", "habit", "mcc"], spawn_seeds(seed, n_controls)))
 controls = pd.DataFrame(cases, columns=["game", "players", "seed"])
 controls[["helps", "saved"]] = pd.DataFrame(map_tasks(payoffs_help, cases))
 
@@ -722,12 +745,15 @@ page.table(
 learners = placebos[placebos["model"].isin(["bm", "re"])]
 saved = (learners["payoffs"] / learners["placebo_mse"]).max()
 n_samples = learners["sample"].nunique()
-n_helped = learners.query("payoffs_low > 0")["sample"].nunique()
-n_hurt = learners.query("payoffs_high < 0")["sample"].nunique()
+helps = placebos[placebos["payoffs_low"] > TINY]
+helped = set(helps.query("model in ['bm', 're']")["sample"])
+n_helped, n_by_cost = len(helped), len(helped & set(helps.query("model == 'blind'")["sample"]))
+n_hurt = learners[learners["payoffs_high"] < -TINY]["sample"].nunique()
 n_beaten = (learners.groupby("sample")["longer_high"].max() < 0).sum()
 uses_payoffs = controls["players"].isin(["bm", "re"])
 users, non_users = controls[uses_payoffs], controls[~uses_payoffs]
 
+tried = f"{n_samples} sample" + "s" * (n_samples > 1)
 if not n_helped:
     headline = "Learning rules predict no better for knowing what people earned."
 elif saved < 1 / 5:
@@ -740,16 +766,15 @@ else:
     page.finding(
         "learning",
         headline,
-        f"""Knowing the earnings clearly helps in {n_helped} of {n_samples}
-        sample{"s" * (n_samples > 1)}, and removes at most {max(saved, 0):.0%} of the error. A good
-        fit alone does not show that people learn from earnings, nor does a small gain rule it
-        out.""",
+        f"""Knowing the earnings clearly helps in {n_helped} of {tried}, and removes at most
+        {max(saved, 0):.0%} of the error. So a good fit alone does not show that people learn from
+        earnings, though they may: for simulated players who do, it removes
+        {users["saved"].mean():.0%}.""",
         check=f"""The same test finds that payoffs help in {users["helps"].sum()} of {len(users)}
         simulated panels of learners who use them, and in {non_users["helps"].sum()} of
-        {len(non_users)} of players who do not. Among those true learners, payoffs save
-        {users["saved"].mean():.0%} of the error on average. In the data, they clearly hurt a
-        learner in {n_hurt} of {n_samples}, and the regression on two lags and the own mean clearly
-        beats both learners in {n_beaten}.""",
+        {len(non_users)} of players who do not. In the data, the cost alone helps too in {n_by_cost}
+        of the {n_helped} where payoffs do. Payoffs clearly hurt a learner in {n_hurt} of {tried},
+        and the regression on two lags and the own mean clearly beats both learners in {n_beaten}.""",
         front=True,
         see=["placebo", "placebo-controls"],
     )
@@ -818,10 +843,10 @@ page.answer(
     f"""
     On the data here, the better of BM and RE has {listed(ratios)} times the held-out error of moody
     conditional cooperation, in the order of the tables above. **{headline}** Payoffs clearly help in
-    {n_helped} of {n_samples}, and save at most {max(saved, 0):.0%} of the error; among simulated
-    players who do learn from them, they save {users["saved"].mean():.0%} on average. So a good fit
-    does not by itself tell learning from habit or from caring what others do. Nor does any of this
-    refute Horita et al., whose data we lack.
+    {n_helped} of {tried}, and a fixed liking for keeping money does so in {n_by_cost} of those. They
+    save at most {max(saved, 0):.0%} of the error, and {users["saved"].mean():.0%} on average among
+    simulated players who do learn from them. So a good fit does not by itself tell learning from
+    habit. Nor does any of this refute Horita et al., whose data we lack.
     """
     if headline
     else "Without payoffs, we cannot ask whether the players in these data learn from them.",

@@ -10,9 +10,12 @@ import pggirl
 from pggirl import Panel, fit_learning_model, simulate_learners
 from pggirl.core.payoffs import round_payoffs
 from pggirl.methods import inference
-from pggirl.methods.learning.contrasts import applicable_rules
+from pggirl.methods.describe import clustered_mean
+from pggirl.methods.learning import kernels
+from pggirl.methods.learning.contrasts import applicable_rules, without_payoffs
+from pggirl.methods.learning.fitting import decision_folds
 from pggirl.methods.learning.history import History
-from pggirl.methods.learning.patterns import moodiness
+from pggirl.methods.learning.patterns import moodiness, scored_decisions
 from pggirl.methods.learning.rules import RULES
 
 ROUNDING = 1e-12
@@ -110,6 +113,65 @@ def test_roth_erev_takes_payoffs_of_any_sign_and_size(rng, n_levels, payoff):
         scores = 0.5 * scores + 0.5 * reward * (np.arange(n_levels) == level)
     ours = predictions("re", {"phi": 0.5, "lambda": 100}, shares[levels], rewards, n_levels)
     np.testing.assert_allclose(ours, expected, atol=ROUNDING)
+
+
+def test_the_vectorised_exponential_equals_numpys():
+    exponents = np.linspace(-700, 700, 100_001)
+    ours = exponents.copy()
+    kernels.exponentiate(ours, len(ours))
+    np.testing.assert_allclose(ours, np.exp(exponents), rtol=ROUNDING)
+
+
+@pytest.mark.parametrize("n_levels", [3, 21])
+@pytest.mark.parametrize("model", ["bm", "re"])
+def test_players_who_share_lanes_are_predicted_as_if_alone(rng, model, n_levels):
+    lengths = rng.integers(1, 25, size=50)
+    own = [rng.integers(rng.integers(n_levels) + 1, size=n) / (n_levels - 1) for n in lengths]
+    rewards = [rng.normal(rng.choice([-300, 1, 300]), 0.5, n) for n in lengths]
+    alone = [
+        predictions(model, TRUTH[model], *each, n_levels) for each in zip(own, rewards, strict=True)
+    ]
+    steps, flat = np.concatenate([np.arange(n) for n in lengths]), np.concatenate(own)
+    history = History(flat, flat, steps, np.concatenate(rewards), n_levels, False)
+    together = RULES[model].predict(RULES[model].theta(TRUTH[model]), history, 0.5)
+    np.testing.assert_allclose(together, np.concatenate(alone), atol=ROUNDING)
+
+
+@pytest.mark.parametrize("sees_payoffs", [True, False])
+def test_the_placebo_loses_only_among_learners_who_see_payoffs(sees_payoffs):
+    panel = simulate_learners(
+        "re", TRUTH["re"], game="pdg", participants=400, sees_payoffs=sees_payoffs
+    )
+    real, placebo = (
+        fit_learning_model(each, "re", n_bootstrap=0).held_out_errors
+        for each in (panel, without_payoffs(panel))
+    )
+    gain = clustered_mean(placebo - real, scored_decisions(panel)["unit"].to_numpy())
+    assert gain.low > 0 if sees_payoffs else gain.high < 0
+
+
+def test_the_placebo_pays_one_endowment_and_keeps_the_levels():
+    bare = Panel.from_arrays([[0, 0.5, 1]] * 2, [[1, 0, 1]] * 2)
+    for panel, n_levels in [(bare, 21), (bare.assign(endowment=2), 3)]:
+        assert (round_payoffs(without_payoffs(panel)) == 1).all()
+        assert fit_learning_model(without_payoffs(panel), "re", **BARE).n_levels == n_levels
+
+
+def test_scored_decisions_look_only_back():
+    rows = scored_decisions(Panel.from_arrays([[0, 0.5, 1, 1]] * 2, [[1, 0.25, 0, 1]] * 2))
+    expected = [[0.5, 0.25, 0.25], [1, 0, 0.5]] * 2
+    np.testing.assert_allclose(rows[["own_lag", "others_lag", "own_mean"]], expected)
+
+
+def test_rivals_get_the_folds_of_the_fit():
+    panel = simulate_learners("cc", TRUTH["cc"], participants=40)
+    errors = fit_learning_model(
+        panel, "cc", n_bootstrap=0, n_folds=2, random_state=3
+    ).held_out_errors
+    held_out = decision_folds(panel, 2, 3) == 0
+    test = held_out.reshape(len(panel), -1).all(axis=1)
+    refitted = fit_learning_model(panel.take(~test), "cc", **BARE)
+    assert errors[held_out].mean() == pytest.approx(refitted.score(panel.take(test)), abs=OPTIMISER)
 
 
 @pytest.mark.parametrize(("game", "partners"), [("pgg", "fixed"), ("pdg", "mixed")])

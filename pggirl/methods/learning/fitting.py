@@ -19,7 +19,7 @@ from pggirl.core.parallel import map_tasks, spawn_seeds
 from pggirl.core.payoffs import round_payoffs
 from pggirl.methods import inference
 from pggirl.methods.describe import contribution_levels
-from pggirl.methods.estimator import report
+from pggirl.methods.estimator import Plotted, report
 from pggirl.methods.folds import assign_folds, honest_split, resample_counts
 from pggirl.methods.inference import FEWEST_UNITS
 from pggirl.methods.learning import kernels
@@ -37,7 +37,7 @@ _SEPARATED = 12.0
 
 
 @dataclass(frozen=True, repr=False)
-class LearningFit:
+class LearningFit(Plotted):
     """A fitted rule. Payoffs are in units of the endowment y: `beta` is β·y, `A` is A/y, and
     `lambda` is λ·y. Every measure is over the scored decisions, which directly follow two observed
     rounds: 3 to T in a complete series.
@@ -253,7 +253,9 @@ def _flags(
 
     def errors(theta: Floats) -> Floats:
         expected = rule.predict(theta, history, best.threshold)
-        return kernels.residuals(expected, history.own, history.scale(1.0), history.binary)[rows]
+        return kernels.residuals(
+            expected, rows, history.own[rows], np.ones(len(rows)), history.binary
+        )
 
     slopes, residuals = inference.jacobian(errors, best.theta), errors(best.theta)
     size = len(rule.names)

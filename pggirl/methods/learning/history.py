@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
+import pandas as pd
 
 from pggirl.core.arrays import Flags, Floats, Ints
 from pggirl.core.errors import DataError
@@ -74,14 +75,12 @@ class History:
 
     @cached_property
     def chains(self) -> Chains:
-        """The layout that puts one series in each vector lane."""
-        return Chains.of(np.diff(np.flatnonzero(self.steps == 0), append=len(self.steps)))
-
-    def scale(self, weights: Floats | float) -> Floats:
-        """The factor of each row's error, given the weights of the scored decisions."""
-        scale = np.zeros(len(self.steps))
-        scale[self.scored] = np.sqrt(weights)
-        return scale
+        """One series in each vector lane, beside others who tried about as many levels."""
+        firsts = np.flatnonzero(self.steps == 0)
+        lengths = np.diff(firsts, append=len(self.steps))
+        variety = np.maximum.reduceat(self._places, firsts)
+        rows = np.argsort(np.repeat(variety, lengths), kind="stable")
+        return Chains.of(lengths[np.argsort(variety, kind="stable")], np.argsort(rows))
 
     @cached_property
     def situations(self) -> tuple[Floats, Ints]:
@@ -90,21 +89,28 @@ class History:
         return np.column_stack([pairs.real, pairs.imag]), index
 
     @cached_property
+    def first_alike(self) -> Ints:
+        """For each scored decision, the first with the same situation and the same choice."""
+        pairs = (self.situations[1] + 1j * self.own)[self.scored]
+        _, first, which = np.unique(pairs, return_index=True, return_inverse=True)
+        return first[which]
+
+    @cached_property
     def levels(self) -> Ints:
         """Each contribution's nearest level."""
         return np.rint(self.own * (self.n_levels - 1)).astype(np.int64)
 
     @cached_property
-    def tried(self) -> tuple[Ints, Ints, Ints]:
-        """Per row: its level's place among those tried, and how many were and were not tried yet."""
+    def choices(self) -> tuple[Floats, Ints]:
+        """Packed: each row's level as a share, with its payoff; and its place among those tried."""
+        shares = np.column_stack([self.levels / (self.n_levels - 1), self.rewards])
+        return self.chains.pack(shares, 0.0), self.chains.pack_codes(self._places, idle=0)
+
+    @cached_property
+    def _places(self) -> Ints:
         start = np.arange(len(self.steps)) - self.steps
-        _, first, which = np.unique(
-            start * self.n_levels + self.levels, return_index=True, return_inverse=True
-        )
-        is_new = first[which] == np.arange(len(start))
-        before = np.cumsum(is_new) - is_new
-        n_tried = before - before[start]
-        return n_tried[first[which]], n_tried, self.n_levels - n_tried
+        pair = pd.factorize(start * self.n_levels + self.levels)[0]  # numbered as they appear
+        return pair - pair[start]
 
     def direction(self, threshold: float | None) -> Floats:
         """Packed: +1 for at least `threshold`, else −1. None means the own last action."""

@@ -4,16 +4,23 @@ Contributions lie on a grid, so few situations occur. Transcendental functions a
 per distinct situation and looked up.
 """
 
+from math import factorial
+
 import numpy as np
 from numba import uint64
 
 from pggirl.core.arrays import Floats, Ints
 from pggirl.methods.compiling import kernel
-from pggirl.methods.lanes import buffer, load, look_up, minimum, repeat, store
+from pggirl.methods.lanes import LANES, buffer, load, look_up, maximum, minimum, repeat, store
 
 # Keeps the log-likelihood of an action that a rule calls impossible finite.
 SUREST = 1e-9
 _LARGEST_EXPONENT = 600.0
+# Adding this rounds a float to an integer, which its lowest bits then hold.
+_ROUNDER = 1.5 * 2**52
+# ln 2 in two parts, of which the first has exact multiples.
+_LN2_HIGH, _LN2_LOW = 0.693359375, -2.1219444005469058e-4
+_TAYLOR = tuple(1 / factorial(power) for power in range(11, -1, -1))
 
 
 @kernel
@@ -50,65 +57,79 @@ def aspiration(
             push = load(direction, row, 0) * look_up(stimulus, payoff, row, 0)
             down = minimum(push, 0.0)
             p += down * p + (push - down) * (1.0 - p)
-    flat, expected = packed.reshape(-1), np.empty(len(cells))
-    for n in range(len(cells)):
-        expected[n] = flat[uint64(cells[n])]
-    return expected
+    return _unpacked(packed, cells)
+
+
+@kernel(fastmath={"contract"})
+def exponentiate(values: Floats, count: int) -> None:
+    """Replace the first values, none above 700, by eˣ. Unlike numba's exp, this is vectorised."""
+    for i in range(uint64(count)):
+        x = max(values[i], -700.0)
+        rounded = x * (1 / np.log(2.0)) + _ROUNDER
+        twos = rounded - _ROUNDER
+        rest, odd, even = x - twos * _LN2_HIGH - twos * _LN2_LOW, _TAYLOR[0], _TAYLOR[1]
+        for n in range(2, len(_TAYLOR), 2):
+            odd, even = odd * rest**2 + _TAYLOR[n], even * rest**2 + _TAYLOR[n + 1]
+        power_of_two = np.int64((np.float64(rounded).view(np.int64) + 1023) << 52)
+        values[i] = (odd * rest + even) * power_of_two.view(np.float64)
 
 
 @kernel
-def attractions(
-    phi: float, precision: float, reward: Floats, slot: Ints, n_tried: Ints, n_untried: Ints
+def roth_erev(
+    theta: Floats, choices: Floats, slot: Ints, n_levels: int, block_starts: Ints, cells: Ints
 ) -> Floats:
-    """λq before each row, where q ← (1 − φ) q + φ r for the level chosen.
+    """The mean share with `theta` = (φ, λ), one player per lane. Inputs are packed by `Chains`.
 
-    Levels never chosen all have q = 0, so a row lists only the `n_tried` others, in the order in
-    which the player first chose them. `slot` is the place of the row's own choice in that order.
+    `choices` holds each row's share and payoff. Levels never chosen all have q = 0 and weigh 1, so
+    only the others are kept, in the order in which the player first chose them: by their `slot`.
     """
-    listed, current = np.empty(n_tried.sum()), np.empty(slot.max() + 1)
-    position = uint64(0)
-    for n in range(len(slot)):
-        top = 0.0 if n_untried[n] else -np.inf
-        for j in range(uint64(n_tried[n])):
-            top = max(top, current[j])
-        # A common shift keeps the exponentials in range, whatever the payoffs' size and sign. It
-        # sets in only where the untried levels, which stay at 0, are absent or weigh nothing.
-        shift = top - min(max(top, 0.0), _LARGEST_EXPONENT)
-        for j in range(uint64(n_tried[n])):
-            listed[position] = current[j] - shift
-            current[j] *= 1 - phi
-            position += uint64(1)
-        earlier = current[uint64(slot[n])] if slot[n] < n_tried[n] else 0.0
-        current[uint64(slot[n])] = earlier + precision * phi * reward[n]
-    return listed
+    scores, shares, weights = buffer(n_levels, 1), buffer(n_levels, 1), buffer(n_levels, 1)
+    flat_weights, packed = weights.reshape(-1), buffer(len(slot), 1)
+    for block in range(len(block_starts) - 1):
+        scores[:], shares[:], in_use = 0.0, 0.0, 0
+        for row in range(block_starts[block], block_starts[block + 1]):
+            top = repeat(0.0 if in_use < n_levels else -np.inf)
+            for j in range(in_use):
+                top = maximum(load(scores, j, 0), top)
+            # A common shift keeps the exponentials in range, whatever the payoffs' size and sign.
+            # It sets in only where the untried levels are absent or weigh nothing.
+            shift = top - minimum(maximum(top, 0.0), _LARGEST_EXPONENT)
+            for j in range(in_use):
+                store(weights, j, 0, load(scores, j, 0) - shift)
+                store(scores, j, 0, load(scores, j, 0) * (1 - theta[0]))
+            for lane in range(LANES):
+                chosen = uint64(slot[row, lane])
+                scores[chosen, 0, lane] += theta[0] * theta[1] * choices[row, 1, lane]
+                shares[chosen, 0, lane] = choices[row, 0, lane]
+            exponentiate(flat_weights, in_use * LANES)
+            total, weighted = repeat(n_levels), repeat(n_levels / 2)
+            for j in range(in_use):
+                excess = load(weights, j, 0) - 1.0
+                total += excess
+                weighted += excess * load(shares, j, 0)
+            store(packed, row, 0, weighted / total)
+            for lane in range(LANES):
+                in_use = max(in_use, slot[row, lane] + 1)
+    return _unpacked(packed, cells)
 
 
 @kernel
-def mean_level(
-    weights: Floats, slot: Ints, n_tried: Ints, n_untried: Ints, level: Ints, n_levels: int
-) -> Floats:
-    """The mean share when the levels listed by `attractions` have these weights, and the rest 1."""
-    expected, tried = np.empty(len(slot)), np.empty(n_levels)
-    position = uint64(0)
-    for n in range(len(slot)):
-        total, weighted = float(n_tried[n] + n_untried[n]), n_levels * (n_levels - 1) / 2
-        for j in range(uint64(n_tried[n])):
-            excess = weights[position] - 1
-            total += excess
-            weighted += excess * tried[j]
-            position += uint64(1)
-        expected[n] = weighted / (total * (n_levels - 1))
-        tried[uint64(slot[n])] = level[n]
-    return expected
+def _unpacked(packed: Floats, cells: Ints) -> Floats:
+    flat, values = packed.reshape(-1), np.empty(len(cells))
+    for n in range(len(cells)):
+        values[n] = flat[uint64(cells[n])]
+    return values
 
 
 @kernel
-def residuals(expected: Floats, own: Floats, scale: Floats, binary: bool) -> Floats:
-    """Scaled errors; for binary choices their squares sum to −2 log L. Unscored rows have scale 0."""
-    errors = np.empty(len(own))
-    for n in range(len(own)):
-        errors[n] = scale[n] * (own[n] - expected[n])
-    for n in range(len(own) if binary else 0):
-        miss = min(abs(own[n] - expected[n]), 1 - SUREST)
-        errors[n] = scale[n] * np.copysign(np.sqrt(-2 * np.log1p(-miss)), errors[n])
+def residuals(expected: Floats, rows: Ints, own: Floats, scale: Floats, binary: bool) -> Floats:
+    """Scaled errors of these rows; for binary choices their squares sum to −2 log L."""
+    errors = np.empty(len(rows))
+    for n in range(len(rows)):
+        errors[n] = own[n] - expected[uint64(rows[n])]
+    for n in range(len(rows) if binary else 0):
+        chance = max(1 - abs(errors[n]), SUREST)
+        errors[n] = np.copysign(np.sqrt(abs(2 * np.log(chance))), errors[n])
+    for n in range(len(rows)):
+        errors[n] *= scale[n]
     return errors

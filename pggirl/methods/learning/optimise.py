@@ -30,7 +30,12 @@ def descend(
     low, high = np.array(rule.bounds).T
     bounded = np.isfinite(low)
     low, width = np.where(bounded, low, 0), np.where(bounded, high - low, 1)
-    scale = history.scale(weights)
+    if not rule.needs_payoffs:  # such a rule sees only the last round, so like decisions merge
+        weights = np.bincount(history.first_alike, weights)
+    # Decisions without weight are skipped, but the solver wants one for every parameter.
+    used = np.append(np.flatnonzero(weights), np.zeros(len(start), int))
+    rows, scale = history.scored[used], np.sqrt(weights[used])
+    own, scale[-len(start) :] = history.own[rows], 0.0
 
     def to_theta(free: Floats) -> Floats:
         # A sine keeps a parameter within its bounds and, unlike a logit, lets it reach them.
@@ -38,7 +43,7 @@ def descend(
 
     def errors(free: Floats) -> Floats:
         expected = rule.predict(to_theta(free), history, threshold)
-        return kernels.residuals(expected, history.own, scale, history.binary)
+        return kernels.residuals(expected, rows, own, scale, history.binary)
 
     inside = np.arcsin(np.sqrt(np.clip((start - low) / width, 1e-4, 1 - 1e-4)))
     with np.errstate(over="ignore", invalid="ignore"):  # in the covariance, which is not used

@@ -75,9 +75,10 @@ def _directional(theta: Floats, history: History, _: float) -> Floats:
 
 
 def _roth_erev(theta: Floats, history: History, _: float) -> Floats:
-    # The exponentials are NumPy's, which are vectorised where numba's are not.
-    weights = np.exp(kernels.attractions(theta[0], theta[1], history.rewards, *history.tried))
-    return kernels.mean_level(weights, *history.tried, history.levels, history.n_levels)
+    chains = history.chains
+    return kernels.roth_erev(
+        theta, *history.choices, history.n_levels, chains.block_starts, chains.cells
+    )
 
 
 _ALPHAS = ("alpha1", "alpha2", "alpha3", "alpha4")
