@@ -27,6 +27,7 @@ parts:
     chapters:
       - file: docs/your-own-data
       - file: docs/reading
+      - file: docs/recipes
       - file: docs/command-line
       - file: docs/parameters
       - file: docs/api

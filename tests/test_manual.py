@@ -11,6 +11,7 @@ import pytest
 
 from pggirl import read_panel
 from pggirl.cli.shared_options import OPTIONS
+from pggirl.data import registry
 from pggirl.replication.parameters import AnalysisSettings, Parameters
 
 ROOT = Path(__file__).parents[1]
@@ -21,7 +22,10 @@ PAGES = [
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_examples_run(page, tmp_path, monkeypatch):
+def test_examples_run(page, tmp_path, monkeypatch, load):
+    if page.stem == "your-own-data":
+        load("gaechter2017")
+        shutil.copy(registry.entries()["gaechter2017"].file, tmp_path)
     for name in ("public_goods.csv", "page_times.csv"):
         shutil.copy(ROOT / "tests/fixtures/otree" / name, tmp_path)
     monkeypatch.chdir(tmp_path)
@@ -34,6 +38,10 @@ def test_examples_run(page, tmp_path, monkeypatch):
             exec(code, names)
     if "merged" in names:
         assert len(names["merged"]) == len(names["raw"])
+        assert "1.58 tokens more than with cpp = 0 (95% interval 0.02 to 3.13" in repr(
+            names["result"]
+        )
+    if page.stem == "recipes":
         # The bots have three zeros: timeouts in rounds 3 and 6, and a choice in round 9.
         chosen, whole = (read_panel(name).to_frame() for name in ("chosen.csv", "tidy.csv"))
         assert list(chosen.query("own == 0")["round"]) == [9]

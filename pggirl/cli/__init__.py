@@ -22,6 +22,7 @@ app = typer.Typer(
 )
 app.command()(book.build)
 app.command()(lab.analyze)
+app.command()(lab.power)
 app.command()(lab.tidy)
 app.command()(data.data)
 app.command()(data.simulate)

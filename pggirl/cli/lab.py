@@ -1,4 +1,4 @@
-"""`pggirl analyze` and `pggirl tidy`."""
+"""`pggirl analyze`, `pggirl power` and `pggirl tidy`."""
 
 from pathlib import Path
 from typing import Annotated, Any
@@ -7,6 +7,7 @@ from typer import Argument, Option
 
 from pggirl.cli.shared_options import Scheduler, with_reader_options
 from pggirl.cli.terminal import progress_bars, tell, tell_reading
+from pggirl.core.errors import ParameterError
 
 Files = Annotated[
     list[Path],
@@ -22,7 +23,7 @@ def analyze(
         str | None, Option(metavar="COL", help="Compare the treatments in this column.")
     ] = None,
     compare_with: Annotated[
-        str | None, Option(metavar="COL", help="Cross the clusters with types that you have.")
+        str | None, Option(metavar="COL", help="Cross our types with those that you have.")
     ] = None,
     parameter: Annotated[
         list[str] | None,
@@ -33,7 +34,7 @@ def analyze(
     scheduler: Scheduler = None,
     **reader_options: Any,
 ) -> None:
-    """From a lab export to clusters, intentions and a report."""
+    """From a lab export to treatment effects, types and a report."""
     from pggirl.replication.parameters import AnalysisSettings
 
     settings = AnalysisSettings.from_pairs(parameter or [])
@@ -45,17 +46,57 @@ def analyze(
     tell_reading(request.reading.report)
 
     from pggirl.core.parallel import cluster
-    from pggirl.lab.run import run
+    from pggirl.lab.analysis import Analysis, output_folder
 
-    with cluster(scheduler), progress_bars() as progress:
-        notes, renamed = run(request, out, progress)
-    for note in notes:
-        tell(note)
+    output = output_folder(out, request)
+    with cluster(scheduler), output.opened(), progress_bars() as progress:
+        analysis = Analysis(request, progress)
+        renamed = analysis.publish(output)
+    tell(
+        "\n".join(
+            [
+                *analysis.notes,
+                *(f"Warning: {each}" for each in request.warnings),
+                "",
+                repr(analysis),
+            ]
+        )
+    )
     if renamed:
         tell(
             f"Your own or edited files were in the way, and are now: {', '.join(map(str, renamed))}"
         )
     tell(f"Open {out.absolute() / 'report.html'}")
+
+
+@with_reader_options
+def power(
+    files: Files,
+    effect: Annotated[
+        float,
+        Option(metavar="SHARE", help="The difference to detect, as a share of the endowment."),
+    ],
+    groups: Annotated[str, Option(metavar="N,N,...", help="Matching groups per arm.")] = "10,20,40",
+    by: Annotated[
+        str | None, Option(metavar="COL", help="The pilot's treatments, if it has any.")
+    ] = None,
+    seed: Annotated[int, Option(min=0)] = 0,
+    **reader_options: Any,
+) -> None:
+    """Print the power of a two-arm experiment like this pilot, as CSV."""
+    counts = [text.strip() for text in groups.split(",")]
+    if not all(text.isdecimal() for text in counts):
+        raise ParameterError(f"Write --groups as whole numbers, such as 10,20,40, not {groups!r}.")
+
+    from pggirl.lab.request import read_with
+    from pggirl.methods import effects
+
+    reading, _ = read_with(files, {"--by": by}, reader_options)
+    tell_reading(reading.report)
+    table = effects.power(
+        reading.panel, effect, [*map(int, counts)], by=by and reading.kept_as[by], random_state=seed
+    )
+    print(table.to_csv(index=False, lineterminator="\n"), end="")
 
 
 @with_reader_options

@@ -1,4 +1,4 @@
-"""The options that `build`, `analyze` and `tidy` share."""
+"""The options that the commands share."""
 
 import functools
 import inspect
@@ -22,6 +22,9 @@ OPTIONS: dict[str, tuple[Any, str, str]] = {
     "others": (_ONE, "COL", "The others' mean in the same round, if there are no groups."),
     "others_total": (_ONE, "COL", "The others' total in the same round; needs --group-size."),
     "payoff": (_ONE, "COL", "The round's payoff in tokens, for the learning models."),
+    "belief": (_ONE, "COL", "What the person expected the others to give on average."),
+    "punishment": (_ONE, "COL", "Punishment points received in the round."),
+    "strategy": (_ONE, "STEM", "The strategy table, in the columns STEM0, STEM1, ..."),
     "session": (_ONE, "COL", "Ids and group numbers restart with this column."),
     "matching_group": (_ONE, "COL[,COL]", "The independent unit; by default all who ever met."),
     "phase": (_ONE, "COL", "Which game this is, if people played several."),

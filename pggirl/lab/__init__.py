@@ -1,1 +1,1 @@
-"""`pggirl analyze`: the same methods as the book, on a lab export, with a report."""
+"""`pggirl analyze`: from a lab export to the results section of a paper."""

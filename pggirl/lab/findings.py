@@ -1,19 +1,22 @@
 """Everything that `analyze` computes for one sample."""
 
 import warnings
+from contextlib import suppress
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.metrics import adjusted_rand_score
 
+from pggirl.core.arrays import Floats
 from pggirl.core.errors import DataError
 from pggirl.core.panel import Panel
+from pggirl.core.panel_checks import natural_rank
+from pggirl.data import hausladen
 from pggirl.lab.request import Request, constant_within_series
 from pggirl.methods import treatments
 from pggirl.methods.clustering.default import default_clustering
 from pggirl.methods.clustering.estimator import DTWClustering
-from pggirl.methods.clustering.partitions import Stability
 from pggirl.methods.clustering.profiles import cluster_profiles, trajectory_measures
 from pggirl.methods.clustering.validity import cluster_indices
 from pggirl.methods.folds import at_most, honest_split
@@ -21,30 +24,93 @@ from pggirl.methods.intentions.decisions import normalised
 from pggirl.methods.intentions.hiql import HIQL
 from pggirl.methods.intentions.selection import one_standard_error_choice, score_by_k
 from pggirl.methods.intentions.stages import fit_by_cluster
-from pggirl.methods.intentions.uncertainty import bootstrap_intentions
 from pggirl.methods.learning.contrasts import applicable_rules
 from pggirl.methods.learning.fitting import LearningFit, fit_learning_model
+from pggirl.methods.types.estimator import ResponseTypes
+from pggirl.replication.page import Page
 from pggirl.replication.paper_types import OTHER_HORIZON, assign_paper_types
 
 # Choices of k and K, and the learning rules, use a random sample of matching groups above this.
 MOST_FOR_SELECTION = 2000
 SCREEN_ITER = 20
-MOST_RECLUSTERINGS = 50
 
 
 class Findings:
-    """Results are computed when first asked for. `notes` collects what the user should know."""
+    """Fits are made when first asked for, and the sections leave what they found here."""
 
     def __init__(self, request: Request, panel: Panel) -> None:
         self.request, self.settings, self.panel = request, request.settings, panel
+        self.answers: list[tuple[str, str]] = []  # for the first screen, by topic
         self.notes: list[str] = []
-        self.models: dict[str, object] = {}
+        self.diagnostics = Page(panel.simulated)
+        self.models: dict[str, Any] = {}
+        self.people: dict[str, Any] = {}  # columns with one entry per series
+        self.in_tokens = panel.endowment is not None and bool((panel.endowment != 1).any())
+        self.unit = "tokens" if self.in_tokens else "of the endowment"
+        self.units = "participants" if panel.matching_group is None else "matching groups"
         self.subsample = at_most(panel, MOST_FOR_SELECTION, self.settings.seed)
         if len(self.subsample) < len(panel):
             self.notes.append(
-                "The indices of clusters, any choice of intentions, and the learning rules "
-                f"use a random {len(self.subsample):,} of the {len(panel):,} series."
+                "The indices of clusters, any choice of intentions, and the learning rules use a "
+                f"random {len(self.subsample):,} of the {len(panel):,} series."
             )
+
+    def amounts(self, shares: Floats) -> Floats:
+        """One share per row, in tokens if the endowment is known."""
+        return shares * self.panel.column("endowment") if self.in_tokens else shares
+
+    @property
+    def others_amounts(self) -> Floats:
+        """The others' mean in the same unit."""
+        known = "others_tokens" in self.panel.columns
+        return self.panel.column("others_tokens") if known else self.amounts(self.panel.others)
+
+    @cached_property
+    def factors(self) -> dict[str, pd.Categorical]:
+        """Each series' arm under `--by`, and its phase unless that says the same."""
+        panel = self.panel
+        found: dict[str, pd.Categorical] = {}
+        for name in filter(None, [self.request.by, panel.phase is not None and "phase"]):
+            arms = pd.Series(panel.first(str(name))).astype(str)
+            # Labels go in the order of their numbers, so that the control usually comes first.
+            numbers = str(name).removesuffix("_label")
+            order = (
+                pd.Series(panel.first(numbers)).astype(str) if numbers in panel.columns else arms
+            )
+            ordered = pd.Categorical(arms, arms[np.argsort(natural_rank(order))].unique())
+            same = any(
+                np.array_equal(pd.factorize(arms)[0], pd.factorize(f)[0]) for f in found.values()
+            )
+            found |= {} if same else {str(name): ordered}
+        return found
+
+    def named_arm(self, arm: str) -> str:
+        """An arm of the first factor for a legend, where a bare number would say nothing."""
+        return (
+            f"{self.request.title_of(next(iter(self.factors)))} = {arm}" if arm.isdecimal() else arm
+        )
+
+    def varies_within_groups(self, arms: pd.Categorical) -> bool:
+        """Whether any matching group has several arms."""
+        return bool(pd.Series(arms.codes).groupby(self.panel.units).nunique().max() > 1)
+
+    @cached_property
+    def types(self) -> ResponseTypes:
+        """The leading typology, on the true scale of the others' mean."""
+        model = ResponseTypes(self.settings.n_types, random_state=self.settings.seed)
+        return model.fit(self.true_scale, warn=False)
+
+    @property
+    def true_scale(self) -> Panel:
+        """The panel, with the paper's file corrected."""
+        return hausladen.corrected(self.panel) if self.request.is_published_file else self.panel
+
+    @cached_property
+    def types_if_any(self) -> ResponseTypes | None:
+        """`types`, unless the data allow none."""
+        with suppress(DataError):
+            return self.types
+        return None
 
     @cached_property
     def indices(self) -> pd.DataFrame | None:
@@ -61,6 +127,8 @@ class Findings:
     @cached_property
     def clustering(self) -> DTWClustering:
         """The fitted clustering."""
+        if self.panel.horizons.max() < 2:
+            raise DataError("A path needs two rounds.")
         s = self.settings
         if s.n_clusters != "auto":
             model = self._clustering(s.n_clusters).fit(self.panel)
@@ -112,7 +180,13 @@ class Findings:
         for label, fit in enumerate(fits.models):
             table = fit.intention_frame().filter(["intention", "share", "mean_own"])
             stay, identified = np.diag(fit.transition_), fit.identified_ & ~fit.unused_
-            tables.append(table.assign(cluster=label + 1, stay=stay, identified=identified))
+            tables.append(
+                table.assign(
+                    cluster=label + 1,
+                    stay=np.where(identified, stay, np.nan),
+                    identified=identified,
+                )
+            )
         return pd.concat(tables)
 
     @cached_property
@@ -120,14 +194,7 @@ class Findings:
         """The rules that the data allow."""
         s, panel = self.settings, self.subsample
         if panel.streak.max() < 2:
-            self.notes.append("The learning rules need three rounds in a row, and are left out.")
-            return {}
-        rules = applicable_rules(panel)
-        if "bm" not in rules:
-            self.notes.append(
-                "The rules that learn from payoffs are left out. Give --mpcr, and --group-size "
-                "if there are no groups."
-            )
+            raise DataError("The learning rules need three rounds in a row.")
         n_bootstrap = s.n_bootstrap if s.uncertainty else 0
         return {
             rule: fit_learning_model(
@@ -139,8 +206,22 @@ class Findings:
                 random_state=s.seed,
                 warn=False,
             )
-            for rule in rules
+            for rule in applicable_rules(panel)
         }
+
+    @property
+    def payoffs_used(self) -> str:
+        """What the rules that learn from payoffs took them to be."""
+        if "bm" not in applicable_rules(self.panel):
+            return "The rules that learn from payoffs are left out, for want of --mpcr or --payoff."
+        if "payoff_tokens" in self.panel.columns:
+            return "Payoffs are those that the experiment recorded."
+        returns = " to ".join(
+            dict.fromkeys(f"{f(self.panel.column('mpcr')):g}" for f in (np.min, np.max))
+        )
+        return (
+            f"Payoffs are those of the linear game at an MPCR of {returns}, before any punishment."
+        )
 
     @cached_property
     def paper_types(self) -> pd.DataFrame:
@@ -153,21 +234,11 @@ class Findings:
 
     @cached_property
     def comparisons(self) -> dict[str, treatments.TreatmentComparison]:
-        """Tests between the treatments of `--by`, and between phases."""
-        found, s, by = {}, self.settings, self.request.by
-        for name in dict.fromkeys(
-            filter(None, [by, "phase" if self.panel.phase is not None else None])
-        ):
-            arms = self.panel.first(name)
-            if (
-                name == "phase"
-                and by
-                and np.array_equal(pd.factorize(arms)[0], pd.factorize(self.panel.first(by))[0])
-                and by != name
-            ):
-                continue
+        """Permutation tests between the arms of each factor."""
+        found, s = {}, self.settings
+        for name, arms in self.factors.items():
             try:
-                test = treatments.compare_treatments(
+                found[name] = treatments.compare_treatments(
                     self.panel,
                     arms,
                     self.clustering.labels_,
@@ -175,98 +246,49 @@ class Findings:
                     n_permutations=s.n_permutations,
                     random_state=s.seed,
                 )
+                self.notes.append(f"By {self.request.title_of(name)}: {found[name].design}")
             except DataError as error:
-                pooling = " To compare across lengths of game, use -p horizon=pooled." * (
-                    len(self.request.samples) > 1
-                )
-                self.notes.append(f"No comparison by {name}: {error}{pooling}")
-                continue
-            found[name] = test
-            self.notes.append(f"By {name}: {test.design}")
-            if test.unit == "participant":
-                self.notes.append(
-                    "Groups are not known, so the tests treat people as independent and "
-                    "overstate the evidence. Give --matching-group."
-                )
+                self.notes.append(f"No permutation tests by {self.request.title_of(name)}: {error}")
         return found
-
-    @cached_property
-    def stability(self) -> Stability | None:
-        """Of the clusters, on request."""
-        if not self.settings.uncertainty:
-            return None
-        if self.panel.units.max() == 0:
-            self.notes.append(
-                "Everyone is in one matching group, so nothing can be resampled. Give "
-                "--matching-group."
-            )
-            return None
-        return self.clustering.stability(
-            self.panel, min(self.settings.n_bootstrap, MOST_RECLUSTERINGS)
-        )
-
-    def intervals(self) -> pd.DataFrame:
-        """Bootstrap intervals of the model for everybody."""
-        return bootstrap_intentions(
-            self.intentions, self.panel, self.settings.n_bootstrap, self.settings.seed
-        )
-
-    def crossed(self) -> tuple[pd.DataFrame, float]:
-        """Clusters against the user's own types, and the adjusted Rand index where those are known."""
-        theirs, ours = (
-            pd.Series(self.panel.first(str(self.request.compare_with))),
-            self.clustering.labels_,
-        )
-        known = theirs.notna().to_numpy()
-        table = pd.crosstab(
-            theirs.fillna("(missing)").astype(str).rename("type"),
-            [f"cluster_{k + 1}" for k in ours],
-        )
-        return table.reset_index().rename_axis(columns=None), float(
-            adjusted_rand_score(theirs[known].astype(str), ours[known])
-        )
 
     def participants(self) -> pd.DataFrame:
         """One row per series."""
-        panel, labels = self.panel, self.clustering.labels_
+        panel, clustering = self.panel, self.models.get("clustering")
+        labels = clustering.labels_ if clustering else None
         frame, first = panel.to_frame(), np.diff(panel.owner, prepend=-1) > 0
-        shares = normalised(treatments.intention_shares(panel, self.intentions, labels).clip(0))
-        table = panel.ids.assign(
-            cluster=labels + 1,
-            cluster_name=self.profiles["name"].to_numpy()[labels],
-            rounds_played=panel.lengths,
-        )
-        if self.stability:
-            table["confidence"] = self.stability.confidence
-        parts = [
-            table[["participant", "cluster", *table.columns.drop(["participant", "cluster"])]],
-            trajectory_measures(panel, labels)[["mean_own", "mean_others"]],
-            pd.DataFrame(
-                shares, columns=[f"share_intention_{k + 1}" for k in range(shares.shape[1])]
-            ),
-            self.paper_types.drop(columns=panel.ids.columns),
-        ]
+        table = panel.ids.assign(rounds_played=panel.lengths)
+        table = table.join(trajectory_measures(panel, labels)[["mean_own", "mean_others"]])
+        if "intentions" in self.models:
+            shares = normalised(treatments.intention_shares(panel, self.intentions, labels).clip(0))
+            table = table.assign(
+                **{f"share_intention_{k + 1}": each for k, each in enumerate(shares.T)}
+            )
+        if labels is not None:
+            table.insert(1, "cluster", labels + 1)
+            table.insert(
+                panel.ids.shape[1] + 1, "cluster_name", self.profiles["name"].to_numpy()[labels]
+            )
+            table = table.join(self.paper_types.drop(columns=panel.ids.columns))
         keys = panel.keys
-        theirs = (
-            keys.iloc[:, :-1].join(frame.filter(["matching_group", "simulated"]))
-            if keys.shape[1] > 1
-            else frame[[]]
-        )
+        theirs = keys.iloc[:, :-1].join(frame.filter(["matching_group", "simulated"]))
         steady = [
             name for name in panel.kept if name not in keys and constant_within_series(panel, name)
         ]
         return _beside(
-            pd.concat(parts, axis=1), theirs.join(frame[steady])[first].reset_index(drop=True)
+            table.assign(**self.people), theirs.join(frame[steady])[first].reset_index(drop=True)
         )
 
     def rounds(self) -> pd.DataFrame:
         """One row per series and round."""
         panel = self.panel
-        table = self.intentions.posterior_frame(panel)
+        table = panel.to_frame().filter(["participant", "phase", "round", "own", "others"])
+        if "intentions" in self.models:
+            table = self.intentions.posterior_frame(panel)
         table = table[
             [*table.columns.drop("phase", errors="ignore"), *table.columns.intersection(["phase"])]
         ]
-        table["cluster"] = np.repeat(self.clustering.labels_ + 1, panel.lengths)
+        if "clustering" in self.models:
+            table["cluster"] = self.clustering.labels_[panel.owner] + 1
         theirs = panel.keys.join(panel.kept.drop(columns=panel.keys.columns, errors="ignore"))
         return _beside(
             table, theirs.join(panel.to_frame().filter(["group", "matching_group", "simulated"]))
@@ -278,6 +300,40 @@ class Findings:
         rounds = self.panel.steps + self.panel.rounds.min()
         table = table.assign(cluster=self.clustering.labels_[self.panel.owner] + 1, round=rounds)
         return table.groupby(["cluster", "round"], as_index=False).mean()
+
+    def summary(self) -> dict[str, Any]:
+        """What `summary.json` says of the fits that could be made."""
+        found: dict[str, Any] = {"series": len(self.panel)}
+        if types := self.models.get("types"):
+            found |= {"n_types": types.n_types_, "type_names": list(types.names_)}
+        if clustering := self.models.get("clustering"):
+            found |= {
+                "n_clusters": clustering.n_clusters,
+                "cluster_sizes": self.profiles["size"].tolist(),
+                "silhouette": clustering.silhouette_,
+            }
+        if hiql := self.models.get("intentions"):
+            found |= {
+                "n_intentions": hiql.n_intentions,
+                "log_likelihood": hiql.log_likelihood_,
+                "converged": hiql.converged_,
+                "transition": hiql.transition_.tolist(),
+            }
+        found["learning"] = {
+            fit.model: {"params": fit.params, "aic": fit.aic, "mse": fit.mse}
+            for fit in self.models.values()
+            if isinstance(fit, LearningFit)
+        }
+        found["tests"] = {
+            self.request.title_of(name): {
+                "paired": test.paired,
+                "units_per_arm": test.units_per_arm,
+                "smallest_p": test.smallest_p if test.smallest_p > 0 else None,
+                "p": test.p_values["p"].dropna().to_dict(),
+            }
+            for name, test in self.comparisons.items()
+        }
+        return found | {"notes": self.notes}
 
     def _clustering(self, k: int) -> DTWClustering:
         channels = ("own",) if self.settings.channels == "own" else ("own", "others")

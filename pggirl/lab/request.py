@@ -1,6 +1,6 @@
 """What is to be analysed, checked before any fitting."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,11 +10,41 @@ import pandas as pd
 from pggirl.core.errors import DataError, ParameterError
 from pggirl.core.panel import Panel
 from pggirl.data import paper_file
+from pggirl.data.reading.loading import Source
 from pggirl.data.reading.options import listed
-from pggirl.methods.treatments import design_of
+from pggirl.data.reading.reader import Reading
+from pggirl.methods.treatments import require_arms
 from pggirl.replication.parameters import AnalysisSettings
 
 FEWEST_SERIES = 4
+
+
+def read_with(
+    sources: Sequence[Source], traits: Mapping[str, str | None], options: Mapping[str, Any]
+) -> tuple[Reading, bool]:
+    """Read, and keep the columns that these flags name. Also says if it is the paper's file."""
+    named = {flag: name for flag, name in traits.items() if name}
+    try:
+        keep = [*listed(options.get("keep")), *named.values()]
+        reading, is_paper_file = paper_file.read_files(sources, **{**options, "keep": keep})
+    except DataError as error:
+        for flag, name in named.items():
+            if str(error).startswith(f"--keep {name}"):
+                raise DataError(str(error).replace("--keep", flag, 1)) from None
+        raise
+    panel = reading.panel
+    for name in named.values():
+        if len(changes := _changes(panel, reading.kept_as[name])):
+            row, values = changes[0], panel.column(reading.kept_as[name])
+            raise DataError(
+                f"{name} changes within a participant: {panel.column('participant')[row]} has "
+                f"'{values[row - 1]}' in round {panel.rounds[row - 1]} and '{values[row]}' in "
+                f"round {panel.rounds[row]}. Correct it, or if it marks separate games, give it as "
+                "--phase."
+            )
+    if (by := named.get("--by")) and pd.isna(panel.first(reading.kept_as[by])).any():
+        raise DataError(f"{by} is empty for some participants. Fill it in, or select with --where.")
+    return reading, is_paper_file
 
 
 class Request:
@@ -22,48 +52,47 @@ class Request:
 
     def __init__(
         self,
-        files: Sequence[Path],
+        source: Source | Panel | Sequence[Source],
         settings: AnalysisSettings,
         by: str | None = None,
         compare_with: str | None = None,
         **options: Any,
     ) -> None:
-        self.files, self.settings, self.options = list(files), settings, options
-        keep = [*listed(options.get("keep")), *listed(by), *listed(compare_with)]
-        try:
-            self.reading, self.is_published_file = paper_file.read_files(
-                self.files, **(options | {"keep": keep})
-            )
-        except DataError as error:
-            for flag, name in [("--by", by), ("--compare-with", compare_with)]:
-                if str(error).startswith(f"--keep {name}"):
-                    raise DataError(str(error).replace("--keep", flag, 1)) from None
-            raise
+        source = source.to_frame() if isinstance(source, Panel) else source
+        sources = list(source) if isinstance(source, list | tuple) else [source]
+        self.files = [Path(each) for each in sources if isinstance(each, str | Path)]
+        self.settings, self.options = settings, options
+        traits = {"--by": by, "--compare-with": compare_with}
+        self.reading, self.is_published_file = read_with(sources, traits, options)
         self.by, self.compare_with = (
-            name and self.reading.kept_as[name] for name in (by, compare_with)
+            name and self.reading.kept_as[name] for name in traits.values()
         )
-        panel = self.reading.panel
-        for name in filter(None, (self.by, self.compare_with)):
-            if len(changes := _changes(panel, name)):
-                row, values = changes[0], panel.column(name)
-                raise DataError(
-                    f"{name} changes within a participant: {panel.column('participant')[row]} has "
-                    f"'{values[row - 1]}' in round {panel.rounds[row - 1]} and '{values[row]}' in "
-                    f"round {panel.rounds[row]}. Correct it, or if it marks separate games, give "
-                    "it as --phase."
-                )
-        if self.by and pd.isna(panel.first(self.by)).any():
-            raise DataError(
-                f"{self.by} is empty for some participants. Fill it in, or select with --where."
+        panel, self.warnings = self.reading.panel, []
+        if panel.matching_group is None:
+            self.warnings.append(
+                "Groups are not known, so people count as independent, which overstates the "
+                "evidence. Give --group or --matching-group."
             )
         if self.by:
             arm, names = pd.factorize(panel.first(self.by))
-            design_of(panel, arm, len(names))  # refuses a design that cannot be tested
+            require_arms(len(names))
+            games = [panel.units, *([] if panel.phase is None else [panel.phase])]
+            if pd.Series(arm).groupby(games).nunique().max() > 1:
+                self.warnings.append(
+                    f"{by} differs between people who meet, so they are compared within their "
+                    f"groups. If instead group numbers restart with {by}, add it to --group."
+                )
         self.samples = self._split(panel)
+
+    def title_of(self, column: str) -> str:
+        """What the user calls a column of the panel."""
+        return next((text for text, name in self.reading.kept_as.items() if name == column), column)
 
     def _split(self, panel: Panel) -> dict[int | str, Panel]:
         """By length of game, unless pooled. Phases are always pooled, so that they can be compared."""
         choice, horizons = self.settings.horizon, panel.horizons
+        if horizons.max() == 1 and (self.by or "strategy" in self.options):
+            return {1: panel}
         usable = horizons > 1
         self._leave_out(panel, ~usable, "a game of one round, which is no trajectory")
         if isinstance(choice, int):

@@ -29,6 +29,8 @@ class Estimate(NamedTuple):
         return Estimate(difference, difference - margin, difference + margin)
 
     def __format__(self, spec: str) -> str:
+        if np.isnan(self.value):
+            return "(not identified)"
         if not np.isfinite(self.low):
             return f"{self.value:{spec}} (no interval)"
         return f"{self.value:{spec}} ({self.low:{spec}} to {self.high:{spec}})"

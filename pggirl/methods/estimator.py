@@ -1,10 +1,25 @@
 """What all estimators share."""
 
+from importlib import import_module
+from typing import Any
+
 import pandas as pd
 from sklearn.base import BaseEstimator
+from sklearn.utils.validation import check_is_fitted
 
 
-class Estimator(BaseEstimator):
+class Plotted:
+    """Something fitted that can draw itself."""
+
+    def plot(self) -> Any:
+        """An Altair chart of what was fitted."""
+        if isinstance(self, BaseEstimator):
+            check_is_fitted(self)
+        # Looked up only now, as pandas does with its backend: fitting never needs the charts.
+        return import_module("pggirl.charts.estimators").plot(self)
+
+
+class Estimator(Plotted, BaseEstimator):
     """A scikit-learn estimator that, once fitted, prints diagnostics and then estimates."""
 
     def summary(self) -> str:

@@ -68,7 +68,8 @@ def compare_treatments(
 
     `arms` and `labels` have one entry per series; the clusters and `intentions` must have been
     fitted without regard to the arms. If each matching group is in one arm, groups are permuted
-    between arms. If groups play every arm in phases, arms are permuted within groups. With few
+    between arms. If groups have every arm, in phases or among their members, arms are permuted
+    within groups. With few
     groups all arrangements are tried, and the p-value is exact. An arm of one group is not tested.
 
     The mean contribution is the primary outcome, and is not adjusted. Holm's method covers the
@@ -142,29 +143,25 @@ def _permuted(
     )
 
 
-def design_of(panel: Panel, arm: Ints, n_arms: int) -> tuple[bool, np.ndarray]:
-    """Whether the comparison is paired, and which series enter it."""
+def require_arms(n_arms: int) -> None:
+    """Refuse a column that cannot be one of treatments."""
     if not 2 <= n_arms <= MOST_ARMS:
         raise DataError(
             f"A comparison needs 2 to {MOST_ARMS} treatments, and there are {n_arms}. Check the "
             "column."
         )
+
+
+def design_of(panel: Panel, arm: Ints, n_arms: int) -> tuple[bool, np.ndarray]:
+    """Whether the comparison is paired, and which series enter it."""
+    require_arms(n_arms)
     arms_played = pd.Series(arm).groupby(panel.units).transform("nunique").to_numpy()
     if arms_played.max() == 1:
         return False, arms_played == 1
-    if (
-        panel.phase is None
-        or (pd.Series(arm).groupby([panel.units, panel.phase]).nunique() > 1).any()
-    ):
-        raise DataError(
-            "People of one matching group are in different treatments, so the groups cannot be "
-            "compared. If group numbers restart, add the treatment to --group. For a trait of "
-            "persons, use --compare-with."
-        )
     if arms_played.max() < n_arms:
         raise DataError(
-            "No matching group plays every treatment, so they cannot be paired. Select some with "
-            "--where."
+            "Some matching groups have several treatments and none has all, so they cannot be "
+            "permuted. Select some with --where."
         )
     return True, arms_played == n_arms
 
@@ -217,7 +214,13 @@ def _adjusted(p: pd.Series) -> pd.Series:
     """Holm's adjustment of the shares. The second of only two is the same test as the first."""
     shares = [p.filter(like=kind).dropna() for kind in (CLUSTER_SHARE, INTENTION_SHARE)]
     twins = {each.index[1]: each.index[0] for each in shares if len(each) == 2}
-    family = p[[name for each in shares for name in each.index if name not in twins]].sort_values()
-    holm = (family * np.arange(len(family), 0, -1)).cummax().clip(upper=1).to_dict()
-    holm |= {twin: holm[first] for twin, first in twins.items()} | {PRIMARY: p[PRIMARY]}
-    return pd.Series(holm).reindex(p.index)
+    family = p[[name for each in shares for name in each.index if name not in twins]]
+    found = holm(family).to_dict()
+    found |= {twin: found[first] for twin, first in twins.items()} | {PRIMARY: p[PRIMARY]}
+    return pd.Series(found).reindex(p.index)
+
+
+def holm(p: pd.Series) -> pd.Series:
+    """Holm's adjustment, over those of the tests that were run."""
+    ranked = p.dropna().astype(float).sort_values()
+    return (ranked * np.arange(len(ranked), 0, -1)).cummax().clip(upper=1).reindex(p.index)

@@ -18,7 +18,7 @@ from pggirl.data.writers import write_csv
 from pggirl.replication import ledger, pipeline, wording
 from pggirl.replication.datasets import Origin
 from pggirl.replication.ledger import Verdict
-from pggirl.replication.page import PIECES, Page
+from pggirl.replication.page import PIECES, Page, TableView
 from pggirl.replication.parameters import Parameters
 
 # Set during a build. Without them nothing is saved, so trying things in Jupyter changes no result.
@@ -165,18 +165,10 @@ class Chapter(Page):
         self._exhibit("figure", name, link, f"{caption} Sums: {sums}")
         return link
 
-    def add_table(
-        self,
-        name: str,
-        headings: list[str],
-        rows: list[list[str]],
-        numeric: Any,
-        caption: str,
-        link: str | None,
-    ) -> None:
+    def add_table(self, name: str, view: TableView, link: str | None) -> None:
         """Show a table, and note what it shows."""
-        self._exhibit("table", name, link, "\n".join([caption, *map(" | ".join, rows)]))
-        super().add_table(name, headings, rows, numeric, caption, link)
+        self._exhibit("table", name, link, "\n".join([view.caption, *map(" | ".join, view.rows)]))
+        super().add_table(name, view, link)
 
     def add(self, html: str) -> None:
         """Show a piece at once."""

@@ -1,9 +1,10 @@
 """Prose, figures and tables in order: the stuff of a chapter, and of a report."""
 
 import base64
+import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 import jinja2
 import pandas as pd
@@ -19,6 +20,38 @@ PIECES: Any = _JINJA.from_string(
     Path(__file__).with_suffix(".html.jinja").read_text("utf-8")
 ).module
 
+# An estimate with its interval, a p-value, or nothing: these line up like numbers.
+_NUMBER = re.compile(r"(< )?[−+]?[\d.,]*%?( \(.*\))?|–|not identified")
+
+
+class TableView(NamedTuple):
+    """A table as it is read, in HTML or in LaTeX."""
+
+    caption: str
+    headings: list[str]
+    rows: list[list[str]]
+    numeric: list[bool]
+
+    @classmethod
+    def of(
+        cls,
+        frame: pd.DataFrame,
+        caption: str,
+        columns: Mapping[str, str] | None = None,
+        digits: int | Mapping[str, int] = 2,
+    ) -> Self:
+        """See `Page.table`."""
+        frame = frame.filter(list(columns)) if columns else frame
+        headings = [(columns or {}).get(column, column) for column in frame]
+        places = [digits if isinstance(digits, int) else digits.get(each, 2) for each in headings]
+        rows = [list(map(wording.cell, row, places)) for row in frame.itertuples(index=False)]
+        numeric = [
+            dtype.kind in "iuf"
+            or (place > 0 and all(_NUMBER.fullmatch(row[place]) for row in rows))
+            for place, dtype in enumerate(frame.dtypes)
+        ]
+        return cls(wording.minus_signs(caption), headings, rows, numeric)
+
 
 class Page:
     """Collects HTML in `parts`, and what lies behind it in `tables`, `figures` and `images`."""
@@ -29,6 +62,7 @@ class Page:
         self.simulated = simulated
         self.parts: list[str] = []
         self.tables: dict[str, pd.DataFrame] = {}
+        self.views: dict[str, TableView] = {}
         self.figures: dict[str, theme.Chart] = {}
         self.images: dict[str, str] = {}
 
@@ -39,7 +73,7 @@ class Page:
     def say(self, *paragraphs: str) -> None:
         """Prose whose numbers come from the run."""
         for text in paragraphs:
-            self.add(PIECES.paragraph(text))
+            self.add(PIECES.paragraph(wording.minus_signs(text)))
 
     def bullets(self, lines: list[str], style: str = "plain") -> None:
         """A list, if there is anything in it."""
@@ -67,13 +101,8 @@ class Page:
 
         `shown` is the same table laid out for reading. `digits` may be given by heading.
         """
-        link, shown = self.save(name, frame), frame if shown is None else shown
-        shown = shown.filter(list(columns)) if columns else shown
-        headings = [(columns or {}).get(column, column) for column in shown]
-        places = [digits if isinstance(digits, int) else digits.get(each, 2) for each in headings]
-        rows = [list(map(wording.cell, row, places)) for row in shown.itertuples(index=False)]
-        numeric = shown.columns.isin(shown.select_dtypes("number").columns)
-        self.add_table(name, headings, rows, numeric, wording.minus_signs(caption), link)
+        view = TableView.of(frame if shown is None else shown, caption, columns, digits)
+        self.add_table(name, view, self.save(name, frame))
 
     def save(self, name: str, values: pd.DataFrame | Mapping[str, float]) -> str | None:
         """Keep a table, or named numbers, without showing them. Returns any link to the file."""
@@ -87,17 +116,10 @@ class Page:
         self.images[name] = image
         return None
 
-    def add_table(
-        self,
-        name: str,
-        headings: list[str],
-        rows: list[list[str]],
-        numeric: Any,
-        caption: str,
-        link: str | None,
-    ) -> None:
+    def add_table(self, name: str, view: TableView, link: str | None) -> None:
         """Append a table whose cells are text already."""
-        self.add(PIECES.table(name, headings, rows, numeric, caption, link))
+        self.views[name] = view
+        self.add(PIECES.table(name, *view, link))
 
     def add(self, html: str) -> None:
         """Append one of the `PIECES`."""

@@ -101,6 +101,9 @@ class AnalysisSettings(CommonSettings):
     min_cluster_size: int | None = Field(
         None, ge=1, description="the smallest cluster that auto allows, at least 1"
     )
+    n_types: Annotated[int, Field(ge=1, le=12)] | Literal["auto"] = Field(
+        "auto", description="the number of response types, from 1 to 12, or auto"
+    )
     channels: Literal["both", "own"] = Field("both", description="what is clustered: both, or own")
     n_intentions: Annotated[int, Field(ge=1, le=8)] | Literal["auto"] = Field(
         2, description="the number of intentions, from 1 to 8, or auto"

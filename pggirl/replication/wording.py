@@ -51,26 +51,46 @@ def chain_columns(chain: pd.DataFrame) -> dict[str, str]:
     return headings | moves | ({"unused": "Unused"} if chain["unused"].any() else {})
 
 
+def only_if(condition: object, text: str) -> str:
+    """The text, or nothing."""
+    return text if condition else ""
+
+
 def listed(values: object, spec: str = ".2f") -> str:
     """Numbers with slashes between them."""
     return " / ".join(format(value, spec) for value in pd.Series(values))
 
 
 def with_interval(
-    frame: pd.DataFrame, value: str, low: str, high: str, other: str | None = None
+    frame: pd.DataFrame,
+    value: str,
+    low: str,
+    high: str,
+    other: str | None = None,
+    spec: str = ".2f",
 ) -> list[str]:
     """Each value as text, with its interval if it has one, and with `other` if that differs."""
 
     def text(row: dict[str, float]) -> str:
         if pd.isna(row[value]):
             return "–"
-        shown = dict.fromkeys(minus_signs(f"{row[name]:.2f}") for name in (value, other) if name)
+        shown = dict.fromkeys(minus_signs(f"{row[name]:{spec}}") for name in (value, other) if name)
         known = np.isfinite(row.get(low, np.nan))
         return " / ".join(shown) + minus_signs(
-            f" ({row[low]:.2f} to {row[high]:.2f})" if known else ""
+            f" ({row[low]:{spec}} to {row[high]:{spec}})" if known else ""
         )
 
     return [text(row) for row in frame.to_dict("records")]
+
+
+def p_value(p: float, name: str = "") -> str:
+    """As journals print it. A test that was not run has a dash.
+
+    >>> p_value(0.0123, "p"), p_value(1e-5)
+    ('p = 0.012', '< 0.001')
+    """
+    text = "–" if np.isnan(p) else "< 0.001" if p < 0.001 else f"{'= ' * bool(name)}{p:.3f}"
+    return f"{name} {text}".strip()
 
 
 def cell(value: object, digits: int) -> str:

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import pggirl
-from pggirl.lab import run
+from pggirl.lab import analysis
 from pggirl.replication.output import checksum
 
 QUICK = ["--endowment", 20, "-p", "n_init=2", "-p", "n_permutations=99"]
@@ -90,15 +90,15 @@ def test_from_export_to_report(analyze, tmp_path, monkeypatch):
         raise KeyboardInterrupt
 
     before = {f: checksum(f) for f in out.rglob("*")}
-    monkeypatch.setattr(run, "_summary", interrupt)
-    monkeypatch.setattr(run, "_SECTIONS", [])
+    monkeypatch.setattr(analysis.Analysis, "to_html", interrupt)
+    monkeypatch.setattr(analysis, "_SECTIONS", [])
     assert analyze(export(seed=1))[0] == 130
     assert {f: checksum(f) for f in out.rglob("*")} == before
 
 
 @pytest.mark.parametrize(("option", "horizons"), [("each", [4, 6]), ("pooled", ["pooled"])])
 def test_games_of_different_length(analyze, tmp_path, monkeypatch, option, horizons):
-    monkeypatch.setattr(run, "_SECTIONS", run._SECTIONS[:1])
+    monkeypatch.setattr(analysis, "_SECTIONS", analysis._SECTIONS[:1])
     short = export(32, 4).assign(Session=lambda frame: frame["Session"] + 10)
     with_a_drop_out = pd.concat([export().drop(index=5), short])
     assert (
@@ -145,7 +145,7 @@ def test_nobody_ever_gives(analyze, tmp_path):
     [
         (["--by", "ram"], "--by ram: there is no such column"),
         (["--by", "Period"], "changes within a participant"),
-        (["--by", "strategy", "-p", "n_clusters=2"], "different treatments"),
+        (["--strategy", "strategy"], "at least three columns"),
         (["-p", "n_clusters=0"], "from 1 to 20, or auto"),
         (["-p", "horizon=7"], "the games have 6 rounds"),
         (["--rounds", "1:1"], "two rounds or more"),

@@ -62,3 +62,11 @@ def test_simulate_replaces_only_its_own_file(invoke, tmp_path):
 def test_help_imports_nothing_heavy():
     code = "import sys, pggirl.cli; print({'numba', 'pandas', 'sklearn'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_power_prints_csv_and_refuses_groups_that_are_no_numbers(invoke, tmp_path):
+    invoke("simulate", "--out", tmp_path / "pilot.csv", "--participants", 40, "--rounds", 3)
+    status, table, _ = invoke("power", tmp_path / "pilot.csv", "--effect", 0.9, "--groups", "10,20")
+    assert (status, table) == (0, "groups,power\n10,1.0\n20,1.0\n")
+    status, _, said = invoke("power", tmp_path / "pilot.csv", "--effect", 0.1, "--groups", "ten")
+    assert (status, "whole numbers" in said) == (2, True)

@@ -357,7 +357,8 @@ def test_value_labels_name_treatments_but_not_amounts(lab, tmp_path, suffix):
     write = pyreadstat.write_dta if suffix == ".dta" else pyreadstat.write_sav
     write(table.astype({"arm": float, "points": float}), str(path), variable_value_labels=labels)
     panel = panel_of(path, keep="arm,points")
-    assert list(panel.first("arm")) == ["base"] * 3 + ["fine"] * 3
+    assert list(panel.first("arm_label")) == ["base"] * 3 + ["fine"] * 3
+    assert list(panel.first("arm")) == ["1"] * 3 + ["2"] * 3
     assert list(panel.column("points")[:2]) == ["1", "2"]
     same(panel_of(path, where="arm=fine"), panel_of(path, where="arm=2"))
 

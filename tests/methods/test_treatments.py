@@ -67,6 +67,9 @@ def test_an_arm_of_one_group_is_shown_and_does_not_silence_the_others():
     assert untested.design.startswith("No test was run")
 
 
-def test_a_treatment_within_groups_is_refused(simulated):
-    with pytest.raises(pggirl.DataError, match="different treatments"):
-        compare_treatments(simulated, np.arange(120) % 2, np.zeros(120, int))
+def test_a_factor_within_groups_is_permuted_within_them():
+    panel = pggirl.simulate(24, 4)
+    rich = np.arange(24) % 2
+    test = compare_treatments(panel.assign(own=(panel.own + rich[panel.owner]) / 2), rich, 0 * rich)
+    assert test.paired
+    assert test.p_values["p"][MEAN] == pytest.approx(2 / 2**6)

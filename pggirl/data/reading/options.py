@@ -33,6 +33,9 @@ class ReaderOptions:
     others: str | None = None
     others_total: str | None = None
     payoff: str | None = None
+    belief: str | None = None
+    punishment: str | None = None
+    strategy: str | None = None
     session: str | None = None
     matching_group: Names = None
     phase: str | None = None
@@ -78,7 +81,7 @@ class ReaderOptions:
         """Every text that may be a column's name."""
         roles = (
             *("participant", "round", "choice", "group", "others", "others_total", "payoff"),
-            *("session", "phase", "keep", *GAME),
+            *("belief", "punishment", "session", "phase", "keep", *GAME),
         )
         texts = [text for role in roles for text in listed(getattr(self, role))]
         texts = [text for text in texts if not text.replace(".", "").replace(",", "").isdigit()]

@@ -14,6 +14,7 @@ from pggirl.core.panel_checks import GAME, LABELS, REQUIRED, with_others_tokens
 from pggirl.data.reading import cells, checks, columns, others, otree, play, selection, zeros
 from pggirl.data.reading.loading import Loaded, Source, load
 from pggirl.data.reading.options import ReaderOptions, listed
+from pggirl.data.reading.recorded import with_recorded
 from pggirl.data.reading.report import ReadingReport
 from pggirl.data.reading.roles import Roles
 from pggirl.data.writers import unguarded
@@ -26,7 +27,7 @@ class Reading(NamedTuple):
 
     panel: Panel
     report: ReadingReport
-    kept_as: dict[str, str]  # each name in `keep`, and its column in the panel
+    kept_as: dict[str, str]  # each name in `keep`, and the panel's column with its values or labels
 
 
 def read_panel(source: Source | Sequence[Source], *, verbose: bool = True, **options: Any) -> Panel:
@@ -41,6 +42,7 @@ def read_panel(source: Source | Sequence[Source], *, verbose: bool = True, **opt
     participant, group, matching_group, keep : column name, or a list of them
     round, others, others_total, payoff, session, phase : column name
     contribution, withdrawal : column name, or the stem of a column per round
+    belief, punishment, strategy : column name; for the strategy table, the stem of its columns
     endowment, mpcr, group_size : number or column name
     where, exclude : "COL=A,B" or "COL!=A,B", a list of those, or a dict
         `where` selects games before the others' mean is computed; `exclude` drops people after.
@@ -85,6 +87,7 @@ def read(source: Source | Sequence[Source], **given: Any) -> Reading:
     frame = report.drop(frame, frame["own"].isna(), "no contribution")
     _require_rows(frame, report)
 
+    frame = with_recorded(frame, table.loc[frame.index], options)
     frame = checks.without_repeats(frame, table, _kept(table, roles), roles, report)
     frame = _with_others(frame, table, roles, report)
     frame = selection.wanted_people(frame, loaded, options, report)
@@ -146,12 +149,13 @@ def _assemble(
         dict.fromkeys(roles["session"] + roles["participant"] + roles["phase"] + roles["round"])
     )
     kept = _kept(table, roles)
-    # Keys keep their numbers, for merging, and so do amounts.
-    numbers = {name for role in roles.columns if role != "keep" for name in roles[role]}
+    shown = {name: name for name in roles["keep"]}
     for name in roles["keep"]:
         cells.require_no_errors(table[name])
-        if name not in numbers:
-            table[name] = loaded.labelled[name]
+        # The numbers stay, for merging, and their labels stand beside them.
+        if not (words := loaded.labelled[name][frame.index]).equals(table[name]):
+            shown[name] = f"{name}_label"
+            table[shown[name]], kept = words, [*kept, shown[name]]
     if roles.tidy:
         table = unguarded(table)
         frame = unguarded(frame)
@@ -166,12 +170,15 @@ def _assemble(
             else "."
         )
     )
-    asked = {text: names[columns.find_all(table, text, "keep")[0]] for text in listed(options.keep)}
+    asked = {
+        text: names[shown[columns.find_all(loaded.table, text, "keep")[0]]]
+        for text in listed(options.keep)
+    }
     return Reading(panel, report, asked)
 
 
 def _free_name(name: str, column: pd.Series, frame: pd.DataFrame) -> str:
     """The user's name for a column, unless the panel uses that for something else."""
-    reserved = name in _RESERVED
+    reserved = name in _RESERVED or name in frame
     same = name in frame and cells.as_text(frame[name]).equals(column)
     return name if same or not reserved else f"{name}_original"

@@ -9,7 +9,7 @@ from pggirl.core.errors import DataError
 from pggirl.data.reading import columns
 from pggirl.data.reading.options import ReaderOptions
 
-RECIPE = 'See "Reshape and join" in docs/your-own-data.md.'
+RECIPE = 'See "Reshape and join" in docs/recipes.md.'
 _NUMBERED = re.compile(r"(.*?[^\W\d_].*?)[\s_.\-]*(\d+)")
 
 

@@ -1,0 +1,43 @@
+"""What an experiment records besides contributions: beliefs, punishment and strategy tables."""
+
+import pandas as pd
+
+from pggirl.core.errors import DataError
+from pggirl.data.reading import cells, columns, wide
+from pggirl.data.reading.options import ReaderOptions
+
+
+def with_recorded(frame: pd.DataFrame, table: pd.DataFrame, options: ReaderOptions) -> pd.DataFrame:
+    """Add `belief`, `punishment` and `strategy0`, `strategy1`, ..., as numbers that may be missing."""
+    sources = {
+        role: columns.find(table, name, role)
+        for role in ("belief", "punishment")
+        if (name := getattr(options, role))
+    }
+    if options.strategy:
+        fields = {name.removeprefix("player."): name for name in table}
+        numbered = wide.numbered_columns(fields, options.strategy.removeprefix("player."))
+        levels = sorted(numbered, reverse=bool(options.withdrawal))
+        if len(levels) < 3:
+            raise DataError(
+                f"--strategy {options.strategy}: a table needs at least three columns, called "
+                f"{options.strategy}0, {options.strategy}1, and so on."
+            )
+        sources |= {f"strategy{i}": fields[numbered[level]] for i, level in enumerate(levels)}
+    most, missing = (
+        frame.get("endowment", 1),
+        {k: v for k, v in options.value_map().items() if v != v},
+    )
+    # A belief is about the others, whose endowment may be larger.
+    largest = pd.Series(most).max()
+    for role, name in sources.items():
+        values = cells.as_numbers(table[name], missing)
+        if role != "punishment" and (outside := (values < 0) | (values > largest)).any():
+            raise DataError(
+                f"{cells.place(values.index[outside][0])}: {name} is {values[outside].iloc[0]:g}, "
+                "which is not between 0 and the endowment. It must be in tokens per person; give a "
+                "code for missing as --values=CODE=NA."
+            )
+        flipped = options.withdrawal and role != "punishment"
+        frame = frame.assign(**{role: most - values if flipped else values})
+    return frame

@@ -1,0 +1,1 @@
+"""The sections of the report. Each computes, writes its page, and adds to the first screen."""
