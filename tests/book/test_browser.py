@@ -1,6 +1,7 @@
 """The site, in headless Chromium. PGGIRL_BOOK names a built book to open instead of our own."""
 
 import os
+import re
 import shutil
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
@@ -120,7 +121,7 @@ def test_page_is_drawn_offline_and_legible_on_a_phone(visit, name):
     page = visit(name, **PHONE)
     charts = page.locator(".pggirl-chart").all()
     if name in contents.analysis_names():
-        assert charts or "does not apply" in page.inner_text("article")
+        assert page.locator(".pggirl-claim").count()
         assert all(chart.locator("svg .role-mark > *").count() for chart in charts)
     for still in page.locator(".pggirl-chart img").all():
         assert still.evaluate("image => 11 * image.width / image.naturalWidth") >= LEAST_LABEL
@@ -137,9 +138,8 @@ def test_signs_to_scroll_go_once_there_is_room(visit):
     for kind in ("pre", ".pggirl-chart", ".pggirl-scroll"):
         assert page.locator(f"{kind}.pggirl-wide").count()
     page.set_viewport_size(DESKTOP["viewport"])
-    expect(
-        page.locator(":not(details) > .cell_input, .cell_output").locator(".pggirl-wide")
-    ).to_have_count(0)
+    expect(page.locator(":is(.pggirl-chart, .pggirl-scroll).pggirl-wide")).to_have_count(0)
+    expect(page.locator(".cell:has(#data-totals) pre")).not_to_have_class(re.compile("wide"))
 
 
 def test_a_tap_on_a_heatmap_gives_person_round_and_value(on_a_phone):

@@ -10,11 +10,14 @@ from subprocess import PIPE, STDOUT
 import yaml
 
 from pggirl.charts import embed
-from pggirl.core.garbage import COLLECT_RARELY
 from pggirl.core.resources import ROOT
 from pggirl.replication.build.execute import BuildError
 
-_JUPYTER_BOOK = f"{COLLECT_RARELY}; from jupyter_book.cli.main import main; main()"
+# The process is short-lived, and would spend a sixth of its time on garbage, much of it at exit.
+_JUPYTER_BOOK = (
+    "import atexit, gc; gc.disable(); atexit.register(gc.freeze); "
+    "from jupyter_book.cli.main import main; main()"
+)
 
 
 def render(book: Path, source: Path, banner: str) -> None:
