@@ -8,7 +8,6 @@ import pandas as pd
 from sklearn.base import clone
 
 from pggirl.core.arrays import Floats, Ints
-from pggirl.core.errors import DataError
 from pggirl.core.panel import Panel
 from pggirl.methods.intentions.hiql import HIQL
 from pggirl.methods.intentions.validation import CrossValidation, cross_validate
@@ -22,7 +21,7 @@ class ClusterFits:
     panel: Panel
     labels: Ints
     models: list[HIQL]
-    validations: list[CrossValidation]
+    validations: dict[int, CrossValidation]  # by label
 
     def to_frame(self) -> pd.DataFrame:
         """Per cluster: the probability of keeping intention 1 and the higher-giving one; scores."""
@@ -37,11 +36,10 @@ class ClusterFits:
         )
         scores = [
             (each.scores.max(), each.mean, each.standard_error, each.folds["converged"].mean())
-            for each in self.validations
+            for each in self.validations.values()
         ]
-        return table.join(
-            pd.DataFrame(scores, columns=["best_score", "score", "error", "converged"])
-        )
+        columns = ["best_score", "score", "error", "converged"]
+        return table.join(pd.DataFrame(scores, list(self.validations), columns, dtype=float))
 
     @cached_property
     def posteriors(self) -> pd.DataFrame:
@@ -63,7 +61,8 @@ class ClusterFits:
         """Each cluster's barycentre of the paths of intentions, among those who missed fewest."""
         frames, missed = [], self.panel.horizons - 1 - self.panel.n_decisions
         for label, model in enumerate(self.models):
-            members = self.labels == label
+            if not (members := (self.labels == label) & (self.panel.n_decisions > 0)).any():
+                continue
             panel = self.panel.take(members & (missed == missed[members].min()))
             centre = dba(np.split(model.predict_proba(panel), np.cumsum(panel.n_decisions)[:-1]))
             names = [f"intention_{k + 1}" for k in range(centre.shape[1])]
@@ -84,29 +83,27 @@ def fit_by_cluster(
 
     With `n_folds`, each cluster is also cross-validated over its participants. The paper's protocol
     then reports the fold with the best test score; the exact one always fits the whole cluster.
-    A cluster without a decision keeps `start`.
+    A cluster of one has no scores, and one without a decision keeps `start`.
     """
-    model = clone(start).set_params(screen_iter=None)
-    members = [panel.take(labels == label) for label in range(labels.max() + 1)]
-    if n_folds and min(len(set(each.participants[each.n_decisions > 0])) for each in members) < 2:
-        raise DataError("A cluster has one member, too few to cross-validate. Lower n_clusters.")
-    validations = [
-        cross_validate(
-            model,
-            each,
-            n_folds=n_folds,
-            n_repeats=n_repeats,
-            by="participant",
-            start=start,
-            random_state=start.random_state,
-            n_jobs=1,
-        )
-        for each in (members if n_folds else [])
-    ]
-    if validations and start.protocol == "paper":
-        return ClusterFits(panel, labels, [each.best for each in validations], validations)
-    models = [
-        clone(start).fit(each, start=start, warn=False) if each.n_decisions.any() else start
-        for each in members
-    ]
+    models, validations = [], {}
+    for label in range(labels.max() + 1):
+        members = panel.take(labels == label)
+        n_deciding = len(set(members.participants[members.n_decisions > 0]))
+        if n_folds and n_deciding > 1:
+            validations[label] = cross_validate(
+                clone(start).set_params(screen_iter=None),
+                members,
+                n_folds=n_folds,
+                n_repeats=n_repeats,
+                by="participant",
+                start=start,
+                random_state=start.random_state,
+                n_jobs=1,
+            )
+        if label in validations and start.protocol == "paper":
+            models.append(validations[label].best)
+        else:
+            models.append(
+                clone(start).fit(members, start=start, warn=False) if n_deciding else start
+            )
     return ClusterFits(panel, labels, models, validations)
