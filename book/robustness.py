@@ -135,13 +135,15 @@ second = tests.query("who == 'everyone' and question == 'another intention'")
 standing = second[second["p"] > 0.05]
 if standing.empty:
     headline = "Play has more structure than one intention, inertia or a trend gives it."
+elif (standing["high"] < standing["ratio"]).all():
+    headline = "The test for a second intention needs at least 19 simulations."
 else:
-    headline = "A second intention fits better, but a simpler explanation gives such a gain too."
+    headline = "A simpler explanation can give the gain from a second intention."
 rivals = [f"{row.null} (design: {row.design}, p = {row.p:.2f})" for row in standing.itertuples()]
 page.finding(
     "second-intention",
     headline,
-    f"Simpler explanations that can give as large a gain: {'; '.join(rivals) or 'none'}.",
+    f"Nulls that the test leaves standing: {'; '.join(rivals) or 'none'}.",
     check=f"Each null replayed each design {n_simulations} times. The test rejects in "
     f"{len(second) - len(standing)} of these {len(second)} cases at 5%. A null that "
     "stands does not refute a second intention.",
@@ -361,7 +363,6 @@ page.say(
 # %%
 headlines = {
     "cluster-profile-free-riders": ("A low, a falling and a high cluster", "has_profiles"),
-    "cluster-size-30": ("No cluster under 30, with 4 to 8 of them", "smallest >= 30"),
     "k-printed-gains": ("First gain near 0.6", "abs(gain - 0.6) < 0.15"),
     "k-gain-is-evidence": ("Gain needs a second intention", "gain_without < gain / 2"),
     "k-largest-gain": ("Second intention gains most", "gain > later_gain"),
@@ -394,7 +395,7 @@ if curve is None:
     page.save("shares", pd.DataFrame(columns=columns))
     page.say("These data have too few distinct paths for that.")
 else:
-    page.save("specifications", curve)
+    page.save("specifications", curve.assign(**{"cluster-size-30": curve["smallest"] >= 30}))
     titles = {"gain": "Gain from a second intention", "stay": "Volatile cluster: stay probability"}
     ranked = pd.concat(
         curve.assign(Rank=curve[column].rank(method="first"), Value=curve[column], panel=title)
@@ -492,7 +493,7 @@ compared = "worse than" if over_table.high < 0 else compared
 page.finding(
     "prediction",
     headline if complete[HIQL] > 0 else "The paper's model does not predict these games.",
-    f"It predicts a person's next contribution {compared} a simple table of what people did after "
+    f"The model predicts a person's next contribution {compared} a simple table of what people did after "
     "the same last round, though it was built to interpret play."
     + f" It gets {complete[HIQL]:.0%} of the way from a blind guess to our best predictor, and the "
     f"table {complete[TABLE]:.0%}." * int(complete[[HIQL, TABLE]].min() > 0),
@@ -558,9 +559,9 @@ bins = variations[variations["variant"].str.contains("bins")]["agreement"]
 page.answer(
     f"""
     {steady:.0%} of people stay in their cluster in at least four resamples out of five. With other
-    bins, {bins.min():.0%} to {bins.max():.0%} of decisions keep their intention. The gain from a
-    second intention is {"no larger than" if len(standing) else "larger than"}
-    {" or ".join(standing["null"].unique()) or "any of our nulls"} can give. The paper's model
+    bins, {bins.min():.0%} to {bins.max():.0%} of decisions keep their intention. Rivals to a
+    second intention that our tests cannot rule out: {", ".join(standing["null"].unique()) or "none"}.
+    The paper's model
     predicts {compared} a table of the last round.
     """
 )

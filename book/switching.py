@@ -230,8 +230,8 @@ page.say(
     f"""
     The fitted types change in {change:.1%} of rounds. That counts only changes that last. If the
     next intention does not depend on the last, as when two are each kept half of the time, they act
-    exactly like one that blends them. No amount of data can tell those apart, and that is close to
-    what the paper reports for its volatile cluster. Such switching is **not identified**, which is
+    exactly like one that blends them. No amount of data can tell those apart, and the paper's
+    estimate for its volatile cluster is close to that case. Such switching is **not identified**, which is
     not the same as refuted.
     """
 )
@@ -286,6 +286,8 @@ if shown["everyone"]:
 else:
     headline = "Whether people switch between hidden intentions remains open"
     reading = "Simulated players who never switch can look just as changeable."
+    if (everyone["high"] < everyone["ratio"]).all():
+        reading = "A test points to switching, but not firmly enough."
 prediction = "better than" if (here["low"] > 0).any() else "no better than"
 
 # %% tags=["hide-input"]
@@ -293,7 +295,7 @@ page.finding(
     "switching",
     f"{headline}.",
     f"""
-    In {page.horizon}-round games, a model in which people switch predicts {prediction} one with
+    In {page.horizon}-round games, a model in which people switch predicts play {prediction} one with
     habits and lasting differences between them{"; in some longer games it does gain" * int(helps.any())}.
     {reading}
     """,
