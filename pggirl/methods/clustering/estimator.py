@@ -134,8 +134,12 @@ class DTWClustering(ClusterMixin, Estimator):
         *,
         distances: Floats | None = None,
         warn: bool = True,
+        quick: bool = False,
     ) -> Self:
-        """Cluster a panel or arrays of series. Pass `distances` to reuse their matrix."""
+        """Cluster a panel or arrays of series. Pass `distances` to reuse their matrix.
+
+        `quick` restarts the local affinity no more often than the paper's, for a rough look.
+        """
         self._check_settings()
         series = self.series_of(panel)
         if self.metric == "euclidean" or self.algorithm == "kmeans":
@@ -148,7 +152,7 @@ class DTWClustering(ClusterMixin, Estimator):
         self._ids = (
             panel.ids if isinstance(panel, Panel) else pd.DataFrame(index=range(len(series)))
         )
-        n_starts = restarts(self.affinity, len(series))
+        n_starts = TUTORIAL_RESTARTS if quick else restarts(self.affinity, len(series))
         found, run = self._partition(series, distances, self.landmarks_, n_starts)
         self._means = (
             path_means(panel, panel.column(self.channels[0]), found)

@@ -38,7 +38,8 @@ def cluster_indices(
     distances, rows = model.distances_between(series), []
     for k in candidates:
         try:
-            fit = clone(model).set_params(n_clusters=k).fit(series, distances=distances, warn=False)
+            fit = clone(model).set_params(n_clusters=k)
+            fit.fit(series, distances=distances, warn=False, quick=True)
         except DataError:
             continue
         if fit.silhouette_ is None:
