@@ -72,6 +72,8 @@ page.stop_unless(
 # The models are those of the contest, without its slow flexible predictor. HIQL is Hausladen et
 # al.'s model of hidden intentions, here fitted by exact EM; they fit it per cluster. The *history
 # logit* is a regression on everything that a player has done and seen so far.
+# It also knows the round, as do the finite mixture and the intentions with experience. So those
+# three can fit the decline directly, while the others must produce it from play.
 
 # %%
 models = entrants_for(panel, None, without=[DESIGN_TABLE, CEILING])

@@ -83,7 +83,7 @@ def design_codes(panel: Panel, designs: ArrayLike | None) -> Ints:
 
 def _frequencies(training: Training) -> Forecast:
     counts = np.bincount(actions(training.panel, training.n_bins), minlength=training.n_bins)
-    shares = normalised(counts + training.hiql.pseudocount)
+    shares = normalised(counts.astype(float) + training.hiql.pseudocount)
     return lambda panel, _: np.tile(shares, (panel.n_decisions.sum(), 1))
 
 
