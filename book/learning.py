@@ -773,7 +773,8 @@ else:
         check=f"""The same test finds that payoffs help in {users["helps"].sum()} of {len(users)}
         simulated panels of learners who use them, and in {non_users["helps"].sum()} of
         {len(non_users)} of players who do not. In the data, payoffs help in {n_helped} of {tried}, and
-        the cost alone does too in {n_by_cost} of those. Payoffs clearly hurt a learner in {n_hurt} of {tried},
+        the cost alone does too in {n_by_cost} of those. Payoffs clearly hurt a learner in
+        {n_hurt} of {tried},
         and the regression on two lags and the own mean clearly beats both learners in {n_beaten}.""",
         front=True,
         see=["placebo", "placebo-controls"],

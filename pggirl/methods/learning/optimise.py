@@ -31,7 +31,7 @@ def descend(
     bounded = np.isfinite(low)
     low, width = np.where(bounded, low, 0), np.where(bounded, high - low, 1)
     if not rule.needs_payoffs:  # such a rule sees only the last round, so like decisions merge
-        weights = np.bincount(history.first_alike, weights)
+        weights = np.bincount(history.first_alike, weights).astype(float)
     # Decisions without weight are skipped, but the solver wants one for every parameter.
     used = np.append(np.flatnonzero(weights), np.zeros(len(start), int))
     rows, scale = history.scored[used], np.sqrt(weights[used])
