@@ -283,6 +283,21 @@ page.table(
 )
 
 # %% [markdown]
+# Our response types must face the same players. Any type beyond the first is an artefact.
+
+# %%
+spurious = [
+    types_of(pggirl.Panel.from_arrays(*worlds[0].transpose(2, 0, 1))) for worlds in by_design
+]
+
+# %% tags=["hide-input"]
+page.say(
+    f"In one panel per design, the number of response types is "
+    f"{listed([fit.n_types_ for fit in spurious], 'd')}. They assume a straight rule with normal "
+    "noise, and extra types can make up for a rule of another shape."
+)
+
+# %% [markdown]
 # Could this test come out otherwise? As a control we run it on our simulator's players, who really
 # are of five kinds. If their clusters reappeared just as often, the test would be blind.
 

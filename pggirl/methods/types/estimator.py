@@ -240,7 +240,7 @@ class ResponseTypes(PosteriorTypes, Estimator):
 
     def _choose(self, likelihood: Likelihood) -> em.Fit:
         """Set `criteria_` and `continuum_`, and return the fit to keep."""
-        auto, people = self.n_types == "auto", np.count_nonzero(likelihood.data.counts)
+        auto, people = self.n_types == "auto", int(np.count_nonzero(likelihood.data.counts))
         most: Any = self.max_types if auto else self.n_types
         require_integer("max_types" if auto else 'n_types, unless "auto",', most, 1)
         if people < (needed := 1 if auto else most):

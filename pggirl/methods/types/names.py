@@ -17,7 +17,7 @@ _NARROW = 0.2  # a smaller range of others says nothing of a slope
 
 def type_names(rules: Rules, seen: Floats, rounds: int) -> list[str]:
     """One distinct name per type. `seen` holds each type's lowest and highest others."""
-    given, changes = rules.against(np.linspace(*seen.T, 3, axis=1), rounds)
+    given, changes = rules.against(np.linspace(seen[:, 0], seen[:, 1], 3, axis=1), rounds)
     paths, width = rules.typical(given), seen[:, 1] - seen[:, 0]
     response, by_start = paths.mean(axis=2), given[:, 1].mean(axis=2)
     rise = response[:, 2] - response[:, 0]
