@@ -18,6 +18,7 @@ data = None  # "published", "simulated" or a file; None takes the published data
 horizon = None  # the length of game to study; None takes the paper's 10 rounds
 n_clusters = 6  # how many clusters to form
 n_init = 10  # random starts of each k-means
+n_bootstrap = 199  # resamples behind the intervals that compare algorithms
 n_repeats = 10  # other seeds with which the clustering is repeated
 n_simulations = 19  # the most simulated panels on which the methods are compared
 effort = "default"  # "full" runs every algorithm on all those seeds and panels
@@ -33,7 +34,7 @@ import numpy as np
 import pandas as pd
 from scipy.optimize import linear_sum_assignment
 from sklearn.base import clone
-from sklearn.metrics import adjusted_rand_score
+from sklearn.metrics import adjusted_rand_score, silhouette_samples
 
 import pggirl
 from pggirl.charts import figures, heatmaps, plots
@@ -42,10 +43,11 @@ from pggirl.data.simulator import TYPES
 from pggirl.methods import describe, switching
 from pggirl.methods.clustering.partitions import silhouette
 from pggirl.methods.clustering.profiles import cluster_profiles, shared_cluster_rates
+from pggirl.methods.folds import resample_counts
 from pggirl.replication import pipeline
 from pggirl.replication.chapter import Chapter
 from pggirl.replication.datasets import Origin
-from pggirl.replication.ledger import by_agreement, by_sign
+from pggirl.replication.ledger import Verdict, by_agreement, by_sign
 from pggirl.replication.wording import PROFILE_COLUMNS, listed
 
 page = Chapter("clustering", globals())
@@ -351,7 +353,7 @@ if the_six:
         {"all six" if min(found) == 6 else f"at least {min(found)} of them"}."""
 else:
     steady = by_seed >= 0.8
-    headline = f"The {len(names)} patterns of play {'are steady' if steady else 'depend on chance'}"
+    headline = f"The {len(names)} patterns of play {'recur in every run' if steady else 'depend on chance'}"
     text = f"""Sorted by the method of Hausladen et al., these players fall into
         {"much the same" if steady else "different"} patterns from one run to the next."""
     check = "These are not the paper's six clusters, so we ask only for an ARI of 0.8 across seeds."
@@ -483,16 +485,21 @@ is_switcher = switching.is_deep_step(steps)
 switch_round = steps["round"][is_switcher]
 
 
+def overlap(found, weight=1.0):
+    """The best cluster's share of switchers among all who are its members or switchers."""
+    caught, rest = (np.bincount(found, weight * who) for who in (is_switcher, ~is_switcher))
+    return (caught / np.maximum(rest + caught.sum(), 1)).max()
+
+
 def measure(run, seen, metric, algorithm):
     model, reference = fits[run, seen, metric, algorithm], fits[run, seen, "dtw", "spectral"]
     found, euclidean = model.labels_, fits[run, seen, "euclidean", "ward"]
-    members, caught = np.bincount(found), np.bincount(found, is_switcher)
     deviation = switch_round - switch_round.groupby(found[is_switcher]).transform("mean")
     return {
-        "smallest": members.min(),
+        "smallest": np.bincount(found).min(),
         "silhouette_dtw": silhouette(fits[run, seen, "dtw", "ward"].distances_, found),
         "silhouette_euclidean": silhouette(euclidean.distances_, found),
-        "switchers_caught": (caught / (members + caught.sum() - caught)).max(),
+        "switchers_caught": overlap(found),
         "switch_spread": np.sqrt((deviation**2).mean()),
         "ari": adjusted_rand_score(reference.labels_, found),
         "converged": model.converged_,
@@ -655,17 +662,39 @@ page.unchecked(
     "The paper judges how the clusters look, and gives no measure. Clusters can look alike and "
     f"have different members: the mean ARI is {within.mean():.2f}.",
 )
-for claim, column, what in [
-    ("spectral-separation", "silhouette_dtw", "DTW silhouette"),
-    ("spectral-pyramid", "switchers_caught", "one cluster's overlap with the threshold switchers"),
+
+# %% [markdown]
+# The paper prefers spectral clustering on two counts. A small lead may be the luck of the sample, so
+# we resample whole groups, keep each person's cluster, and take a 95% interval of its lead over the
+# best other algorithm.
+
+# %%
+weights = [resample_counts(complete.units, each) for each in spawn_seeds(seed, n_bootstrap)]
+
+
+def separation(model):
+    of_each = silhouette_samples(model.distances_, model.labels_, metric="precomputed")
+    return [np.average(of_each, weights=weight) for weight in weights]
+
+
+def pyramid(model):
+    return [overlap(model.labels_, weight) for weight in weights]
+
+
+for claim, score, what in [
+    ("spectral-separation", separation, "the DTW silhouette"),
+    ("spectral-pyramid", pyramid, "one cluster's overlap with the threshold switchers"),
 ]:
-    values = own_only[column].xs("dtw", level="metric").unstack("algorithm")
-    ahead = values["spectral"] - values[four[:3]].max(axis=1)
+    leads = []
+    for run in runs:
+        scores = pd.DataFrame({name: score(fits[run, "own", "dtw", name]) for name in four})
+        ahead = scores.pop("spectral") - scores.max(axis=1)
+        leads.append(describe.Estimate(*ahead.quantile([0.5, 0.025, 0.975])))
     page.judge(
         claim,
-        by_agreement([*(ahead > 0.02), *(ahead > -0.02)]),
-        ours=f"a lead over the best other algorithm of {listed(ahead)}, seed by seed",
-        rule=f"It leads in {what}; a gap of up to 0.02 either way is a tie. {always}",
+        by_agreement(map(by_sign, leads)) if complete.units.max() > 0 else Verdict.INCONCLUSIVE,
+        ours="leads of " + ", ".join(f"{each:.2f}" for each in leads) + ", seed by seed",
+        rule=f"The interval of its lead in {what} is above 0. {always}",
         note="The measure is ours, and an eye may weigh other things.",
         see=["fig-s3", "comparison"],
     )
