@@ -1,12 +1,13 @@
 """Threads and seeds. Kernels are serial and release the GIL; the threads are started here."""
 
+import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import partial
 from typing import TypeVar
 
-import joblib
 import numba
 import numpy as np
 
@@ -15,6 +16,7 @@ from pggirl.core.errors import PggirlError, require_integer
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 _CONNECT_SECONDS = 10
+_BATCHES_PER_THREAD = 8
 # Unset in other threads and on the workers, so a task never sends out tasks of its own.
 _THREAD = threading.local()
 
@@ -43,10 +45,17 @@ def map_tasks(
     function: Callable[[Task], Result], tasks: Iterable[Task], n_jobs: int | None = None
 ) -> list[Result]:
     """Like `map_threads`, for folds, resamples and grids: within `cluster`, they run there."""
-    if not getattr(_THREAD, "on_cluster", False):
+    client = getattr(_THREAD, "client", None)
+    if client is None:
         return map_threads(function, tasks, n_jobs)
-    with joblib.parallel_config(backend="dask"):
-        return list(joblib.Parallel(n_jobs=-1)(joblib.delayed(function)(task) for task in tasks))
+    listed = list(tasks)
+    # Every batch carries a copy of the function, and with it the panel.
+    size = 1 + len(listed) // (_BATCHES_PER_THREAD * max(1, sum(client.nthreads().values())))
+    batches = [
+        client.submit(partial(map_threads, function, listed[start : start + size], 1), pure=False)
+        for start in range(0, len(listed), size)
+    ]
+    return [result for batch in client.gather(batches) for result in batch]
 
 
 @contextmanager
@@ -54,9 +63,9 @@ def cluster(address: str | None) -> Iterator[None]:
     """Within this block, send folds, resamples and grids to the Dask scheduler at `address`.
 
     The workers need the same pggirl. Results equal those of one process, and the tasks of a worker
-    that dies are run again. With None, nothing changes.
+    that dies are run again. Workers that are still queued are waited for. With None, nothing changes.
     """
-    if address is None or getattr(_THREAD, "on_cluster", False):
+    if address is None or getattr(_THREAD, "client", None):
         yield
         return
     try:
@@ -71,12 +80,15 @@ def cluster(address: str | None) -> Iterator[None]:
         raise PggirlError(
             f"No Dask scheduler answers at {address} ({error}). Check the address."
         ) from None
-    _THREAD.on_cluster = True
+    _THREAD.client = client
     try:
         with client:
+            if not client.nthreads():
+                print(f"Waiting for a worker to join {address}. Ctrl-C stops.", file=sys.stderr)
+                client.submit(int, pure=False).result()  # an adaptive cluster grows only for a task
             yield
     finally:
-        _THREAD.on_cluster = False
+        _THREAD.client = None
 
 
 def spawn_seeds(random_state: int | None, count: int) -> list[int]:

@@ -1,17 +1,20 @@
 """Published data: where the files belong, their checksums, and downloading."""
 
 import os
+import shutil
 import tomllib
 import warnings
 from dataclasses import dataclass, field
 from importlib import import_module
 from pathlib import Path, PurePosixPath
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from pggirl.core.errors import DataError, require_choice
 from pggirl.core.panel import Panel
 from pggirl.core.resources import ROOT
 from pggirl.data.reading import reader
+from pggirl.data.writers import replacing
 
 with warnings.catch_warnings():
     # pooch imports tqdm, which in a notebook asks for widgets that we never use.
@@ -19,6 +22,7 @@ with warnings.catch_warnings():
     import pooch
 
 PAPER_DATA = "hausladen2025"
+_RETRIES = 3
 
 
 @dataclass(frozen=True)
@@ -43,9 +47,17 @@ class Entry:
     @property
     def status(self) -> str:
         """`present`, `missing` or `corrupt`."""
-        if not self.file.is_file():
-            return "missing"
-        return "present" if self.matches(self.file) else "corrupt"
+        try:
+            if not self.file.is_file():
+                return "missing"
+            return "present" if self.matches(self.file) else "corrupt"
+        except PermissionError:
+            if not os.access(data_folder(), os.F_OK):  # as under somebody else's home folder
+                return "missing"
+            raise DataError(
+                f"You may not read {self.file}. Ask its owner to run `chmod -R a+rX` on "
+                f"{data_folder()}, or set PGGIRL_DATA to a folder of your own."
+            ) from None
 
     def matches(self, file: Path) -> bool:
         """Whether `file` is this entry, byte for byte."""
@@ -71,9 +83,22 @@ class Entry:
         if self.status != "missing":
             self.verified_file()
             return
-        pooch.get_logger().setLevel("WARNING")
         try:
-            pooch.retrieve(self.url, f"sha256:{self.sha256}", self.file.name, self.file.parent)
+            self.file.parent.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise DataError(
+                f"Cannot make {self.file.parent} ({error.strerror}). "
+                "Set PGGIRL_DATA to a folder that you can write to."
+            ) from None
+        with replacing(self.file) as draft, TemporaryDirectory() as folder:
+            # pooch's file is for its owner alone; a copy gets the permissions of any new file.
+            shutil.copyfile(self._fetch(folder), draft)
+
+    def _fetch(self, folder: str) -> str:
+        pooch.get_logger().setLevel("WARNING")
+        hashes, urls = {self.name: f"sha256:{self.sha256}"}, {self.name: self.url}
+        try:
+            return pooch.Pooch(folder, "", hashes, urls, retry_if_failed=_RETRIES).fetch(self.name)
         except OSError as error:
             raise DataError(
                 f"Could not download {self.name} ({error}). Try again, or save {self.url} "

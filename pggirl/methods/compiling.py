@@ -5,12 +5,14 @@ numba's own cache misses a change in any file but the kernel's, and trusts whate
 
 import ast
 import hashlib
+import os
 import pickle
 import sys
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache, partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import llvmlite
@@ -44,12 +46,19 @@ class _SealedCache(FunctionCache):
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function)
         self._made_from = repr((_VERSIONS, _with_imports(function.__module__, {}))).encode()
+        # Loading a file runs it. Whoever owns this source could run anything already.
+        self._trusted = {Path(__file__).stat().st_uid}
+        if sys.platform != "win32":
+            self._trusted.add(os.geteuid())
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         context.refresh()
         with suppress(OSError):
             file = self._file(signature, context.codegen())
-            seal, _, code = file.read_bytes().partition(b"\n")
+            with file.open("rb") as opened:
+                if os.fstat(opened.fileno()).st_uid not in self._trusted:
+                    return None
+                seal, _, code = opened.read().partition(b"\n")
             if seal == self._seal(file, code):
                 return self._impl.rebuild(context, pickle.loads(code))
         return None
@@ -57,8 +66,12 @@ class _SealedCache(FunctionCache):
     def save_overload(self, signature: Any, result: Any) -> None:
         if self._impl.check_cachable(result):
             file, code = self._file(signature, result.codegen), dumps(self._impl.reduce(result))
-            with suppress(OSError):
-                file.write_bytes(self._seal(file, code) + b"\n" + code)
+            # A new file, never one that somebody else has put there or could write to.
+            with suppress(OSError), TemporaryDirectory(dir=file.parent) as folder:
+                draft = Path(folder, "draft")
+                draft.touch(0o644)
+                draft.write_bytes(self._seal(file, code) + b"\n" + code)
+                draft.replace(file)
 
     def _file(self, signature: Any, codegen: Any) -> Path:
         variant = _digest(repr((signature, codegen.magic_tuple())).encode())[:16]

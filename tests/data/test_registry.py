@@ -1,8 +1,11 @@
 import hashlib
+import os
+import stat
 import threading
 from dataclasses import replace
 from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -16,6 +19,20 @@ PRINTED_DIGIT = 5e-4
 ROUNDING = 1e-9
 
 
+class Handler(SimpleHTTPRequestHandler):
+    """Fails in each of the ways in `faults`, and then serves the file."""
+
+    faults = ()
+
+    def do_GET(self):
+        if not self.faults:
+            return super().do_GET()
+        if (fault := self.faults.pop()) == "busy":
+            self.send_error(503)
+        elif fault == "cut short":
+            self.wfile.write(b"HTTP/1.0 200 OK\r\n\r\n" + CONTENT[:9])
+
+
 @pytest.fixture
 def served(tmp_path, monkeypatch):
     """A registry entry, and the file that a loopback server offers for it."""
@@ -25,13 +42,14 @@ def served(tmp_path, monkeypatch):
     file = tmp_path / "site" / "any" / "panel.csv"
     file.parent.mkdir(parents=True)
     file.write_bytes(CONTENT)
-    handler = partial(SimpleHTTPRequestHandler, directory=tmp_path / "site")
+    handler = partial(Handler, directory=tmp_path / "site")
     with HTTPServer(("127.0.0.1", 0), handler) as server:
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         entry = replace(entry, url=f"http://127.0.0.1:{server.server_port}/any/panel.csv")
         monkeypatch.setattr(registry, "entries", lambda: {entry.name: entry})
         monkeypatch.setenv("PGGIRL_DATA", str(tmp_path / "cache"))
         monkeypatch.setenv("no_proxy", "127.0.0.1")
+        monkeypatch.setattr("pooch.core.time", SimpleNamespace(sleep=lambda _: None))
         yield entry, file
         server.shutdown()
 
@@ -43,6 +61,44 @@ def test_download_command_fetches_and_lists(served, invoke):
     assert status == 0
     assert f"{entry.name}: present" in listing
     assert entry.file.read_bytes() == CONTENT
+
+
+def test_a_download_is_tried_again(served, monkeypatch):
+    entry, _ = served
+    monkeypatch.setattr(Handler, "faults", ["busy", "cut short", "hung up"])
+    entry.download()
+    assert not Handler.faults
+    assert [file.read_bytes() for file in entry.file.parent.iterdir()] == [CONTENT]
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs a umask")
+@pytest.mark.parametrize(("umask", "mode"), [(0o022, 0o644), (0o007, 0o660)])
+def test_colleagues_can_read_a_download(served, umask, mode):
+    entry, _ = served
+    before = os.umask(umask)
+    try:
+        entry.download()
+    finally:
+        os.umask(before)
+    assert stat.S_IMODE(entry.file.stat().st_mode) == mode
+
+
+def test_a_file_that_may_not_be_read_is_explained(served, monkeypatch):
+    def refuse(_):
+        raise PermissionError
+
+    entry, _ = served
+    entry.download()
+    monkeypatch.setattr("pooch.file_hash", refuse)  # root could read any real file
+    with pytest.raises(DataError, match=r"may not read.*chmod"):
+        registry.load_published()
+
+
+def test_a_data_folder_that_cannot_be_made_is_explained(served, monkeypatch):
+    entry, file = served
+    monkeypatch.setenv("PGGIRL_DATA", str(file / "data"))
+    with pytest.raises(DataError, match="Set PGGIRL_DATA"):
+        entry.download()
 
 
 @pytest.mark.parametrize("damaged", [CONTENT[:-5], CONTENT.replace(b"5", b"6")])

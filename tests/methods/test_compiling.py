@@ -12,6 +12,7 @@ FILES = {
     "inner": "from toy.constants import FACTOR\n@kernel\ndef scale(x):\n    return FACTOR * x + 0\n",
     "outer": "from toy import inner\n@kernel\ndef run(x):\n    return inner.scale(x)\n",
 }
+SOMEBODY_ELSE = 54321
 CALL = "from toy.outer import run; print(run(10), len(run.stats.cache_hits))"
 
 
@@ -60,3 +61,20 @@ def test_a_cache_that_cannot_be_read_or_written_is_done_without(toy):
         file.unlink()
         file.mkdir()
     assert call(toy) == (20, "compiled")
+
+
+@pytest.mark.skipif(os.name == "nt" or os.geteuid() != 0, reason="only root can give a file away")
+def test_another_users_file_is_not_loaded(toy):
+    for file in (toy / "cache").rglob("*.nbc"):
+        os.chown(file, SOMEBODY_ELSE, SOMEBODY_ELSE)
+    assert [call(toy), call(toy)] == [(20, "compiled"), (20, "cached")]
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs links")
+def test_a_link_in_the_cache_is_not_written_through(toy):
+    (toy / "thesis").write_text("mine")
+    for file in list((toy / "cache").rglob("*.nbc")):
+        file.unlink()
+        file.symlink_to(toy / "thesis")
+    assert call(toy) == (20, "compiled")
+    assert (toy / "thesis").read_bytes() == b"mine"

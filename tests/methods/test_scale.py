@@ -2,6 +2,7 @@
 
 import os
 import socket
+import threading
 import time
 import tracemalloc
 from itertools import combinations
@@ -50,7 +51,7 @@ def test_a_large_panel_never_gets_a_full_matrix():
 
 @pytest.fixture(scope="module")
 def address():
-    options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
+    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "threads_per_worker": 1}
     with LocalCluster(n_workers=2, **options) as local:
         yield local.scheduler_address
 
@@ -67,7 +68,8 @@ def test_a_cluster_gives_the_results_of_one_process(address, simulated):
 
     with pggirl.cluster(address):
         remote = work()
-        assert os.getpid() not in map_tasks(lambda _: os.getpid(), range(4))
+        processes = set(map_tasks(lambda _: time.sleep(0.1) or os.getpid(), range(4)))
+    assert len(processes - {os.getpid()}) == len(processes) == 2
     for there, here in zip(remote, work(), strict=True):
         pd.testing.assert_frame_equal(there, here, check_exact=True)
 
@@ -83,6 +85,21 @@ def test_the_tasks_of_a_worker_that_dies_run_again(address, tmp_path):
     with pggirl.cluster(address):
         assert map_tasks(square, range(20)) == [number**2 for number in range(20)]
     assert (tmp_path / "died").exists()
+
+
+def test_workers_that_are_still_queued_are_waited_for(capsys):
+    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "threads_per_worker": 1}
+    with LocalCluster(n_workers=0, **options) as local:
+
+        def start_a_worker_once_asked():
+            while not local.scheduler.tasks:
+                time.sleep(0.02)
+            local.scale(1)
+
+        threading.Thread(target=start_a_worker_once_asked, daemon=True).start()
+        with pggirl.cluster(local.scheduler_address):
+            assert os.getpid() not in map_tasks(lambda _: os.getpid(), range(3))
+    assert "Waiting for a worker" in capsys.readouterr().err
 
 
 def test_an_address_without_a_scheduler(monkeypatch):
