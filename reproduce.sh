@@ -3,7 +3,7 @@
 #   ./reproduce.sh [OPTIONS]        build the book, with the options of `pggirl build`
 #   ./reproduce.sh test [OPTIONS]   run the tests, with the options of pytest
 #   ./reproduce.sh install          nothing more; includes the tools for development
-# Needs Python 3.11 or later. Set PYTHON to choose an interpreter.
+# Needs Python 3.11 to 3.14. Set PYTHON to choose an interpreter.
 set -eu
 
 root=$(CDPATH='' cd -- "$(dirname -- "$0")" && pwd)
@@ -14,11 +14,11 @@ if [ "$task" = build ]; then extras=''; else extras='[dev]'; fi
 
 python=${PYTHON:-python3}
 fail() { echo "Error: $1" >&2 && exit 2; }
-# Names an interpreter's installation, and fails if it is too old or does not run.
+# Names an interpreter's installation, and fails if it is too old, too new or does not run.
 origin() {
   "$1" -c 'import os, sys
 print(os.path.realpath(sys.base_prefix), sys.version)
-sys.exit(sys.version_info < (3, 11))' 2>/dev/null
+sys.exit(not (3, 11) <= sys.version_info < (3, 15))' 2>/dev/null
 }
 usable() {
   [ ! -e "$venv/unfinished" ] && made_by=$(origin "$venv/bin/python") &&
@@ -28,7 +28,7 @@ usable() {
 
 if ! usable; then
   origin "$python" >/dev/null ||
-    fail "pggirl needs Python 3.11 or later. Install it, or set PYTHON to one."
+    fail "pggirl needs Python 3.11 to 3.14. Install it, or set PYTHON to one."
   "$python" -c 'import ensurepip' 2>/dev/null ||
     fail "$python cannot make environments. On Debian or Ubuntu: sudo apt install python3-venv"
   # An activated .venv cannot be the Python that clears it.
@@ -53,5 +53,8 @@ fi
 
 case $task in
   build) exec "$venv/bin/pggirl" build "$@" ;;
-  test) cd "$root" && exec "$venv/bin/python" -m pytest "$@" ;;
+  test)
+    cd "$root" && exec "$venv/bin/python" -m pytest \
+      -n logical --maxprocesses 4 --dist loadgroup --no-loadscope-reorder "$@"
+    ;;
 esac
