@@ -1,7 +1,7 @@
 """The data that every method takes."""
 
 from collections.abc import Sequence
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -13,6 +13,12 @@ from pggirl.core.errors import DataError
 from pggirl.core.games import WINDOW, game_windows, with_windows
 
 _KNOWN = (*checks.REQUIRED, *checks.LABELS[1:], *checks.GAME, *WINDOW, "simulated")
+
+
+class _Source(NamedTuple):
+    frame: pd.DataFrame
+    keys: pd.DataFrame
+    arrays: dict[str, NDArray[Any]]  # the columns that have been asked for
 
 
 class Panel:
@@ -41,10 +47,11 @@ class Panel:
     Panel: 2 participants, 2 rounds, 4 observations
     """
 
-    __slots__ = ("_frame", "_keys", "_offsets")
+    __slots__ = ("_offsets", "_rows", "_source")
     __iter__ = None
-    _frame: pd.DataFrame
-    _keys: pd.DataFrame
+    # A selection shares its source, and only notes its rows: folds take thousands of them.
+    _source: _Source
+    _rows: Ints | slice
     _offsets: Ints
 
     def __init__(self, frame: pd.DataFrame, keys: pd.DataFrame | None = None) -> None:
@@ -160,7 +167,7 @@ class Panel:
 
     def column(self, name: str) -> NDArray[Any]:
         """Any column, as a read-only array."""
-        values = self._series(name).to_numpy(copy=True)
+        values = self._array(name)[self._rows]
         values.flags.writeable = False
         return values
 
@@ -180,12 +187,12 @@ class Panel:
     @property
     def phase(self) -> NDArray[Any] | None:
         """Which game this is, if people played several."""
-        return self.first("phase") if "phase" in self._frame else None
+        return self.first("phase") if "phase" in self._source.frame else None
 
     @property
     def matching_group(self) -> NDArray[Any] | None:
         """The independent unit that the participant belongs to, if known."""
-        return self.first("matching_group") if "matching_group" in self._frame else None
+        return self.first("matching_group") if "matching_group" in self._source.frame else None
 
     @property
     def units(self) -> Ints:
@@ -225,7 +232,7 @@ class Panel:
 
     def first(self, name: str) -> NDArray[Any]:
         """A column's value in the first observed round of each series."""
-        return self._series(name).iloc[self._offsets[:-1]].to_numpy(copy=True)
+        return self.column(name)[self._offsets[:-1]]
 
     def split(self, values: NDArray[Any]) -> list[NDArray[Any]]:
         """Cut an array with one entry per row into one array per series."""
@@ -246,17 +253,17 @@ class Panel:
     @property
     def columns(self) -> list[str]:
         """Names of the columns."""
-        return list(self._frame.columns)
+        return list(self._source.frame.columns)
 
     @property
     def n_observations(self) -> int:
         """Number of rows."""
-        return len(self._frame)
+        return int(self._offsets[-1])
 
     @property
     def simulated(self) -> bool:
         """Whether any row is marked as simulated."""
-        return "simulated" in self._frame and bool(self._frame["simulated"].any())
+        return "simulated" in self._source.frame and bool(self.column("simulated").any())
 
     def to_frame(self) -> pd.DataFrame:
         """A tidy copy of the rows."""
@@ -286,7 +293,8 @@ class Panel:
             return type(self)(frame, self._keys)
         # The order of the rows stands, so only the new values need checking.
         checked = checks.with_numbers(frame, list(columns))
-        return self._from_parts(checked[_ordered(checked)], self._keys, self._offsets)
+        source = _Source(checked[_ordered(checked)], self._keys, {})
+        return object.__new__(type(self))._set(self._offsets, slice(None), source)
 
     def __len__(self) -> int:
         return len(self._offsets) - 1
@@ -319,13 +327,25 @@ class Panel:
         return self._frame, self._keys, self._offsets
 
     def __setstate__(self, state: tuple[pd.DataFrame, pd.DataFrame, Ints]) -> None:
-        for name, value in zip(self.__slots__, state, strict=True):
+        self._set(state[2], slice(None), _Source(*state[:2], {}))
+
+    def _set(self, *values: Any) -> Self:
+        for name, value in zip(Panel.__slots__, values, strict=True):
             object.__setattr__(self, name, value)
+        return self
+
+    @property
+    def _frame(self) -> pd.DataFrame:
+        return self._source.frame.iloc[self._rows].reset_index(drop=True)
+
+    @property
+    def _keys(self) -> pd.DataFrame:
+        return self._source.keys.iloc[self._rows].reset_index(drop=True)
 
     @property
     def _window(self) -> Ints:
         """First and last round of each series' game, shape (2, series)."""
-        if WINDOW[0] in self._frame:
+        if WINDOW[0] in self._source.frame:
             return np.array([self.first(name) for name in WINDOW])
         return self.rounds[np.array([self._offsets[:-1], self._offsets[1:] - 1])]
 
@@ -333,21 +353,21 @@ class Panel:
         lengths = self.lengths[positions]
         offsets = np.append(0, np.cumsum(lengths))
         rows = np.arange(offsets[-1]) + np.repeat(self._offsets[positions] - offsets[:-1], lengths)
-        frame, keys = (each.take(rows).reset_index(drop=True) for each in (self._frame, self._keys))
-        return self._from_parts(frame, keys, offsets)
+        rows = rows if isinstance(self._rows, slice) else self._rows[rows]
+        return object.__new__(type(self))._set(offsets, rows, self._source)
 
-    def _from_parts(self, frame: pd.DataFrame, keys: pd.DataFrame, offsets: Ints) -> Self:
-        panel = object.__new__(type(self))
-        panel.__setstate__((frame, keys, offsets))
-        return panel
-
-    def _series(self, name: str) -> pd.Series:
-        if name not in self._frame:
+    def _array(self, name: str) -> NDArray[Any]:
+        frame, _, arrays = self._source
+        if name not in frame:
             raise DataError(f"The panel has no column {name!r}. It has {', '.join(self.columns)}.")
-        return self._frame[name]
+        if name not in arrays:
+            values = frame[name].to_numpy(copy=True)
+            values.flags.writeable = False
+            arrays[name] = values
+        return arrays[name]
 
     def _optional(self, name: str) -> NDArray[Any] | None:
-        return self.column(name) if name in self._frame else None
+        return self.column(name) if name in self._source.frame else None
 
 
 def require_panel(panel: object) -> None:
