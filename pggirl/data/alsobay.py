@@ -10,7 +10,6 @@ import pandas as pd
 from pggirl.core.panel import Panel
 
 ENDOWMENT = 20
-DESIGN = ("all_or_nothing", "chat", "withdrawal_frame", "horizon_shown")
 
 _OWN = re.compile(r"You contributed <<(\d+) coin")
 _OTHER = re.compile(r"^[A-Z]+ contributed (\d+) coin", re.MULTILINE)
@@ -19,7 +18,7 @@ _OTHER = re.compile(r"^[A-Z]+ contributed (\d+) coin", re.MULTILINE)
 def read(path: Path) -> Panel:
     """People who finished a game without punishment or reward, and were never alone in it.
 
-    The others' mean is over those present. The columns in `DESIGN` say how games differ.
+    The others' mean is over those present. Four flags, such as `chat`, say how games differ.
     """
     with zipfile.ZipFile(path) as archive, archive.open("prompts.jsonl") as lines:
         rows = [row for line in lines for row in _decisions(**json.loads(line))]

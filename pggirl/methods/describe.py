@@ -82,11 +82,6 @@ def decline(panel: Panel) -> Estimate:
     return clustered_mean(falls, panel.units)
 
 
-def others_scale(panel: Panel) -> float | None:
-    """Mean of the others' column over the own mean. It is 1 when whole groups are present."""
-    return float(panel.others.mean() / panel.own.mean()) if panel.own.any() else None
-
-
 def in_complete_groups(panel: Panel) -> np.ndarray:
     """Which series belong to a matching group with at least a whole group's members present."""
     if panel.matching_group is None:
@@ -101,13 +96,3 @@ def contribution_levels(panel: Panel) -> int:
     if endowment is None or np.ptp(endowment) or endowment[0] % 1 or endowment[0] >= MOST_LEVELS:
         return MOST_LEVELS
     return int(endowment[0]) + 1
-
-
-def response_to_others(panel: Panel) -> Estimate:
-    """Covariance of a contribution with the others' last mean, net of person and round means."""
-    frame = panel.to_frame().assign(series=panel.owner, seen=panel.lag(panel.others))
-    frame = frame[panel.streak > 0]
-    net = frame[["own", "seen"]]
-    for effect in ("series", "round"):
-        net = net - net.groupby(frame[effect]).transform("mean")
-    return clustered_mean(net.prod(axis=1).to_numpy(), panel.units[frame["series"]])

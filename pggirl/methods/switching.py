@@ -1,6 +1,5 @@
 """When does a player change most?"""
 
-from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
@@ -72,9 +71,3 @@ def is_deep_step(steps: pd.DataFrame) -> Flags:
     """The same, from the rows of `best_steps`."""
     steps = steps.round(9)
     return ((steps["depth"] >= SWITCH_DEPTH) & (steps["fit"] >= SWITCH_FIT)).to_numpy()
-
-
-def roughness(paths: Iterable[Floats]) -> Floats:
-    """Each path's mean absolute change between adjacent rounds. NaN marks a missed round."""
-    changes = [np.abs(np.diff(path)) for path in paths]
-    return np.array([np.nanmean(each) if np.isfinite(each).any() else 0.0 for each in changes])

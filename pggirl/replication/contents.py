@@ -1,6 +1,7 @@
 """The book's chapters, and what its two summary pages gather from them."""
 
 import os
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -33,7 +34,8 @@ def analysis_names() -> list[str]:
 
 def source_of(chapter: str) -> Path:
     """The chapter's jupytext file."""
-    return ROOT / "book" / f"{chapter}.py"
+    # A types.py would keep Python, and so Jupyter, from starting in that folder.
+    return ROOT / "book" / f"{chapter}{'_' * (chapter in sys.stdlib_module_names)}.py"
 
 
 def title_of(chapter: str) -> str:

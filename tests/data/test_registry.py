@@ -132,7 +132,7 @@ def test_the_published_panel(published):
     assert list(describe.first_round_table(published)["count"]) == [57, 164, 141]
     means = describe.round_means(published)["own"].iloc[[0, -1]]
     np.testing.assert_allclose(means, [0.616, 0.206], atol=PRINTED_DIGIT)
-    assert describe.others_scale(published) == pytest.approx(0.743, abs=PRINTED_DIGIT)
+    assert published.others.mean() / published.own.mean() == pytest.approx(0.743, abs=PRINTED_DIGIT)
 
 
 def test_corrected_others_are_the_mean_of_recovered_partners(published):

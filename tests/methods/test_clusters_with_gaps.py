@@ -156,7 +156,6 @@ def test_no_change_is_measured_across_a_gap():
         weights = switching.switching_weights(panel, ties)
         assert weights.tolist() == [[0, 0, 0, 1], [0, 0, 0, 1], [0, 0, 0, 0]]
     assert switching.best_steps(panel)["round"][1] == 5
-    assert switching.roughness(panel.grid(panel.own))[:2] == pytest.approx([0.1, 0.5])
     np.testing.assert_array_equal(trajectory_measures(panel)["back_and_forth"], [0, 0, _])
 
 
