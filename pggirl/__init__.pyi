@@ -21,6 +21,7 @@ from .methods.clustering.validity import cluster_indices as cluster_indices
 from .methods.contest import held_out_contest as held_out_contest
 from .methods.effects import power as power
 from .methods.intentions.experience import ExperienceHIQL as ExperienceHIQL
+from .methods.intentions.habits import switching_test as switching_test
 from .methods.intentions.hiql import HIQL as HIQL
 from .methods.intentions.hmm import forward_backward as forward_backward
 from .methods.intentions.hmm import viterbi as viterbi

@@ -50,8 +50,7 @@ class Claim:
 
 def claims_of(chapter: str) -> dict[str, Claim]:
     """The claims that a chapter judges, by id."""
-    file = ROOT / "data" / "claims" / f"{chapter}.toml"
-    listed = tomllib.loads(file.read_text("utf-8")) if file.exists() else {}
+    listed = tomllib.loads((ROOT / "data" / "claims.toml").read_text("utf-8"))
     return {name: Claim(**fields) for name, fields in listed.get(chapter, {}).items()}
 
 
