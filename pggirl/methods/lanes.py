@@ -43,10 +43,13 @@ def buffer(rows: int, columns: int) -> Floats:
 
 def _pointer(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     kind = signature.args[0]
+    if (kind.ndim, kind.layout) != (3, "C"):
+        raise TypeError(f"Lanes are kept in a buffer or a run of its rows, not in {kind}.")
     array = context.make_array(kind)(context, builder, arguments[0])
-    index = [*arguments[1:3], context.get_constant(types.intp, 0)]
-    address = cgutils.get_item_pointer(context, builder, kind, array, index)
-    return builder.bitcast(address, _VECTOR.as_pointer())
+    # Counted in vectors, so that the compiler knows how far apart the columns are.
+    row, column = arguments[1:3]
+    offset = builder.add(builder.mul(row, builder.extract_value(array.shape, 1)), column)
+    return builder.gep(builder.bitcast(array.data, _VECTOR.as_pointer()), [offset])
 
 
 def _vector(context: Any, builder: Any, value: Any, kind: Any) -> Any:
@@ -109,6 +112,21 @@ def repeat(typing_context: Any, value: Any) -> Any:
     return _lanes(value), generate
 
 
+@intrinsic
+def add_up(typing_context: Any, value: Any) -> Any:
+    """The sum of the lanes, by halves."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        vector = arguments[0]
+        while (size := vector.type.count // 2) > 0:
+            picks = ir.VectorType(ir.IntType(32), size)
+            halves = (picks([*range(first, first + size)]) for first in (0, size))
+            vector = builder.fadd(*(builder.shuffle_vector(vector, vector, h) for h in halves))
+        return builder.extract_element(vector, ir.IntType(32)(0))
+
+    return types.float64(value), generate
+
+
 def _lanewise(emit: Callable[[Any, Any, Any], Any]) -> Any:
     def operation(typing_context: Any, left: Any, right: Any) -> Any:
         def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -133,7 +151,11 @@ def _define(symbols: tuple[Any, ...], emit: Callable[[Any, Any, Any], Any]) -> N
 minimum = _lanewise(lambda builder, a, b: builder.select(builder.fcmp_ordered("<", a, b), a, b))
 maximum = _lanewise(lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
 # 1.0 where the first is smaller, and 0.0 elsewhere.
-less = _lanewise(lambda builder, a, b: builder.uitofp(builder.fcmp_ordered("<", a, b), _VECTOR))
+less = _lanewise(
+    lambda builder, a, b: builder.select(
+        builder.fcmp_ordered("<", a, b), _VECTOR(1.0), _VECTOR(0.0)
+    )
+)
 _define((operator.add, operator.iadd), ir.IRBuilder.fadd)
 _define((operator.sub,), ir.IRBuilder.fsub)
 _define((operator.mul, operator.imul), ir.IRBuilder.fmul)
@@ -142,13 +164,10 @@ _define((operator.truediv,), ir.IRBuilder.fdiv)
 
 @kernel
 def sum_of_logs(values: Floats) -> float:
-    """Σ ln over a (rows, 1, LANES) array of numbers above 1e-38, with one log per eight."""
-    total, product = 0.0, buffer(1, 1)
-    for first in range(0, len(values), 8):
-        running = repeat(1.0)
-        for row in range(first, min(first + 8, len(values))):
-            running *= load(values, row, 0)
-        store(product, 0, 0, running)
-        for lane in range(LANES):
-            total += np.log(product[0, 0, lane])
-    return total
+    """Σ ln over a vector of numbers from 1e-304 to 1, with one log for as many as can share it."""
+    total, product = 0.0, 1.0
+    for i in range(len(values)):
+        if product * values[i] < 1e-304:
+            total, product = total + np.log(product), 1.0
+        product *= values[i]
+    return total + np.log(product)

@@ -58,6 +58,9 @@ def test_the_exact_objective_never_falls(simulated, k, pseudocount, switching):
     assert model.n_iter_ == 200
     assert np.diff(model.objective_).min() > -ROUNDING
     assert model.log_likelihood_ == pytest.approx(model.score_samples(simulated).sum())
+    estimated = [model.policy_, model.initial_, *[model.transition_] * switching]
+    prior = pseudocount * sum(np.log(each).sum() for each in estimated)
+    assert model.objective_[-1] == pytest.approx(model.log_likelihood_ + prior, abs=ROUNDING)
 
 
 def test_known_intentions_are_recovered_from_simulated_play():

@@ -31,7 +31,7 @@ def enumerate_paths(likelihood, initial, moves, count_twice=False):
 
 @pytest.mark.parametrize("count_twice", [False, True])
 @pytest.mark.parametrize("by_step", [False, True])
-@pytest.mark.parametrize("k", [1, 2, 3])
+@pytest.mark.parametrize("k", [1, 2, 3, 4, 5, 6])  # 2 to 5 each have their own machine code
 def test_inference_equals_enumeration(rng, k, by_step, count_twice):
     lengths = rng.integers(0, 6, 50)
     n = lengths.sum()
@@ -67,6 +67,14 @@ def test_long_sequences_do_not_underflow():
     result = pggirl.forward_backward(np.tile([1e-9, 1e-3], (5000, 1)), [0.5, 0.5], np.eye(2))
     assert result.log_likelihood == pytest.approx(5000 * np.log(1e-3) + np.log(0.5))
     np.testing.assert_allclose(result.posterior[:, 1], 1, atol=ROUNDING)
+
+
+@pytest.mark.parametrize("count_twice", [False, True])
+def test_evidence_for_a_state_that_is_ruled_out_does_not_overflow(count_twice):
+    likelihood = np.tile([1e-30, 1.0], (50, 1))
+    result = pggirl.forward_backward(likelihood, [1, 0], np.eye(2), count_twice=count_twice)
+    np.testing.assert_allclose(result.posterior, [[1, 0]] * 50, atol=ROUNDING)
+    np.testing.assert_allclose(result.moves, [[49, 0], [0, 0]], rtol=ROUNDING)
 
 
 @pytest.mark.parametrize(

@@ -7,8 +7,18 @@ from numba import uint64
 
 from pggirl.core.arrays import Floats, Ints
 from pggirl.methods.compiling import kernel
-from pggirl.methods.intentions.hmm import smooth_packed, spread
-from pggirl.methods.lanes import LANES, buffer, less, load, maximum, repeat, store, sum_of_logs
+from pggirl.methods.intentions.hmm import Workspace, smooth_packed, workspace
+from pggirl.methods.lanes import (
+    LANES,
+    add_up,
+    buffer,
+    less,
+    load,
+    maximum,
+    repeat,
+    store,
+    sum_of_logs,
+)
 
 # What the paper's protocol adds to each action frequency before taking logarithms.
 PAPER_FLOOR = 1e-6
@@ -17,7 +27,7 @@ SMALLEST_PROBABILITY = 1e-30
 
 # numba compiles a function again for each literal True or False that it is called with.
 _YES: Any = np.True_
-_NO: Any = np.False_
+NO: Any = np.False_
 
 
 class Packed(NamedTuple):
@@ -45,13 +55,15 @@ def exact(
 
     The objective is the log-likelihood plus `pseudocount` times the log of every probability.
     """
-    objective = np.empty(max_iter)
-    posterior, moves, log_likelihood = _expect(data, table, initial, transition, _NO)
+    objective, work = np.empty(max_iter), workspace(data.block_starts, len(table), len(initial), NO)
+    log_likelihood = expect(data, table, initial, transition, work, NO)
     for n in range(max_iter):
-        _tally(data, posterior, table)
-        prior = _normalise_actions(table[: data.n_free], data.n_actions, pseudocount)
-        prior += _update_chain(data, posterior, moves, initial, transition, pseudocount, switching)
-        posterior, moves, log_likelihood = _expect(data, table, initial, transition, _NO)
+        tally(data, work.posterior, table)
+        _normalise(table[: data.n_free], data.n_actions, pseudocount)
+        update_chain(data, work, initial, transition, pseudocount, switching)
+        prior = sum_of_logs(table[: data.n_free].ravel()) + sum_of_logs(initial)
+        prior += sum_of_logs(transition.ravel()) if switching else 0.0
+        log_likelihood = expect(data, table, initial, transition, work, NO)
         objective[n] = log_likelihood + pseudocount * prior
         if least_gain > 0 and n > 0 and objective[n] - objective[n - 1] < least_gain:
             return objective[: n + 1], log_likelihood, True
@@ -73,90 +85,106 @@ def paper(
     It has no objective that must rise, so the true log-likelihood is recorded instead.
     """
     objective, n, converged = np.empty(max_iter), 0, False
-    posterior = _expect(data, table, initial, transition, _YES)[0]
-    labels = np.zeros_like(data.live)
+    work = workspace(data.block_starts, len(table), len(initial), NO)
+    expect(data, table, initial, transition, work, _YES)
+    posterior, labels = work.posterior, np.zeros_like(data.live)
     _relabel(posterior, labels)
     while n < max_iter and not converged:
         _toss_coins(posterior, rng)
-        _tally(data, posterior, table)
-        _normalise_actions(table[: data.n_free], data.n_actions, 0.0)
-        _normalise_actions(table[: data.n_free], data.n_actions, PAPER_FLOOR)
+        tally(data, posterior, table)
+        _normalise(table[: data.n_free], data.n_actions, 0.0)
+        _normalise(table[: data.n_free], data.n_actions, PAPER_FLOOR)
         # The chain is updated after the policies, from a posterior that already uses them.
-        posterior, moves, objective[n] = _expect(data, table, initial, transition, _YES)
-        _update_chain(data, posterior, moves, initial, transition, 0.0, _YES)
+        objective[n] = expect(data, table, initial, transition, work, _YES)
+        update_chain(data, work, initial, transition, 0.0, _YES)
         converged = _relabel(posterior, labels) == 0 and may_stop
         n += 1
-    return objective[:n], _expect(data, table, initial, transition, _NO)[2], converged
+    return objective[:n], expect(data, table, initial, transition, work, NO), converged
 
 
 @kernel
-def _expect(
-    data: Packed, table: Floats, initial: Floats, transition: Floats, count_twice: bool
-) -> tuple[Floats, Floats, float]:
-    posterior, moves, predictive = smooth_packed(
-        table, data.codes, data.block_starts, data.live, initial, spread(transition), count_twice
-    )
-    return posterior, moves, sum_of_logs(predictive)
+def expect(
+    data: Packed,
+    table: Floats,
+    initial: Floats,
+    transition: Floats,
+    work: Workspace,
+    count_twice: bool,
+) -> float:
+    """Forward–backward into `work`. Returns the log-likelihood, which uses up `work.predictive`."""
+    k, predictive = len(initial), work.predictive
+    for j in range(k):
+        for code in range(len(table)):
+            work.table[j, code] = table[code, j]
+        for i in range(k):
+            store(work.moves, 0, i * k + j, transition[i, j])
+    smooth_packed(data.codes, data.block_starts, data.live, initial, work, count_twice)
+    # No probability is below 1e-30, so a product of ten cannot underflow.
+    for first in range(0, len(predictive), 10):
+        product = repeat(1.0)
+        for row in range(first, min(first + 10, len(predictive))):
+            product *= load(predictive, row, 0)
+        store(predictive, first // 10, 0, product)
+    return sum_of_logs(predictive[: (len(predictive) + 9) // 10].ravel())
 
 
 @kernel
-def _tally(data: Packed, weights: Floats, table: Floats) -> None:
+def tally(data: Packed, weights: Floats, table: Floats) -> None:
     """Overwrite `table` with the weights summed by state and action."""
     codes, k = data.codes, table.shape[1]
-    # Four copies, so that neighbouring lanes with the same code need not wait for each other.
-    counts = np.zeros((k, len(table) + 1, 4))
+    # Each lane counts for itself, so that lanes with the same code need not wait for each other.
+    counts = buffer(k, len(table) + 1)
+    flat = counts.reshape(k, -1)
+    for j in range(k):
+        for code in range(len(table) + 1):
+            store(counts, j, code, 0.0)
     for row in range(len(codes)):
         for j in range(k):
             for lane in range(LANES):
-                counts[j, uint64(codes[row, lane]), lane % 4] += weights[row, j, lane]
-    for code in range(data.n_free):
-        for j in range(k):
-            copies = counts[j, code]
-            table[code, j] = copies[0] + copies[1] + copies[2] + copies[3]
+                flat[j, uint64(codes[row, lane] * LANES + lane)] += weights[row, j, lane]
+    for j in range(k):
+        for code in range(data.n_free):
+            table[code, j] = add_up(load(counts, j, code))
+
+
+@kernel(error_model="numpy")
+def _normalise(counts: Floats, size: int, pseudocount: float) -> None:
+    """Each `size` rows of a column become probabilities; uniform if they have no counts."""
+    for first in range(0, len(counts), size):
+        for j in range(counts.shape[1]):
+            total = 0.0
+            for i in range(size):
+                total += counts[uint64(first + i), j]
+            total += pseudocount * size
+            for i in range(size):
+                share = (
+                    (counts[uint64(first + i), j] + pseudocount) / total if total > 0 else 1 / size
+                )
+                counts[uint64(first + i), j] = max(share, SMALLEST_PROBABILITY)
 
 
 @kernel
-def _normalise(counts: Floats, pseudocount: float) -> float:
-    """Counts to probabilities, in place; uniform if there are none. Returns their summed logs."""
-    total, logs = counts.sum() + pseudocount * len(counts), 0.0
-    for i in range(len(counts)):
-        share = (counts[i] + pseudocount) / total if total > 0 else 1 / len(counts)
-        counts[i] = max(share, SMALLEST_PROBABILITY)
-        logs += np.log(counts[i])
-    return logs
-
-
-@kernel
-def _normalise_actions(table: Floats, n_actions: int, pseudocount: float) -> float:
-    logs = 0.0
-    for first in range(0, len(table), n_actions):
-        for j in range(table.shape[1]):
-            logs += _normalise(table[first : first + n_actions, j], pseudocount)
-    return logs
-
-
-@kernel
-def _update_chain(
+def update_chain(
     data: Packed,
-    posterior: Floats,
-    moves: Floats,
+    work: Workspace,
     initial: Floats,
     transition: Floats,
     pseudocount: float,
     switching: bool,
-) -> float:
+) -> None:
+    """Overwrite Π, and Λ if `switching`, with their estimates from `work`."""
     k = len(initial)
-    initial[:] = 0.0
-    for row in data.block_starts[:-1]:
-        for j in range(k):
-            for lane in range(LANES):
-                initial[j] += posterior[row, j, lane]
-    logs = _normalise(initial, pseudocount)
-    for i in range(k if switching else 0):
-        for j in range(k):
-            transition[i, j] = moves[0, i * k + j].sum()
-        logs += _normalise(transition[i], pseudocount)
-    return logs
+    for j in range(k):
+        first = repeat(0.0)
+        for block in range(len(data.block_starts) - 1):
+            first += load(work.posterior, data.block_starts[block], j)
+        initial[j] = add_up(first)
+    _normalise(initial.reshape(k, 1), k, pseudocount)
+    if switching:
+        for i in range(k):
+            for j in range(k):
+                transition[i, j] = add_up(load(work.counted, 0, i * k + j))
+        _normalise(transition.reshape(k * k, 1), k, pseudocount)
 
 
 @kernel
@@ -179,6 +207,4 @@ def _relabel(posterior: Floats, labels: Floats) -> int:
         before = load(labels, row, 0)
         changed += less(before, best) + less(best, before)
         store(labels, row, 0, best)
-    count = buffer(1, 1)
-    store(count, 0, 0, changed)
-    return int(count.sum())
+    return int(add_up(changed))

@@ -5,15 +5,17 @@ will do. Sequences may differ in length, and the transition matrix may differ by
 """
 
 from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
+from numba import uint64
 from numpy.typing import ArrayLike
 
 from pggirl.core.arrays import Flags, Floats, Ints
 from pggirl.core.errors import DataError
 from pggirl.methods.chains import Chains
 from pggirl.methods.compiling import kernel
-from pggirl.methods.lanes import buffer, load, look_up, repeat, store
+from pggirl.methods.lanes import buffer, load, look_up, minimum, repeat, store
 
 # Added to divisors: an impossible step then has probability zero instead of NaN.
 _TINY = 1e-300
@@ -123,16 +125,12 @@ def smooth(
     `codes` are packed, with `len(table)` in idle lanes.
     """
     k = len(initial)
-    by_step = transition.size > k * k
-    moves = (
-        chains.pack(transition.reshape(-1, k * k), 1 / k)
-        if by_step
-        else spread(transition.reshape(k, k))
-    )
-    packed = smooth_packed(
-        table, codes, chains.block_starts, chains.live, initial, moves, count_twice
-    )
-    return Smoothed(chains, *packed)
+    matrices = transition.reshape(-1, k * k)
+    work = workspace(chains.block_starts, len(table), k, len(matrices) > 1)
+    work.table[:, :-1] = table.T
+    work.moves[:] = chains.pack(matrices, 1 / k) if len(matrices) > 1 else matrices[:, :, None]
+    smooth_packed(codes, chains.block_starts, chains.live, initial, work, count_twice)
+    return Smoothed(chains, work.posterior, work.counted, work.predictive)
 
 
 def _require_possible(steps: Flags) -> None:
@@ -167,93 +165,127 @@ def _checked(
     return table, Chains.of(sizes), first, moves
 
 
+class Workspace(NamedTuple):
+    """What `smooth_packed` reads and writes. EM allocates it once for all its iterations."""
+
+    table: Floats  # (K, codes + 1): likelihoods, and 1 for idle lanes
+    moves: Floats  # (1 or rows, K * K, LANES): transition probabilities
+    posterior: Floats  # this and the next two are as in `Smoothed`
+    counted: Floats
+    predictive: Floats
+    evidence: Floats  # of one block
+    back: Floats  # what the backward pass carries from step to step
+
+
 @kernel
-def spread(transition: Floats) -> Floats:
-    """One (K, K) matrix in every lane, as `smooth_packed` takes it."""
-    k = len(transition)
-    moves = buffer(1, k * k)
-    for i in range(k):
-        for j in range(k):
-            store(moves, 0, i * k + j, transition[i, j])
-    return moves
+def workspace(block_starts: Ints, n_codes: int, k: int, by_step: bool) -> Workspace:
+    """Room for K hidden states. `table` and `moves` are yet to be filled."""
+    rows = block_starts[-1]
+    matrices = rows if by_step else 1
+    return Workspace(
+        np.ones((k, n_codes + 1)),
+        buffer(matrices, k * k),
+        buffer(rows, k),
+        buffer(matrices, k * k),
+        buffer(rows, 1),
+        buffer(block_starts[1], k),
+        buffer(3, k),
+    )
 
 
 @kernel
 def smooth_packed(
-    table: Floats,
+    codes: Ints, block_starts: Ints, live: Floats, initial: Floats, work: Workspace, twice: bool
+) -> None:
+    """Run `LANES` sequences at a time. An idle lane sees likelihood 1 and counts nothing."""
+    k, by_step = len(initial), len(work.moves) > 1
+    # In each copy that knows K, the compiler unrolls the loops over the hidden states.
+    rest = (codes, block_starts, live, initial, work, twice)
+    if by_step or not 2 <= k <= 5:
+        _smooth(k, by_step, *rest)
+    elif k == 2:
+        _smooth(np.int64(2), by_step, *rest)
+    elif k == 3:
+        _smooth(np.int64(3), by_step, *rest)
+    elif k == 4:
+        _smooth(np.int64(4), by_step, *rest)
+    else:
+        _smooth(np.int64(5), by_step, *rest)
+
+
+@kernel(forceinline=True)
+def _smooth(
+    k: int,
+    by_step: bool,
     codes: Ints,
     block_starts: Ints,
     live: Floats,
     initial: Floats,
-    moves: Floats,
+    work: Workspace,
     count_twice: bool,
-) -> tuple[Floats, Floats, Floats]:
-    """Run `LANES` sequences at a time. An idle lane sees likelihood 1 and counts nothing."""
-    k = len(initial)
-    stride = 1 if len(moves) > 1 else 0
-    padded = np.ones((len(table) + 1, k))
-    for code in range(len(table)):
-        for j in range(k):
-            padded[code, j] = table[code, j]
-    alpha, scale = buffer(len(codes), k), buffer(len(codes), 1)
-    evidence, work = buffer(block_starts[1], k), buffer(3, k)
-    beta, weight, message = 0, 1, 2  # rows of `work`
-    counted = buffer(len(moves), k * k)
+) -> None:
+    _, moves, alpha, counted, scale, evidence, back = work
+    table = work.table.T
+    beta, message, again = 0, 1, 2  # rows of `back`; `again` counts the evidence a second time
     for row in range(len(moves)):
-        for j in range(k * k):
-            store(counted, row, j, 0.0)
+        for cell in range(k * k):
+            store(counted, row, cell, 0.0)
 
     for block in range(len(block_starts) - 1):
         start, stop = block_starts[block], block_starts[block + 1]
-        # Forward: filtered probabilities in `alpha`, predictive probabilities in `scale`.
+        # Forward: `alpha` sums to the step's predictive probability. The next step's evidence is
+        # divided by that sum, so that nothing else waits for the division.
+        inverse = repeat(1.0)
         for row in range(start, stop):
             total = repeat(0.0)
             for j in range(k):
-                prior = repeat(initial[j] if row == start else 0.0)
-                for i in range(k if row > start else 0):
-                    prior += load(alpha, row - 1, i) * load(moves, row * stride, i * k + j)
-                likelihood = look_up(padded, codes, row, j)
+                prior = repeat(initial[j])
+                if row > start:
+                    prior = load(alpha, row - 1, 0) * _move(moves, by_step, row, j)
+                    for i in range(1, k):
+                        prior += load(alpha, row - 1, i) * _move(moves, by_step, row, i * k + j)
+                likelihood = look_up(table, codes, row, j) * inverse
                 store(evidence, row - start, j, likelihood)
                 store(alpha, row, j, prior * likelihood)
                 total += prior * likelihood
             store(scale, row, 0, total)
             inverse = 1.0 / (total + _TINY)
-            for j in range(k):
-                store(alpha, row, j, load(alpha, row, j) * inverse)
 
         # Backward: turn `alpha` into the posterior, and count the moves into each step.
         for j in range(k):
-            store(work, beta, j, 1.0)
+            store(back, beta, j, inverse)
         for row in range(stop - 1, start - 1, -1):
-            total, carried = repeat(0.0), repeat(_TINY)
             for j in range(k):
-                seen = load(work, beta, j) * load(evidence, row - start, j)
-                store(work, message, j, seen)
-                store(work, weight, j, seen if count_twice and row > start else load(work, beta, j))
-                total += load(alpha, row, j) * load(work, weight, j)
-                carried += seen
-            predictive = load(scale, row, 0)
-            share = load(live, row, 0) / (total * predictive + _TINY)
-            for j in range(k):
-                scaled = load(work, weight, j) * share
-                store(alpha, row, j, load(alpha, row, j) * scaled * predictive)
-                store(work, weight, j, scaled * load(evidence, row - start, j))
-            # beta is rescaled by its own sum: the forward scale overflows it when moves are rare.
-            inverse = 1.0 / carried
-            for i in range(k if row > start else 0):
-                earlier = repeat(0.0)
+                later = load(back, beta, j)
+                store(alpha, row, j, load(alpha, row, j) * later * load(live, row, 0))
+                # It would overflow for a state that `alpha` has ruled out.
+                store(back, message, j, minimum(later * load(evidence, row - start, j), 1 / _TINY))
+            if row == start:
+                break
+            if count_twice:
+                total = repeat(_TINY)
                 for j in range(k):
-                    move = load(moves, row * stride, i * k + j)
-                    earlier += move * load(work, message, j)
-                    pair = load(alpha, row - 1, i) * move * load(work, weight, j)
-                    store(
-                        counted,
-                        row * stride,
-                        i * k + j,
-                        load(counted, row * stride, i * k + j) + pair,
-                    )
-                store(work, beta, i, earlier * inverse)
-    return alpha, counted, scale
+                    total += load(alpha, row, j) * load(evidence, row - start, j)
+                inverse = load(live, row, 0) / total
+                for j in range(k):
+                    store(back, again, j, load(evidence, row - start, j) * inverse)
+                    store(alpha, row, j, load(alpha, row, j) * load(back, again, j))
+            at = row if by_step else 0
+            for i in range(k):
+                earlier, before = repeat(0.0), load(alpha, row - 1, i) * load(live, row, 0)
+                for j in range(k):
+                    onward = _move(moves, by_step, row, i * k + j) * load(back, message, j)
+                    earlier += onward
+                    pair = before * onward
+                    if count_twice:
+                        pair *= load(back, again, j)
+                    store(counted, at, i * k + j, load(counted, at, i * k + j) + pair)
+                store(back, beta, i, earlier)
+
+
+@kernel(forceinline=True)
+def _move(moves: Floats, by_step: bool, row: int, cell: int) -> Any:
+    return load(moves, row, cell) if by_step else repeat(moves[0, uint64(cell), 0])
 
 
 @kernel

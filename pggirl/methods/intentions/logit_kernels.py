@@ -5,13 +5,14 @@ import numpy as np
 from pggirl.core.arrays import Floats
 from pggirl.methods.compiling import kernel
 from pggirl.methods.intentions.em_kernels import (
-    _NO,
+    NO,
     SMALLEST_PROBABILITY,
     Packed,
-    _expect,
-    _tally,
-    _update_chain,
+    expect,
+    tally,
+    update_chain,
 )
+from pggirl.methods.intentions.hmm import workspace
 
 # Every weight has a normal prior with this precision, so that an unseen action has a finite one.
 RIDGE = 0.01
@@ -40,16 +41,17 @@ def climb(
     n_cells, n_actions = design.shape[1], data.n_actions
     policy, logs = np.empty((k, n_cells)), np.empty((k, n_cells))
     counts, inverse = np.empty((n_cells, k)), np.empty((k, n_features, n_features))
+    work = workspace(data.block_starts, n_cells, k, NO)
     for j in range(k):
         _softmax(design, weights[j], n_actions, policy[j], logs[j])
     log_likelihood, objective, refresh_at = 0.0, -np.inf, 0
     for n in range(max_iter + 1):
-        posterior, moves, log_likelihood = _expect(data, policy.T.copy(), initial, transition, _NO)
+        log_likelihood = expect(data, policy.T.copy(), initial, transition, work, NO)
         before, objective = objective, log_likelihood - RIDGE / 2 * (weights * weights).sum()
         if objective - before < least_gain or n == max_iter:
             break
-        _tally(data, posterior, counts)
-        _update_chain(data, posterior, moves, initial, transition, 0.0, switching)
+        tally(data, work.posterior, counts)
+        update_chain(data, work, initial, transition, 0.0, switching)
         refresh = n >= refresh_at
         if refresh:
             refresh_at = n + min(1 + n // 2, _CURVATURE_LASTS)
