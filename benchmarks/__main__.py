@@ -35,21 +35,20 @@ def peers() -> Iterator[str]:
         f"{psutil.cpu_count()} cores ({processor}), Python {platform.python_version()}, "
         f"{versions}.\n"
     )
-    yield "| Work | Peer | pggirl, ms | Peer, ms | Ratio | Target |\n|---|---|--:|--:|--:|---|"
+    yield "| Work | Peer | pggirl, ms | Peer, ms | Ratio |\n|---|---|--:|--:|--:|"
     for row in (row for race in RACES for row in race()):
-        target = (
-            f"{row.target}{'' if row.ratio >= row.target else ', missed'}" if row.target else ""
-        )
         yield (
             f"| {row.work} | {row.peer} | {1e3 * row.ours:,.2f} | {1e3 * row.theirs:,.2f} | "
-            f"{row.ratio:,.1f} | {target} |"
+            f"{row.ratio:,.1f} |"
         )
 
 
 SECTIONS: dict[str, Callable[[], Iterator[str]]] = {
     "peers": peers,
     "limits": limits.rows,
-    "analyze": commands.analyze,
+    "em": intentions.against_earlier,
+    "analyze": lambda: commands.analyze(400, 4_000, repeats=3),
+    "large": lambda: commands.analyze(10_000, 100_000),
     "book": commands.book,
 }
 

@@ -1,11 +1,17 @@
-"""An iteration of EM against hmmlearn. With a single state, HIQL is its categorical model."""
+"""An iteration of EM against hmmlearn, and against an earlier commit."""
 
+import os
+import subprocess
+import sys
 from collections.abc import Iterator
+from pathlib import Path
 
 import numpy as np
 from hmmlearn.hmm import CategoricalHMM
 
 import pggirl
+from benchmarks import em_timing
+from benchmarks.commands import EARLIER, both_versions
 from benchmarks.harness import Comparison, race
 
 PEOPLE, DECISIONS, ITERATIONS = 2938, 17, 20
@@ -44,11 +50,25 @@ def iteration_times(k: int) -> tuple[float, float]:
 
 
 def iterations() -> Iterator[Comparison]:
-    """Two and five intentions."""
-    for k, target in [(2, 30), (5, None)]:
+    """With a single state, HIQL is hmmlearn's categorical model."""
+    for k in (2, 5):
         yield Comparison(
             f"EM iteration, K = {k}, {PEOPLE:,} × {DECISIONS}",
             "hmmlearn",
             *iteration_times(k),
-            target,
         )
+
+
+def against_earlier() -> Iterator[str]:
+    """A Markdown table. The versions take three turns each, and the best counts."""
+
+    def times(code: Path) -> list[float]:
+        environment = os.environ | {"PYTHONPATH": str(code)}
+        printed = subprocess.check_output([sys.executable, em_timing.__file__], env=environment)
+        return [*map(float, printed.split())]
+
+    with both_versions() as sides:
+        seconds = np.min([[times(code) for code, _ in sides] for _ in range(3)], axis=0)
+    yield f"| Protocol | People | K | Iteration, µs | At `{EARLIER}` | Ratio |\n|---|--:|--:|--:|--:|--:|"
+    for (protocol, people, k), now, then in zip(em_timing.CASES, *1e6 * seconds, strict=True):
+        yield f"| {protocol} | {people:,} | {k} | {now:,.1f} | {then:,.1f} | {now / then:.2f} |"

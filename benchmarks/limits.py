@@ -11,16 +11,18 @@ from benchmarks.harness import race
 from pggirl.core.parallel import map_threads
 from pggirl.methods.lanes import LANES, buffer, load, store
 
-STEPS = 2_000_000
+STEPS, SHRINK = 2_000_000, 0.9999999
 
 
 @njit(nogil=True)
-def _busy(scratch: np.ndarray) -> None:
-    """Six independent chains in registers, so that nothing waits for memory or for a result."""
+def _busy(scratch: np.ndarray, wide: bool) -> None:
+    """Six operations a step, on three chains or, if the registers are `wide` enough, on six."""
     a, b, c = load(scratch, 0, 0), load(scratch, 0, 1), load(scratch, 0, 2)
+    for _ in range(0 if wide else STEPS):
+        a, b, c = (a + 0.1) * SHRINK, b * SHRINK + 0.1, (c + 0.1) * SHRINK
     d, e, f = load(scratch, 0, 3), load(scratch, 0, 4), load(scratch, 0, 5)
-    for _ in range(STEPS):
-        a, b, c, d, e, f = a + 0.1, b + 0.2, c + 0.3, d * 1.0000001, e * 0.9999999, f * 1.0000002
+    for _ in range(STEPS if wide else 0):
+        a, b, c, d, e, f = a + 0.1, b + 0.1, c + 0.1, d * SHRINK, e * SHRINK, f * SHRINK
     store(scratch, 0, 0, a + b + c + d + e + f)
 
 
@@ -28,9 +30,16 @@ def rows() -> Iterator[str]:
     """A Markdown table. Operations are counted from the recurrences, without fused ones."""
     scratch, series = buffer(1, 6), np.random.default_rng(0).random((968, 30, 2))
     scratch[:] = 1.0
-    (busy, warping), _ = race(lambda: _busy(scratch), lambda: pggirl.dtw_matrix(series, n_jobs=1))
+    (narrow, wide, warping), _ = race(
+        lambda: _busy(scratch, False),
+        lambda: _busy(scratch, True),
+        lambda: pggirl.dtw_matrix(series, n_jobs=1),
+    )
+    busy = min(narrow, wide)
     peak, decisions = 6 * LANES * STEPS / busy, intentions.PEOPLE * intentions.DECISIONS
-    (pair,), _ = race(lambda: map_threads(_busy, [scratch, scratch.copy()], 2))
+    (pair,), _ = race(
+        lambda: map_threads(lambda own: _busy(own, wide < narrow), [scratch, scratch.copy()], 2)
+    )
     rules = [row.ours for row in learning.likelihoods()]
     steps = learning.PEOPLE * learning.ROUNDS
     kernels = [
@@ -38,7 +47,7 @@ def rows() -> Iterator[str]:
         *(
             (
                 f"EM at K = {k}, per decision",
-                7 * k * k + 13 * k + 8,
+                6 * k * k + 8 * k + 3,
                 decisions,
                 intentions.iteration_times(k)[0],
                 "Look-ups, tallies and divisions",
@@ -46,7 +55,7 @@ def rows() -> Iterator[str]:
             for k in (2, 5)
         ),
         ("Bush–Mosteller, per decision", 12, steps, rules[0], "Look-ups, and the cost of a call"),
-        ("Roth–Erev, per decision", 30, steps, rules[1], "Exponentials, and scalar loops"),
+        ("Roth–Erev, per decision", 30, steps, rules[1], "Exponentials"),
     ]
     yield f"One core of this machine does {peak / 1e9:.1f} billion such operations a second."
     yield f"Two threads of nothing but arithmetic do {2 * busy / pair:.1f} times as many.\n"

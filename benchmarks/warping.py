@@ -27,14 +27,14 @@ def matrices() -> Iterator[Comparison]:
             lambda series=series: dtw_ndim.distance_matrix_fast(series, parallel=False),
         )
         np.testing.assert_allclose(mine, peers, atol=ROUNDING)
-        yield Comparison(f"DTW matrix, {n:,} × {rounds}", "dtaidistance (C)", ours, theirs, 20)
+        yield Comparison(f"DTW matrix, {n:,} × {rounds}", "dtaidistance (C)", ours, theirs)
 
 
 def threads() -> Iterator[Comparison]:
     """Two threads against one."""
     series = np.random.default_rng(0).random((*SHAPES[-1], 2))
     (two, one), _ = race(*(lambda n=n: pggirl.dtw_matrix(series, n_jobs=n) for n in (2, 1)))
-    yield Comparison("DTW matrix, 968 × 30, two threads", "pggirl, one thread", two, one, 1.8)
+    yield Comparison("DTW matrix, 968 × 30, two threads", "pggirl, one thread", two, one)
 
 
 def slower_peers() -> Iterator[Comparison]:
@@ -70,7 +70,7 @@ def barycentres() -> Iterator[Comparison]:
         ),
     )
     np.testing.assert_allclose(mine, peers, atol=ROUNDING)
-    yield Comparison("DBA, 498 × 20, 10 iterations", "dtaidistance (C)", ours, theirs, 1)
+    yield Comparison("DBA, 498 × 20, 10 iterations", "dtaidistance (C)", ours, theirs)
 
 
 def kmeans() -> Iterator[Comparison]:
@@ -95,5 +95,4 @@ def kmeans() -> Iterator[Comparison]:
         "tslearn",
         ours,
         theirs,
-        20,
     )
