@@ -6,19 +6,18 @@
 # %% [markdown]
 # # The ledger of claims
 #
-# Every claim that this book can check has one row in the ledger. The row states a rule, and the
-# build applies it. Change the data or a parameter, and the verdicts are computed again.
+# Each row is something that Hausladen et al. or Horita et al. said. Its chapter states a rule, and
+# the build applies it. Change the data or a parameter, and the verdicts are computed again.
 #
-# - **Holds.** The rule is met. For intentions, it is met under the exact protocol.
+# - **Holds.** The rule is met. Where it compares both protocols, it is met under the exact one.
 # - **Holds under the paper's protocol only.** We get the paper's result by its procedure, but not
 #   by textbook estimation and held-out scoring.
-# - **Does not hold.** The rule is not met.
+# - **Does not hold.** The rule is not met, on the claim's own data.
 # - **Inconclusive.** These data cannot decide.
 # - **Holds in simulation.** A claim about a model is borne out by simulating it.
-# - **Not checkable.** The data that it needs are not in this build.
+# - **Not checkable.** We lack the data or the program, or the claim has no test that could fail.
 #
-# Two measures recur. The *ARI* is 1 for equal partitions and about 0 for unrelated ones. The
-# *Jaccard overlap* of two sets is the share of their joint members that are in both.
+# The *ARI*, which recurs, is 1 for equal partitions and about 0 for unrelated ones.
 #
 # Only a claim's own data can reproduce it. Other experiments test whether it carries over, and
 # simulated data never settle a claim about people. The papers state most claims in words, so the

@@ -36,7 +36,7 @@ from pggirl.core.resources import printed_table
 from pggirl.methods import describe
 from pggirl.replication.chapter import Chapter
 from pggirl.replication.datasets import Origin
-from pggirl.replication.ledger import by_sign
+from pggirl.replication.ledger import Verdict, by_sign
 from pggirl.replication.wording import listed, plain
 
 page = Chapter("data", globals())
@@ -188,6 +188,7 @@ page.judge(
 
 # %%
 scale = panel.others.mean() / panel.own.mean() if panel.own.any() else np.nan
+is_mean = abs(scale - 1) <= 0.05
 complete = describe.in_complete_groups(panel)
 n_groups = len(set(panel.units[complete]))
 
@@ -196,9 +197,10 @@ if sample.origin == Origin.OTHER:
 else:
     page.judge(
         "data-others-mean",
-        abs(scale - 1) <= 0.05,
+        is_mean or (Verdict.INCONCLUSIVE if sample.is_published_file else Verdict.FAILS),
         ours=f"{scale:.3f} of the own mean",
-        rule="The ratio of the two columns' means is within 0.05 of 1.",
+        rule="The ratio of the two columns' means is within 0.05 of 1. A teaching copy cannot show "
+        "that the paper's own column was otherwise.",
     )
 
 # %% tags=["hide-input"]
@@ -217,13 +219,57 @@ if sample.is_published_file:
         shows what multiplying it by 4/3 changes.
         """,
     )
-elif abs(scale - 1) > 0.05:
+elif not is_mean:
     page.say(
         f"The column's mean is {scale:.3f} of the own mean, so **check how it was computed**, "
         "unless many group members are missing."
     )
 else:
     page.say(f"The column's mean is {scale:.3f} of the own mean.")
+
+# %% [markdown]
+# ## One design, or several?
+#
+# Pooled studies may have offered different choices, and a model would take that for a difference
+# between people. So we look for people who only ever give nothing, half or everything.
+
+# %%
+coarse = pd.Series(np.isin(panel.own, [0, 0.5, 1])).groupby(panel.owner).all()
+seen_in_thirds = sample.true_scale.others * 6  # whole, if three partners give 0, ½ or 1
+coarse_partners = (
+    pd.Series(np.isclose(seen_in_thirds, seen_in_thirds.round())).groupby(panel.owner).all()
+)
+designs = pd.DataFrame({"own": coarse, "partners": coarse_partners, "mean_own": panel.mean_own})
+designs = designs.groupby(sample.designs).mean().assign(people=np.bincount(sample.designs))
+
+# %% tags=["hide-input"]
+if sample.is_published_file:
+    designs.insert(0, "design", np.unique(panel.first("design")))
+    page.table(
+        "designs",
+        designs,
+        "The teaching copy mixes two designs. The shares are of people.",
+        {
+            "design": "Design",
+            "people": "People",
+            "own": "Only ever give 0, ½ or 1",
+            "partners": "Their partners seem to",
+            "mean_own": "Mean contribution",
+        },
+    )
+    page.say(
+        f"""
+        The file's first {designs["people"].iloc[-1]} people are as many as Table S.1 lists for Engel
+        and Rockenbach. We infer that they had **three options**, and the rest could give **any
+        amount**; the panel's column `design` says which. We replicate on everybody, as the paper did.
+        Every null, rival and finding of our own allows for the design.
+        """
+    )
+else:
+    page.say(
+        f"{coarse.mean():.0%} of the people do so. We treat these games as one design; if they are "
+        "not, select one with `--where`."
+    )
 
 # %% [markdown]
 # ## Types in the first round
@@ -281,5 +327,6 @@ page.answer(
     We study {len(panel):,} people in {sample.title}. Their mean contribution starts at
     {means["own"].iloc[0]:.2f} of the endowment and ends at {means["own"].iloc[-1]:.2f}. The others'
     column averages {scale:.2f} of the own one, where a true mean would give 1.
-    """
+    """,
+    *["The panel mixes two designs, one with only three options."] * sample.is_published_file,
 )

@@ -6,16 +6,22 @@
 # %% [markdown]
 # # Types and intentions in public goods games
 #
-# In a repeated public goods game, some people never give, some always do, and many seem to wander.
-# Is the wandering just noise?
+# In a public goods game, people choose round after round how much to pay into a pot that benefits
+# their whole group. Some never give, some always do, and many seem to wander. Is that just noise?
 #
-# Hausladen, Schubert and Engel argue that it is not. They sort players into six clusters by the
-# shape of their paths, and explain each path as switching between two hidden intentions. Horita and
-# colleagues offer a plainer account: people just learn from their payoffs. This book rebuilds both
-# analyses, and checks each claim by a stated rule.
+# Hausladen, Schubert and Engel argue that it is not. They sort players into six patterns, and explain
+# each as switching between two hidden *intentions*: unobserved rules for how much to give. In earlier
+# work, Horita and colleagues argue that learning from one's own earnings may explain much of how people
+# respond to each other.
+#
+# This book checks both by stated rules. Of the first paper's 2,938 people we found 362 in public, in
+# the first author's teaching file, and of the second paper's data none. We had neither's code. So the
+# methods are reconstructions, and other experiments stand in for the missing data.
 
 # %% [markdown]
 # ## Findings
+#
+# Each links to its evidence, and to the test that could have overturned it.
 
 # %% tags=["hide-input"]
 from pggirl.replication import contents
@@ -25,17 +31,20 @@ page = contents.Summary()
 findings = page.gather("findings", ["id", "headline", "text", "front"])
 for row in findings[findings["front"] == "TRUE"].to_dict("records"):
     page.add(PIECES.finding(row, simulated="simulated" in row["dataset"]))
+if findings.empty:
+    page.say("No chapter with a finding was run.")
 page.chapter_figure(
     "clustering",
     "clusters",
-    "The clusters. Each row is a person: what they gave above, and what the others gave below.",
+    "The patterns of play. Each thin row is a person, and time runs to the right: above is what they "
+    "gave, and below what the others gave. In the teaching file, that is three quarters of their mean.",
 )
 
 # %% [markdown]
 # ## Reading on
 #
-# Each chapter poses a question, works a small example, shows the result and gives the verdicts.
-# None assumes that you have read the paper. Start with [the data](data.ipynb), or go straight to
+# Each chapter poses a question, holds the code that answers it, and ends with its answer.
+# None assumes that you have read the papers. Start with [the data](data.ipynb), or go straight to
 # [the ledger of claims](claims.ipynb).
 #
 # Every number in the text comes from the run that built these pages. To see what moves when a

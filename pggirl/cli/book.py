@@ -1,5 +1,6 @@
 """`pggirl build`."""
 
+import shutil
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any
@@ -11,6 +12,8 @@ from pggirl.cli.data import download_all
 from pggirl.cli.shared_options import Scheduler, with_reader_options
 from pggirl.cli.terminal import complain, progress_bars, tell, tell_reading
 from pggirl.core.errors import ParameterError
+
+README_FIGURE = "figures/k-selection-gains.svg"
 
 
 @with_reader_options
@@ -60,6 +63,7 @@ def build(
     from joblib import cpu_count
 
     from pggirl.core.parallel import cluster
+    from pggirl.core.resources import ROOT
     from pggirl.replication.build import regression
     from pggirl.replication.build.book import Build
     from pggirl.replication.build.execute import BuildError
@@ -100,6 +104,8 @@ def build(
     results = (outcome.folder / "results", request.source, outcome.executed)
     if store_expected:
         regression.store(*results)
+        if request.source == "published" and (outcome.folder / README_FIGURE).exists():
+            shutil.copyfile(outcome.folder / README_FIGURE, ROOT / "docs" / "gains.svg")
     if check:
         _report_check(regression.differences(*results) + outcome.warnings, results[2])
 

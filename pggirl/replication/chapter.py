@@ -18,11 +18,10 @@ from pggirl.data.writers import write_csv
 from pggirl.replication import ledger, pipeline, wording
 from pggirl.replication.datasets import Origin
 from pggirl.replication.ledger import Verdict
-from pggirl.replication.page import PIECES, Page, TableView
+from pggirl.replication.page import OUTPUT_FOLDER, PIECES, Page, TableView
 from pggirl.replication.parameters import Parameters
 
-# Set during a build. Without them nothing is saved, so trying things in Jupyter changes no result.
-OUTPUT_FOLDER, SCHEDULER = "PGGIRL_OUTPUT", "PGGIRL_SCHEDULER"
+SCHEDULER = "PGGIRL_SCHEDULER"
 _CONNECTIONS = ExitStack()  # open for as long as the chapter's kernel lives
 
 
@@ -144,15 +143,17 @@ class Chapter(Page):
         )
         self.add(PIECES.verdicts(self._verdicts.values()))
 
-    def save(self, name: str, values: pd.DataFrame | Mapping[str, float]) -> str | None:
+    def save(self, name: str, values: pd.DataFrame | Mapping[str, float]) -> None:
         """Save a table, or named numbers. Every row says which data set it comes from."""
         super().save(name, values)
-        if not self.output:
-            return None
-        mark = " (simulated)" * (self.simulated and self.dataset.name != "simulated")
-        link = f"results/{self.name}-{name}.csv"
-        write_csv(self.tables[name].assign(dataset=self.dataset.name + mark), self.output / link)
-        return link
+        if self.output:
+            mark = " (simulated)" * (self.simulated and self.dataset.name != "simulated")
+            table = self.tables[name].assign(dataset=self.dataset.name + mark)
+            write_csv(table, self.output / str(self.link(name)))
+
+    def link(self, name: str) -> str | None:
+        """Where a table is saved."""
+        return f"results/{self.name}-{name}.csv" if self.output else None
 
     def keep_image(self, name: str, image: str, spec: dict[str, Any], caption: str) -> str | None:
         """Save a figure, and note sums that change whenever a value in it does."""

@@ -12,8 +12,7 @@ from IPython.display import HTML, Markdown, display
 from pggirl.core.resources import ROOT
 from pggirl.data.writers import write_csv
 from pggirl.replication import ledger, wording
-from pggirl.replication.chapter import OUTPUT_FOLDER
-from pggirl.replication.page import PIECES, Page, inline
+from pggirl.replication.page import OUTPUT_FOLDER, PIECES, Page, inline
 
 # These only gather what the other chapters found, so they always run, and run last.
 SUMMARIES = ("claims", "index")
@@ -67,10 +66,13 @@ class Summary(Page):
         """Show a piece at once."""
         display(HTML(str(html)))
 
-    def save(self, name: str, values: Any) -> str | None:
-        """During a build, save `results/<name>.csv`."""
+    def save(self, name: str, values: Any) -> None:
+        """During a build, save the table."""
         if self.building:
-            write_csv(values, self.folder / "results" / f"{name}.csv")
+            write_csv(values, self.folder / str(self.link(name)))
+
+    def link(self, name: str) -> str | None:
+        """Where a table is saved."""
         return f"results/{name}.csv" if self.building else None
 
     def gather(self, name: str, columns: list[str]) -> pd.DataFrame:

@@ -1,7 +1,6 @@
 """The data behind a book, and how they relate to the papers' own."""
 
 from dataclasses import dataclass, field, replace
-from enum import StrEnum
 from pathlib import Path
 from typing import Any
 
@@ -14,20 +13,11 @@ from pggirl.core.resources import printed_table
 from pggirl.data import hausladen, paper_file, registry
 from pggirl.data.reading.report import ReadingReport
 from pggirl.data.simulator import simulate
+from pggirl.replication.ledger import Origin
 
 PAPER_HORIZON, PAPER_CLUSTERS = 10, 6
 # Games with fewer people than this are no sample of their own.
 SMALLEST_SAMPLE = 4
-
-
-class Origin(StrEnum):
-    """Whose data a result rests on, as seen from the claim that it tests."""
-
-    OWN = "own data"
-    SUBSET = "subset of own data"
-    OTHER = "other experiments"
-    SIMULATED = "simulated"
-    NONE = "none"
 
 
 @dataclass(frozen=True)
@@ -71,7 +61,7 @@ class Sample:
     @property
     def scale_note(self) -> str:
         """For the caption of whatever shows the others' column as published."""
-        note = "The published others' column is three quarters of their mean."
+        note = "In this teaching copy, the others' column is three quarters of their mean."
         return note if self.is_published_file else ""
 
     @property

@@ -4,15 +4,27 @@ import tomllib
 from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import TYPE_CHECKING
 
 from pggirl.core.resources import ROOT
-from pggirl.methods.describe import Estimate
-from pggirl.replication.datasets import Origin
+
+if TYPE_CHECKING:  # the front page and the ledger then start without SciPy
+    from pggirl.methods.describe import Estimate
 
 COLUMNS = ["id", "source", "claim", "published", "ours", "data", "rule", "verdict", "note"]
 DOES_NOT_CARRY_OVER = (
     "The claim does not carry over to these other experiments. Only its own data could refute it."
 )
+
+
+class Origin(StrEnum):
+    """Whose data a result rests on, as seen from the claim that it tests."""
+
+    OWN = "own data"
+    SUBSET = "subset of own data"
+    OTHER = "other experiments"
+    SIMULATED = "simulated"
+    NONE = "none"
 
 
 class Verdict(StrEnum):
@@ -61,7 +73,7 @@ def by_test(passed: object) -> Verdict:
     return Verdict.HOLDS if passed else Verdict.FAILS
 
 
-def by_sign(estimate: Estimate) -> Verdict:
+def by_sign(estimate: "Estimate") -> Verdict:
     """For a claim that something is positive: decided only if the interval lies on one side."""
     if estimate.low > 0:
         return Verdict.HOLDS

@@ -19,7 +19,7 @@ from pggirl.core.errors import PggirlError
 from pggirl.data.writers import WriteError
 
 FORMAT_VERSION = 1
-_NO_ROOM = [os.strerror(code) for code in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)]
+_NO_ROOM = [os.strerror(code) for code in (errno.ENOSPC, errno.EFBIG)] + ["Disk quota exceeded"]
 _FULL_BELOW_BYTES = 2**16
 
 

@@ -11,9 +11,12 @@ import pandas as pd
 
 from pggirl.charts import embed, theme
 from pggirl.replication import wording
-from pggirl.replication.ledger import Verdict
+from pggirl.replication.ledger import DOES_NOT_CARRY_OVER, Verdict
 
+# Set during a build. Without it nothing is saved, so trying things in Jupyter changes no result.
+OUTPUT_FOLDER = "PGGIRL_OUTPUT"
 _JINJA = jinja2.Environment(autoescape=True)
+_JINJA.globals["does_not_carry_over"] = DOES_NOT_CARRY_OVER
 _JINJA.filters["style"] = lambda text: "verdict-" + Verdict(text).name.lower().replace("_", "-")
 _JINJA.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
 PIECES: Any = _JINJA.from_string(
@@ -102,13 +105,17 @@ class Page:
         `shown` is the same table laid out for reading. `digits` may be given by heading.
         """
         view = TableView.of(frame if shown is None else shown, caption, columns, digits)
-        self.add_table(name, view, self.save(name, frame))
+        self.save(name, frame)
+        self.add_table(name, view, self.link(name))
 
-    def save(self, name: str, values: pd.DataFrame | Mapping[str, float]) -> str | None:
-        """Keep a table, or named numbers, without showing them. Returns any link to the file."""
+    def save(self, name: str, values: pd.DataFrame | Mapping[str, float]) -> None:
+        """Keep a table, or named numbers, without showing them."""
         if not isinstance(values, pd.DataFrame):
             values = pd.DataFrame({"name": list(values), "value": list(values.values())})
         self.tables[name] = values
+
+    def link(self, name: str) -> str | None:
+        """Where a reader finds a table's file, if the page links to it."""
         return None
 
     def keep_image(self, name: str, image: str, spec: dict[str, Any], caption: str) -> str | None:

@@ -23,7 +23,7 @@ RULE_COLUMNS = {
     "aic": "AIC",
     "mse": "MSE",
     "held_out_mse": "MSE, held out",
-    "as_good": "As good as the best",
+    "as_good": "Not significantly worse",
 }
 RULE_DIGITS = {"log L": 1, "AIC": 1, "MSE": 4, "MSE, held out": 4}
 

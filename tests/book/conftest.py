@@ -17,9 +17,9 @@ QUICK = [
 
 @pytest.fixture(scope="session")
 def workplace(tmp_path_factory):
-    """A user's folder, with a small file whose name and ids look like markup."""
+    """A user's folder, with a small file that has gaps, and whose name and ids look like markup."""
     folder = tmp_path_factory.mktemp("user")
-    frame = pggirl.simulate(60, 8).to_frame().drop(columns="simulated")
+    frame = pggirl.simulate(60, 8).to_frame().drop(columns="simulated", index=[3, 21, 22, 23, 40])
     frame["participant"] = "=<script>alert(1)</script>" + frame["participant"]
     write_panel(pggirl.Panel(pd.DataFrame(frame)), folder / "my *lab*.csv")
     return folder

@@ -54,7 +54,7 @@ MISLEADING = """elements => elements.filter(element => {
 @pytest.fixture(scope="module")
 def browser(need):
     chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    need(chromium, "chromium is not on PATH", "PGGIRL_REQUIRE_BROWSER")
+    need(chromium, "chromium is not on PATH", "PGGIRL_REQUIRE_TOOLS")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium, args=OFFLINE)
 

@@ -4,14 +4,17 @@ import subprocess
 import sys
 import time
 
+import jupytext
 import nbformat
 import pandas as pd
+import papermill
 import pytest
-from nbclient import NotebookClient
 
 from pggirl.replication import contents
-from pggirl.replication.ledger import COLUMNS, Verdict
+from pggirl.replication.build.execute import notebook_of
+from pggirl.replication.ledger import COLUMNS, Verdict, claims_of
 from pggirl.replication.output import checksum
+from pggirl.replication.parameters import Parameters
 
 PATIENCE = 120
 
@@ -30,7 +33,8 @@ def test_the_ledger_is_complete(book):
     assert list(ledger.columns[: len(COLUMNS)]) == COLUMNS
     assert ledger["id"].is_unique
     assert set(ledger["verdict"]) <= set(Verdict)
-    assert set(ledger["chapter"]) == set(contents.analysis_names())
+    listed = [claim for name in contents.analysis_names() for claim in claims_of(name)]
+    assert sorted(ledger["id"]) == sorted(listed)
 
 
 def test_another_partition_does_not_get_the_papers_names(book):
@@ -45,42 +49,62 @@ def test_notebooks_are_valid_and_hold_no_paths(book, workplace):
         assert not any(leak in text for leak in (str(workplace), sys.prefix, "end_time"))
 
 
-def test_a_notebook_runs_again_where_it_lies_and_changes_no_file(copy, monkeypatch):
+@pytest.mark.parametrize("source", ["built", "jupytext"])
+def test_plain_papermill_takes_a_parameter_and_changes_no_file(copy, monkeypatch, source):
     monkeypatch.setenv("JUPYTER_PATH", f"{sys.prefix}/share/jupyter")
-    before = snapshot(copy)
-    notebook = nbformat.read(copy / "notebooks" / "data.ipynb", 4)
-    shown = [cell.get("outputs") for cell in nbformat.from_dict(notebook).cells]
-    NotebookClient(notebook, resources={"metadata": {"path": copy / "notebooks"}}).execute()
-    assert notebook.cells[-1].outputs[0].data == shown[-1][0].data
+    before, folder = snapshot(copy), copy / "notebooks"
+    notebook, given = nbformat.read(folder / "clustering.ipynb", 4), {"n_clusters": 4}
+    if source == "jupytext":
+        notebook = jupytext.read(file := contents.source_of("clustering"))
+        folder, given["data"] = file.parent, str(next(folder.glob("data/*.csv")))
+    first_table = next(i for i, cell in enumerate(notebook.cells) if "page.table(" in cell.source)
+    del notebook.cells[first_table + 1 :]
+    done = papermill.execute_notebook(notebook, None, given, cwd=folder, progress_bar=False)
+    assert "the 4 clusters" in str(done.cells[-1].outputs)
     assert snapshot(copy) == before
 
 
-def test_one_chapter_on_one_core_keeps_the_rest(command, workplace, build_arguments, copy):
+def test_chapters_declare_known_parameters_and_keep_their_code_on_the_page():
+    for name in contents.analysis_names():
+        cells = [c for c in notebook_of(name, {}).cells if c.cell_type == "code"]
+        tags = [cell.metadata.get("tags", []) for cell in cells]
+        exec(cells[tags.index(["parameters"])].source, {}, declared := {})
+        assert declared.pop("data") is None
+        assert declared == Parameters().model_dump(include=set(declared)), name
+        assert {tag for each in tags for tag in each} <= {"parameters", "hide-input"}
+        lines = [len(cell.source.splitlines()) for cell in cells]
+        folded = sum(n for n, each in zip(lines, tags, strict=True) if "hide-input" in each)
+        assert folded <= sum(lines) / 2, name
+
+
+def test_the_summaries_compute_nothing_so_they_cannot_mix_two_builds():
+    for name in contents.SUMMARIES:
+        code = "".join(c.source for c in notebook_of(name, {}).cells if c.cell_type == "code")
+        assert "Summary()" in code
+        assert not any(word in code for word in ("Chapter(", "page.figure(", "pipeline"))
+
+
+def test_one_chapter_on_one_core_keeps_the_rest_and_cached_results_equal_forced_ones(
+    command, workplace, build_arguments, copy
+):
     before = snapshot(copy / "results")
+    assert list(copy.glob(".pggirl-cache/**/output.pkl"))
     arguments = ["--chapter", "intentions", "--jobs", 1, "--out", copy]
     done = command(*build_arguments, *arguments, cwd=workplace)
     assert "Kept from the previous build: data" in done.stderr
     assert snapshot(copy / "results") == before
 
 
-def test_a_rebuild_on_one_core_runs_only_what_reads_the_parameter(
-    command, workplace, build_arguments, copy
-):
+def test_a_rebuild_runs_only_what_declares_the_parameter(command, workplace, build_arguments, copy):
     before = snapshot(copy / "results")
-    done = command(
-        *build_arguments, "-p", "discount=0.5", "--jobs", 1, "--out", copy, cwd=workplace
-    )
-    assert (
-        "previous build: data, clustering, field-methods, k-selection, horizons, learning\n"
-        in done.stderr
-    )
+    done = command(*build_arguments, "-p", "discount=0.5", "--out", copy, cwd=workplace)
+    kept = [name for name in contents.analysis_names() if name not in ("intentions", "robustness")]
+    assert f"previous build: {', '.join(kept)}\n" in done.stderr
     after = snapshot(copy / "results")
-    with_rewards = {
-        "intentions-policies.csv",
-        "robustness-intervals.csv",
-        "robustness-variations.csv",
-    }
-    assert {str(name) for name in before if after[name] != before[name]} == with_rewards
+    changed = {name.stem for name in before if after[name] != before[name]}
+    with_rewards = {"intentions-policies", "robustness-intervals"}
+    may_name_it = {"build", "intentions-page", "robustness-page", "robustness-variations"}
+    assert with_rewards <= changed <= with_rewards | may_name_it
 
 
 def test_one_chapter_alone(command, workplace, build_arguments, tmp_path):
@@ -105,7 +129,9 @@ def test_an_interrupted_build_leaves_the_book(copy):
     arguments = [sys.executable, "-m", "pggirl", "build", "--data", "simulated", "--out", copy]
     with subprocess.Popen(arguments, stderr=subprocess.PIPE, text=True) as process:
         deadline = time.monotonic() + PATIENCE
-        while not list(copy.glob(".pggirl-work/output/results/*")) and time.monotonic() < deadline:
+        while (
+            not list(copy.glob(".pggirl-work/output/results/*.csv")) and time.monotonic() < deadline
+        ):
             time.sleep(0.1)
         process.send_signal(signal.SIGTERM)
         assert "Traceback" not in process.communicate(timeout=PATIENCE)[1]

@@ -60,7 +60,7 @@ def test_the_answer_comes_first_and_the_reading_is_folded(result):
 
 
 def test_every_table_compiles_as_latex(result, tmp_path, need):
-    need(shutil.which("pdflatex"), "pdflatex is not on PATH", "PGGIRL_REQUIRE_BROWSER")
+    need(shutil.which("pdflatex"), "pdflatex is not on PATH", "PGGIRL_REQUIRE_TOOLS")
     result.save(tmp_path)
     names = [file.stem for file in (tmp_path / "tables").glob("*.csv")]
     body = "".join(rf"\input{{tables/{name}}}\clearpage" for name in names)

@@ -38,7 +38,11 @@ def learning(page: Page, found: Findings) -> None:
         "learning",
         table.assign(rule=[RULES[name].title for name in table["model"]]),
         "Mean squared error of the predicted share, on groups that the fit did not see.",
-        {"rule": "Rule", "held_out_mse": "Error", "as_good": "As good as the best"},
+        {
+            "rule": "Rule",
+            "held_out_mse": "Error",
+            "as_good": "Not significantly worse than the best",
+        },
         4,
     )
     estimates = pd.concat(

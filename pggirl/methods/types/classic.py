@@ -60,7 +60,7 @@ def strategy_types(table: ArrayLike) -> NDArray[np.str_]:
     conditional = varies & (np.diff(given) >= 0).all(axis=1)
     if (unclear := varies & ~conditional).any():
         test = stats.pearsonr(
-            stats.rankdata(given[unclear], axis=1), np.arange(given.shape[1]), axis=1
+            stats.rankdata(given[unclear], axis=1), np.arange(given.shape[1])[None], axis=1
         )
         conditional[unclear] = (test.statistic > 0) & (test.pvalue < 0.01)
     names = ["free rider", "conditional cooperator"]

@@ -19,16 +19,17 @@ from pggirl.replication import contents, pipeline
 from pggirl.replication.build import reuse
 from pggirl.replication.build.execute import Progress, Runner, notebook_of
 from pggirl.replication.build.render import render
-from pggirl.replication.chapter import OUTPUT_FOLDER, SCHEDULER
+from pggirl.replication.chapter import SCHEDULER
 from pggirl.replication.datasets import default_source, open_dataset
 from pggirl.replication.output import OutputFolder
+from pggirl.replication.page import OUTPUT_FOLDER
 from pggirl.replication.parameters import Parameters
 
 BUILT_IN = ("published", "simulated")
 # Each kernel holds a few hundred megabytes; more cores go to threads instead.
 MOST_KERNELS = 4
 # Started first, so that no long chapter is left to run alone at the end.
-SLOWEST = ("k-selection", "robustness")
+SLOWEST = ("robustness", "learning", "switching")
 CACHE, CACHE_LIMIT = ".pggirl-cache", "100M"
 
 
@@ -155,6 +156,7 @@ class Build:
             OUTPUT_FOLDER: str(output.staging),
             pipeline.CACHE_FOLDER: str(output.staging / CACHE),
             pipeline.DATASET_FILE: str(output.scratch / "dataset"),
+            "IPYTHONDIR": str(output.scratch),  # not the user's, which may be missing or customised
             "NUMBA_NUM_THREADS": str(n_jobs),
             # One thread each, so that sums come out the same for any number of jobs.
             "OMP_NUM_THREADS": "1",

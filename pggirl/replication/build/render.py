@@ -39,7 +39,9 @@ def render(book: Path, source: Path, banner: str) -> None:
 
     options = ["build", ".", "--warningiserror", "--keep-going", "--nitpick", "--quiet"]
     command = [sys.executable, "-P", "-c", _JUPYTER_BOOK, *options]
-    with subprocess.Popen(command, cwd=source, stdout=PIPE, stderr=STDOUT, text=True) as sphinx:
+    with subprocess.Popen(
+        command, cwd=source, stdout=PIPE, stderr=STDOUT, errors="replace"
+    ) as sphinx:
         try:
             vega = embed.javascript()  # takes seconds, while Sphinx leaves a core idle
             said = sphinx.communicate()[0]
