@@ -18,7 +18,6 @@ class Comparison:
     peer: str
     ours: float
     theirs: float
-    target: float | None = None
 
     @property
     def ratio(self) -> float:

@@ -70,5 +70,4 @@ def likelihoods() -> Iterator[Comparison]:
             f"{rule.title} likelihood, {PEOPLE} × {ROUNDS}",
             "NumPy",
             *(t / CALLS for t in times),
-            20 if name == "re" else 5,
         )
