@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
-import pyreadstat
 import xlrd
 
 from pggirl.core.errors import DataError
@@ -38,10 +37,12 @@ def read_tables(
             return _r_tables(path, options)
         if options.sheet:
             raise DataError(f"--sheet is for workbooks, and {path.name} is none. Drop the option.")
-        if suffix == ".dta":
-            frame = pd.read_stata(path, convert_categoricals=False, convert_dates=False)
-            return {"": _labelled(frame, pyreadstat.read_dta(str(path), metadataonly=True)[1])}
-        if suffix in (".sav", ".zsav"):
+        if suffix in (".dta", ".sav", ".zsav"):
+            import pyreadstat  # slow to import, and few files need it
+
+            if suffix == ".dta":
+                frame = pd.read_stata(path, convert_categoricals=False, convert_dates=False)
+                return {"": _labelled(frame, pyreadstat.read_dta(str(path), metadataonly=True)[1])}
             return {"": _labelled(*pyreadstat.read_sav(str(path), encoding=options.encoding))}
         if suffix == ".parquet":
             return {"": numbered(pd.read_parquet(path))}

@@ -6,7 +6,6 @@ import zipfile
 from pathlib import Path
 from typing import Any, TypeAlias
 
-import openpyxl
 import pandas as pd
 import xlrd
 
@@ -79,6 +78,8 @@ def unpacked_size(path: Path) -> int:
 
 
 def _xlsx(path: Path) -> dict[str, Grid]:
+    import openpyxl  # slow to import, and text files do not need it
+
     with path.open("rb") as file, warnings.catch_warnings(action="ignore"):  # of styles it skips
         book = openpyxl.load_workbook(file, data_only=True)
     return {
