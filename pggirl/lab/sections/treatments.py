@@ -154,7 +154,7 @@ def _answer(found: Findings, pairs: pd.DataFrame, name: str) -> str:
         )
     if len(against_first) > _MOST_IN_THE_ANSWER:
         sentences.append(f"The other {len(against_first) - _MOST_IN_THE_ANSWER} arms are below.")
-    return " ".join(sentences)
+    return "\n".join(sentences)
 
 
 def _regressions(
