@@ -20,6 +20,7 @@ MOST_ARMS = 20
 PRIMARY, OMNIBUS = "Mean contribution", "All cluster shares"
 CLUSTER_SHARE, INTENTION_SHARE = "Share in cluster", "Share of decisions with intention"
 _CELLS_AT_ONCE = 4_000_000
+_MOST_ARMS_LISTED = 5
 
 
 @dataclass(frozen=True, repr=False)
@@ -39,6 +40,8 @@ class TreatmentComparison:
         arms = ", ".join(f"{arm}: {count}" for arm, count in self.units_per_arm.items())
         if np.isnan(self.smallest_p):
             return f"No test was run: it needs two arms of at least two {self.unit}s ({arms})."
+        if len(counts := self.units_per_arm.values()) > _MOST_ARMS_LISTED:
+            arms = f"at least {min(counts)} in each of {len(counts)} arms"
         lone = ", ".join(arm for arm, count in self.units_per_arm.items() if count < 2)
         return (
             f"{'Paired permutation' if self.paired else 'Permutation'} tests on {self.unit}s "

@@ -50,7 +50,8 @@ def _storable(file: Path) -> pd.DataFrame:
     """The table; or, since we ship nobody's data, sums that change whenever one of its values does."""
     table = pd.read_csv(file).drop(columns="dataset", errors="ignore")
     if "participant" not in table:
-        return table.drop(columns=["source", "claim", "published", "rule"] * ("verdict" in table))
+        wording = ["source", "claim", "published", "rule"] if "verdict" in table else []
+        return table.drop(columns=wording, errors="ignore")
     values = table.apply(lambda c: c if c.dtype.kind in "fi" else pd.factorize(c)[0])
     by_place = values.mul(np.linspace(0, 2, len(values)), axis=0)
     sums = {"count": values.count(), "sum": values.sum(), "sum_by_place": by_place.sum()}
