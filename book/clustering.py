@@ -79,8 +79,8 @@ path, distance = pggirl.dtw_path(ann, ben)
 page.figure(
     "warping-example",
     plots.alignment(ann, ben, path, ("Ann", "Ben")),
-    f"Each thread joins two matched rounds. The distance is {distance:.2f} with warping, and "
-    f"{np.linalg.norm(ann - ben):.2f} round by round.",
+    "Ann is drawn above Ben, and each thread joins two matched rounds. The distance is "
+    f"{distance:.2f} with warping, and {np.linalg.norm(ann - ben):.2f} round by round.",
     stamp="Made-up example",
 )
 
@@ -131,7 +131,7 @@ page.table(
 # The paper does not list who is in which cluster, but it describes each one. We turn each
 # description into a test of a profile. *Low* and *high* are the outer quarters of the endowment,
 # and `decline` is the mean of a game's first third less that of its last. The others' mean is put
-# on its true scale first, or the published column would flatter cluster 5.
+# on its true scale first, or the teaching copy's column would flatter cluster 5.
 
 # %%
 descriptions = {
@@ -244,7 +244,7 @@ page.say(
 # ## How firm are the clusters?
 #
 # We change one choice at a time. The *adjusted Rand index* (ARI) compares two partitions: it is 1
-# if they are the same, and about 0 if they are unrelated. The published file [mixes two
+# if they are the same, and about 0 if they are unrelated. The teaching copy [mixes two
 # designs](data.ipynb), so we also cluster it without the people who had only three options.
 
 # %%
@@ -334,9 +334,14 @@ def placebo(random_state):
 
 by_seed, by_bandwidth = sensitivity["ari"][:2]
 edges = "blend into each other" if sharpness < 0.25 else "stand apart"
+moves = "changes a good deal" if by_bandwidth < 0.8 else "changes little"
 if the_six:
     found = [n_described(sample.true_scale, each) for each in [labels, *reseeded]]
     by_chance = [placebo(each) for each in seeds]
+    text = f"""Hausladen et al. sort players into six patterns, from free riding to steady
+        cooperation. With the first author's {"teaching file and " * sample.is_published_file}
+        settings, {"all" if min(found) == 6 else f"{found.count(6)} of"} {len(found)} random
+        starts give clusters that fit our reading of the six descriptions."""
     check = (
         f"In {len(seeds)} placebos with shuffled paths, at most {max(by_chance)} of six are met."
     )
@@ -346,14 +351,11 @@ if the_six:
             the pooled ones at an ARI of {sensitivity["ari"].iloc[-1]:.2f}."""
     again = min(found) == 6 and max(by_chance) < 6
     headline = (
-        f"Six published patterns of play {'come' if again else 'do not reliably come'} out again"
+        f"Six published patterns of play {'come' if again else 'do not reliably come'} out again."
     )
-    text = f"""Hausladen et al. sort players into six patterns, from free riding to steady
-        cooperation. In their 10-round games, every run of their method gives us
-        {"all six" if min(found) == 6 else f"at least {min(found)} of them"}."""
 else:
     steady = by_seed >= 0.8
-    headline = f"The {len(names)} patterns of play {'recur in every run' if steady else 'depend on chance'}"
+    headline = f"The {len(names)} patterns of play {'recur in every run' if steady else 'depend on chance'}."
     text = f"""Sorted by the method of Hausladen et al., these players fall into
         {"much the same" if steady else "different"} patterns from one run to the next."""
     check = "These are not the paper's six clusters, so we ask only for an ARI of 0.8 across seeds."
@@ -361,9 +363,9 @@ else:
 page.finding(
     "clusters",
     headline,
-    f"{text} The patterns {edges}: their separation is {sharpness:.2f}, where 1 is perfect.",
+    f"{text} The patterns {edges}, and who belongs to which {moves} with other settings.",
     check=f"""{check} The worst of {len(seeds)} other seeds gives an ARI of {by_seed:.2f}, and
-        another bandwidth {by_bandwidth:.2f}.""",
+        another bandwidth {by_bandwidth:.2f}. The silhouette is {sharpness:.2f}.""",
     front=True,
     see=["clusters", "profiles", "sensitivity"],
 )
@@ -394,7 +396,7 @@ rules = {"first": "A tie goes to the earliest round", "shared": "Ties are shared
 drawn = points.assign(Rule=points["ties"].map(rules), Round=points["round"], Share=points["share"])
 page.figure(
     "fig-2b",
-    plots.lines(drawn, "Round", "Share", "Rule", facet="heading", columns=4, points=True),
+    plots.lines(drawn, "Round", "Share", "Rule", facet="heading", columns=5, points=True),
     f"Counterpart of Fig. 2B: the round of each person's largest change. In {sample.title}, the "
     f"second round gets {shares['first'][2]:.0%} of people by one rule and "
     f"{shares['shared'][2]:.0%} by the other.",
@@ -463,7 +465,7 @@ runs = [seed, *(seeds if effort == "full" else seeds[:2])]
 def fit(people, k, random_state, seen, metric, algorithm):
     settings = {"metric": metric, "channels": channels[seen], "n_init": n_init}
     model = pggirl.DTWClustering(k, algorithm, random_state=random_state, **settings)
-    return pipeline.fitted(model, people)
+    return model.fit(people, warn=False)
 
 
 try:
@@ -594,14 +596,14 @@ else:
 #
 # Only **simulated** players have types that we know. We cluster panels of 200 of them, and compare
 # the result with the truth. At default effort we take three panels for all methods, and five
-# for spectral clustering, on which the verdict rests.
+# for those that the verdict compares.
 
 # %%
 rows = []
 n_panels = n_simulations if effort == "full" else min(n_simulations, 5)
 for number, each in enumerate(spawn_seeds(seed, n_panels)):
     players = pggirl.simulate(200, page.horizon, seed=each)
-    tried = methods if effort == "full" or number < 3 else [warped, plain]
+    tried = methods if effort == "full" or number < 3 else [warped, plain, ("dtw", "ward")]
     for seen, method in product(channels, tried):
         found = fit(players, len(TYPES), seed, seen, *method).labels_
         rows.append((each, seen, *method, adjusted_rand_score(players.first("true_type"), found)))
@@ -634,14 +636,26 @@ page.table(
 )
 
 # %%
-by_panel = recovery.query("algorithm == 'spectral'").pivot_table("ari", "run", "metric")
-lead = describe.clustered_mean(by_panel.eval("dtw - euclidean").to_numpy(), by_panel.index)
+by_panel = recovery.pivot(index="run", columns=cases.names[1:], values="ari")
+
+
+def lead(seen, rival):
+    ahead = by_panel[seen, *warped] - by_panel[seen, *rival]
+    return describe.clustered_mean(ahead.to_numpy(), by_panel.index)
+
+
+alone, paired = lead("own", plain), lead("both", plain)
+over_ward = lead("both", ("dtw", "ward"))
 page.judge(
     "distance-dtw-better",
-    by_sign(lead),
-    ours=f"a lead of {lead:.2f} over {len(by_panel)} panels",
-    rule="With spectral clustering, its lead in ARI with the true types has a 95% interval above 0.",
-    note="Our simulated switchers switch at random times, which is the case that DTW is made for.",
+    by_agreement([by_sign(alone), by_sign(paired)]),
+    ours=f"over {len(by_panel)} panels, a lead of {alone:.2f} on own contributions, and of "
+    f"{paired:.2f} on both channels",
+    rule="With spectral clustering, its lead in ARI with the true types has a 95% interval above 0, "
+    "on own contributions and on both channels.",
+    note="Our simulated switchers switch at random times, which is the case that DTW is made for. "
+    f"On both channels, the paper's method recovers {'less' if over_ward.value < 0 else 'no less'} "
+    f"than DTW with Ward's method, a difference of {over_ward:.2f}.",
     on=Origin.SIMULATED,
 )
 
@@ -703,11 +717,13 @@ for claim, score, what in [
 # ## The answer
 
 # %% tags=["hide-input"]
+on_both = measured.xs("both", level="channels").xs(seed)["ari"]
+others = on_both["dtw"][four[:3]]
 page.answer(
     f"""
-    {headline}. They {edges}, with a silhouette of {sharpness:.2f}. Who is in which cluster also
-    depends on the method. Where 1 is full agreement, another seed gives at least {by_seed:.2f},
-    another bandwidth {by_bandwidth:.2f}, another algorithm {within.mean():.2f} on average, and the
-    Euclidean distance {across.mean():.2f}.
+    {headline} They {edges}, with a silhouette of {sharpness:.2f}. Who is in which cluster also
+    depends on the method. Where 1 is full agreement with these clusters, another seed gives at least
+    {by_seed:.2f}, another bandwidth {by_bandwidth:.2f}, the paper's other algorithms
+    {others.min():.2f} to {others.max():.2f}, and the Euclidean distance {on_both[plain]:.2f}.
     """
 )

@@ -10,7 +10,7 @@
 # rounds, and read four things from the pictures:
 #
 # - play and intentions are less smooth in longer games;
-# - some people cooperate fully at every length;
+# - the most generous cluster gives about as much at every length;
 # - free riders waver more in long games;
 # - threshold switchers appear in short, middling and long games.
 #
@@ -55,8 +55,8 @@ dataset = page.dataset
 # %% [markdown]
 # ## What is being compared
 #
-# We take the six lengths with most people. One length alone is worth a look only if it is one of
-# the paper's own, whose tables can then be checked.
+# We take the lengths with most people, up to six. One length alone is worth a look only if it is
+# one of the paper's own, whose tables can then be checked.
 
 # %%
 largest = sorted(dataset.horizons, key=lambda h: -len(dataset.horizons[h].panel))[:6]
@@ -107,6 +107,7 @@ def features(panel):
 
 
 letter = dict(zip(samples, "ABCDEF", strict=False))
+rounds = {h: sample.heading.split()[0] for h, sample in samples.items()}
 label = {h: f"{letter[h]}: " + ", ".join(s.heading.split("\n")[:-1]) for h, s in samples.items()}
 if any(sample.stands_in for sample in samples.values()):
     page.say(
@@ -121,7 +122,8 @@ if any(sample.stands_in for sample in samples.values()):
 designs = pd.DataFrame(
     {
         "horizon": h,
-        "sample": sample.title,
+        "sample": sample.title.partition(" of ")[0],
+        "rounds": rounds[h],
         "clusters": clusters[h].labels_.max() + 1,
         "participants": len(sample.panel),
         "units": sample.panel.units.max() + 1,
@@ -143,6 +145,7 @@ page.table(
     {
         "letter": "Letter",
         "sample": "Sample",
+        "rounds": "Rounds",
         "participants": "People",
         "units": "Independent units",
         "group_size": "Group size",
@@ -153,8 +156,8 @@ page.table(
     },
 )
 page.say(
-    "To run the other chapters on another length, rebuild with `-p horizon=` and one of "
-    f"{', '.join(map(str, samples))}."
+    "To run the other chapters on another length, rebuild with `-p horizon=` and "
+    f"{', '.join(f'{h} for sample {letter[h]}' for h in samples)}."
 )
 
 # %% [markdown]
@@ -275,8 +278,8 @@ for name, rows, caption in [
 
 # %% [markdown]
 # We compare the shortest games with the longest. Where two experiments stand in for the paper's
-# 30 rounds, both count as long, and they must agree. Bottom clusters are compared only between
-# lengths with equally many clusters.
+# 30 rounds, both count as long, and they must agree. Top and bottom clusters are compared only
+# between lengths with equally many clusters.
 
 # %%
 counts = {h: model.labels_.max() + 1 for h, model in clusters.items()}
@@ -284,7 +287,7 @@ same_count = [h for h in samples if counts[h] == max(counts.values())]
 
 
 def lengths(name):
-    return same_count if name.startswith("bottom") else list(samples)
+    return same_count if name.startswith(("top", "bottom")) else list(samples)
 
 
 def rises(name, found):
@@ -314,12 +317,12 @@ def present(share, rare=0.01):
 # %% tags=["hide-input"]
 def levels(name, spec=".2f"):
     values = listed([estimates[0][h][name].value for h in lengths(name)], spec)
-    return f"{values} at about {listed(lengths(name), 'd')} rounds"
+    return f"{values} at {' / '.join(map(rounds.get, lengths(name)))} rounds"
 
 
 def told(name):
-    found = [f"{rise:.2f} at {h}" for h, rise in rises(name, estimates[0]).items()]
-    return f"from {lengths(name)[0]} rounds, a change of {' and '.join(found)}"
+    found = [f"{rise:.2f} at {rounds[h]}" for h, rise in rises(name, estimates[0]).items()]
+    return f"from {rounds[lengths(name)[0]]} rounds, a change of {' and '.join(found)}"
 
 
 origins = {sample.origin for sample in samples.values()}
@@ -358,41 +361,39 @@ for claim, name, exhibit in [
         **across,
     )
 
-if len(same_count) > 1:
+for claim, name in [("horizon-free-riders", "bottom_mean"), ("horizon-cooperators", "top_mean")]:
+    if len(same_count) < 2:
+        page.unchecked(claim, "No two lengths can be compared.")
+        continue
     outcomes = []
     for found in estimates:
-        gaps = [
-            found[a]["bottom_mean"].minus(found[b]["bottom_mean"])
-            for a, b in combinations(same_count, 2)
+        pairs = [
+            alike(found[a][name].minus(found[b][name])) for a, b in combinations(same_count, 2)
         ]
-        pairs = list(map(alike, gaps))
         outcomes.append(Verdict.FAILS if Verdict.FAILS in pairs else by_agreement(pairs))
     page.judge(
-        "horizon-free-riders",
+        claim,
         by_agreement(outcomes),
-        ours=levels("bottom_mean"),
+        ours=f"a mean contribution of {levels(name)}",
         rule="Every difference between two lengths has its 95% interval inside ±0.15. It fails if "
         f"one lies wholly outside. {agree}",
         see=["extremes"],
         **across,
     )
-else:
-    page.unchecked("horizon-free-riders", "No two lengths can be compared.")
 
-for name in ["cooperators", "switchers"]:
-    outcomes = [present(found[name]) for found in estimates[0].values()]
-    if len(samples) < 2:
-        page.unchecked(f"horizon-{name}", only_one)
-        continue
+if len(samples) > 1:
+    outcomes = [present(found["switchers"]) for found in estimates[0].values()]
     page.judge(
-        f"horizon-{name}",
+        "horizon-switchers",
         Verdict.FAILS if Verdict.FAILS in outcomes else by_agreement(outcomes),
-        ours=levels(name, ".0%"),
+        ours=levels("switchers", ".0%"),
         rule="At each length, the 95% interval of their share is above 1%. It fails if one is "
         "wholly below.",
         see=["everyone"],
         **across,
     )
+else:
+    page.unchecked("horizon-switchers", only_one)
 
 page.unchecked(
     "horizon-switcher-intentions",
@@ -417,7 +418,8 @@ picked = {
     for h, fit in fits.items()
 }
 play = {h: figures.barycentre_frame(model.barycentres_) for h, model in clusters.items()}
-intentions = {h: fit["paper"].barycentres() for h, fit in fits.items()}
+mirror_image = ["intention_2"] if n_intentions == 2 else []
+intentions = {h: fit["paper"].barycentres().drop(columns=mirror_image) for h, fit in fits.items()}
 
 
 # %% tags=["hide-input"]
@@ -464,7 +466,8 @@ page.figure(
 page.figure(
     "fig-s8",
     rows_of_paths(intentions, "Probability"),
-    "Counterpart of Fig. S.8: barycentres of intentions, under the paper's protocol.",
+    "Counterpart of Fig. S.8: barycentres of intentions, under the paper's protocol."
+    + " Intention 2 is the mirror image of intention 1." * (n_intentions == 2),
 )
 
 # %% [markdown]
@@ -500,7 +503,7 @@ for h, fit in fits.items():
 
 # %% tags=["hide-input"]
 table = pd.concat(tables.values(), ignore_index=True)
-table["games"] = [samples[h].heading.split("\n")[0] for h in table["horizon"]]
+table["games"] = table["horizon"].map(rounds) + " rounds"
 page.table(
     "tables-s2-s3",
     table,

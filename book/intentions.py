@@ -30,6 +30,7 @@ from copy import copy
 
 import numpy as np
 import pandas as pd
+from sklearn.base import clone
 
 import pggirl
 from pggirl.charts import figures, plots
@@ -164,7 +165,8 @@ profiles = pipeline.profiles(sample, labels)
 members = [panel.take(labels == label) for label in range(len(profiles))]
 
 # %% [markdown]
-# The paper shows examples chosen by eye. We choose them by their rank in mean contribution.
+# The paper shows representative people, and samples those of its Fig. S.9 by mean contribution. We
+# choose ours by their rank in mean contribution.
 
 
 # %%
@@ -184,8 +186,8 @@ page.figure(
     "fig-3-examples",
     figures.by_cluster(examples(0.5), names),
     "Counterpart of Fig. 3, first row: each cluster's median participant under the paper's "
-    "protocol, with the probability of the intention. Intentions start in the second round. "
-    + sample.scale_note,
+    "protocol, with the probability of the intention. Intentions start in the second round, and "
+    "hide the own contribution where the two lines coincide. " + sample.scale_note,
 )
 for protocol, caption in [
     ("paper", "Counterpart of Fig. 3, second row: barycentres of intentions, paper's protocol."),
@@ -315,14 +317,17 @@ if the_six:
         "Over the identified clusters, the mean miss is at most 0.1. It fails above 0.2. " + agree
     )
     misses = [miss(run, "stay_1", "stay") for run in runs["paper"]]
+    off = (paper["stay_1"] - printed["stay"]).abs().set_axis(paper["cluster"])
+    judged, rest = off[paper["identified"].to_numpy()], off[~paper["identified"].to_numpy()]
     page.judge(
         "stay-clusters",
         in_every_run(lambda run: miss(run, "stay_1", "stay"), close),
         ours=f"{listed(paper['stay_1'])} by the paper's protocol, and {listed(exact['stay'])} by "
-        f"the exact one. In the identified clusters ({listed(paper.query('identified').cluster, 'd')}"
-        f"), the paper's protocol misses by {listed(misses)} on average, seed by seed",
+        f"the exact one. Only the identified clusters ({listed(judged.index, 'd')}) are judged: "
+        f"the paper's protocol misses them by {listed(misses)} on average, seed by seed"
+        + f". The others ({listed(rest.index, 'd')}) differ from the printed values by {listed(rest)}"
+        * (len(rest) > 0),
         rule=rule,
-        note="The verdict says nothing of the other clusters.",
         see=["table-2"],
     )
     misses = [miss(run, "best_score", "best_score") for run in runs["paper"]]
@@ -359,12 +364,12 @@ rows = []
 for protocol in protocols:
     start = first_stage(protocol)
     for each in spawn_seeds(seed, n_repeats):
-        refits = fit_by_cluster(copy(start).set_params(random_state=each), panel, labels).models
+        refits = pggirl.fit_by_cluster(copy(start).set_params(random_state=each), panel, labels)
         afresh = hiql(protocol, panel, random_state=each, n_init=2)
-        for number, (people, refit) in enumerate(zip(members, refits, strict=True), start=1):
+        for number, (people, refit) in enumerate(zip(members, refits.models, strict=True), start=1):
             if people.n_decisions.any():
                 rows.append((number, protocol, refit.giving_stay_))
-                rows.append((number, protocol, pipeline.fitted(afresh, people).giving_stay_))
+                rows.append((number, protocol, afresh.fit(people, warn=False).giving_stay_))
 stays = pd.DataFrame(rows, columns=["cluster", "protocol", "stay"])
 stays = stays.groupby(["cluster", "protocol"], as_index=False, sort=False)["stay"]
 stays = stays.agg(stay="median", low="min", high="max")
@@ -449,9 +454,12 @@ if the_six:
     )
     page.judge(
         "intentions-mirror",
-        in_every_run(mirror, lambda correlation: correlation < -0.5),
+        in_every_run(mirror, lambda correlation: correlation < -0.5)
+        if table["identified"][0]
+        else Verdict.INCONCLUSIVE,
         ours=f"a correlation of {both(mirror)}",
-        rule=f"Over rounds, the two means correlate below −0.5. {agree}",
+        rule="Over rounds, the two means correlate below −0.5. Inconclusive if the cluster is not "
+        f"identified, since its intentions then rest on a handful of decisions. {agree}",
         note="Two trends correlate whether or not one causes the other.",
     )
     page.judge(
@@ -534,7 +542,7 @@ for claim, reason in {
 # mere *inertia*: they choose from a table of their own last action and the state, and face the real
 # partners.
 #
-# The published panel [mixes two designs](data.ipynb), and a lasting difference between designs
+# The teaching copy [mixes two designs](data.ipynb), and a lasting difference between designs
 # would pass for a lasting intention. So we take each design by itself.
 
 # %%
@@ -548,13 +556,12 @@ start = first_stage("paper", n_intentions=2)
 
 
 def refit(people, seed):
-    everyone = np.zeros(len(people), dtype=int)
-    return fit_by_cluster(copy(start).set_params(random_state=seed), people, everyone).models[0]
+    return clone(start).set_params(random_state=seed).fit(people, start=start, warn=False)
 
 
 rows = []
 for name, people in parts.items():
-    inertia = pipeline.fitted(pggirl.HIQL(1, n_bins=n_bins, own_lag=True), people)
+    inertia = pggirl.HIQL(1, n_bins=n_bins, own_lag=True).fit(people, warn=False)
     draws = spawn_seeds(seed, n_simulations)
     placebo = [refit(inertia.sample(people, each), each).giving_stay_ for each in draws]
     real = [refit(people, each).giving_stay_ for each in draws]
@@ -649,7 +656,7 @@ against = pipeline.cached(persistence.against)
 found = []
 for name, people in parts.items():
     everyone = panel.take(design == name)
-    inertia = pipeline.fitted(pggirl.HIQL(1, n_bins=n_bins, own_lag=True), everyone)
+    inertia = pggirl.HIQL(1, n_bins=n_bins, own_lag=True).fit(everyone, warn=False)
     frequent = persistence.with_stay_probability(refit(people, seed), 0.525)
     for truth, null, who in [
         (frequent, "frequent switching", people),
@@ -712,8 +719,8 @@ page.say(
 # ## Does clustering first help the estimation?
 #
 # HIQL is fitted by expectation–maximisation (EM). The paper argues that this converges faster, and
-# to less noisy probabilities of intentions, among people who are alike. Clusters are also smaller
-# than the whole, so we add a control: random sets of the same sizes and the same mix of designs.
+# to less noisy probabilities of intentions, within clusters than on everyone together. Clusters are
+# also smaller, so we add a control: random sets of the same sizes and the same mix of designs.
 # *Noise* is the mean distance of one start's probabilities from those of the best start.
 
 # %%
@@ -726,7 +733,7 @@ def from_single_starts(split):
     for label in np.unique(split[panel.n_decisions > 0]):
         people = panel.take(split == label)
         models = [hiql("exact", panel, n_init=1, screen_iter=None, random_state=s) for s in starts]
-        ends = [pipeline.fitted(model, people) for model in models]
+        ends = [model.fit(people, warn=False) for model in models]
         best = max(ends, key=lambda end: end.log_likelihood_)
         target, score = best.predict_proba(people), best.score(people)
         rows = [
@@ -765,14 +772,22 @@ page.table(
 )
 
 # %%
-for measure, spec in [("iterations", ".0f"), ("noise", ".3f")]:
+for measure, spec, better, worse in [
+    ("iterations", ".0f", "faster", "slower"),
+    ("noise", ".3f", "less noisy", "noisier"),
+]:
     savings = [
-        (rival - in_clusters)[measure].to_numpy() for rival in [on_everyone, *in_random_sets]
+        clustered_mean((rival - in_clusters)[measure].to_numpy(), np.arange(len(starts)))
+        for rival in [on_everyone, *in_random_sets]
     ]
+    signs, words = list(map(by_sign, savings)), {Verdict.HOLDS: better, Verdict.FAILS: worse}
+    unclear = f"not clearly {better}"
     page.judge(
         f"em-{measure}",
-        by_agreement(by_sign(clustered_mean(each, np.arange(len(starts)))) for each in savings),
-        ours=f"{listed(convergence[measure], spec)} on everyone, in clusters and in random sets",
+        by_agreement(signs),
+        ours=f"against everyone together, the paper's comparison, clusters are "
+        f"{words.get(signs[0], unclear)}: a saving of {savings[0]:{spec}}. Against random sets "
+        f"they are {words.get(by_agreement(signs[1:]), unclear)}: {listed(savings[1:], spec)}",
         rule="Under the exact protocol, the 95% interval of the saving, over random starts, is above "
         "0 against everyone and against every draw of random sets. Inconclusive if those disagree.",
     )

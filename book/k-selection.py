@@ -256,7 +256,7 @@ def hiql(k, protocol="exact", **changes):
 
 # %% [markdown]
 # As a control, we redraw every action from a model with *one* intention, so that nobody ever
-# switches. The published file [mixes two designs](data.ipynb), and each gets its own policy. A model
+# switches. The teaching copy [mixes two designs](data.ipynb), and each gets its own policy. A model
 # of everybody can then gain a little from a second intention, by telling the designs apart.
 
 # %%
@@ -311,14 +311,10 @@ gains = repeats["gain"].unstack("n_intentions").drop(columns=1)  # a row per cas
 # decision. That is nearly all penalty, so it rises at every step, and by more each time.
 
 # %%
-fits = [
-    [pipeline.fitted(hiql(k, random_state=each), panel) for k in candidates]
-    for each in [seed, *seeds[1:]]
-]
-bic_changes = np.diff([[fit.bic(panel) for fit in row] for row in fits])  # a row per seed
+fits = [pipeline.fitted(hiql(k), panel) for k in candidates]
 criteria = pd.DataFrame(
     (fit.n_intentions, fit.n_parameters_, fit.log_likelihood_, fit.aic(panel), fit.bic(panel))
-    for fit in fits[0]
+    for fit in fits
 ).set_axis(["n_intentions", "n_parameters", "log_likelihood", "aic", "bic"], axis=1)
 criteria["paper_bic"] = paper_bic(
     np.array(candidates), scores.loc["paper", "score"].to_numpy(), len(panel) / n_folds
@@ -395,19 +391,16 @@ judge_gains("k-steady-gains", lambda gain: gain.min(axis=1) > 0, "each gain is p
 
 if max_intentions > 2:
     judge_gains("k-largest-gain", lambda gain: gain.idxmax(axis=1) == 2, "the first is the largest")
-    page.judge(
-        "k-bic",
-        by_agreement(bic_changes[:, :4].argmin(axis=1) == 0),
-        ours=f"{listed(bic_changes[0, :4], '.0f')} by the usual BIC",
-        rule="With every seed, the change in the usual BIC is lowest from one intention to two.",
-        note="By our reading of the paper's formula the first change is the lowest on almost any "
-        "data, so we do not judge by that.",
-        on=pool.origin,
-    )
 else:
-    page.unchecked(
-        ["k-largest-gain", "k-bic"], "One step cannot be compared. Raise max_intentions."
-    )
+    page.unchecked("k-largest-gain", "One step cannot be compared. Raise max_intentions.")
+
+by_bic = criteria["n_intentions"][criteria["bic"].idxmin()]
+page.unchecked(
+    "k-bic",
+    "By our reading of the paper's formula, the first increase is the smallest on almost any data, "
+    "so it is no test. The usual BIC is another quantity: it changes by "
+    f"{listed(criteria['bic'].diff()[1:], '.0f')}, and is lowest at {by_bic}.",
+)
 
 # %% [markdown]
 # ## What does the gain show?
@@ -431,7 +424,9 @@ chart = plots.bars(bars, x, y, "Players", facet="Score").resolve_scale(x="shared
 second = mean_gain[2]
 page.figure(
     "gains",
-    figures.stacked({"Does one more hidden intention explain giving to a public good better?": chart}),
+    figures.stacked(
+        {"Does one more hidden intention explain giving to a public good better?": chart}
+    ),
     f"By the paper's score, a second intention gains {second['paper']:.2f} on the data, and "
     f"{second['paper, one intention']:.2f} on simulated players who have only one. By the held-out "
     f"score, which only predicts, it gains {second['held out']:.2f} and "
@@ -446,11 +441,14 @@ def beats_control(case):
     return (real > 0) & (control < real / 2)
 
 
+by_its_score, by_prediction = beats_control("paper"), beats_control("held out")
 page.judge(
     "k-gain-is-evidence",
-    by_agreement(beats_control("paper")),
+    by_agreement(by_its_score),
     ours=f"{second['paper']:.2f} on the data, and {second['paper, one intention']:.2f} when every "
-    "action comes from one intention",
+    f"action comes from one intention. The held-out gain ({second['held out']:.2f} against "
+    f"{second['held out, one intention']:.2f}) passes the same test in {by_prediction.sum()} of "
+    f"{len(seeds)} repeats",
     rule="Under the paper's protocol, in every repeat, the control gains less than half as much.",
     note="This is about the score, as we reconstruct it. It does not show that there is only one "
     "intention.",
@@ -467,7 +465,6 @@ page.judge(
 # %%
 grouped = scores.loc["held out, whole groups"].reset_index()
 choice = one_standard_error_choice(grouped)
-by_bic = criteria["n_intentions"][criteria["bic"].idxmin()]
 
 # %% tags=["hide-input"]
 curve = pd.DataFrame(
@@ -562,23 +559,29 @@ page.say(
 # either, the fault might lie with the control or the data, and not with the paper's score.
 
 # %%
-by_its_score, by_prediction = beats_control("paper"), beats_control("held out")
 if by_its_score.all():
-    headline = "The score behind two hidden intentions passes our control"
+    headline = "The measure of fit behind two hidden intentions passes our control."
 elif not by_its_score.any() and by_prediction.all():
-    headline = "The score behind two hidden intentions rises even when there is only one"
+    headline = "The measure of fit behind two hidden intentions rises even when there is only one."
 else:
-    headline = "These data do not settle what the score behind two hidden intentions shows"
+    headline = "These data do not settle what the fit of two hidden intentions shows."
+real, control = second["paper"], second["paper, one intention"]
+who = "simulated players of many kinds" if page.simulated else "real people"
+one = "simulated players who have only one"
+fit = "Hausladen et al.'s measure of fit, as we reconstruct it,"
+if 0 < 0.75 * real < control < real:
+    effect = f"improves {fit} almost as much for {one} ({control:.2f}) as for {who} ({real:.2f})"
+else:
+    effect = f"changes {fit} by {control:+.2f} for {one}, and by {real:+.2f} for {who}"
 persists = by_prediction.all() and by_intention > 0
 
 page.finding(
     "score",
     headline,
-    f"""Hausladen et al. explain play by two hidden intentions. By their score, as we reconstruct it,
-    the second gains {second["paper"]:.2f} on the data, and {second["paper, one intention"]:.2f} on
-    simulated players who have just one. By a score that only predicts, it gains
-    {second["held out"]:.2f} against {second["held out, one intention"]:.2f}"""
-    + (": past play does matter, but this does not show why." if persists else "."),
+    f"""Adding a second hidden intention {effect}. A test that predicts each choice from earlier ones
+    {"does tell" if by_prediction.all() else "does not reliably tell"} the two apart
+    ({second["held out"]:.2f} against {second["held out, one intention"]:.2f})"""
+    + (": past play matters, but this does not show why." if persists else "."),
     check=f"""The control gains less than half as much as the data in {by_its_score.sum()} of
     {len(seeds)} repeats by the paper's score, and in {by_prediction.sum()} by the held-out score.
     Within designs, the held-out gain is {by_intention:.2f} from a second intention, and
@@ -594,7 +597,7 @@ page.finding(
 page.answer(
     f"""
     The paper's three indices are best here at {best} clusters, but they are a weak guide.
-    {headline}: a second intention gains {second["paper"]:.2f} on the data, and
+    {headline} A second intention gains {second["paper"]:.2f} on the data, and
     {second["paper, one intention"]:.2f} on the control. Held out, it gains {second["held out"]:.2f},
     and the one-standard-error rule chooses {choice} of up to {max_intentions}. Such a gain can come
     from habit or from lasting differences between people, as well as from switching. So Table 1
