@@ -122,7 +122,7 @@ if any(sample.stands_in for sample in samples.values()):
 designs = pd.DataFrame(
     {
         "horizon": h,
-        "sample": sample.title.partition(" of ")[0],
+        "sample": sample.title,
         "rounds": rounds[h],
         "clusters": clusters[h].labels_.max() + 1,
         "participants": len(sample.panel),
