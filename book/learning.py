@@ -9,8 +9,9 @@
 # People give more when the others have given more, and more still when they gave last time
 # themselves. This *moody conditional cooperation* looks like a social preference. Could simple
 # learning from one's own payoff be behind it? **Horita et al.** suggest so, because learning rules
-# described their experiments about as well. All claims in this chapter are theirs. Hausladen et
-# al., whom the other chapters replicate, supply only one of the samples, and the clusters.
+# described their experiments about as well. The claims that we judge are theirs, and the finding on
+# payoffs is ours. Hausladen et al., whom the other chapters replicate, supply only one of the
+# samples, and the clusters.
 #
 # We have Horita et al.'s abstract and supplement, but neither their data nor their main text. So we
 # fit their rules to other experiments, which can show whether a claim carries over, but cannot
@@ -149,8 +150,10 @@ page.table(
 )
 
 # %% [markdown]
-# The supplement does not state the endowment. One of 25 to 30 fits its other numbers best, so we
-# convert the printed $\beta$, $A$ and $\lambda$ at 25, and show 30 beside it.
+# To convert the printed $\beta$, $A$ and $\lambda$ we need the endowment, which the supplement does
+# not state. We assume 25. Its equations then give whole payoffs ($b = 10$, $c = 5$), and its
+# directional learners aspire to amounts that the game can pay. Since that is a guess, the tables of
+# estimates also show the conversion at 30.
 
 
 # %%
@@ -219,14 +222,19 @@ settings = {
     for game, partners in product(GAMES, ["fixed", "mixed"])
     for rule in LEARNERS[game]
 }
-ezaki = {"participants": 1000, "rounds": 25, "noise": "truncated", "random_start": True}
-for rule, x in [("bm", 0.3), ("bm", 0.4), ("directional", 0.4)]:
-    params = {"beta": 0.4, "A": 0.9, "X": x, "sigma": 0.2}
-    setting = f"Ezaki et al., X = {x}" if rule == "bm" else "Ezaki et al."
-    settings[setting, rule] = pggirl.simulate_learners(rule, params, seed=seed, **ezaki)
 
+
+def ezaki(rule, threshold, seed):
+    params = {"beta": 0.4, "A": 0.9, "X": threshold, "sigma": 0.2}
+    game = {"participants": 1000, "rounds": 25, "noise": "truncated", "random_start": True}
+    return pggirl.simulate_learners(rule, params, seed=seed, **game)
+
+
+settings |= {(f"Ezaki et al., X = {x}", "bm"): ezaki("bm", x, seed) for x in (0.3, 0.4)}
+settings["Ezaki et al.", "directional"] = ezaki("directional", 0.4, seed)
+patterns = {key: moodiness(players) for key, players in settings.items()}
 moods = pd.DataFrame(
-    [(*key, name, *e) for key, each in settings.items() for name, e in moodiness(each).items()],
+    [(*key, name, *e) for key, pattern in patterns.items() for name, e in pattern.items()],
     columns=["setting", "model", "measure", "value", "low", "high"],
 )
 
@@ -250,20 +258,22 @@ page.table(
 )
 
 # %%
-cases = list(product(GAMES, ["bm", "re"]))
-patterns = [moodiness(replays[rule, game, "fixed"]) for game, rule in cases]
-patterns += [moodiness(replay(rule, game, "fixed", s)) for s in seeds[1:] for game, rule in cases]
-slopes, shifts = ([pattern[name] for pattern in patterns] for name in ("slope", "level"))
+runs = [patterns["Ezaki et al., X = 0.4", "bm"]]
+runs += [moodiness(ezaki("bm", 0.4, each)) for each in seeds[1:]]
+at_ezaki = runs[0]
+at_theirs = [patterns[f"{game.upper()}, fixed", rule] for game in GAMES for rule in ("bm", "re")]
+slope, shift = ([each[name].value for each in at_theirs] for name in ("slope", "level"))
 
 page.judge(
     "learning-produces-mcc",
-    by_agreement(map(by_sign, slopes + shifts)),
-    ours=f"slopes of {listed(e.value for e in slopes[:4])} and shifts of "
-    f"{listed(e.value for e in shifts[:4])}, for BM / RE in the dilemma and then in the public "
-    "goods game",
-    rule="At the estimates for fixed partners, the slope and the shift have 95% intervals above 0, "
-    "for BM and RE, in both games and at three seeds. If only some do, inconclusive.",
-    note="Our reconstructed learners play on their own, which asks more than the authors' figures.",
+    by_agreement(by_sign(run[name]) for run in runs for name in ("slope", "level")),
+    ours=f"a slope of {at_ezaki['slope'].value:.2f} and a shift of {at_ezaki['level'].value:.2f} at "
+    f"Ezaki et al.'s settings; at Horita et al.'s own estimates, slopes of {min(slope):.2f} to "
+    f"{max(slope):.2f} and shifts of {min(shift):.2f} to {max(shift):.2f}",
+    rule="At the settings of the simulation study on which they build (X = 0.4), BM learners have a "
+    "slope and a shift with 95% intervals above 0, at three seeds.",
+    note="That learning can produce the pattern does not show that it does so in people. Horita et "
+    "al. do not claim that learners at their own estimates produce it when left to play alone.",
     on=Origin.SIMULATED,
 )
 
@@ -279,10 +289,11 @@ both = pd.concat(
 correlations = [rows["pdg"].corr(rows["pgg"]) for _, rows in both.groupby("partners")]
 
 # %% tags=["hide-input"]
+MATCHING = {"fixed": "Fixed partners", "mixed": "Mixed partners"}
 axes = ["Cooperation in the PDG", "Contribution in the PGG", "Partners"]
 page.figure(
     "fig-s2",
-    plots.scatter(both.groupby("partners").head(100).set_axis(axes, axis=1)),
+    plots.scatter(both.groupby("partners").head(100).set_axis(axes, axis=1).replace(MATCHING)),
     "Horita et al.'s Fig. S2 by simulation: 100 BM learners play both games. Among all 1,000, the "
     f"correlations are {listed(correlations)}. These learners carry nothing from one game to the "
     "other, so a relation in people would need differences between them that the rule lacks.",
@@ -408,7 +419,7 @@ for key, sample in samples.items():
         f"comparison-{key}",
         comparison.assign(rule=comparison["model"].map(NAMES)),
         f"{NAMES[comparison.set_index('model')['held_out_mse'].idxmin()]} predicts held-out groups "
-        "best. A rule is as good if the 95% interval of its excess error reaches 0.",
+        "best. A rule is not significantly worse if the 95% interval of its excess error reaches 0.",
         RULE_COLUMNS,
         RULE_DIGITS,
     )
@@ -473,8 +484,10 @@ for game in GAMES:
 
 # %% [markdown]
 # The central claim is that the learning rules are about as accurate as MCC. The abstract gives no
-# margin. We take half of the gap between MCC and CC, which ignores the own past. This is about
-# accuracy alone; where the accuracy comes from is a question of ours, further down.
+# margin. We take half of the gap between MCC and CC, which ignores the own past. That asks for
+# more than the tables above: a rule can be *not significantly worse* merely because the interval is
+# wide, and then the verdict here is inconclusive. Where the accuracy comes from is a question of
+# ours, further down.
 
 
 # %%
@@ -603,16 +616,20 @@ for game, figure in [("pdg", "S3"), ("pgg", "S4")]:
 #
 # A learner that is fed a person's past can fit well just by expecting more of the same. So we fit
 # each learner again with a constant payoff. CC and MCC use no payoffs, and are their own placebos.
-# RE also gets a half placebo, the *cost alone*: the payoff if the others always gave their overall
-# mean. That is just a fixed liking for keeping money, with no news in it.
+# BM and RE also get a half placebo, the *cost alone*: the payoff if the others always gave their
+# overall mean. That is just a fixed liking for keeping money, with no news in it.
 #
 # Two rivals use no payoffs either: least squares on the own and the others' last contribution (*two
 # lags*), and the same with the mean of all one's earlier contributions. All share the same folds.
 
 
 # %%
-def placebo_errors(panel, rule):
-    return [fit(each, rule).held_out_errors for each in (panel, without_payoffs(panel))]
+def errors(panel, rule):
+    return fit(panel, rule).held_out_errors
+
+
+def cost_alone(panel):
+    return panel.assign(others=panel.others.mean())  # the payoff then varies with own choice only
 
 
 def regression_errors(panel, columns):
@@ -626,13 +643,15 @@ def regression_errors(panel, columns):
 def contest(panel):
     lags = regression_errors(panel, ["own_lag", "others_lag"])
     longer = regression_errors(panel, ["own_lag", "others_lag", "own_mean"])
-    pairs = {rule: placebo_errors(panel, rule) for rule in ("bm", "re", "directional")}
-    blind = panel.assign(others=panel.others.mean())  # the payoff then varies with own choice only
-    pairs["blind"] = [fit(blind, "re").held_out_errors, pairs["re"][1]]
-    pairs |= {rule: [fit(panel, rule).held_out_errors] * 2 for rule in ("cc", "mcc")}
+    unpaid = without_payoffs(panel)
+    pairs = {r: [errors(panel, r), errors(unpaid, r)] for r in ("bm", "re", "directional")}
+    costs = {rule: errors(cost_alone(panel), rule) for rule in ("bm", "re")}
+    pairs["blind"] = [costs["re"], pairs["re"][1]]
+    pairs |= {rule: [errors(panel, rule)] * 2 for rule in ("cc", "mcc")}
     pairs |= {"lags": [lags] * 2, "lags and mean": [longer] * 2}
     for rule, (real, placebo) in pairs.items():
-        gains = [by_group(rival - real, panel) for rival in (placebo, lags, longer)]
+        rivals = (placebo, lags, longer, costs.get(rule, real))
+        gains = [by_group(rival - real, panel) for rival in rivals]
         yield rule, real.mean(), placebo.mean(), *np.ravel(gains)
 
 
@@ -656,7 +675,7 @@ for sample in [*samples.values(), *filter(None, arms)]:
     split = by_design(sample, everyone) if sample.is_published_file else {"": panel_of(sample)}
     parts |= {f"{title(sample)}, {name}".strip(", "): part for name, part in split.items()}
 
-gains = [f"{gain}{end}" for gain in ("payoffs", "lags", "longer") for end in ("", "_low", "_high")]
+gains = list(map("".join, product(["payoffs", "lags", "longer", "cost"], ["", "_low", "_high"])))
 placebos = pd.DataFrame(
     [
         (name, *row)
@@ -683,8 +702,10 @@ else:
                 "Sample": placebos["sample"].mask(placebos["sample"].duplicated(), ""),
                 "Rule": placebos["model"].map(LABELS),
                 "MSE": 1000 * placebos["held_out_mse"],
-                "With a constant payoff": 1000 * placebos["placebo_mse"].where(learns),
                 "Gain from payoffs": with_interval(scaled.where(learns, axis=0), *gains[:3]),
+                "Gain over the cost alone": with_interval(
+                    scaled.where(placebos["model"].isin(["bm", "re"]), axis=0), *gains[9:]
+                ),
                 "Gain over two lags": with_interval(
                     scaled.where(placebos["model"] != "lags", axis=0), *gains[3:6]
                 ),
@@ -695,9 +716,10 @@ else:
 
 # %% [markdown]
 # We say that *payoffs help* in a sample if BM or RE beats its placebo, with an interval above zero.
-# Does that test work? We put it to simulated players at Horita et al.'s estimates: BM and RE
-# learners, who use payoffs, and players of habit and of MCC, who do not. The last are a hard case,
-# since a payoff also carries news of what the others gave.
+# They bring *news* if that learner also beats the cost alone. Do these tests work? We put them to
+# simulated players at Horita et al.'s estimates: BM and RE learners, who use payoffs, and players of
+# habit and of MCC, who do not. The last are a hard case, since a payoff also tells what the others
+# gave.
 
 
 # %%
@@ -709,18 +731,25 @@ def payoffs_help(case):
     game, players, seed = case
     rule = "re" if players == "habit" else players
     panel = simulate(rule, game, participants=160, sees_payoffs=players != "habit", seed=seed)
-    pairs = [placebo_errors(panel, learner) for learner in ("bm", "re")]
-    helps = any(by_group(placebo - real, panel).low > TINY for real, placebo in pairs)
-    return helps, max(1 - real.mean() / placebo.mean() for real, placebo in pairs)
+    helps, news, saved = False, False, []
+    for learner in ("bm", "re"):
+        real, placebo = errors(panel, learner), errors(without_payoffs(panel), learner)
+        saved.append(1 - real.mean() / placebo.mean())
+        if not news and by_group(placebo - real, panel).low > TINY:
+            helps, news = (
+                True,
+                by_group(errors(cost_alone(panel), learner) - real, panel).low > TINY,
+            )
+    return helps, news, max(saved)
 
 
 cases = list(product(GAMES, ["bm", "re", "habit", "mcc"], spawn_seeds(seed, n_controls)))
 controls = pd.DataFrame(cases, columns=["game", "players", "seed"])
-controls[["helps", "saved"]] = pd.DataFrame(map_tasks(payoffs_help, cases))
+controls[["helps", "news", "saved"]] = pd.DataFrame(map_tasks(payoffs_help, cases))
 
 # %% tags=["hide-input"]
 table = controls.groupby(["game", "players"], sort=False, as_index=False).agg(
-    panels=("helps", "size"), helps=("helps", "sum"), saved=("saved", "mean")
+    panels=("helps", "size"), helps=("helps", "sum"), news=("news", "sum"), saved=("saved", "mean")
 )
 page.table(
     "placebo-controls",
@@ -732,6 +761,7 @@ page.table(
         "players": "Players",
         "panels": "Panels",
         "helps": "Payoffs help in",
+        "news": "Bring news in",
         "saved": "Error saved",
     },
     digits=3,
@@ -739,42 +769,44 @@ page.table(
 )
 
 # %% [markdown]
-# The finding follows from these two tables. We call a saving of less than a fifth of the error small.
+# The finding follows from these two tables. It favours learning if payoffs bring news in most
+# samples.
 
 # %%
 learners = placebos[placebos["model"].isin(["bm", "re"])]
-saved = (learners["payoffs"] / learners["placebo_mse"]).max()
 n_samples = learners["sample"].nunique()
 helps = placebos[placebos["payoffs_low"] > TINY]
 helped = set(helps.query("model in ['bm', 're']")["sample"])
 n_helped, n_by_cost = len(helped), len(helped & set(helps.query("model == 'blind'")["sample"]))
+n_news = helps.query("cost_low > @TINY")["sample"].nunique()
 n_hurt = learners[learners["payoffs_high"] < -TINY]["sample"].nunique()
 n_beaten = (learners.groupby("sample")["longer_high"].max() < 0).sum()
 uses_payoffs = controls["players"].isin(["bm", "re"])
 users, non_users = controls[uses_payoffs], controls[~uses_payoffs]
 
 tried = f"{n_samples} sample" + "s" * (n_samples > 1)
-if not n_helped:
-    headline = "Learning rules predict no better for knowing what people earned."
-elif saved < 1 / 5:
-    headline = "Learning rules predict almost as well without knowing what people earned."
-else:
-    headline = "Learning rules can predict much better for knowing what people earned."
 if not np.isfinite(learners["payoffs_low"].astype(float)).any():
     headline = ""
+elif n_news > n_samples / 2:
+    headline = "What people earned helps to predict what they give next."
 else:
+    headline = "A good fit does not show that people learn from earnings."
+
+# %% tags=["hide-input"]
+rival = f""" Among those, a fixed liking for keeping money does so in {n_by_cost or "none"}, and
+earnings clearly beat it in {n_news or "none"}."""
+summary = f"""Knowing the earnings improves the predictions of Horita et al.'s learning rules in
+{n_helped} of {tried}.{rival * bool(n_helped)} Even for simulated players who do learn from earnings,
+knowing them removes only about {users["saved"].mean():.0%} of the error."""
+if headline:
     page.finding(
         "learning",
         headline,
-        f"""Knowing the earnings clearly helps in {n_helped} of {tried}, and removes at most
-        {max(saved, 0):.0%} of the error. So a good fit alone does not show that people learn from
-        earnings, though they may: for simulated players who do, it removes
-        {users["saved"].mean():.0%}.""",
-        check=f"""The same test finds that payoffs help in {users["helps"].sum()} of {len(users)}
-        simulated panels of learners who use them, and in {non_users["helps"].sum()} of
-        {len(non_users)} of players who do not. In the data, payoffs help in {n_helped} of {tried}, and
-        the cost alone does too in {n_by_cost} of those. Payoffs clearly hurt a learner in
-        {n_hurt} of {tried},
+        summary,
+        check=f"""Payoffs help in {users["helps"].sum()} of {len(users)} simulated panels of learners
+        who use them, and beat the cost alone too in {users["news"].sum()}. Among {len(non_users)}
+        panels of players who do not, the counts are {non_users["helps"].sum()} and
+        {non_users["news"].sum()}. In the data, payoffs clearly hurt a learner in {n_hurt} of {tried},
         and the regression on two lags and the own mean clearly beats both learners in {n_beaten}.""",
         front=True,
         see=["placebo", "placebo-controls"],
@@ -834,20 +866,17 @@ else:
 # %% tags=["hide-input"]
 mse = {key: table.set_index("model")["held_out_mse"] for key, table in comparisons.items()}
 ratios = [each[["bm", "re"]].min() / each["mcc"] for each in mse.values() if "re" in each]
-slope, shift = ([each.value for each in values[:4]] for values in (slopes, shifts))
 page.answer(
     f"""
     Simulated learners at Horita et al.'s estimates for fixed partners give {min(shift):.2f} to
     {max(shift):.2f} of the endowment more after giving much themselves. Their slope on the others is
-    {min(slope):.2f} to {max(slope):.2f}, where matching them would be 1.
+    {min(slope):.2f} to {max(slope):.2f}, where matching them would be 1. At Ezaki et al.'s settings
+    it is {at_ezaki["slope"].value:.2f}.
     """,
     f"""
     On the data here, the better of BM and RE has {listed(ratios)} times the held-out error of moody
-    conditional cooperation, in the order of the tables above. **{headline}** Payoffs clearly help in
-    {n_helped} of {tried}, and a fixed liking for keeping money does so in {n_by_cost} of those. They
-    save at most {max(saved, 0):.0%} of the error, and {users["saved"].mean():.0%} on average among
-    simulated players who do learn from them. So a good fit does not by itself tell learning from
-    habit. Nor does any of this refute Horita et al., whose data we lack.
+    conditional cooperation, in the order of the tables above. **{headline}** {summary}
+    None of this refutes Horita et al., whose data we lack.
     """
     if headline
     else "Without payoffs, we cannot ask whether the players in these data learn from them.",

@@ -42,12 +42,10 @@ from pggirl.core.panel import Panel
 from pggirl.core.parallel import spawn_seeds
 from pggirl.methods.contest import CEILING, DESIGN_TABLE, EXPERIENCE, TABLE
 from pggirl.methods.describe import Estimate
-from pggirl.methods.folds import at_most
 from pggirl.methods.intentions.stages import fit_by_cluster
 from pggirl.methods.specifications import CHOICES
 from pggirl.replication import calibration, pipeline
 from pggirl.replication.chapter import Chapter
-from pggirl.replication.datasets import Sample
 from pggirl.replication.ledger import by_agreement, by_sign
 from pggirl.replication.pipeline import cached
 from pggirl.replication.wording import listed, with_interval
@@ -76,11 +74,6 @@ start = pipeline.fitted(model, page.dataset.pool_of(sample).panel)
 within = fit_by_cluster(start, panel, clusters.labels_)
 
 
-def affordable(sample: Sample) -> Sample:
-    people = max(100, 4000 // int(sample.panel.horizons.mean()))
-    return sample if full else replace(sample, panel=at_most(sample.panel, people, seed))
-
-
 def by_design(games: Panel) -> dict[str, Panel]:
     if not sample.is_published_file:
         return {"all": games}
@@ -88,13 +81,13 @@ def by_design(games: Panel) -> dict[str, Panel]:
     return {name: games.take(designs == name) for name in np.unique(designs)}
 
 
-part = affordable(sample)
+part = pipeline.affordable(sample, effort, seed)
 
 # %% [markdown]
 # ## Is there a second intention?
 #
 # A richer model always fits better. To see whether two intentions fit *too much* better for chance,
-# we fit a simpler explanation, the *null*, let simulated players follow it, and compute their gain
+# we fit a rival explanation, the *null*, let simulated players follow it, and compute their gain
 # too. The nulls are:
 #
 # - **fewer intentions**: just one;
@@ -109,11 +102,12 @@ part = affordable(sample)
 # %%
 tester = clone(model).set_params(n_intentions=1, n_init=n_init if full else min(n_init, 5))
 volatile = replace(sample, panel=members[profiles["back_and_forth"].argmax()])
+volatile = pipeline.affordable(volatile, effort, seed)
 tests = pd.concat(
     cached(pggirl.intention_tests)(
         people, tester, n_simulations=n_simulations, random_state=seed
     ).assign(who=who, n_intentions=2, design=design)
-    for who, games in [("everyone", part), ("volatile cluster", affordable(volatile))]
+    for who, games in [("everyone", part), ("volatile cluster", volatile)]
     for design, people in by_design(games.panel).items()
     if people.n_decisions.any()
 )
@@ -131,28 +125,32 @@ page.table(
 )
 
 # %%
-second = tests.query("who == 'everyone' and question == 'another intention'")
-standing = second[second["p"] > 0.05]
+second = tests.query("question == 'another intention'")
+rejected, standing = second.query("p <= 0.05"), second.query("p > 0.05 and who == 'everyone'")
 if standing.empty:
     headline = "Play has more structure than one intention, inertia or a trend gives it."
 elif (standing["high"] < standing["ratio"]).all():
     headline = "The test for a second intention needs at least 19 simulations."
 else:
-    headline = "A simpler explanation can give the gain from a second intention."
-rivals = [f"{row.null} (design: {row.design}, p = {row.p:.2f})" for row in standing.itertuples()]
+    headline = "A rival explanation can give the same gain as a second intention."
+
+# %% tags=["hide-input"]
+nulls = [f"{r.null} (design: {r.design}, p = {r.p:.2f})" for r in standing.itertuples()]
+beaten = [f"{r.who} (design: {r.design})" for r in rejected.query("null == 'inertia'").itertuples()]
 page.finding(
     "second-intention",
     headline,
-    f"Nulls that the test leaves standing: {'; '.join(rivals) or 'none'}.",
-    check=f"Each null replayed each design {n_simulations} times. The test rejects in "
-    f"{len(second) - len(standing)} of these {len(second)} cases at 5%. A null that "
-    "stands does not refute a second intention.",
+    f"Nulls left standing for everyone: {'; '.join(nulls) or 'none'}."
+    + f" The test does reject inertia for: {'; '.join(beaten)}." * bool(beaten),
+    check=f"Each null replayed each design {n_simulations} times, and the test rejects in "
+    f"{len(rejected)} of {len(second)} cases at 5%. It has little power against inertia, which is "
+    "no simpler a model. A null that stands does not refute a second intention.",
 )
 
 # %% [markdown]
 # Real switching looks much like inertia, so these tests
 # [often miss it](docs/methods.md#how-well-they-are-calibrated). The chapter on
-# [switching](switching.ipynb) has a stronger one.
+# [switching](switching.ipynb) has a test that allows for habit.
 #
 # ## What each protocol recovers
 #
@@ -248,15 +246,15 @@ page.table(
     ).merge(stays, "left", "cluster"),
     f"Overlap is a cluster's mean Jaccard index with its counterpart in {n_resamples} resamples, "
     "and confidence is how often a member stays in it. The stay probability of intention 1 has a "
-    f"95% interval from {n_bootstrap} resamples, which takes the cluster as given. It is not "
-    "identified where play hardly varies.",
+    f"95% interval from {n_bootstrap} resamples, which takes the cluster as given. Where play "
+    "has not enough variation, it means nothing.",
     {
         "name": "Cluster",
         "size": "People",
         "overlap": "Overlap",
         "confidence": "Confidence",
         "stay": "Stay probability",
-        "identified": "Identified",
+        "identified": "Enough variation",
     },
 )
 everyone = intervals.query("cluster == 0")
@@ -266,6 +264,10 @@ page.say(
     In the fit to everybody, intention 1 is kept with probability {stays["stay"].iloc[0]}. The median
     interval is {width["policy"]:.2f} wide for a policy's probabilities, and {width["reward"]:.1f}
     for a reward.
+
+    Enough variation does not make a stay probability a measurement. In the simulation above, players
+    who switch by the toss of a coin get {typical["exact", 0.5]:.2f}.
+    {"A high value can also track the two designs, which nobody ever leaves." * sample.is_published_file}
     """
 )
 
@@ -354,20 +356,40 @@ page.say(
 )
 
 # %% [markdown]
-# ## Every reasonable analysis
+# ## Other choices in the analysis
 #
 # We repeat the paper's analysis for every combination of two bandwidths, 4, 6 or 8 clusters, 3, 5
-# or 7 bins, both protocols and several seeds; and, for the published file, both scales of the
-# others' column. Each of its headlines is then a test on one row.
+# or 7 bins, both protocols and two seeds (more at full effort); and, for the published file, both
+# scales of the others' column. Five of its claims then get a quick test on each row, which is weaker
+# than the rule behind their verdicts. A test counts only the variants that can affect it.
 
 # %%
+CLUSTERING, SCORING = (
+    ["others", "bandwidth", "n_clusters", "seed"],
+    ["others", "n_bins", "protocol"],
+)
 headlines = {
-    "cluster-profile-free-riders": ("A low, a falling and a high cluster", "has_profiles"),
-    "k-printed-gains": ("First gain near 0.6", "abs(gain - 0.6) < 0.15"),
-    "k-gain-is-evidence": ("Gain needs a second intention", "gain_without < gain / 2"),
-    "k-largest-gain": ("Second intention gains most", "gain > later_gain"),
-    "k-two-is-best": ("Two score best, of up to four", "best_k == 2"),
-    "intentions-frequent-switching": ("Volatile cluster's stay under 0.6", "stay < 0.6"),
+    "cluster-profile-free-riders": (
+        "a low, a falling and a high cluster appear",
+        "has_profiles",
+        CLUSTERING,
+    ),
+    "k-printed-gains": ("the first gain is within 0.15 of 0.6", "abs(gain - 0.6) < 0.15", SCORING),
+    "k-gain-is-evidence": (
+        "players with one intention get less than half of the gain",
+        "gain_without < gain / 2",
+        SCORING,
+    ),
+    "k-largest-gain": (
+        "the second intention gains more than a third or fourth",
+        "gain > later_gain",
+        SCORING,
+    ),
+    "intentions-frequent-switching": (
+        "the most volatile cluster's stay probability is below 0.6",
+        "stay < 0.6",
+        list(CHOICES),
+    ),
 }
 versions = {"as given": part.panel} | ({"× 4/3": part.true_scale} if part.is_published_file else {})
 try:
@@ -377,17 +399,22 @@ try:
         n_init=n_init if full else min(3, n_init),
         n_folds=n_folds,
     )
-    curve = curve.assign(**{claim: curve.eval(test) for claim, (_, test) in headlines.items()})
+    curve = curve.assign(**{claim: curve.eval(test) for claim, (_, test, _) in headlines.items()})
 except DataError:
     curve = None
 
 
 # %% tags=["hide-input"]
-def in_words(claim: str) -> str:
-    holding = curve.loc[curve[claim], "protocol"]
-    words = f"{len(holding)} of {len(curve)} variants of the analysis"
-    only = {"paper": ", all under the paper's protocol", "exact": ", all under the exact protocol"}
-    return words + (only[holding.iloc[0]] if holding.nunique() == 1 else "")
+def tally(claim: str) -> dict:
+    words, _, choices = headlines[claim]
+    variants = curve.drop_duplicates(choices)
+    summary = f"{words} in {variants[claim].sum()} of {len(variants)} variants"
+    shares = curve.groupby("protocol")[claim].mean()
+    if shares.nunique() > 1:
+        n = variants.groupby("protocol")[claim].agg(lambda holds: f"{holds.sum()} of {len(holds)}")
+        summary += f" ({n['paper']} under the paper's protocol, {n['exact']} under the exact one)"
+    counts = {"analyses": len(variants), "share": variants[claim].mean(), "summary": summary}
+    return {"id": claim, **shares, "headline": words.capitalize(), **counts}
 
 
 if curve is None:
@@ -395,7 +422,8 @@ if curve is None:
     page.save("shares", pd.DataFrame(columns=columns))
     page.say("These data have too few distinct paths for that.")
 else:
-    page.save("specifications", curve.assign(**{"cluster-size-30": curve["smallest"] >= 30}))
+    earlier = {"cluster-size-30": curve["smallest"] >= 30, "k-two-is-best": curve["best_k"] == 2}
+    page.save("specifications", curve.assign(**earlier))
     titles = {"gain": "Gain from a second intention", "stay": "Volatile cluster: stay probability"}
     ranked = pd.concat(
         curve.assign(Rank=curve[column].rank(method="first"), Value=curve[column], panel=title)
@@ -409,18 +437,12 @@ else:
         f"All {len(curve)} variants, sorted. The choice that moves these two results most is: "
         f"{max(spread, key=spread.get).replace('_', ' ')}.",
     )
-    shares = curve.groupby("protocol")[list(headlines)].mean().T
     page.table(
         "shares",
-        shares.assign(
-            headline=[words for words, _ in headlines.values()],
-            analyses=len(curve),
-            share=curve[list(headlines)].mean(),
-            summary=list(map(in_words, headlines)),
-        ).reset_index(names="id"),
-        "The share of variants in which each headline holds. The gain is the rise in test score "
+        pd.DataFrame(map(tally, headlines)),
+        "The share of variants that pass each test. The gain is the rise in test score "
         "from a second intention. Variants share their data, so these shares are no probabilities.",
-        {"headline": "Headline", "share": "All"} | PROTOCOLS,
+        {"headline": "Test", "analyses": "Variants", "share": "All"} | PROTOCOLS,
     )
 
 # %% [markdown]
@@ -457,7 +479,7 @@ page.save("contest", ranking)
 page.figure(
     "contest",
     plots.intervals(drawn.rename(columns={"lead": LEAD}), "model", LEAD, "kind", reference=0),
-    "Held-out log-likelihood against the own-last-action table. Bars are two standard errors, "
+    "Held-out log-likelihood against the own-last-action table, for everyone. Bars are two standard errors, "
     f"paired by group. The paper's model leads it by {contest.lead(HIQL):.3f}.",
 )
 columns = ["model", "score", "completeness"]
@@ -483,20 +505,24 @@ page.table(
 complete = ranking_alone.set_index("model")["completeness"]
 over_table, under_ceiling = alone.lead(HIQL, TABLE), alone.lead(CEILING, HIQL)
 if under_ceiling.low > 0:
-    headline = "The paper's model captures part of what is predictable in play, but not all."
+    headline = "Hausladen et al.'s model captures part of what is predictable in play, but not all."
 else:
-    headline = "We found no model that clearly predicts play better than the paper's."
+    headline = "We found no model that clearly predicts play better than Hausladen et al.'s."
 compared = "better than" if over_table.low > 0 else "about as well as"
 compared = "worse than" if over_table.high < 0 else compared
 
 # %% tags=["hide-input"]
+where = "In the larger of the two versions of the game in these data, the" if mixed else "The"
 page.finding(
     "prediction",
-    headline if complete[HIQL] > 0 else "The paper's model does not predict these games.",
-    f"The model predicts a person's next contribution {compared} a simple table of what people did after "
-    "the same last round, though it was built to interpret play."
-    + f" It gets {complete[HIQL]:.0%} of the way from a blind guess to our best predictor, and the "
-    f"table {complete[TABLE]:.0%}." * int(complete[[HIQL, TABLE]].min() > 0),
+    headline if complete[HIQL] > 0 else "Hausladen et al.'s model does not predict these games.",
+    f"Their model predicts the next contribution {compared} a plain table of what people did after the "
+    "same last round. The table looks up the person's own last contribution; the model, built to "
+    "interpret play, does not."
+    + f""" {where} model gets
+    {complete[HIQL]:.0%} of the way from a blind guess to our best predictor, and the table
+    {complete[TABLE]:.0%}."""
+    * int(complete[[HIQL, TABLE]].min() > 0),
     check=f"""
     {"These figures are from the largest design alone." * int(mixed)} With 95% intervals paired by
     group, the paper's model leads the table by {over_table:.3f} per decision, and the flexible
@@ -523,7 +549,7 @@ if mixed:
     contests[sample.title] = replace(contest, scores=per_design)
 for rounds, other in page.dataset.horizons.items():
     if rounds != page.horizon and (other.panel.n_decisions >= 2).sum() >= 10 * n_folds:
-        games = affordable(other).true_scale
+        games = pipeline.affordable(other, effort, seed).true_scale
         contests[other.title] = compete(games, [EXPERIENCE], experience=frozen, **rules)
 transfer = pd.concat(
     each.to_frame(from_round=2).query("model == @EXPERIENCE").assign(sample=title)

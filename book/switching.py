@@ -29,7 +29,6 @@ import pandas as pd
 
 from pggirl.core.parallel import spawn_seeds
 from pggirl.methods.describe import clustered_mean
-from pggirl.methods.folds import at_most
 from pggirl.methods.intentions.habits import (
     Habits,
     fixed_and_switching,
@@ -63,16 +62,8 @@ page = Chapter("switching", globals())
 # everything within each design. We use the others' true mean, and at default effort a random part
 # of any large sample.
 
-
 # %%
-def affordable(sample: Sample) -> Sample:
-    people = max(100, 4000 // int(sample.panel.horizons.mean()))
-    return (
-        sample if effort == "full" else replace(sample, panel=at_most(sample.panel, people, seed))
-    )
-
-
-sample = affordable(page.sample)
+sample = pipeline.affordable(page.sample, effort, seed)
 panel, designs = sample.true_scale, sample.designs
 page.stop_unless(
     len(set(panel.units[panel.n_decisions >= 2])) >= 4,
@@ -103,9 +94,10 @@ def score(games: Sample, n_types: int, memory: bool = False) -> dict:
 rows = [score(sample, 1), score(sample, 3), score(sample, 5), score(sample, 3, memory=True)]
 for rounds, longer in page.dataset.horizons.items():
     if rounds >= 20 and rounds > page.horizon and len(set(longer.panel.units)) >= n_folds:
-        rows.append(score(affordable(longer), 3))
+        games = pipeline.affordable(longer, effort, seed)
+        rows.append(score(games, 3))
         if rows[-1]["low"] > 0:
-            rows.append(score(affordable(longer), 3, memory=True))
+            rows.append(score(games, 3, memory=True))
 scores = pd.DataFrame(rows)
 here, elsewhere = scores[1:4], scores[4:]
 
@@ -136,9 +128,9 @@ longer_games = (
 )
 
 # %% [markdown]
-# ## A stronger test
+# ## A test that allows for habit
 #
-# Rare switches would hardly move a score, so we also test for them. The *ratio* is twice the gain
+# A score can hide rare switches, so we also test for them directly. The *ratio* is twice the gain
 # in log-likelihood, less a small penalty on the weights, from letting three types switch. A richer
 # model always gains something. To see how much, we fit players who never switch, let them replay
 # the games, and compute the ratio again. These players are the *null*, and there are three: habit
@@ -151,9 +143,11 @@ longer_games = (
 # %%
 labels = pipeline.clusters(page.sample.panel, n_clusters, seed).labels_
 most_volatile = pipeline.profiles(page.sample, labels)["back_and_forth"].argmax()
-volatile = affordable(replace(page.sample, panel=page.sample.panel.take(labels == most_volatile)))
-
-tested = {"everyone": (sample, 3), "volatile cluster": (volatile, 2)}
+volatile = replace(page.sample, panel=page.sample.panel.take(labels == most_volatile))
+tested = {
+    "everyone": (sample, 3),
+    "volatile cluster": (pipeline.affordable(volatile, effort, seed), 2),
+}
 
 
 def test(who: str, seed: int) -> pd.DataFrame:
@@ -271,7 +265,8 @@ if effort == "full":
 else:
     page.say(
         "That takes too long for every build. `-p effort=full` runs it here, and the manual has "
-        "[its results](docs/methods.md#how-well-they-are-calibrated)."
+        "[its results](docs/methods.md#how-well-they-are-calibrated). In small samples the test "
+        "usually misses real switching, so a null that stands is weak evidence."
     )
 
 # %% [markdown]
@@ -280,23 +275,30 @@ else:
 # %%
 everyone = tests.query("who == 'everyone' and design == 'all'").set_index("null")
 standing = everyone.index[everyone["p"] > 0.05]
+rejected = everyone.index.drop(standing)
+PLAYERS = {"habit": "habit", "fixed types": "lasting differences", "longer memory": "longer memory"}
 if shown["everyone"]:
-    headline = "People switch between ways of playing"
+    headline = "People switch between ways of playing."
     reading = "Habit, lasting differences and longer memory do not explain how their play changes."
 else:
-    headline = "Whether people switch between hidden intentions remains open"
-    reading = "Simulated players who never switch can look just as changeable."
-    if (everyone["high"] < everyone["ratio"]).all():
-        reading = "A test points to switching, but not firmly enough."
+    headline = "Whether people switch between hidden intentions remains open."
+    if everyone.eval("ratio > high").all():
+        reading = "A finer test points to switching, but not firmly enough."
+    elif rejected.empty:
+        reading = "A finer test, which often misses real switching, finds no clear sign of it."
+    else:
+        reading = f"""A finer test finds somewhat more change than can come from
+        {" or ".join(rejected.map(PLAYERS))}, but no more than in simulated players who never switch
+        and have {" or ".join(standing.map(PLAYERS))}."""
 prediction = "better than" if (here["low"] > 0).any() else "no better than"
 
 # %% tags=["hide-input"]
 page.finding(
     "switching",
-    f"{headline}.",
+    headline,
     f"""
     In {page.horizon}-round games, a model in which people switch predicts play {prediction} one with
-    habits and lasting differences between them{"; in some longer games it does gain" * int(helps.any())}.
+    habits and lasting differences between them{", though it gains in some longer games" * int(helps.any())}.
     {reading}
     """,
     check=f"""

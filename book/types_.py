@@ -9,7 +9,8 @@
 # Hausladen et al. cluster what each person gave together with what the others gave, and read the
 # clusters as behavioural types. Anyone who uses the method will want to know whether a cluster
 # tells us about the person, or about the game that the person happened to be in. Neither paper
-# tests this, so the findings here are ours.
+# tests this, so the findings here are ours. The authors include the others' contributions on
+# purpose, to relate choices to experiences.
 #
 # A kind of person should not depend on the partners, and should not turn up among players who are
 # all alike. It should agree with another measure of the same person, and it should last.
@@ -47,6 +48,8 @@ rng = np.random.default_rng(seed)
 # for each possible mean of the others. Hausladen et al. have no such tables, and let the first
 # round stand in: at most 0.1 marks a free rider, at least 0.9 a full cooperator, and the rest are
 # conditional cooperators. They compare the shares with Thöni and Volk's review of strategy tables.
+# Only two of the three compare. The review's third type, by their own section 2, is the *triangle
+# cooperator*, who follows the others up to a point and then gives less.
 
 # %%
 NAMES = ["free rider", "conditional cooperator", "full cooperator"]
@@ -54,7 +57,7 @@ pooled = dataset.pooled.panel
 start = describe.first_round_types(pooled)
 units, start = pooled.units[start >= 0], start[start >= 0]
 shares = pd.DataFrame(describe.clustered_mean(1.0 * (start == k), units) for k in range(3))
-shares = shares.clip(0, 1).assign(type=NAMES, review=[0.192, 0.613, 0.104])
+shares = shares.clip(0, 1).assign(type=NAMES, review=[0.192, 0.613, np.nan])
 
 # %% tags=["hide-input"]
 page.table(
@@ -67,16 +70,15 @@ page.table(
 )
 
 # %%
-alike = shares["review"].between(shares["low"], shares["high"]).all()
-overtaken = shares["low"].max() > shares["high"][1]
+lead = [describe.clustered_mean(1.0 * (start == 1) - (start == k), units) for k in (0, 2)]
 page.judge(
     "types-representative",
-    Verdict.HOLDS if alike else Verdict.FAILS if overtaken else Verdict.INCONCLUSIVE,
-    ours=listed(shares["value"], ".1%"),
-    rule="Holds if every interval covers the review's share. Fails if another type's interval lies "
-    "above that of conditional cooperators, whose lead is the authors' own criterion.",
-    note="The authors point out the excess of full cooperators themselves. A gap may come from "
-    "the two ways of measuring, and need not come from the samples.",
+    min(map(by_sign, lead), key=[Verdict.FAILS, Verdict.INCONCLUSIVE, Verdict.HOLDS].index),
+    ours=f"{listed(shares['value'], '.1%')}; conditional cooperators lead full cooperators by "
+    f"{lead[1]:.2f}",
+    rule="The authors' own criterion: conditional cooperators outnumber each other type, with 95% "
+    "intervals above 0. Fails if an interval lies below 0.",
+    note="The review's 10.4% are triangle cooperators, and do not compare with full cooperators.",
     on=dataset.pooled.origin,
 )
 
@@ -155,9 +157,9 @@ else:
     page.say("These data do not show several groups, so we cannot compare group mates.")
 
 # %% [markdown]
-# Mates may agree because they really change each other's play. A second test leaves a person's own
-# contributions exactly as they were, and swaps in the others' column of a stranger. Does the nearest
-# cluster centre change?
+# Mates may agree because they really change each other's play. So we also leave a person's own
+# contributions exactly as they were, and swap in the others' column of a stranger. Does the nearest
+# cluster centre change? Some must, by design, so this measures how many and tests nothing.
 
 # %%
 own, others = panel.grid(panel.own), panel.grid(panel.others)
@@ -262,6 +264,7 @@ page.figure(
         "Contribution",
         "Players",
         facet="Cluster",
+        columns=3 if n_clusters <= 6 else 5,
         band=("low", "high"),
         domain=(0, 1),
     ),
@@ -307,28 +310,34 @@ control_paths = mean_paths(control.grid(control.own), clusters_of(control).label
 control_close = counterparts(control_paths, identical_players(control, n_simulations))[1]
 reappear, in_control = close.sum(axis=1).mean(), control_close.sum(axis=1).mean()
 
-if shared["Clusters"].low > 0:
-    headline = "A person's cluster depends partly on their partners"
-elif reappear > n_clusters / 2:
-    headline = "Identical players produce most of the same clusters"
+alone = shared["Clusters of own contributions alone"]
+if shared["Clusters"].minus(alone).low > 0:
+    headline = "By design, a cluster describes a person and their partners."
+elif reappear > max(n_clusters / 2, in_control + 1):
+    headline = "Simulated players who are all alike produce most of the same patterns."
 else:
-    headline = "These data do not settle whether clusters are kinds of people"
+    headline = "These data do not settle whether the patterns of play are kinds of people."
 
 # %% tags=["hide-input"]
+mates_agree = (
+    f""" Members of a group agree on their cluster by {shared["Clusters"].value:.2f}, where 0 is chance
+    and 1 is always, and by {alone.value:.2f} when sorted by their own play alone."""
+    if np.isfinite([shared["Clusters"].value, alone.value]).all()
+    else ""
+)
 page.finding(
     "types",
     headline,
     f"""
-    Sort people into {n_clusters} clusters by what they and their partners gave, and
-    {moved.mean():.0%} fit another cluster better if the same play is set beside other partners.
-    Simulated players who are all alike produce, on average, {reappear:.1f} of the same
-    {n_clusters} patterns.
+    Hausladen et al.'s method sorts people into {n_clusters} patterns, or clusters, by what they and
+    their partners gave.{mates_agree}
     """,
     check=f"""
-    Group mates agree by {shared["Clusters"]:.2f} on their cluster, and by
-    {shared["First round"]:.2f} on the first round, which no partner can affect. In the control,
-    with five real kinds, identical players reproduce {in_control:.1f} of {n_clusters} clusters. A
-    cluster that reappears may still hold a real kind, but its path is no evidence of one.
+    Group mates agree by {shared["Clusters"]:.2f} on their cluster, by {alone:.2f} on a cluster of own
+    play, and by {shared["First round"]:.2f} on the first round, which no partner can affect.
+    Identical players reproduce {reappear:.1f} of the {n_clusters} clusters on average, and
+    {in_control:.1f} in the control, which has five real kinds. A cluster that reappears is at most
+    weak evidence against a kind.
     """,
     front=True,
     see=["group-mates"] * bool(compared.any()) + ["identical-players", "by-cluster"],
@@ -475,20 +484,24 @@ else:
 if tabled:
     page.finding(
         "strategy-types",
-        ("A typology of play may recover" if recovered else "No typology that we tried recovers")
-        + " the strategy-method types, and scores from play "
-        + ("do carry information" if informative else "are not clearly informative"),
+        "A sorting of play may recover the types that people state when asked."
+        if recovered
+        else "No sorting of play that we tried recovers the types that people state when asked.",
         f"""
-        In Gächter et al.'s games the highest ARI is {real["value"].max():.2f}, and that of our own
-        response types is {listed(real.query("method == 'Response types'")["value"])}. Scores from
-        play rank a conditional cooperator above a free rider in {from_play["value"].min():.0%} to
-        {from_play["value"].max():.0%} of pairs. The strategy table is itself an imperfect measure.
+        In another experiment, people said what they would give for each amount that others give.
+        Our {real["method"].nunique()} ways of sorting their play match those answers by at most
+        {real["value"].max():.2f}, where 0 is chance and 1 is perfect.
+        {"Play does still hint at" if informative else "Nor does play clearly show"} who says they
+        would give nothing.
         """,
         check=f"""
         In the control the best method reaches an ARI of
-        {recovery.query("games == 'Control'")["value"].max():.2f}. Scoring people by their partners
-        gives an AUC of {listed(placebo["value"])}.
+        {recovery.query("games == 'Control'")["value"].max():.2f}. In Gächter et al.'s games, scores
+        from play have an AUC of {from_play["value"].min():.2f} to {from_play["value"].max():.2f}, and
+        scoring people by their partners gives {listed(placebo["value"])}. The strategy table is itself
+        an imperfect measure.
         """,
+        front=True,
         see=["recovery", "scores"],
     )
 
@@ -500,7 +513,7 @@ if tabled:
 # half, use them to label both halves, and compare a person's two labels by the ARI. Chance gives 0,
 # but that is too easy a baseline, for two reasons. People keep their partners, so we also compare
 # one's first label with a *group mate's* second. And habits carry over, so we label identical
-# players in the same way.
+# players in the same way. The lead over the group mate has a 95% interval, by matching group.
 #
 # Half a game says little about a person, so we allow at most four response types, and even fixed
 # kinds would not reach 1. To see how far they would get, we let the fitted types play whole games.
@@ -515,6 +528,10 @@ def halves(play):
     ]
 
 
+def lead_over_mate(first, seconds):
+    return adjusted_rand_score(first, seconds[:, 0]) - adjusted_rand_score(first, seconds[:, 1])
+
+
 long_games = {
     each.title: folds.at_most(each.panel.take(each.panel.complete), 260, seed)
     for each in [*dataset.horizons.values(), *dataset.others.values()]
@@ -526,6 +543,7 @@ for title, games in long_games.items():
     real_halves = halves(np.array(games.series()))
     placebo_halves = halves(np.concatenate(identical_players(games, n_simulations)))
     mate = pd.Series(range(len(games))).groupby(games.units).transform(np.roll, 1).to_numpy()
+    has_mates = mate.tolist() != sorted(mate) and len(set(games.units)) > 1
     models = {
         "Clusters": clusters_of(real_halves[0]),
         "Response types": types_of(real_halves[0], max_types=4),
@@ -538,30 +556,31 @@ for title, games in long_games.items():
         first, second = map(model.predict, real_halves)
         copies = [model.predict(half).reshape(n_simulations, -1) for half in placebo_halves]
         by_luck = list(map(adjusted_rand_score, *copies))
+        seconds = np.column_stack([second, second[mate]])
+        lead = jackknife(lead_over_mate, first, seconds, games.units) if has_mates else {}
         lasting.append(
             {
                 "games": title,
                 "method": method,
                 "same": adjusted_rand_score(first, second),
-                "mate": adjusted_rand_score(first, second[mate])
-                if mate.tolist() != sorted(mate)
-                else np.nan,
+                "mate": adjusted_rand_score(first, second[mate]) if has_mates else np.nan,
                 "value": np.median(by_luck),
                 "low": min(by_luck),
                 "high": max(by_luck),
                 "fixed": adjusted_rand_score(*map(model.predict, fixed_halves)),
+                **{f"lead_{key}": lead.get(key, np.nan) for key in ("value", "low", "high")},
             }
         )
-lasting = pd.DataFrame(
-    lasting, columns=["games", "method", "same", "mate", "value", "low", "high", "fixed"]
-)
-lasting["returns"] = lasting["same"] > lasting[["mate", "high"]].max(axis=1)
-returns = lasting.groupby("method")["returns"].sum()
-
-if returns.max() > len(long_games) / 2:
-    lasting_headline = "Labels come back more often than luck or shared partners explain"
-else:
-    lasting_headline = "Labels from the first half of a game do not reliably come back"
+if long_games:
+    lasting = pd.DataFrame(lasting)
+    lasting["returns"] = (lasting["same"] > lasting["high"]) & ~(lasting["lead_low"] <= 0)
+    returns = lasting.groupby("method")["returns"].sum()
+    back = returns.index[returns > len(long_games) / 2]
+    lasting_headline = (
+        f"{' and '.join(back).capitalize()} come back more than luck or shared partners explain."
+        if len(back)
+        else "Labels from the first half of a game do not reliably come back."
+    )
 
 # %% tags=["hide-input"]
 if long_games:
@@ -570,17 +589,21 @@ if long_games:
         lasting,
         "ARI between labels in the two halves of a game. For identical players: the median and the "
         f"range of {n_simulations} panels. A label comes back if the same person's ARI is above "
-        "the group mate's and above that range. The fixed kinds are the fitted response types.",
+        "that range, and its lead over the group mate's has an interval above 0. The fixed kinds are "
+        "the fitted response types.",
         {
             "games": "Games",
             "method": "Label",
             "same": "Same person",
-            "mate": "Group mate",
+            "lead": "Lead over a group mate",
             "text": "Identical players",
             "fixed": "Fixed kinds",
             "returns": "Comes back",
         },
-        shown=lasting.assign(text=with_interval(lasting, "value", "low", "high")),
+        shown=lasting.assign(
+            text=with_interval(lasting, "value", "low", "high"),
+            lead=with_interval(lasting, "lead_value", "lead_low", "lead_high"),
+        ),
     )
     same = lasting.groupby("method")[["same", "fixed"]].agg(listed)
     counts = (
@@ -596,9 +619,9 @@ if long_games:
         would reach {same["fixed"]["Response types"]}.
         """,
         check="""
-        A label had to beat a group mate's, and every panel of identical players. Those remember
-        only one round, so longer memory remains a rival. The fixed kinds follow our model exactly,
-        which makes their ARI an optimistic mark.
+        A label had to beat a group mate's by a 95% interval, and every panel of identical players.
+        Those remember only one round, so longer memory remains a rival. The fixed kinds follow our
+        model exactly, which makes their ARI an optimistic mark.
         """,
     )
 else:
@@ -609,9 +632,10 @@ else:
 
 # %% tags=["hide-input"]
 answer = [
-    f"{headline}. In {sample.title}, a stranger's partners change the nearest cluster for "
+    f"{headline} In {sample.title}, a stranger's partners change the nearest cluster for "
     f"{moved.mean():.0%} of people, and identical players reproduce {reappear:.1f} of the "
-    f"{n_clusters} mean paths on average. That does not show that people are alike."
+    f"{n_clusters} mean paths on average, against {in_control:.1f} where kinds are real. That does "
+    "not show that people are alike."
 ]
 if tabled:
     answer.append(

@@ -73,7 +73,8 @@ page.stop_unless(
 # al.'s model of hidden intentions, here fitted by exact EM; they fit it per cluster. The *history
 # logit* is a regression on everything that a player has done and seen so far.
 # It also knows the round, as do the finite mixture and the intentions with experience. So those
-# three can fit the decline directly, while the others must produce it from play.
+# three can fit the decline directly, while the others must produce it from play. Part of it comes
+# free: a model that only gives the later rounds' mean still falls from the real first round.
 
 # %%
 models = entrants_for(panel, None, without=[DESIGN_TABLE, CEILING])
@@ -97,7 +98,7 @@ paths = pd.concat(
 page.save("mean-paths", paths)
 page.figure(
     "mean-paths",
-    plots.lines(paths, "Round", "Mean bin", "Players", facet="model", domain=(0, 1)),
+    plots.lines(paths, "Round", "Mean bin", "Players", facet="model", columns=4, domain=(0, 1)),
     f"The mean contribution of {len(panel):,} people in {sample.title}, and of about {crowd:,} "
     "simulated players per model."
     + " The models see the others' true mean, not the published column." * sample.is_published_file
@@ -143,14 +144,15 @@ page.figure(
         results.assign(
             Trait=results["trait"].map(HEADINGS),
             Result=np.where(results["missed"], "Missed", "Not told apart"),
-        ).rename(columns={"gap": "Model less data"}),
+        ).rename(columns={"gap": "Model minus data"}),
         "model",
-        "Model less data",
+        "Model minus data",
         "Result",
         facet="Trait",
+        columns=3,
         reference=0,
     ),
-    "Each model's simulated games less the data, with 95% intervals.",
+    "Each model's simulated games minus the data, with 95% intervals.",
 )
 
 # %% [markdown]
@@ -185,25 +187,31 @@ show("placebo", placebo, truth, "The panel made by the logit", "The same rule on
 # %%
 missed = results.pivot(index="model", columns="trait", values="missed").loc[models]
 passed = missed.index[~missed.any(axis=1)]
-hardest = missed.sum().idxmax()
 
 TRAITS = {"decline": "decline", "limits": "mass at the limits", "spread": "spread between groups"}
 if not rule_works:
-    headline = "We cannot say which models produce the whole game, since the placebo fails"
+    headline = "We cannot say which models produce the whole game, since the placebo fails."
 elif not missed.any(axis=None):
-    headline = "No model's games can be told from the data"
+    headline = "No model's games can be told from the data."
+elif len(passed) < len(models) / 2:
+    headline = "Left to play whole games, most models miss a trait of the data."
 else:
-    headline = f"In whole games, the models most often miss the {TRAITS[hardest]}"
+    headline = "Left to play whole games, some models miss a trait of the data."
 
 tally = ", ".join(
     f"{n} {'misses' if n == 1 else 'miss'} the {TRAITS[trait]}" for trait, n in missed.sum().items()
 )
 paper = " and the ".join(TRAITS[trait] for trait in missed if missed[trait]["HIQL per cluster"])
+free = ""
+if "decline" in real and real["decline"].low > 0:
+    blind = results.set_index(["model", "trait"])["value"][FREQUENCIES, "decline"]
+    free = f""" Starting from the real first round gives {blind / real["decline"].value:.0%} of the
+    decline for free: action frequencies show that much."""
 page.finding(
     "whole-games",
     headline,
     f"Of {len(models)} models, {tally}. "
-    f"HIQL per cluster misses {f'the {paper}' if paper else 'none'}.",
+    f"HIQL per cluster misses {f'the {paper}' if paper else 'none'}.{free}",
     check=f"On a panel made by the history logit, the same rule "
     f"{'wrongly rejects' if LOGIT in rejected else 'passes'} the history logit, and rejects "
     f"{sum(model in rejected for model in wrong)} of {len(wrong)} wrong models.",
@@ -216,7 +224,7 @@ page.finding(
 # %% tags=["hide-input"]
 page.answer(
     f"""
-    {headline}. The models that miss no trait are: {", ".join(passed) or "none"}. One near the edge
+    {headline} The models that miss no trait are: {", ".join(passed) or "none"}. One near the edge
     of its interval can change sides with the seed. A pass means that these traits cannot tell a
     model's games from the data, and not that people decide as it does.
     """

@@ -34,7 +34,8 @@ def specification_curve(
     """One row per combination, with the quantities that the headline claims are judged on.
 
     `panel` may be several named versions of the data, such as two scales of the others' column.
-    Combinations whose clusters the data cannot fill are left out.
+    Combinations whose clusters the data cannot fill are left out. The scores of 1 to 4 intentions
+    need no clusters, and are cross-validated once, with the first seed.
 
     Returns
     -------
@@ -44,6 +45,16 @@ def specification_curve(
     of up to four, and the most volatile cluster's `stay` probability.
     """
     versions = {"as given": panel} if isinstance(panel, Panel) else dict(panel)
+
+    def hiql(bins: int, protocol: str, seed: int) -> HIQL:
+        return HIQL(2, protocol, n_bins=bins, n_init=n_init, tol=1e-5, random_state=seed)
+
+    def select(case: tuple[str, int, str]) -> dict[str, object]:
+        version, bins, protocol = case
+        return _selection(hiql(bins, protocol, seeds[0]), versions[version], n_folds, seeds[0])
+
+    cases = list(product(versions, n_bins, protocols)) if len(seeds) else []
+    selections = dict(zip(cases, map_tasks(select, cases), strict=True))
 
     def analyse(task: tuple[str, int]) -> list[dict[str, object]]:
         version, seed = task
@@ -68,13 +79,9 @@ def specification_curve(
             volatile = data.take(labels == profiles["back_and_forth"].argmax())
             partitions.append(({"bandwidth": bandwidth, "n_clusters": k} | found, volatile))
         for bins, protocol in product(n_bins, protocols):
-            model = HIQL(2, protocol, n_bins=bins, n_init=n_init, tol=1e-5, random_state=seed)
-            shared = {
-                "others": version,
-                "n_bins": bins,
-                "protocol": protocol,
-                "seed": seed,
-            } | _selection(model, data, n_folds, seed)
+            shared = {"others": version, "n_bins": bins, "protocol": protocol, "seed": seed}
+            shared |= selections[version, bins, protocol]
+            model = hiql(bins, protocol, seed)
             pooled = model.fit(data, warn=False)
             for clustering, volatile in partitions:
                 fit = clone(model).fit(volatile, start=pooled, warn=False)

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, TypeVar, cast
 
 import joblib
@@ -12,6 +13,7 @@ from pggirl.core.arrays import Ints
 from pggirl.core.panel import Panel
 from pggirl.methods.clustering.estimator import DTWClustering
 from pggirl.methods.clustering.profiles import cluster_profiles
+from pggirl.methods.folds import at_most
 from pggirl.methods.intentions.hiql import HIQL
 from pggirl.replication.datasets import Dataset, Sample, open_dataset
 
@@ -47,6 +49,14 @@ def dataset(source: str | None) -> Dataset:
     return open_dataset(source)
 
 
+def affordable(sample: Sample, effort: str, seed: int) -> Sample:
+    """For slow comparisons: a random part with about 4,000 rows, or everyone at full effort."""
+    if effort == "full":
+        return sample
+    people = max(100, 4000 // int(sample.panel.horizons.mean()))
+    return replace(sample, panel=at_most(sample.panel, people, seed))
+
+
 def clusters(panel: Panel, n_clusters: int, seed: int) -> DTWClustering:
     """The paper's partition, as the chapter on clusters makes it."""
     return DTWClustering(n_clusters, random_state=seed).fit(panel)
@@ -62,8 +72,8 @@ def profiles(sample: Sample, labels: Ints) -> pd.DataFrame:
 def screening(protocol: str, panel: Panel, effort: str) -> int | None:
     """After how many iterations only the best random starts go on, or None for never."""
     # The paper's protocol runs every start to its end, which a small panel can afford.
-    affordable = protocol == "paper" and len(panel) < SCREEN_FROM
-    return None if effort == "full" or affordable else SCREEN_ITER
+    small = protocol == "paper" and len(panel) < SCREEN_FROM
+    return None if effort == "full" or small else SCREEN_ITER
 
 
 @cached
