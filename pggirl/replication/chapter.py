@@ -111,7 +111,8 @@ class Chapter(Page):
         `check` gives the placebo or rival that could have overturned it, and how that came out.
         With `front`, the headline and text also stand on the front page.
         """
-        texts = map(wording.minus_signs, (" ".join(t.split()) for t in (headline, text, check)))
+        parts = (headline.removesuffix("."), text, check)
+        texts = map(wording.minus_signs, (" ".join(part.split()) for part in parts))
         row = dict(zip(["headline", "text", "check"], texts, strict=True))
         self._findings.append({"id": f"finding-{name}", **row, "front": front})
         self.save("findings", pd.DataFrame(self._findings))
