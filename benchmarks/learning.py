@@ -6,10 +6,11 @@ import numpy as np
 
 import pggirl
 from benchmarks.harness import Comparison, race
+from pggirl.core.arrays import Floats
 from pggirl.core.payoffs import round_payoffs
 from pggirl.methods.learning import kernels
 from pggirl.methods.learning.history import History
-from pggirl.methods.learning.rules import RULES
+from pggirl.methods.learning.rules import RULES, Rule
 
 PEOPLE, ROUNDS, LEVELS, CALLS = 160, 20, 21, 200
 PARAMS = {"beta": 0.19, "A": 0.8, "p1": 0.56, "phi": 0.28, "lambda": 5.0}
@@ -60,7 +61,7 @@ def likelihoods() -> Iterator[Comparison]:
         rule = RULES[name]
         theta = rule.theta(PARAMS)
 
-        def loss(rule=rule, theta=theta) -> float:
+        def loss(rule: Rule = rule, theta: Floats = theta) -> float:
             errors = kernels.residuals(rule.predict(theta, history, 0.5), *scored, False)
             return errors @ errors
 

@@ -50,8 +50,10 @@ page = Chapter("switching", globals())
 # *types*. Type $k$ chooses bin $a$ with probability
 #
 # $$
-# P_k(a) \propto \exp\bigl(\text{taste}_k(a) + \text{habit}_k(a, \text{own last bin})
-#   + \text{response}_k(a, \text{others' last bin}) + \text{drift}_k(a, \text{round})\bigr).
+# \begin{aligned}
+# P_k(a) \propto \exp\bigl(&\text{taste}_k(a) + \text{habit}_k(a, \text{own last bin}) \\
+#   &+ \text{response}_k(a, \text{others' last bin}) + \text{drift}_k(a, \text{round})\bigr).
+# \end{aligned}
 # $$
 #
 # The first contribution hints at the type. With **fixed types**, a person keeps it for good. With

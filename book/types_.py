@@ -339,7 +339,6 @@ page.finding(
     {in_control:.1f} in the control, which has five real kinds. A cluster that reappears is at most
     weak evidence against a kind.
     """,
-    front=True,
     see=["group-mates"] * bool(compared.any()) + ["identical-players", "by-cluster"],
 )
 

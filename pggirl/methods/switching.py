@@ -1,6 +1,5 @@
 """When does a player change most?"""
 
-
 import numpy as np
 import pandas as pd
 
