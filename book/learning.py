@@ -400,14 +400,14 @@ for key, sample in samples.items():
     game, comparison = key[:3], comparisons[key]
     drawn = f"We draw {len(panels[key])} people at random." * (len(panels[key]) < len(sample.panel))
     page.say(f"**{title(sample)}.** {ABOUT.get(sample.name, '')} {drawn}")
-    table = pd.concat(each.to_frame().assign(model=rule) for rule, each in fits[key].items())
+    table = pd.concat(each.identified().assign(model=rule) for rule, each in fits[key].items())
     table = table.join(beside.loc[game, "fixed"].add_prefix("printed_"), on=["model", "parameter"])
     page.table(
         f"estimates-{key}",
         table,
         f"Counterpart of Horita et al.'s {'Table S1' if game == 'pdg' else 'Tables S2 and S3'}. Our "
-        f"95% intervals are from {n_bootstrap} resamples of groups, and need five groups. Their "
-        "estimates are for fixed partners, at endowments of 25 / 30.",
+        f"95% intervals are from {n_bootstrap} resamples of groups, and need five groups. A dash "
+        "marks what is not identified. Theirs are for fixed partners, at endowments of 25 / 30.",
         {"rule": "Rule", "parameter": "Parameter", "ours": "Here", "theirs": "Horita et al."},
         shown=table.assign(
             rule=table["model"].map(NAMES),
@@ -836,7 +836,7 @@ if len(sample.panel) > n_clusters and is_scored(sample.panel).any():
 # %% tags=["hide-input"]
 if tables:
     table, names = pd.concat(tables), pipeline.profiles(sample, labels).set_index("cluster")["name"]
-    rows = table.sort_values("held_out_mse", kind="stable").rename(columns=str.capitalize)
+    rows = table.rename(columns=str.capitalize)
     rows["Model"], keys = rows["Model"].map(LABELS), ["Cluster", "Design", "People"]
     errors = rows.pivot(index=keys, columns="Model", values="Held_out_mse").filter(LABELS.values())
     tied = rows[rows["As_good"]].groupby(keys)["Model"].agg(", ".join)
@@ -845,8 +845,8 @@ if tables:
     page.table(
         "by-cluster",
         table,
-        f"Held-out MSE by cluster. {title(sample)}. The last column lists the best rule first, then "
-        "those that are not significantly worse.",
+        f"Held-out MSE by cluster. {title(sample)}. The last column lists the rules that are not "
+        "significantly worse than the best.",
         digits=3,
         shown=shown if sample.is_published_file else shown.drop(columns="Design"),
     )

@@ -278,14 +278,6 @@ class Panel:
             raise DataError("The selection holds no participant. Select at least one.")
         return self._in_order(np.flatnonzero(chosen))
 
-    def first_rounds(self, count: int) -> Self:
-        """Every game cut to at most `count` rounds."""
-        start, end = np.repeat(self._window, self.lengths, axis=1)
-        windows = pd.DataFrame(np.column_stack([start, np.minimum(end, start + count - 1)]))
-        rows = self.steps < count
-        frame = self._frame[rows].drop(columns=WINDOW, errors="ignore")
-        return type(self)(with_windows(frame, windows.set_axis(WINDOW, axis=1)), self._keys[rows])
-
     def assign(self, **columns: Any) -> Self:
         """A new panel with columns added or replaced."""
         frame = self._frame.assign(**columns)

@@ -104,4 +104,4 @@ def test_bad_input_is_refused():
     with pytest.raises(ParameterError, match="null"):
         switching_test(panel, nulls=["inertia"])
     with pytest.raises(DataError, match="three rounds"):
-        switching_test(panel.first_rounds(2))
+        switching_test(pggirl.simulate(40, 2))

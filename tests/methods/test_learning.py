@@ -315,7 +315,7 @@ def test_what_a_rule_cannot_use_is_refused(simulated):
     bare = Panel(simulated.to_frame()[["participant", "round", "own", "others"]])
     for panel, options, message in [
         (simulated, {"model": "cc", "game": "pdg"}, "0 or 1"),
-        (simulated.first_rounds(2), {"model": "cc"}, "at least 3 rounds"),
+        (pggirl.simulate(40, 2), {"model": "cc"}, "at least 3 rounds"),
         (bare, {"model": "re"}, "MPCR and the group size"),
     ]:
         with pytest.raises(pggirl.DataError, match=message):

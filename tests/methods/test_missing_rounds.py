@@ -39,7 +39,6 @@ def test_no_lag_crosses_a_gap_or_a_person():
     assert list(panel.steps) == [0, 1, 3, 4, 5, 1, 2]
     np.testing.assert_array_equal(panel.lag(own), [np.nan, 0, np.nan, 0.2, 0.3, np.nan, 0.5])
     assert list(panel.take([1]).horizons) == [6]
-    assert list(panel.first_rounds(4).horizons) == [4, 4]
     assert list(describe.first_round_table(panel)["count"]) == [1, 0, 0]
 
 

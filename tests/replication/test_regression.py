@@ -58,6 +58,8 @@ def test_a_change_fails(check, name, table, message):
 def test_rounding_and_named_tolerances_pass(check):
     assert check("a-page", said("37% gain −0.52, by 3e-16", "38% gain −0.53, by 0")) == ""
     assert check("a-tests", TABLES["a-tests"].assign(p=[0.06, 0.5]), "[a-tests]\np = 0.02") == ""
+    assert check("a-tests", TABLES["a-tests"].assign(n=[19.3, 19]), "[a-tests]\nall = 0.02") == ""
+    assert check("a-tests", TABLES["a-tests"].assign(n=[20, 19]), "[a-tests]\nall = 0.02") != ""
 
 
 @pytest.mark.parametrize("tolerances", ["[a-tests]\nP = 1", "[a-test]\np = 1"])

@@ -5,7 +5,6 @@ import pandas as pd
 
 from pggirl.lab.findings import Findings
 from pggirl.methods.learning.contrasts import compare_rules
-from pggirl.methods.learning.fitting import FLAT_STIMULUS, LearningFit
 from pggirl.methods.learning.rules import RULES
 from pggirl.replication.page import Page
 from pggirl.replication.wording import with_interval
@@ -46,7 +45,10 @@ def learning(page: Page, found: Findings) -> None:
         4,
     )
     estimates = pd.concat(
-        _estimates(fit).assign(rule=RULES[name].title) for name, fit in fits.items()
+        fit.identified().assign(
+            meaning=lambda table: table["parameter"].map(_MEANINGS), rule=RULES[name].title
+        )
+        for name, fit in fits.items()
     )
     texts = with_interval(estimates, "estimate", "low", "high")
     found.diagnostics.table(
@@ -59,14 +61,3 @@ def learning(page: Page, found: Findings) -> None:
         ),
     )
     found.models |= {f"learning-{name}": fit for name, fit in fits.items()}
-
-
-def _estimates(fit: LearningFit) -> pd.DataFrame:
-    table, loose = fit.to_frame(), {"beta", "A"} if FLAT_STIMULUS in fit.flags else set()
-    for flag in fit.flags:
-        if flag.startswith(("Perfect separation", "The search did not")):
-            loose |= set(fit.params)
-        if flag.startswith(("At a bound", "Not identified", "X is not")):
-            loose |= set(flag.replace(",", " ").replace(".", " ").split())
-    table.loc[table["parameter"].isin(loose), table.columns.drop("parameter")] = np.nan
-    return table.assign(meaning=table["parameter"].map(_MEANINGS))

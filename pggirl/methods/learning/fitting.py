@@ -85,6 +85,17 @@ class LearningFit(Plotted):
             return table
         return table.join(pd.DataFrame(self.intervals, index=["low", "high"]).T, on="parameter")
 
+    def identified(self) -> pd.DataFrame:
+        """`to_frame`, empty for each parameter that a flag puts in doubt."""
+        table, loose = self.to_frame(), {"beta", "A"} if FLAT_STIMULUS in self.flags else set()
+        for flag in self.flags:
+            if flag.startswith(("Perfect separation", "The search did not")):
+                loose |= set(self.params)
+            if flag.startswith(("At a bound", "Not identified", "X is not")):
+                loose |= set(flag.replace(",", " ").replace(".", " ").split())
+        table.loc[table["parameter"].isin(loose), table.columns.drop("parameter")] = np.nan
+        return table
+
     def __repr__(self) -> str:
         held_out = "" if self.held_out_mse is None else f", held out {self.held_out_mse:.4f}"
         lines = [

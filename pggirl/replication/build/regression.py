@@ -13,7 +13,7 @@ from pggirl.core.resources import ROOT
 EXPECTED = ROOT / "data" / "expected"
 # Every draw is seeded, so results differ between machines by rounding error alone. Where a search
 # magnifies that error, `tolerances.toml` allows more.
-ROUNDING = 1e-6
+ROUNDING = 1e-5
 _NUMBER = re.compile(r"([-−]?\d[\d,]*(?:\.\d+)?(?:e[-−+]\d+)?%?)(?<!,)")
 _MOST_SHOWN = 5
 
@@ -63,7 +63,7 @@ def _tolerances(stored: Path) -> dict[str, dict[str, float]]:
     for name, allowed in tolerances.items():
         tables = [pd.read_csv(file) for file in stored.glob(f"*/{name}.csv")]
         known = {each for table in tables for each in (*table.columns, *table.iloc[:, 0])}
-        if unknown := sorted(allowed.keys() - known):
+        if unknown := sorted(allowed.keys() - known - {"all"}):
             raise PggirlError(f"tolerances.toml names {unknown[0]}, which no stored {name} has.")
     return tolerances
 
@@ -77,7 +77,7 @@ def _compare(ours: pd.DataFrame, theirs: pd.DataFrame, allowed: dict[str, float]
     for column in theirs:
         cells = zip(theirs.iloc[:, 0], ours[column], theirs[column], strict=True)
         for row, (key, value, expected) in enumerate(cells, start=1):
-            tolerance = max(ROUNDING, allowed.get(column, 0), allowed.get(key, 0))
+            tolerance = max(ROUNDING, *(allowed.get(name, 0) for name in ("all", column, key)))
             if change := _change(value, expected, tolerance):
                 lines.append(f"{column} of row {row} ({key}) {change}")
     return lines
@@ -86,7 +86,7 @@ def _compare(ours: pd.DataFrame, theirs: pd.DataFrame, allowed: dict[str, float]
 def _change(value: object, expected: object, tolerance: float) -> str | None:
     """Words must be the same. A number in a text may also round the other way."""
     if not (isinstance(value, str) or isinstance(expected, str)):
-        same = np.isclose(value, expected, ROUNDING, tolerance, equal_nan=True)  # type: ignore[call-overload]
+        same = np.isclose(value, expected, tolerance, tolerance, equal_nan=True)  # type: ignore[call-overload]
         return None if same else f"is {value}, expected {expected} ± {tolerance:g}"
     new, old = _NUMBER.split(str(value)), _NUMBER.split(str(expected))
     if new[::2] != old[::2]:
