@@ -6,12 +6,13 @@
 # %% [markdown]
 # # The ledger of claims
 #
-# Each row is something that Hausladen et al. or Horita et al. said. Its chapter states a rule, and
-# the build applies it. Change the data or a parameter, and the verdicts are computed again.
+# Each row is something that Hausladen et al. or Horita et al. said, or that their tables and figures
+# show. Its chapter states a rule, and the build applies it.
+# Change the data or a parameter, and the verdicts are computed again.
 #
 # - **Holds.** The rule is met. Where it compares both protocols, it is met under the exact one.
-# - **Holds under the paper's protocol only.** We get the paper's result by its procedure, but not
-#   by textbook estimation and held-out scoring.
+# - **Holds under the paper's protocol only.** We get the paper's result by our reconstruction of its
+#   procedure, but not by textbook estimation and held-out scoring.
 # - **Does not hold.** The rule is not met, on the claim's own data.
 # - **Inconclusive.** These data cannot decide.
 # - **Holds in simulation.** A claim about a model is borne out by simulating it.

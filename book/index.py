@@ -14,8 +14,9 @@
 # work, Horita and colleagues argue that learning from one's own earnings may explain much of how people
 # respond to each other.
 #
-# This book checks both by stated rules. Of the first paper's 2,938 people we found 362 in public, in
-# the first author's teaching file, and of the second paper's data none. We had neither's code. So the
+# This book checks both by stated rules. In public we found a teaching file of the first author's,
+# whose 362 people appear, by their number and their patterns, to be part of the first paper's 2,938.
+# That paper links to its code, but we did not have it, nor the second paper's code or data. So the
 # methods are reconstructions, and other experiments stand in for the missing data.
 
 # %% [markdown]

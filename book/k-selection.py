@@ -450,8 +450,8 @@ page.judge(
     f"{second['held out, one intention']:.2f}) passes the same test in {by_prediction.sum()} of "
     f"{len(seeds)} repeats",
     rule="Under the paper's protocol, in every repeat, the control gains less than half as much.",
-    note="This is about the score, as we reconstruct it. It does not show that there is only one "
-    "intention.",
+    note="This is about the score as we reconstruct it, on the people whom we have. It does not show "
+    "that there is only one intention.",
     on=pool.origin,
     see=["gains", "table-1"],
 )

@@ -268,8 +268,8 @@ page.judge(
     "learning-produces-mcc",
     by_agreement(by_sign(run[name]) for run in runs for name in ("slope", "level")),
     ours=f"a slope of {at_ezaki['slope'].value:.2f} and a shift of {at_ezaki['level'].value:.2f} at "
-    f"Ezaki et al.'s settings; at Horita et al.'s own estimates, slopes of {min(slope):.2f} to "
-    f"{max(slope):.2f} and shifts of {min(shift):.2f} to {max(shift):.2f}",
+    "Ezaki et al.'s settings; for BM and RE at Horita et al.'s estimates for fixed partners, slopes "
+    f"of {min(slope):.2f} to {max(slope):.2f} and shifts of {min(shift):.2f} to {max(shift):.2f}",
     rule="At the settings of the simulation study on which they build (X = 0.4), BM learners have a "
     "slope and a shift with 95% intervals above 0, at three seeds.",
     note="That learning can produce the pattern does not show that it does so in people. Horita et "
@@ -793,19 +793,19 @@ else:
     headline = "A good fit does not show that people learn from earnings."
 
 # %% tags=["hide-input"]
-rival = f""" Among those, a fixed liking for keeping money does so in {n_by_cost or "none"}, and
-earnings clearly beat it in {n_news or "none"}."""
+rival = f""" In {n_by_cost or "none"} of those, a fixed liking for keeping money improves them
+too, and earnings clearly do better than that liking in {n_news or "none"}."""
 summary = f"""Knowing the earnings improves the predictions of Horita et al.'s learning rules in
-{n_helped} of {tried}.{rival * bool(n_helped)} Even for simulated players who do learn from earnings,
-knowing them removes only about {users["saved"].mean():.0%} of the error."""
+{n_helped} of {tried}.{rival * bool(n_helped)}"""
 if headline:
     page.finding(
         "learning",
         headline,
         summary,
         check=f"""Payoffs help in {users["helps"].sum()} of {len(users)} simulated panels of learners
-        who use them, and beat the cost alone too in {users["news"].sum()}. Among {len(non_users)}
-        panels of players who do not, the counts are {non_users["helps"].sum()} and
+        who use them, remove {users["saved"].mean():.0%} of the error on average, and beat the cost
+        alone too in {users["news"].sum()}. Among {len(non_users)} panels of players who do not,
+        the counts are {non_users["helps"].sum()} and
         {non_users["news"].sum()}. In the data, payoffs clearly hurt a learner in {n_hurt} of {tried},
         and the regression on two lags and the own mean clearly beats both learners in {n_beaten}.""",
         front=True,
@@ -868,8 +868,9 @@ mse = {key: table.set_index("model")["held_out_mse"] for key, table in compariso
 ratios = [each[["bm", "re"]].min() / each["mcc"] for each in mse.values() if "re" in each]
 page.answer(
     f"""
-    Simulated learners at Horita et al.'s estimates for fixed partners give {min(shift):.2f} to
-    {max(shift):.2f} of the endowment more after giving much themselves. Their slope on the others is
+    Simulated BM and RE learners at Horita et al.'s estimates for fixed partners give
+    {min(shift):.2f} to {max(shift):.2f} of the endowment more after giving much themselves.
+    Their slope on the others is
     {min(slope):.2f} to {max(slope):.2f}, where matching them would be 1. At Ezaki et al.'s settings
     it is {at_ezaki["slope"].value:.2f}.
     """,

@@ -289,8 +289,8 @@ else:
     elif rejected.empty:
         reading = "A finer test, which often misses real switching, finds no clear sign of it."
     else:
-        reading = f"""A finer test finds somewhat more change than can come from
-        {" or ".join(rejected.map(PLAYERS))}, but no more than in simulated players who never switch
+        reading = f"""A finer test gives a weak sign of more change than usually comes from
+        {" or ".join(rejected.map(PLAYERS))}, but finds no more than in simulated players who never switch
         and have {" or ".join(standing.map(PLAYERS))}."""
 prediction = "better than" if (here["low"] > 0).any() else "no better than"
 

@@ -576,7 +576,8 @@ if long_games:
     returns = lasting.groupby("method")["returns"].sum()
     back = returns.index[returns > len(long_games) / 2]
     lasting_headline = (
-        f"{' and '.join(back).capitalize()} come back more than luck or shared partners explain."
+        f"In most sets of games, {' and '.join(back).lower()} come back more than luck or shared "
+        "partners explain."
         if len(back)
         else "Labels from the first half of a game do not reliably come back."
     )
