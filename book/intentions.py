@@ -72,9 +72,9 @@ print("Exact protocol:  ", np.round(exact.posterior[:, 0], 2))
 print("Paper's protocol:", np.round(paper.posterior[:, 0], 2))
 
 # %% [markdown]
-# The *exact* protocol is the textbook algorithm. The *paper's* protocol counts each later action
-# twice, as the [chapter on the number of intentions](k-selection.ipynb) explains. Its intentions
-# therefore follow single actions more closely, and seem to switch more.
+# The *exact* protocol is the textbook algorithm. The *paper's* protocol, as we reconstruct it, counts
+# each later action twice, as the [chapter on the number of intentions](k-selection.ipynb) explains.
+# Its intentions therefore follow single actions more closely, and seem to switch more.
 #
 # ## From policies to rewards
 #
