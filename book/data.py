@@ -85,7 +85,7 @@ page.judge(
 # that file by its size, and because it gives the paper's clusters; the tutorial that it comes with
 # credits other studies than Table S.1.
 
-# %% tags=["hide-input"]
+# %%
 samples = pd.DataFrame(
     {
         "sample": each.title,
@@ -97,6 +97,8 @@ samples = pd.DataFrame(
     }
     for rounds, each in dataset.horizons.items()
 )
+
+# %% tags=["hide-input"]
 page.table(
     "samples",
     samples,

@@ -168,11 +168,11 @@ recovery = by_case.agg(estimate="median", low="min", high="max", panels="size")
 if full:
     rates = cached(calibration.rejection_rates)(5 * n_simulations, random_state=seed)
     coverage = cached(calibration.coverage)(5 * n_simulations, random_state=seed)
+typical = recovery.groupby(["protocol", "truth"])["estimate"].median()
 
 # %% tags=["hide-input"]
 PROTOCOLS = {"paper": "Paper's protocol", "exact": "Exact protocol"}
 page.save("recovery", recovery)
-typical = recovery.groupby(["protocol", "truth"])["estimate"].median()
 drawn = recovery.assign(
     Protocol=recovery["protocol"].map(PROTOCOLS),
     panel="True value " + recovery["truth"].astype(str),
@@ -229,6 +229,8 @@ intervals = pd.concat(
 n_resamples = n_bootstrap if full else min(n_bootstrap, 30)
 stability = cached(pggirl.DTWClustering.stability)(clusters, panel, n_resamples)
 steady = (stability.confidence >= 0.8).mean()
+everyone = intervals.query("cluster == 0")
+width = (everyone["high"] - everyone["low"]).groupby(everyone["quantity"]).median()
 
 # %% tags=["hide-input"]
 page.save("intervals", intervals)
@@ -257,8 +259,6 @@ page.table(
         "identified": "Enough variation",
     },
 )
-everyone = intervals.query("cluster == 0")
-width = (everyone["high"] - everyone["low"]).groupby(everyone["quantity"]).median()
 page.say(
     f"""
     In the fit to everybody, intention 1 is kept with probability {stays["stay"].iloc[0]}. The median
@@ -404,7 +404,7 @@ except DataError:
     curve = None
 
 
-# %% tags=["hide-input"]
+# %%
 def tally(claim: str) -> dict:
     words, _, choices = headlines[claim]
     variants = curve.drop_duplicates(choices)
@@ -417,6 +417,7 @@ def tally(claim: str) -> dict:
     return {"id": claim, **shares, "headline": words.capitalize(), **counts}
 
 
+# %% tags=["hide-input"]
 if curve is None:
     columns = ["id", "exact", "paper", "headline", "analyses", "share", "summary"]
     page.save("shares", pd.DataFrame(columns=columns))
