@@ -78,7 +78,7 @@ model = Habits(n_types=3, n_bins=n_bins, seed=seed)
 #
 # We fit on some groups and score the others. The score is the log of the probability given to each
 # contribution from round 2 on, so higher is better. Longer games leave more room to switch, so we
-# try those too. Where switching helps there, it meets longer memory.
+# try those too.
 
 
 # %%
@@ -94,14 +94,14 @@ def score(games: Sample, n_types: int, memory: bool = False) -> dict:
 
 
 rows = [score(sample, 1), score(sample, 3), score(sample, 5), score(sample, 3, memory=True)]
-for rounds, longer in page.dataset.horizons.items():
-    if rounds >= 20 and rounds > page.horizon and len(set(longer.panel.units)) >= n_folds:
-        games = pipeline.affordable(longer, effort, seed)
-        rows.append(score(games, 3))
-        if rows[-1]["low"] > 0:
-            rows.append(score(games, 3, memory=True))
+long_games = [
+    games
+    for rounds, games in page.dataset.horizons.items()
+    if rounds >= 20 and rounds > page.horizon and len(set(games.panel.units)) >= n_folds
+]
+rows += [score(pipeline.affordable(games, effort, seed), 3) for games in long_games]
 scores = pd.DataFrame(rows)
-here, elsewhere = scores[1:4], scores[4:]
+here = scores[1:4]
 
 # %% tags=["hide-input"]
 page.table(
@@ -120,13 +120,6 @@ page.table(
         "high": "To",
     },
     digits=3,
-)
-helps = elsewhere.loc[elsewhere["low"] > 0, "memory"]
-longer_games = (
-    f"Switching clearly helps in {(~helps).sum()} of {elsewhere['sample'].nunique()} samples of "
-    f"longer games, and in {helps.sum()} once players have longer memory."
-    if len(elsewhere)
-    else ""
 )
 
 # %% [markdown]
@@ -206,6 +199,40 @@ for who, claim in claims.items():
     )
 
 # %% [markdown]
+# ## Longer games
+#
+# Ten rounds leave little room for a change to show. So we run the test on the longer games too,
+# against the hardest null. Real experiments are tested on everybody.
+
+# %%
+long_tests = []
+for games in long_games:
+    people = pipeline.affordable(games, effort, seed) if page.simulated else games
+    result = pipeline.cached(switching_test)(
+        people.true_scale,
+        nulls=["longer memory"],
+        n_bins=n_bins,
+        n_simulations=n_simulations,
+        random_state=seed,
+    )
+    long_tests.append({"sample": games.title, **result.iloc[-1]})
+changing = sum(result["p"] <= 0.05 for result in long_tests)
+
+# %% tags=["hide-input"]
+longer_games = ""
+if long_games:
+    page.table(
+        "long-tests",
+        pd.DataFrame(long_tests),
+        "The ratio in longer games, and the largest among replays by players with longer memory.",
+        {"sample": "Sample", "ratio": "Ratio", "high": "Largest replay", "p": "p"},
+        digits={"Ratio": 1, "Largest replay": 1},
+    )
+    longer_games = f"""In {changing} of {len(long_games)} samples of longer games, the test finds
+    more change than habit, lasting differences and longer memory explain. It does not tell jumps from
+    drift."""
+
+# %% [markdown]
 # ## How often would they switch?
 #
 # Suppose that the types do switch. The fitted model then says how often a person changes type from
@@ -283,7 +310,7 @@ if shown["everyone"]:
     headline = "People switch between ways of playing."
     reading = "Habit, lasting differences and longer memory do not explain how their play changes."
 else:
-    headline = "Whether people switch between hidden intentions remains open."
+    headline = f"Whether people switch intentions within {page.horizon} rounds remains open."
     if everyone.eval("ratio > high").all():
         reading = "A finer test points to switching, but not firmly enough."
     elif rejected.empty:
@@ -292,6 +319,8 @@ else:
         reading = f"""A finer test gives a weak sign of more change than usually comes from
         {" or ".join(rejected.map(PLAYERS))}, but finds no more than in simulated players who never switch
         and have {" or ".join(standing.map(PLAYERS))}."""
+if changing > len(long_games) / 2:
+    headline += " In long games, their play does change."
 prediction = "better than" if (here["low"] > 0).any() else "no better than"
 
 # %% tags=["hide-input"]
@@ -300,15 +329,14 @@ page.finding(
     headline,
     f"""
     In {page.horizon}-round games, a model in which people switch predicts play {prediction} one with
-    habits and lasting differences between them{", though it gains in some longer games" * int(helps.any())}.
-    {reading}
+    habits and lasting differences between them. {reading} {longer_games}
     """,
     check=f"""
     Players who never switch replayed the games{", within each design" * int(designs.max() > 0)}. Against
-    {" / ".join(everyone.index)}, p is {listed(everyone["p"])}. {longer_games}
+    {" / ".join(everyone.index)}, p is {listed(everyone["p"])}.
     """,
     front=True,
-    see=["scores", "tests"],
+    see=["scores", "tests", "long-tests"] if long_games else ["scores", "tests"],
 )
 page.answer(
     f"""

@@ -470,40 +470,13 @@ if tabled:
         on=Origin.OTHER,
         see=["recovery", "scores"],
     )
-    real = recovery.query("games != 'Control'")
-    recovered = (real.groupby("method")["high"].min() > 0.5).any()  # half way to a match
-    from_play, placebo = (
-        scores[scores["score"].str.contains("placebo") == p] for p in (False, True)
-    )
-    informative = (from_play.groupby("score")["low"].min() > 0.5).any()
 else:
     page.unchecked("types-first-round-proxy", "This needs Gächter et al.'s strategy tables.")
 
-# %% tags=["hide-input"]
-if tabled:
-    page.finding(
-        "strategy-types",
-        "A sorting of play may recover the types that people state when asked."
-        if recovered
-        else "No sorting of play that we tried recovers the types that people state when asked.",
-        f"""
-        In another experiment, people said what they would give for each amount that others give.
-        Our {real["method"].nunique()} ways of sorting their play match those answers by at most
-        {real["value"].max():.2f}, where 0 is chance and 1 is perfect.
-        {"Play does still hint at" if informative else "Nor does play clearly show"} who says they
-        would give nothing.
-        """,
-        check=f"""
-        In the control the best method reaches an ARI of
-        {recovery.query("games == 'Control'")["value"].max():.2f}. In Gächter et al.'s games, scores
-        from play have an AUC of {from_play["value"].min():.2f} to {from_play["value"].max():.2f}, and
-        scoring people by their partners gives {listed(placebo["value"])}. The strategy table is itself
-        an imperfect measure.
-        """,
-        front=True,
-        see=["recovery", "scores"],
-    )
-
+# %% [markdown]
+# A low ARI with the stated types says little about a method. We have no control in the same design,
+# and people who followed their stated tables exactly might be just as hard to tell apart by their
+# play. So we draw no conclusion from it.
 
 # %% [markdown]
 # ## Do types come back?
@@ -637,10 +610,4 @@ answer = [
     f"{n_clusters} mean paths on average, against {in_control:.1f} where kinds are real. That does "
     "not show that people are alike."
 ]
-if tabled:
-    answer.append(
-        f"In Gächter et al.'s games, no typology that we tried exceeds an ARI of "
-        f"{real['value'].max():.2f} with the strategy method, while the best score from play has an "
-        f"AUC of {from_play['value'].max():.2f}."
-    )
 page.answer(" ".join([*answer, counts if long_games else ""]))
