@@ -8,29 +8,34 @@ import numpy as np
 import pandas as pd
 
 from pggirl.core.errors import DataError
-from pggirl.data.reading.options import Condition
+from pggirl.data.reading.options import Condition, folded
 from pggirl.data.reading.report import examples
 
 MISSING = ("na", "n/a", "#n/a", "nan", "null", "none", ".", "-")
 # Ends the name of a column that holds another's value labels.
 LABELLED = "\0labelled"
-SPREADSHEET_ERROR = re.compile(r"#(REF!|DIV/0!|VALUE!|NAME\?|NUM!|NULL!|SPILL!|CALC!)")
+# What stands in a cell that has no value to read. It matters only if its column is in use.
+UNCOMPUTED, UNDECODED, UNREADABLE = "#UNCOMPUTED!", "#UNDECODED!", "#UNREADABLE!"
+FAILED = re.compile(r"#(REF!|DIV/0!|VALUE!|NAME\?|NUM!|NULL!|SPILL!|CALC!|UN[A-Z]+!)")
+_PROBLEMS = {
+    UNCOMPUTED: "a formula with no stored value{}. Open the workbook in Excel or LibreOffice, "
+    "recalculate it, and save it.",
+    UNDECODED: "text in another encoding{}. Name it, such as --encoding cp1252 or utf-8.",
+    UNREADABLE: "a list, matrix or other object{}. Save the column with one value in each row.",
+}
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?", re.ASCII)
 _MAYBE_THOUSANDS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 
 
 def as_text(column: pd.Series) -> pd.Series:
     """Stripped text, missing where empty. A whole number stored as a float loses its `.0`."""
-    codes, distinct = pd.factorize(column)
-    # By way of NumPy's own scalars, so that a single-precision 0.1 stays 0.1.
-    texts = [
-        str(int(value))
-        if isinstance(value, float | np.floating) and value.is_integer()
-        else str(value).upper()
-        if isinstance(value, bool | np.bool_)
-        else str(value).strip()
-        for value in np.asarray(distinct, dtype=None if column.dtype.kind == "f" else object)
-    ]
+    try:
+        codes, distinct = pd.factorize(column)
+        # By way of NumPy's own scalars, so that a single-precision 0.1 stays 0.1.
+        values = np.asarray(distinct, dtype=None if column.dtype.kind == "f" else object)
+    except (TypeError, NotImplementedError, OverflowError):  # lists, records, impossible dates
+        return pd.Series(UNREADABLE, column.index, object, column.name).where(column.notna())
+    texts = list(map(_text, values))
     return pd.Series(
         np.array([text or None for text in [*texts, ""]], dtype=object)[codes],
         column.index,
@@ -39,28 +44,37 @@ def as_text(column: pd.Series) -> pd.Series:
     )
 
 
+def _text(value: object) -> str:
+    if isinstance(value, float | np.floating):
+        return "" if value != value else str(int(value) if value.is_integer() else value)
+    return str(value).upper() if isinstance(value, bool | np.bool_) else str(value).strip()
+
+
 def numbers_among(column: pd.Series) -> pd.Series:
     """The cells that are numbers, and NaN for all others."""
     return pd.to_numeric(column.astype(str).str.replace(",", "."), errors="coerce")
 
 
 def require_no_errors(column: pd.Series) -> None:
-    """Refuse what a failed formula left behind, which is neither a value nor an absence."""
-    if failed := next(filter(SPREADSHEET_ERROR.match, column.dropna().unique()), None):
+    """Refuse cells, such as a failed formula's, that hold neither a value nor an absence."""
+    if failed := next(filter(None, map(FAILED.match, column.dropna().unique())), None):
+        problem = _PROBLEMS.get(failed[0], failed[0] + "{}. Repair the formula.")
         raise DataError(
-            f"{place(column.index[column == failed][0])}: {column.name} is {failed}. Repair the "
-            "formula."
+            f"{place(column.index[column == failed.string][0])}: {column.name} is "
+            + problem.format(failed.string[failed.end() :])
         )
+
+
+def spelled_alike(column: pd.Series) -> pd.Series:
+    """Some keyboards write the same digit or accent in two ways. Where both occur, one is used."""
+    plain = {text: unicodedata.normalize("NFKC", text) for text in column.dropna().unique()}
+    return column.map(plain).astype(object) if len(set(plain.values())) < len(plain) else column
 
 
 def as_label(column: pd.Series, may_be_missing: bool) -> pd.Series:
     """A column of ids. If all are whole numbers, 1.0 is 1: other programs write both."""
     require_no_errors(column)
     labels = column.dropna().unique()
-    # Some keyboards write the same digit or accent in two ways.
-    plain = {label: unicodedata.normalize("NFKC", label) for label in labels}
-    if len(set(plain.values())) < len(plain):
-        column = column.map(plain)
     words = [label for label in labels if not _NUMBER.fullmatch(label)]
     # Among numbers, R's NA and Stata's dot are no group of their own.
     if may_be_missing and len(words) < len(labels) and set(words) <= {"NA", "NaN", "#N/A", "."}:
@@ -105,8 +119,8 @@ def as_numbers(column: pd.Series, words: Mapping[str, float] | None = None) -> p
         )
 
     def parse(text: str) -> float:
-        if words and text.casefold() in words:
-            return words[text.casefold()]
+        if words and folded(text) in words:
+            return words[folded(text)]
         if _NUMBER.fullmatch(text):
             return float(text.replace(",", "."))
         if text.casefold() in MISSING:
@@ -123,9 +137,10 @@ def meets(column: pd.Series, labelled: pd.Series, condition: Condition, option: 
     """Which rows satisfy the condition, by value or label. Case is ignored, and 1 equals 1.0 but not 01."""
 
     def comparable(text: str) -> str:
-        return re.sub(r"^(-?\d+)[.,]0+$", r"\1", text.strip().casefold())
+        return re.sub(r"^(-?\d+)[.,]0+$", r"\1", folded(text).removesuffix(" 00:00:00"))
 
     require_no_errors(column)
+    require_no_errors(labelled)
     cells, labels = (
         each.map({text: comparable(text) for text in each.unique()})
         for each in (column.fillna(""), labelled.fillna(""))

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from pggirl.core.errors import DataError
-from pggirl.data.reading import columns, wide, zeros
-from pggirl.data.reading.cells import place
+from pggirl.data.reading import columns, otree, wide, zeros
+from pggirl.data.reading.cells import FAILED, place
 from pggirl.data.reading.options import ReaderOptions
 from pggirl.data.reading.play import meeting_keys, series_keys
 from pggirl.data.reading.report import ReadingReport, examples
@@ -16,6 +16,8 @@ from pggirl.data.reading.roles import Roles
 MOST_ROUNDS = 1000
 # How far the mean of the others' column may lie from the own mean, as a share of that.
 SCALE_TOLERANCE = 0.05
+# The share of rows from which a pattern is the design, and no slip.
+MOST = 0.5
 
 
 def check_people(
@@ -91,11 +93,11 @@ def without_repeats(
 def check_groups(
     frame: pd.DataFrame, table: pd.DataFrame, roles: Roles, report: ReadingReport
 ) -> None:
-    """Report the group sizes. Stop if a group spans sessions or treatments, or belies its size."""
+    """Report the group sizes. Stop if a group merges sessions or treatments, or belies its size."""
     meeting = frame.groupby(meeting_keys(frame)).ngroup()
     if not roles.tidy:
         for name in _boundaries(table, roles):
-            _require_within(table.loc[frame.index, name], frame, meeting, roles)
+            _require_within(table.loc[frame.index, name], frame, meeting, roles, report)
     size = meeting.groupby(meeting).transform("size")
     counts = size[~meeting.duplicated()].value_counts().sort_index()
     report.understood.append(
@@ -185,14 +187,17 @@ def check_spelling(table: pd.DataFrame, names: list[str], report: ReadingReport)
 
 
 def _boundaries(table: pd.DataFrame, roles: Roles) -> list[str]:
-    """Columns in which the members of a group agree."""
+    """Columns in which the members of a group are expected to agree."""
     named = [*roles["session"], *roles["matching_group"], "file", "sheet"]
-    return [n for n in table if n in named or columns.field_of(n) in columns.BOUNDARY_NAMES]
+    usual = (*columns.SESSION_NAMES, *columns.ARM_NAMES)
+    return [name for name in table if name in named or columns.field_of(name) in usual]
 
 
 def _require_within(
-    labels: pd.Series, frame: pd.DataFrame, meeting: pd.Series, roles: Roles
+    labels: pd.Series, frame: pd.DataFrame, meeting: pd.Series, roles: Roles, report: ReadingReport
 ) -> None:
+    """Stop if members differ in this column, unless something shows that it names their roles."""
+    labels = labels.mask(labels.isin(list(filter(FAILED.match, labels.dropna().unique()))))
     if not (spans := labels.groupby(meeting).transform("nunique") > 1).any():
         return
     members = labels[meeting == meeting[spans].iloc[0]]
@@ -200,7 +205,8 @@ def _require_within(
     row, name = members.index[members == rare][0], labels.name
     keys = series_keys(frame)
     own_labels = labels[(frame[keys] == frame.loc[row, keys]).all(axis=1)]
-    if columns.simplified(usual) == columns.simplified(rare) or (own_labels == usual).mean() >= 0.5:
+    is_slip = (own_labels == usual).mean() >= 0.5 and spans.mean() < MOST
+    if is_slip or columns.simplified(usual) == columns.simplified(rare):
         raise DataError(
             f"{place(row)}: {name} is {rare!r}, but {usual!r} for others in the same group. "
             "Correct the cell."
@@ -213,7 +219,46 @@ def _require_within(
         remedy = (
             f"If its number restarts, give {session}--group {','.join([name, *roles['group']])}."
         )
-    raise DataError(
-        f"Group {frame.loc[row, 'group']} spans several values of {name} ({usual}, {rare}). "
-        f"{remedy} If members really differ in it, rename the column."
-    )
+    otherwise, size = "rename the column", meeting.groupby(meeting).transform("size")
+    identifies = name in (*roles["participant"], *roles["session"], *roles["matching_group"])
+    may_be_role = columns.field_of(name) in columns.ARM_NAMES and not identifies
+    if may_be_role and "group_size" not in frame:
+        otherwise = f"confirm the groups with --group-size {size[spans].max()}"
+    if may_be_role and _are_whole(size[spans], frame, roles):
+        report.understood.append(f"The members of a group may differ in {name}.")
+    elif may_be_role and (sign := _sign_of_roles(labels, frame, meeting, spans)):
+        report.warnings.append(
+            f"{name} is taken for a role within the group, as {sign}. {remedy} If not, {otherwise}."
+        )
+    else:
+        raise DataError(
+            f"Group {frame.loc[row, 'group']} spans several values of {name} ({usual}, {rare}). "
+            f"{remedy} If members really differ in it, {otherwise}."
+        )
+
+
+def _are_whole(size: pd.Series, frame: pd.DataFrame, roles: Roles) -> bool:
+    """Whether the given size, or oTree's own numbering, shows that no groups were merged."""
+    if "group_size" in frame:
+        return bool((size - frame["group_size"]).max() == 0)
+    return all(roles[role] == otree.ROLES[role] for role in ("group", "session"))
+
+
+def _sign_of_roles(
+    labels: pd.Series, frame: pd.DataFrame, meeting: pd.Series, spans: pd.Series
+) -> str | None:
+    """Why groups of unknown size that span these labels look whole, and not merged."""
+    if "group_size" in frame or spans.mean() < MOST:
+        return None
+    part = meeting.groupby([meeting, labels]).transform("size")
+    smallest = part.groupby(meeting).transform("min")
+    if (smallest[spans] == 1).mean() > MOST:
+        return "people would otherwise be alone"
+    # Ids also run on through two whole groups of three or more, if people were dealt out in turn.
+    if (smallest[spans] <= 2).mean() < MOST or frame["group"].nunique() < 2:
+        return None
+    ids = frame["participant"].str.replace(r"\d+", lambda digits: digits[0].zfill(20), regex=True)
+    in_order = meeting[frame.assign(id=ids).sort_values([*meeting_keys(frame)[:-1], "id"]).index]
+    if (in_order != in_order.shift()).sum() == meeting.nunique():
+        return "the participants' ids run group by group"
+    return None

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 import pandas as pd
 
 from pggirl.core.errors import DataError
-from pggirl.data.reading.options import Names, listed
+from pggirl.data.reading.options import Names, ReaderOptions, folded, listed
 from pggirl.data.reading.report import examples
 
 # Compared after `simplified`.
@@ -33,23 +33,16 @@ USUAL_NAMES = {
     "group_size": ("groupsize",),
 }
 # No group can span two values of these.
-BOUNDARY_NAMES = (
-    "treatment",
-    "condition",
-    "arm",
-    "session",
-    "sessionid",
-    "sessioncode",
-    "sessionnr",
-    "sessionnumber",
-)
+SESSION_NAMES = ("session", "sessionid", "sessioncode", "sessionnr", "sessionnumber")
+# Nor of these, unless they name the members' roles.
+ARM_NAMES = ("treatment", "condition", "arm")
 # oTree's columns that can identify a person.
 _PRIVATE = re.compile(r"participant[._]label|mturk|worker_?id|ip_?address", re.IGNORECASE)
 
 
 def simplified(name: object) -> str:
     """A name without case, spaces, underscores or hyphens."""
-    return re.sub(r"[\s_\-\ufeff]+", "", str(name)).casefold()
+    return re.sub(r"[\s_\-\ufeff]+", "", folded(name))
 
 
 def is_private(name: object) -> bool:
@@ -107,6 +100,16 @@ def recognise(table: pd.DataFrame, role: str, taken: Iterable[str], prefixes: bo
             f"Choose with --{role.replace('_', '-')}."
         )
     return found
+
+
+def show_play(names: Iterable[str], options: ReaderOptions) -> bool:
+    """Whether these columns include a participant, a round and a contribution."""
+    fields = set(map(field_of, names))
+    given = {"participant": options.participant, "round": options.round}
+    return all(
+        fields.intersection(map(field_of, ",".join(listed(text) or USUAL_NAMES[role]).split(",")))
+        for role, text in (given | {"contribution": options.choice}).items()
+    )
 
 
 def _matches(table: pd.DataFrame, name: str) -> list[str]:

@@ -9,8 +9,7 @@ import pandas as pd
 import xlrd
 
 from pggirl.core.errors import DataError
-from pggirl.data.reading import delimited, workbooks
-from pggirl.data.reading.cells import LABELLED
+from pggirl.data.reading import delimited, statistical, workbooks
 from pggirl.data.reading.options import ReaderOptions
 from pggirl.data.reading.report import ReadingReport
 
@@ -34,18 +33,17 @@ def read_tables(
             _require_small(workbooks.unpacked_size(path), MOST_BYTES, path)
             return workbooks.read(path, kind == "xls", options, report)
         if suffix in (".rds", ".rda", ".rdata"):
-            return _r_tables(path, options)
+            with warnings.catch_warnings(action="ignore"):  # of parts that rdata passes over
+                frames = statistical.read_r(path, options, report)
+            return {name: numbered(frame) for name, frame in frames.items()}
         if options.sheet:
             raise DataError(f"--sheet is for workbooks, and {path.name} is none. Drop the option.")
-        if suffix in (".dta", ".sav", ".zsav"):
-            import pyreadstat  # slow to import, and few files need it
-
-            if suffix == ".dta":
-                frame = pd.read_stata(path, convert_categoricals=False, convert_dates=False)
-                return {"": _labelled(frame, pyreadstat.read_dta(str(path), metadataonly=True)[1])}
-            return {"": _labelled(*pyreadstat.read_sav(str(path), encoding=options.encoding))}
+        if suffix == ".dta":
+            return {"": numbered(statistical.read_stata(path, options.encoding))}
+        if suffix in (".sav", ".zsav"):
+            return {"": numbered(statistical.read_spss(path, options.encoding))}
         if suffix == ".parquet":
-            return {"": numbered(pd.read_parquet(path))}
+            return {"": numbered(pd.read_parquet(path, dtype_backend="pyarrow"))}
         opener: Any = gzip.open if suffix == ".gz" else open
         with opener(path, "rt", encoding=encoding) as file:
             text = file.read(MOST_BYTES + 1)
@@ -92,27 +90,3 @@ def _require_small(size: int, limit: int, path: Path) -> None:
             f"{path.name} is larger than {limit // 10**6} MB, packed or unpacked. Save only the "
             "columns that you need, as CSV or Parquet."
         )
-
-
-def _labelled(frame: pd.DataFrame, metadata: Any) -> pd.DataFrame:
-    """Stata's or SPSS's numbers, and a second column wherever each number has its own label."""
-    named = {
-        name + LABELLED: frame[name].map(labels)
-        for name, labels in metadata.variable_value_labels.items()
-        if frame[name].dropna().isin(list(labels)).all() and len({*labels.values()}) == len(labels)
-    }
-    return numbered(pd.concat([frame, pd.DataFrame(named, frame.index)], axis=1))
-
-
-def _r_tables(path: Path, options: ReaderOptions) -> dict[str, pd.DataFrame]:
-    import rdata  # slow to import
-
-    with warnings.catch_warnings(action="ignore"):  # of R classes that it reads as plain vectors
-        read = rdata.read_rds if path.suffix.lower() == ".rds" else rdata.read_rda
-        content = read(path, default_encoding=options.encoding or "utf-8")
-    objects = content if isinstance(content, dict) else {path.stem: content}
-    frames = {str(name): each for name, each in objects.items() if isinstance(each, pd.DataFrame)}
-    if not frames:
-        raise DataError(f"{path.name} holds no data frame. Save one, or use write.csv.")
-    tops = {name: [list(frame)] for name, frame in frames.items()}
-    return {name: numbered(frames[name]) for name in workbooks.chosen(tops, path.name, options)}

@@ -60,7 +60,7 @@ def load(
     table = pd.concat(tables)
     files.require_few_rows(len(table))
     # A wide row gives several rounds, so a third level makes the index unique.
-    table = table.set_index(pd.RangeIndex(len(table)), append=True)
+    table = table.set_index(pd.RangeIndex(len(table)), append=True).apply(cells.spelled_alike)
     labels = table.filter(like=cells.LABELLED)
     table = table.drop(columns=labels.columns)
 

@@ -1,5 +1,6 @@
 """The reader options, as keywords and as the command line writes them."""
 
+import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from typing import Any, NamedTuple
@@ -127,13 +128,18 @@ class ReaderOptions:
                 else pairs.items()
             )
             return {
-                str(text).strip().casefold(): float("nan" if number in ("NA", None) else number)
+                folded(text): float("nan" if number in ("NA", None) else number)
                 for text, number in pairs
             }
         except ValueError:
             raise ParameterError(
                 f"Write --values as TEXT=NUMBER,..., such as C=1,D=0, not {self.values!r}."
             ) from None
+
+
+def folded(text: object) -> str:
+    """A text for matching, in any letter case and whether its accents are composed or not."""
+    return unicodedata.normalize("NFC", str(text).strip().casefold())
 
 
 def listed(value: Any) -> list[str]:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from pggirl.core.errors import DataError
 from pggirl.data.reading import cells, columns, wide
-from pggirl.data.reading.options import ReaderOptions
+from pggirl.data.reading.options import ReaderOptions, folded
 from pggirl.data.reading.report import ReadingReport
 
 ROLES = {
@@ -35,8 +35,11 @@ def is_export(table: pd.DataFrame) -> bool:
 
 def fixed_roles(table: pd.DataFrame) -> dict[str, list[str]]:
     """The roles of oTree's own columns. Without its code, a person is a seat in a session."""
-    roles = {"participant": [SEAT]} | {k: v for k, v in ROLES.items() if v[0] in table}
-    return {role: names for role, names in roles.items() if names[0] in table}
+    # Early versions export only the group's key in their database.
+    early = [name for name in table if name.casefold() == "group.id"]
+    roles = {"participant": [SEAT], "group": early}
+    roles |= {role: names for role, names in ROLES.items() if names[0] in table}
+    return {role: names for role, names in roles.items() if names and names[0] in table}
 
 
 def to_long(table: pd.DataFrame, options: ReaderOptions, report: ReadingReport) -> pd.DataFrame:
@@ -49,12 +52,11 @@ def to_long(table: pd.DataFrame, options: ReaderOptions, report: ReadingReport) 
     app = _choose_app(list(parts.values()), options)
     report.understood.append(f"oTree, all apps wide; app {app}.")
     # Other apps' columns are repeated in every round, so only those that an option names are kept.
-    asked = repr(astuple(options)).casefold()
+    asked = folded(astuple(options))
     shared = [
         name
         for name in table
-        if name not in parts
-        or (parts[name][0] != app and name.casefold().rpartition(".")[2] in asked)
+        if name not in parts or (parts[name][0] != app and folded(name).rpartition(".")[2] in asked)
     ]
     rounds: dict[int, dict[str, str]] = {}
     for name, (owner, number, field) in parts.items():
@@ -95,6 +97,7 @@ def flag(table: pd.DataFrame, name: str, default: bool = False) -> pd.Series:
     """One of oTree's yes-or-no columns."""
     if name not in table:
         return pd.Series(default, table.index)
+    cells.require_no_errors(table[name])
     return table[name].fillna(str(default)).str.casefold().isin(["1", "1.0", "true"])
 
 

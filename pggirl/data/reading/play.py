@@ -9,7 +9,7 @@ from pggirl.core.errors import DataError
 from pggirl.core.games import WINDOW, game_windows, with_windows
 from pggirl.core.panel_checks import LABELS, SHARE_TOLERANCE, people_who_met
 from pggirl.data.reading import cells, columns
-from pggirl.data.reading.options import GAME, ReaderOptions
+from pggirl.data.reading.options import GAME, ReaderOptions, folded
 from pggirl.data.reading.report import ReadingReport
 from pggirl.data.reading.roles import Roles
 
@@ -48,6 +48,8 @@ def identified(table: pd.DataFrame, roles: Roles) -> pd.DataFrame:
     if not (roles["group"] or roles["others"] or roles["others_total"]):
         # Each session is one group; the group size must bear that out.
         frame["group"] = table[roles["session"][0]] if roles["session"] else "1"
+    for name in roles["session"]:
+        cells.require_no_errors(table[name])
     return frame
 
 
@@ -71,7 +73,7 @@ def with_shares(
     if choices["others"]:
         given = table[choices["others"][0]]
         # One partner's choice is coded like one's own. In a mean, numbers are numbers.
-        if not given.dropna().str.casefold().isin([*words, *cells.MISSING]).all():
+        if not set(map(folded, given.dropna().unique())) <= {*words, *cells.MISSING}:
             words = {k: v for k, v in words.items() if np.isnan(v) or not k[-1:].isdigit()}
         frame["others"] = cells.as_numbers(given, words)
     _require_complete(frame)

@@ -152,8 +152,9 @@ def _assemble(
     shown = {name: name for name in roles["keep"]}
     for name in roles["keep"]:
         cells.require_no_errors(table[name])
+        cells.require_no_errors(words := loaded.labelled[name][frame.index])
         # The numbers stay, for merging, and their labels stand beside them.
-        if not (words := loaded.labelled[name][frame.index]).equals(table[name]):
+        if not words.equals(table[name]):
             shown[name] = f"{name}_label"
             table[shown[name]], kept = words, [*kept, shown[name]]
     if roles.tidy:

@@ -1,10 +1,14 @@
 """What an experiment records besides contributions: beliefs, punishment and strategy tables."""
 
+import re
+
 import pandas as pd
 
 from pggirl.core.errors import DataError
 from pggirl.data.reading import cells, columns, wide
 from pggirl.data.reading.options import ReaderOptions
+
+_PLAYER = re.compile(r"^[Pp]layer\.")
 
 
 def with_recorded(frame: pd.DataFrame, table: pd.DataFrame, options: ReaderOptions) -> pd.DataFrame:
@@ -15,8 +19,8 @@ def with_recorded(frame: pd.DataFrame, table: pd.DataFrame, options: ReaderOptio
         if (name := getattr(options, role))
     }
     if options.strategy:
-        fields = {name.removeprefix("player."): name for name in table}
-        numbered = wide.numbered_columns(fields, options.strategy.removeprefix("player."))
+        fields = {_PLAYER.sub("", name): name for name in table}
+        numbered = wide.numbered_columns(fields, _PLAYER.sub("", options.strategy))
         levels = sorted(numbered, reverse=bool(options.withdrawal))
         if len(levels) < 3:
             raise DataError(
