@@ -109,7 +109,11 @@ def _sizes(model: Any) -> dict[str, int]:
             require_integer("rounds_", model.rounds_, 2)
             if len(set(model.names_)) != model.n_types_:
                 raise ValueError(f"names_ must hold {model.n_types_} distinct names")
-            fixed = {"P": len(REGRESSORS), "O": N_OPENINGS, "E": 2}
+            if model.by is not None:
+                require_choice("groups_differ_", model.groups_differ_, (False, True))
+                usual = model._usual.set_index(["arm", "step"])[["seen", "backdrop"]]
+                _require("_usual", usual, "UV", _FINITE, {"K": model.n_types_})
+            fixed = {"P": len(REGRESSORS) + (model.by is not None), "O": N_OPENINGS, "E": 2}
             return fixed | {"K": model.n_types_, "L": model.n_levels_}
         case "BayesianTypes":
             return {"K": model.n_types}

@@ -1,6 +1,7 @@
 """EM for response types, adding one type at a time."""
 
 from collections.abc import Iterator
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -10,12 +11,7 @@ from pggirl.core.arrays import Floats, Ints
 from pggirl.methods.baselines.lagged import Lagged
 from pggirl.methods.types.likelihood import Likelihood, Terms
 
-# A prior worth about one decision keeps the rule of a type that never varies finite. It is normal
-# in each β / σ, about an aim of one half, and has the form of one residual of 0.1.
-_AIM = np.column_stack([np.eye(4), [-0.5, 0, 0, 0]])
-_PRIOR = 0.002 * _AIM.T @ _AIM + np.diag([0, 0, 0, 0, 0.1**2])
 _PSEUDOCOUNT = 0.05  # people in each cell, so that no opening rules a type out
-_FLAT_RULE = np.array([[1.0, 0.0, 0.0, 0.0, 2.0]])
 _RANDOM_STARTS, _START_STEPS, _TRIAL_STEPS, _FINALISTS, _HALVINGS = 3, 2, 8, 2, 8
 # Gains per series at which EM stops: while types are being counted, and in the fit that is kept.
 ROUGH, FINE = 3e-5, 1e-7
@@ -42,7 +38,8 @@ def growing_fits(likelihood: Likelihood, rng: np.random.Generator) -> Iterator[F
     """The best fit found with one type, with two, and so on."""
     summaries = _summaries(likelihood.data)
     everyone = np.ones((len(summaries), 1))
-    pooled = best = improve(likelihood, Fit(_FLAT_RULE, everyone), ROUGH)
+    flat = np.array([[1.0, *np.zeros(likelihood.x.shape[1] - 1), 2.0]])
+    pooled = best = improve(likelihood, Fit(flat, everyone), ROUGH)
     while True:
         yield best
         k = len(best.rules) + 1
@@ -82,10 +79,10 @@ def _newton(
 ) -> tuple[Floats, Terms]:
     """One step for each rule, halved until it does no harm."""
     gradient, information = likelihood.derivatives(terms, weights)
-    gradient -= rules @ _PRIOR
+    gradient -= rules @ _prior(rules.shape[1])
     gradient[:, -1] += 1 / rules[:, -1]
     information[:, -1, -1] += rules[:, -1] ** -2
-    step = np.linalg.solve(information + _PRIOR, gradient[..., None])[..., 0]
+    step = np.linalg.solve(information + _prior(rules.shape[1]), gradient[..., None])[..., 0]
     step /= np.maximum(1, -1.5 * step[:, -1:] / rules[:, -1:])  # σ stays positive
     before = (weights * terms.log_probability).sum(axis=1) + _log_prior(rules)
     for _ in range(_HALVINGS):
@@ -98,8 +95,20 @@ def _newton(
     return moved, terms
 
 
+@cache
+def _prior(size: int) -> Floats:
+    """A precision worth about one decision, which keeps the rule of a type that never varies finite.
+
+    The prior is normal in each β / σ, about an aim of one half, and has the form of one residual
+    of 0.1.
+    """
+    aim = np.eye(size - 1, size)
+    aim[0, -1] = -0.5
+    return 0.002 * aim.T @ aim + np.diag([0] * (size - 1) + [0.1**2])
+
+
 def _log_prior(rules: Floats) -> Floats:
-    return np.log(rules[:, -1]) - ((rules @ _PRIOR) * rules).sum(axis=1) / 2
+    return np.log(rules[:, -1]) - ((rules @ _prior(rules.shape[1])) * rules).sum(axis=1) / 2
 
 
 def _summaries(data: Lagged) -> Floats:
@@ -123,7 +132,8 @@ def _splits(likelihood: Likelihood, fit: Fit) -> Iterator[tuple[Floats, Floats]]
     """Each type cut in two, in the direction in which its members pull its rule apart most."""
     terms = likelihood.terms(fit.rules)
     scores = likelihood.rule_scores(terms)
-    information = likelihood.derivatives(terms, likelihood.weights(fit.posterior))[1] + _PRIOR
+    information = likelihood.derivatives(terms, likelihood.weights(fit.posterior))[1]
+    information += _prior(fit.rules.shape[1])
     for k, members in enumerate(fit.posterior.T):
         pulls = scores[:, k] @ np.linalg.inv(np.linalg.cholesky(information[k])).T
         leaves = pulls @ np.linalg.eigh((members * pulls.T) @ pulls)[1][:, -1] > 0

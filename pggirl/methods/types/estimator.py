@@ -18,7 +18,8 @@ from pggirl.methods.baselines.typology import PosteriorTypes, warn_about
 from pggirl.methods.describe import contribution_levels
 from pggirl.methods.estimator import Estimator, report
 from pggirl.methods.types import em
-from pggirl.methods.types.likelihood import REGRESSORS, Likelihood, pack, unpack
+from pggirl.methods.types.backdrop import backdrop, start_alike, usual_others
+from pggirl.methods.types.likelihood import BACKDROP, REGRESSORS, Likelihood, pack
 from pggirl.methods.types.names import type_names
 from pggirl.methods.types.play import Rules
 
@@ -26,7 +27,7 @@ _PATIENCE = 2  # further types that are tried after the best so far
 
 
 class ResponseTypes(PosteriorTypes, Estimator):
-    """Kinds of people, by their response to what they saw, so that partners do not decide the type.
+    """Kinds of people, by their response to what they saw.
 
     Each person is of one type. A type aims at a linear function of the others' last mean, the own
     last contribution and the share of the game that has passed, plus normal noise. The aim is cut
@@ -40,6 +41,11 @@ class ResponseTypes(PosteriorTypes, Estimator):
         "auto" takes the lowest BIC, and stops when two more types have not lowered it.
     max_types : int
         The most that "auto" tries.
+    by : str, optional
+        The column that names each series' arm; it may hold one value. Each rule then has a fifth
+        regressor, the backdrop: the others' usual mean in that arm and round. Levels and trends
+        that people share no longer pass for a response. The prior over types stays the same in
+        all arms. `names_`, `response_frame` and `simulate` describe the average arm.
     random_state : int or None
 
     Attributes
@@ -47,6 +53,7 @@ class ResponseTypes(PosteriorTypes, Estimator):
     n_types_, names_ : int, and a distinct name for each type
     labels_, posterior_ : arrays of shape (n,) and (n, n_types_)
     shares_, coef_, sigma_ : arrays of shape (n_types_,), (n_types_, 4) and (n_types_,)
+        With `by`, `coef_` and `standard_errors_` have one more column, for the backdrop.
     standard_errors_ : array of shape (n_types_, 6), of the coefficients, σ and the share
         Clustered by `clustered_by_`, and infinite for what is not identified.
     first_round_ : array of shape (n_types_, n_levels_), each type's first contributions
@@ -54,22 +61,35 @@ class ResponseTypes(PosteriorTypes, Estimator):
     criteria_ : DataFrame with `n_types`, `log_likelihood` and `bic`
     continuum_ : bool
         The best number of types is the most that was tried, so people probably differ by degree.
+    groups_differ_ : bool, only with `by`
+        Mates were alike from their first round, so the backdrop also has each person's own others.
     n_levels_, rounds_, game_ : the contribution levels in use, and the usual game
     log_likelihood_, converged_, flags_
     """
 
     def __init__(
-        self, n_types: int | str = "auto", *, max_types: int = 6, random_state: int | None = 0
+        self,
+        n_types: int | str = "auto",
+        *,
+        max_types: int = 6,
+        by: str | None = None,
+        random_state: int | None = 0,
     ) -> None:
         self.n_types = n_types
         self.max_types = max_types
+        self.by = by
         self.random_state = random_state
 
     def fit(self, panel: Panel, y: None = None, *, warn: bool = True) -> Self:
         """Fit by EM. With `warn=False`, read `converged_` and `flags_` yourself."""
         require_panel(panel)
         n_levels = _levels_in_use(panel)
-        likelihood = Likelihood(panel, n_levels)
+        if self.by is not None:
+            self._usual, self.groups_differ_ = (
+                usual_others(panel, self.by),
+                start_alike(panel, self.by),
+            )
+        likelihood = Likelihood(panel, n_levels, self._backdrop(panel))
         fit = em.improve(likelihood, self._choose(likelihood), em.FINE)
         self.n_types_, self.n_levels_, self._ids = len(fit.rules), n_levels, panel.ids
         self.log_likelihood_, self.converged_ = fit.log_likelihood, fit.converged
@@ -125,9 +145,20 @@ class ResponseTypes(PosteriorTypes, Estimator):
         require_number("others", others, 0)
         if others > 1:
             raise ParameterError(f"others is a share of the endowment, from 0 to 1, not {others}.")
-        posterior = self.predict_proba(panel)
-        by_start = self._rules.against(np.full((1, 1), others), self.rounds_)[0][:, 0].mean(axis=2)
-        return (posterior * by_start.T[_first_levels(panel, self.n_levels_)]).sum(axis=1)
+        by_type = self.responses_by_type(panel, np.array([others]))[..., 0]
+        return (self.predict_proba(panel) * by_type).sum(axis=1)
+
+    def responses_by_type(self, panel: Panel, others: Floats) -> Floats:
+        """`predict_response` if the person's type were known, shape (n, n_types_, len(others))."""
+        check_is_fitted(self)
+        require_panel(panel)
+        shifts = np.zeros(len(panel))
+        if (behind := self._backdrop(panel)) is not None:
+            totals = np.bincount(panel.owner[panel.streak > 0], behind, len(panel))
+            shifts = (totals / np.maximum(panel.n_decisions, 1)).round(2)
+        distinct, which = np.unique(shifts, return_inverse=True)
+        paths = [self._rules.against(others[None], self.rounds_, shift)[0] for shift in distinct]
+        return np.mean(paths, axis=-1)[which, :, :, _first_levels(panel, self.n_levels_)]
 
     def response_frame(self) -> pd.DataFrame:
         """Each type's expected `contribution` after round 1, if the others always give `others`.
@@ -156,7 +187,8 @@ class ResponseTypes(PosteriorTypes, Estimator):
         shares, n_units = self.shares_, panel.units.max() + 1
         if self.n_types_ == 1:
             return self._types.assign(share=1.0, low=1.0, high=1.0)
-        errors = self._errors(Likelihood(panel, self.n_levels_), panel.units)[:, -1]
+        likelihood = Likelihood(panel, self.n_levels_, self._backdrop(panel))
+        errors = self._errors(likelihood, panel.units)[:, -1]
         errors[np.isinf(errors) | (n_units < inference.FEWEST_UNITS)] = np.nan
         half = stats.t.ppf(0.975, n_units - 1) * errors / (shares * (1 - shares))
         low, high = special.expit(special.logit(shares) + np.outer([-1, 1], half))
@@ -206,7 +238,8 @@ class ResponseTypes(PosteriorTypes, Estimator):
     def estimates(self) -> pd.DataFrame:
         """One row per type and parameter. What is not identified is NaN."""
         check_is_fitted(self)
-        parameters = pd.DataFrame({"parameter": [*REGRESSORS, "sigma", "share"]})
+        regressors = [*REGRESSORS, BACKDROP][: self.coef_.shape[1]]
+        parameters = pd.DataFrame({"parameter": [*regressors, "sigma", "share"]})
         values = np.column_stack([self.coef_, self.sigma_, self.shares_])
         both = np.where(np.isinf(self.standard_errors_), np.nan, [values, self.standard_errors_])
         both[0, :, -1] = self.shares_
@@ -238,6 +271,11 @@ class ResponseTypes(PosteriorTypes, Estimator):
     def _types(self) -> pd.DataFrame:
         return pd.DataFrame({"type": range(1, self.n_types_ + 1), "name": self.names_})
 
+    def _backdrop(self, panel: Panel) -> Floats | None:
+        if self.by is None:
+            return None
+        return backdrop(panel, self.by, self._usual, self.groups_differ_)
+
     def _choose(self, likelihood: Likelihood) -> em.Fit:
         """Set `criteria_` and `continuum_`, and return the fit to keep."""
         auto, people = self.n_types == "auto", int(np.count_nonzero(likelihood.data.counts))
@@ -251,7 +289,7 @@ class ResponseTypes(PosteriorTypes, Estimator):
         rng = np.random.default_rng(spawn_seeds(self.random_state, 1))
         openings = len(set(likelihood.opening))
         # With two levels, σ is not a parameter of its own.
-        per_type = len(REGRESSORS) + (likelihood.n_levels > 2) + openings
+        per_type = likelihood.x.shape[1] + (likelihood.n_levels > 2) + openings
         fits, bic = [], []
         for fit in islice(em.growing_fits(likelihood, rng), min(most, people)):
             fits.append(fit)
@@ -271,12 +309,13 @@ class ResponseTypes(PosteriorTypes, Estimator):
 
     def _classify(self, panel: Panel) -> tuple[float, Floats]:
         check_is_fitted(self)
-        likelihood = Likelihood(panel, self.n_levels_)
+        require_panel(panel)
+        likelihood = Likelihood(panel, self.n_levels_, self._backdrop(panel))
         return likelihood.classify(likelihood.terms(self._scaled), self._cells)
 
     def _errors(self, likelihood: Likelihood, units: Ints) -> Floats:
         def natural(vector: Floats) -> Floats:
-            rules, cells = unpack(vector)
+            rules, cells = likelihood.unpack(vector)
             scale = rules[:, -1:]
             return np.column_stack([rules[:, :-1] / scale, 1 / scale, cells.sum(axis=1)]).ravel()
 

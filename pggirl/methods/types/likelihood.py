@@ -16,6 +16,7 @@ from pggirl.methods.baselines import tobit
 from pggirl.methods.baselines.lagged import Lagged
 
 REGRESSORS = ("constant", "others' lag", "own lag", "share of game")
+BACKDROP = "backdrop"  # a fifth regressor, where arms are named
 TREMBLE = 0.01
 N_OPENINGS = 3
 _LEAST_MASS = 1e-12  # below this, a difference of two probabilities is rounding error
@@ -33,14 +34,15 @@ class Terms(NamedTuple):
 class Likelihood:
     """A panel's decisions, with those in the same situation computed once."""
 
-    def __init__(self, panel: Panel, n_levels: int) -> None:
+    def __init__(self, panel: Panel, n_levels: int, backdrop: Floats | None = None) -> None:
         self.data = data = Lagged.of(panel, least_rounds=1)
         passed = data.step / (panel.horizons[data.series] - 1)
-        rows = np.column_stack([data.regressors(passed), np.rint(data.own * (n_levels - 1))])
+        regressors = [data.regressors(passed), *([] if backdrop is None else [backdrop])]
+        rows = np.column_stack([*regressors, np.rint(data.own * (n_levels - 1))])
         distinct, _, self.occurs = tobit.situations(rows, data.series, len(panel))
         self.n_levels, self.level = n_levels, distinct[:, -1].copy()
         self.x, self.edges = distinct[:, :-1].copy(), tobit.edges(self.level, n_levels)[:, None]
-        self._squares = (self.x[:, :, None] * self.x[:, None, :]).reshape(-1, len(REGRESSORS) ** 2)
+        self._squares = (self.x[:, :, None] * self.x[:, None, :]).reshape(-1, self.x.shape[1] ** 2)
         self.opening = np.digitize(panel.first("own"), [0.25, 0.75 + 1e-9])
         self.opens = np.eye(N_OPENINGS)[self.opening]
         self._met_by = self.occurs.T.tocsr()
@@ -69,7 +71,7 @@ class Likelihood:
 
     def derivatives(self, terms: Terms, weights: Floats) -> tuple[Floats, Floats]:
         """Each rule's gradient and information, given the weights and which choices were meant."""
-        weights, (low, high), p = weights * terms.meant, self.edges, len(REGRESSORS)
+        weights, (low, high), p = weights * terms.meant, self.edges, self.x.shape[1]
         (below, above), (bend_below, bend_above) = terms.hazard, terms.z * terms.hazard
         by_mean, by_scale = below - above, high * above - low * below
         mixed = by_mean * by_scale + low * bend_below - high * bend_above
@@ -91,12 +93,18 @@ class Likelihood:
 
     def scores(self, vector: Floats) -> Floats:
         """Each series' gradient at a vector made by `pack`."""
-        rules, cells = unpack(vector)
+        rules, cells = self.unpack(vector)
         terms = self.terms(rules)
         posterior = self.classify(terms, cells)[1]
         by_rule = posterior[..., None] * self.rule_scores(terms)
         by_cell, n = posterior[..., None] * self.opens[:, None] - cells, len(posterior)
         return np.column_stack([by_rule.reshape(n, -1), by_cell.reshape(n, -1)])
+
+    def unpack(self, vector: Floats) -> tuple[Floats, Floats]:
+        """The rules and the cells."""
+        size = self.x.shape[1] + 1
+        end = size * len(vector) // (size + N_OPENINGS)
+        return vector[:end].reshape(-1, size), softmax(vector[end:]).reshape(-1, N_OPENINGS)
 
 
 def with_tremble(mass: Floats, n_levels: int) -> Floats:
@@ -107,10 +115,3 @@ def with_tremble(mass: Floats, n_levels: int) -> Floats:
 def pack(rules: Floats, cells: Floats) -> Floats:
     """All parameters in one vector, with the cells as logits."""
     return np.append(rules, np.log(cells))
-
-
-def unpack(vector: Floats) -> tuple[Floats, Floats]:
-    """The rules and the cells."""
-    size = len(REGRESSORS) + 1
-    end = size * len(vector) // (size + N_OPENINGS)
-    return vector[:end].reshape(-1, size), softmax(vector[end:]).reshape(-1, N_OPENINGS)

@@ -12,7 +12,8 @@ _CONTRASTS = {
     "rise": ("follows less", "follows more", "least responsive", "most responsive"),
     "change": ("steadier", "noisier", "steadiest", "noisiest"),
 }
-_NARROW = 0.2  # a smaller range of others says nothing of a slope
+LITTLE, SLOPE = 0.15, 0.25  # the most that a free rider gives, and the least slope that counts
+NARROW = 0.2  # a smaller range of others says nothing of a slope
 
 
 def type_names(rules: Rules, seen: Floats, rounds: int) -> list[str]:
@@ -28,7 +29,7 @@ def type_names(rules: Rules, seen: Floats, rounds: int) -> list[str]:
             "least": response.min(axis=1),
             "most": response.max(axis=1),
             "rise": rise,
-            "slope": np.where(width < _NARROW, 0, rise / np.maximum(width, _NARROW)),
+            "slope": np.where(width < NARROW, 0, rise / np.maximum(width, NARROW)),
             "habit": (starts * np.abs(by_start - response[:, [1]])).sum(axis=1),
             "fall": paths[:, 1, 0] - paths[:, 1, -1],
             "change": rules.typical(changes)[:, 1].mean(axis=1),
@@ -46,17 +47,17 @@ def type_names(rules: Rules, seen: Floats, rounds: int) -> list[str]:
 
 
 def _name(traits: pd.Series) -> str:
-    if traits["most"] <= 0.15 and traits["slope"] < 0.25:
+    if traits["most"] <= LITTLE and traits["slope"] < SLOPE:
         return "free rider"
-    if traits["least"] >= 0.85 and traits["slope"] < 0.25:
+    if traits["least"] >= 0.85 and traits["slope"] < SLOPE:
         return "full cooperator"
     if traits["slope"] >= 0.5:
         noun = "conditional cooperator"
     elif traits["habit"] >= 0.2:
         noun = "creature of habit"
-    elif traits["slope"] >= 0.25:
+    elif traits["slope"] >= SLOPE:
         noun = "weak conditional cooperator"
-    elif traits["slope"] <= -0.25:
+    elif traits["slope"] <= -SLOPE:
         noun = "contrarian"
     else:
         noun = f"{('low', 'middling', 'high')[int(3 * traits['level'])]} contributor"

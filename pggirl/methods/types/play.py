@@ -16,7 +16,7 @@ class Rules(NamedTuple):
     sigma: Floats
     first_round: Floats
 
-    def against(self, others: Floats, rounds: int) -> tuple[Floats, Floats]:
+    def against(self, others: Floats, rounds: int, backdrop: float = 0) -> tuple[Floats, Floats]:
         """Expected contributions, and expected sizes of change, if the others always give the same.
 
         `others` has a row for each type. Both results have the shape (types, values of `others`,
@@ -24,7 +24,8 @@ class Rules(NamedTuple):
         """
         n_levels = self.first_round.shape[1]
         levels, shares = np.arange(1.0 * n_levels), np.linspace(0, 1, n_levels)
-        constant, to_others, to_own, to_time = self.coef.T[..., None, None, None]
+        constant, to_others, to_own, to_time, *to_backdrop = self.coef.T[..., None, None, None]
+        constant = constant + backdrop * sum(to_backdrop)
         aim = constant + to_others * others[..., None, None] + to_own * shares[:, None]
         sigma, distance = self.sigma[:, None, None, None], np.abs(shares - shares[:, None])
         reached, given, changes = np.eye(n_levels), [], []
@@ -43,7 +44,7 @@ class Rules(NamedTuple):
     def play(self, types: Ints, rounds: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
         """Own and others' shares of groups with these members, shape (groups, members, rounds)."""
         top = self.first_round.shape[1] - 1
-        constant, to_others, to_own, to_time = np.moveaxis(self.coef[types], -1, 0)
+        constant, to_others, to_own, to_time, *_ = np.moveaxis(self.coef[types], -1, 0)
         level = rng.multinomial(1, self.first_round[types]).argmax(axis=-1)
         own, others = np.empty((2, *types.shape, rounds))
         for t in range(rounds):
