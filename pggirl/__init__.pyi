@@ -12,6 +12,7 @@ from .data.reading.reader import read_panel as read_panel
 from .data.registry import load_published as load_published
 from .data.simulator import simulate as simulate
 from .lab.analysis import analyze as analyze
+from .lab.planning import power as power
 from .methods.baselines.bayesian import BayesianTypes as BayesianTypes
 from .methods.baselines.classo import CLasso as CLasso
 from .methods.baselines.hierarchical import ManhattanWard as ManhattanWard
@@ -19,7 +20,6 @@ from .methods.baselines.mixture import FiniteMixture as FiniteMixture
 from .methods.clustering.estimator import DTWClustering as DTWClustering
 from .methods.clustering.validity import cluster_indices as cluster_indices
 from .methods.contest import held_out_contest as held_out_contest
-from .methods.effects import power as power
 from .methods.intentions.experience import ExperienceHIQL as ExperienceHIQL
 from .methods.intentions.habits import switching_test as switching_test
 from .methods.intentions.hiql import HIQL as HIQL

@@ -1,11 +1,14 @@
 """Charts as images, and as specifications that a page draws without the network."""
 
+from functools import cache
 from typing import Any
 
 import altair as alt
 import vl_convert
 
 from pggirl.charts import theme
+
+_LAST_LATIN, _IN_NO_FONT = 0x17F, "\U000effff"
 
 
 def specification(chart: theme.Chart, stamp: str | None = None) -> dict[str, Any]:
@@ -24,6 +27,20 @@ def images(image: str) -> dict[str, bytes]:
     """An SVG image by file type: itself, a vector PDF, and a PNG at 300 dots per inch."""
     png, pdf = vl_convert.svg_to_png(image, ppi=300), vl_convert.svg_to_pdf(image)
     return {"svg": image.encode(), "png": png, "pdf": pdf}
+
+
+def lacking(image: str) -> list[str]:
+    """The letters of an SVG image that no font here has, so that its PNG and PDF show a box."""
+    letters = [char for char in dict.fromkeys(image) if ord(char) > _LAST_LATIN and char != "−"]
+    return [char for char in letters if _drawn(char) in (_drawn(_IN_NO_FONT), _drawn(""))]
+
+
+@cache
+def _drawn(char: str) -> bytes:
+    text = f'<text y="16" font-family="{theme.CONFIG["font"]}">{char}</text>'
+    return vl_convert.svg_to_png(
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="24" height="24">{text}</svg>'
+    )
 
 
 def javascript() -> str:

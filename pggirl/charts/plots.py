@@ -26,10 +26,15 @@ def lines(
     colours: Sequence[str] = theme.PALETTE,
     points: bool = False,
     height: int | None = None,
+    for_print: bool = False,
 ) -> theme.Chart:
-    """One line per colour, optionally in panels and with a band between two more columns."""
+    """One line per colour, optionally in panels and with a band between two more columns.
+
+    `for_print` makes it narrower, and gives each line markers that need no colour.
+    """
     data = _roles(frame, band, x=x, y=y, colour=colour, facet=facet)
     width, columns = _layout(data, columns)
+    width = min(width, theme.PRINT_WIDTH) if for_print else width
     whole = bool((data["x"] % 1 == 0).all())
     ticks = min(max(3, width // 40), max(1, data["x"].nunique() - 1))
     steps: dict[str, Any] = {"tickMinStep": 1, "format": "d"} if whole else {}
@@ -37,7 +42,7 @@ def lines(
     scale = alt.Scale(domain=list(domain), clamp=True) if domain else alt.Scale(zero=False)
     base = alt.Chart(width=width, height=height or (110 if facet else 220)).encode(
         x=alt.X("x:Q", title=x, axis=x_axis).scale(zero=False, nice=False),
-        color=_colour(data, colour, colours),
+        color=_colour(data, colour, colours, 56 if for_print else 90),
     )
     layers = [
         base.mark_line(point=points, strokeWidth=1.8).encode(
@@ -47,6 +52,11 @@ def lines(
     ]
     if band:
         layers.append(base.mark_area(opacity=0.15).encode(alt.Y("low:Q", title=y), y2="high:Q"))
+    if for_print:
+        shapes = theme.categorical(list(data["colour"].unique()), theme.SHAPES)
+        shape = alt.Shape("colour:N", scale=shapes, legend=base.encoding.color["legend"])
+        marks = base.mark_point(filled=True, opacity=1, size=45 if not facet else 12)
+        layers.append(marks.encode(alt.Y("y:Q", title=y), shape=shape))
     return _faceted(alt.layer(*layers, data=data), data, columns, x="independent")
 
 
@@ -83,12 +93,13 @@ def shares(frame: pd.DataFrame, label: str, value: str, colour: str) -> theme.Ch
     """One stacked, horizontal bar per label, so that every name has room."""
     data = _roles(frame, None, x=label, y=value, colour=colour)
     names = list(data["x"].unique())
+    room = 7 * max(map(len, names))  # the reader's font may be wider than the one measured
     return (
         alt.Chart(data.assign(order=data.index), width=360, height=26 * len(names))
         .mark_bar()
         .encode(
             x=alt.X("y:Q", title=value).scale(domain=[0, 1]),
-            y=alt.Y("x:N", title=None, sort=names).axis(labelLimit=0, ticks=False),
+            y=alt.Y("x:N", title=None, sort=names).axis(labelLimit=0, ticks=False, minExtent=room),
             color=_colour(data, colour, theme.PALETTE),
             order="order:Q",
             tooltip=_tooltip(colour, label, value),
@@ -189,12 +200,12 @@ def _layout(data: pd.DataFrame, columns: int) -> tuple[int, int]:
     return theme.panel_width(columns), columns
 
 
-def _colour(data: pd.DataFrame, title: str, colours: Sequence[str]) -> alt.Color:
+def _colour(data: pd.DataFrame, title: str, colours: Sequence[str], letters: int = 90) -> alt.Color:
     names = list(data["colour"].unique())
     if set(names) == set(PROTOCOLS):
         names = list(PROTOCOLS)  # the same two colours in every figure
-    per_row = max(1, min(len(names), 90 // (4 + max(len(str(name)) for name in names))))
-    legend = alt.Legend(title=None, columns=per_row) if len(names) > 1 else None
+    per_row = max(1, min(len(names), letters // (4 + max(len(str(name)) for name in names))))
+    legend = alt.Legend(title=None, columns=per_row, columnPadding=24) if len(names) > 1 else None
     return alt.Color(
         "colour:N", scale=theme.categorical(names, colours), legend=legend, title=title
     )

@@ -7,7 +7,8 @@ import altair as alt
 
 Chart = Any  # Altair's single, layered, faceted and stacked charts share no useful base class
 
-WIDTH = 600
+WIDTH, PRINT_WIDTH = 600, 420
+SHAPES = ("circle", "triangle-up", "square", "cross", "diamond")
 PANELS_PER_ROW = 6
 INK = "#222222"
 # Okabe and Ito's colours, which stay apart under colour blindness; then D3's category20b.

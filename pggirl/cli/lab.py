@@ -20,7 +20,14 @@ def analyze(
     files: Files,
     out: Annotated[Path, Option(metavar="DIR", help="Where the report and tables go.")],
     by: Annotated[
-        str | None, Option(metavar="COL", help="Compare the treatments in this column.")
+        list[str] | None,
+        Option(metavar="COL[,COL]", help="Compare the treatments in these columns."),
+    ] = None,
+    reference: Annotated[
+        list[str] | None, Option(metavar="LEVEL[,LEVEL]", help="The control of each factor.")
+    ] = None,
+    outcome: Annotated[
+        list[str] | None, Option(metavar="COL[,COL]", help="Further numbers to compare.")
     ] = None,
     compare_with: Annotated[
         str | None, Option(metavar="COL", help="Cross our types with those that you have.")
@@ -42,8 +49,8 @@ def analyze(
 
     from pggirl.lab.request import Request
 
-    request = Request(files, settings, by, compare_with, **reader_options)
-    tell_reading(request.reading.report)
+    request = Request(files, settings, by, compare_with, reference, outcome, **reader_options)
+    tell_reading(request.report)
 
     from pggirl.core.parallel import cluster
     from pggirl.lab.analysis import Analysis, output_folder
@@ -52,16 +59,9 @@ def analyze(
     with cluster(scheduler), output.opened(), progress_bars() as progress:
         analysis = Analysis(request, progress)
         renamed = analysis.publish(output)
-    tell(
-        "\n".join(
-            [
-                *analysis.notes,
-                *(f"Warning: {each}" for each in request.warnings),
-                "",
-                repr(analysis),
-            ]
-        )
-    )
+    # Those of the reader have been told already.
+    doubts = analysis.warnings[len(request.report.warnings) :] + analysis.unprintable
+    tell("\n".join([*analysis.notes, *(f"Warning: {each}" for each in doubts), "", repr(analysis)]))
     if renamed:
         tell(
             f"Your own or edited files were in the way, and are now: {', '.join(map(str, renamed))}"
@@ -78,24 +78,28 @@ def power(
     ],
     groups: Annotated[str, Option(metavar="N,N,...", help="Matching groups per arm.")] = "10,20,40",
     by: Annotated[
-        str | None, Option(metavar="COL", help="The pilot's treatments, if it has any.")
+        list[str] | None,
+        Option(metavar="COL[,COL]", help="The pilot's treatments, or none. The first is planned."),
     ] = None,
     seed: Annotated[int, Option(min=0)] = 0,
     **reader_options: Any,
 ) -> None:
-    """Print the power of a two-arm experiment like this pilot, as CSV."""
+    """Print the power of an experiment like this pilot, as CSV."""
     counts = [text.strip() for text in groups.split(",")]
     if not all(text.isdecimal() for text in counts):
         raise ParameterError(f"Write --groups as whole numbers, such as 10,20,40, not {groups!r}.")
 
-    from pggirl.lab.request import read_with
-    from pggirl.methods import effects
+    from pggirl.lab.planning import Pilot
+    from pggirl.lab.request import read_with, traits
 
-    reading, _ = read_with(files, {"--by": by}, reader_options)
+    names = [] if by == ["none"] else by
+    reading, _ = read_with(files, {"--by": names}, reader_options)
     tell_reading(reading.report)
-    table = effects.power(
-        reading.panel, effect, [*map(int, counts)], by=by and reading.kept_as[by], random_state=seed
-    )
+    pilot = Pilot(reading.panel, traits(reading, names))
+    if doubt := pilot.doubt(reading.table.set_axis(reading.owners), insist=by is None):
+        tell(f"Warning: {doubt}")
+    table = pilot.power(effect, [*map(int, counts)], random_state=seed)
+    tell("Each group has both arms." if pilot.paired else "Each arm has this many groups.")
     print(table.to_csv(index=False, lineterminator="\n"), end="")
 
 

@@ -284,7 +284,8 @@ class Panel:
         if {*checks.LABELS, "round"} & set(columns):
             return type(self)(frame, self._keys)
         # The order of the rows stands, so only the new values need checking.
-        checked = checks.with_numbers(frame, list(columns))
+        moved = set(WINDOW) & set(columns)
+        checked = checks.typed(frame) if moved else checks.with_numbers(frame, list(columns))
         source = _Source(checked[_ordered(checked)], self._keys, {})
         return object.__new__(type(self))._set(self._offsets, slice(None), source)
 

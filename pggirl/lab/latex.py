@@ -1,7 +1,13 @@
-"""Tables as LaTeX that needs no package, with users' text as text."""
+"""Tables as LaTeX that needs no package and fits an A4 page, with users' text as text."""
 
+import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import pairwise, repeat
+
+import numpy as np
+
+from pggirl.replication.page import TableView
 
 _SPELLED = {
     **{char: rf"\{char}" for char in "&%$#_"},
@@ -12,34 +18,118 @@ _SPELLED = {
     "~": r"\~{}",
     "^": r"\^{}",
     '"': "''",
+    "’": "'",
     "−": "$-$",
     "–": "--",
     "×": r"$\times$",
-    "ß": r"\ss{}",
+    **dict(
+        zip(
+            "ßæÆøØłŁ",
+            (rf"\{name}{{}}" for name in ["ss", "ae", "AE", "o", "O", "l", "L"]),
+            strict=True,
+        )
+    ),
 }
 _ACCENTS = dict(zip("\u0300\u0301\u0302\u0303\u0308\u030a\u030c\u0327", "`'^~\"rvc", strict=True))
+_MISSING = re.compile(r"\\else\[U\+([0-9A-F]+)\]")
+# A4 at 11 pt with margins of an inch, in ems and lines of small type, less room for the caption.
+_PAGE_WIDTH, _PAGE_LINES = 45.0, 42
+_PADDING = 1.2
+_LONGEST_WORD = 9.0  # a longer one may break anywhere
 
 
-def table(
-    caption: str, headings: Sequence[str], rows: Sequence[Sequence[str]], numeric: Sequence[bool]
-) -> str:
-    """A floating table, for `\\input`."""
+def table(name: str, view: TableView) -> str:
+    """Floating tables, for `\\input`. Long text wraps, and what still does not fit is continued."""
+    cells = np.array([view.headings, *view.rows], dtype=object).astype(str)
+    natural = np.vectorize(_width)(cells)
+    # Numbers stay on one line. Headings and text need room for their longest word.
+    words = np.vectorize(lambda text: min(_LONGEST_WORD, max(map(_width, text.split() or [""]))))
+    unbroken = np.array(view.numeric) & (np.arange(len(cells)) > 0)[:, None]
+    least = np.where(unbroken, natural, np.maximum(words(cells), natural / 4)).max(axis=0)
+    least = least.clip(1, _PAGE_WIDTH / 3 - _PADDING)
 
-    def line(cells: Sequence[str]) -> str:
-        # In braces, or a row that starts with [ or * would be read as part of the line break.
-        return " & ".join(f"{{{escaped(str(cell))}}}" for cell in cells) + r" \\"
+    floats: list[str] = []
+    n_labels = 2 if view.numeric[:2] == [False, False] else 1
+    for columns in _side_by_side(least, n_labels):
+        wanted = natural[:, columns].max(axis=0).clip(least[columns])
+        spare = _PAGE_WIDTH - (least[columns] + _PADDING).sum()
+        extra = wanted - least[columns]
+        widths = least[columns] + extra * min(1, spare / max(extra.sum(), 1e-9))
+        # Wrapping wastes the ends of lines.
+        heights = np.where(natural[:, columns] > widths, 1.5 * natural[:, columns] / widths, 1)
+        for rows in _pages(np.ceil(heights).max(axis=1)):
+            title = rf"\caption{{{_breakable(view.caption)}}}\label{{tab:{name}}}"
+            if floats:
+                title = rf"Table~\ref{{tab:{name}}}, continued\par"
+            numeric = [view.numeric[column] for column in columns]
+            floats.append(_float(title, cells[np.ix_([0, *rows], columns)], widths, numeric))
+    # LaTeX holds only so many floats back.
+    return "\\clearpage\n".join(floats) if len(floats) > 3 else "".join(floats)
 
+
+def _side_by_side(least: np.ndarray, n_labels: int) -> Iterator[list[int]]:
+    """As many columns as fit, each time led by those of the labels."""
+    columns = [*range(n_labels)]
+    for column in range(n_labels, len(least)):
+        if (least[[*columns, column]] + _PADDING).sum() > _PAGE_WIDTH + 1e-9:
+            yield columns
+            columns = [*range(n_labels)]
+        columns.append(column)
+    yield columns
+
+
+def _pages(heights: np.ndarray) -> list[range]:
+    """The rows of each page, below the headings in row 0."""
+    room = max(1, _PAGE_LINES - heights[0] - heights[1:].max(initial=0))
+    page = (np.cumsum(heights[1:]) - heights[1:]) // room
+    starts = [1, *(np.flatnonzero(np.diff(page)) + 2), len(heights)]
+    return [range(*ends) for ends in pairwise(starts)]
+
+
+def _float(title: str, cells: np.ndarray, widths: np.ndarray, numeric: Sequence[bool]) -> str:
+    def cell(text: str, width: float, right: bool, anchor: str) -> str:
+        if _width(text) <= width + 1e-9:
+            # In braces, or a row that starts with [ or * would be read as part of the line break.
+            return f"{{{escaped(text)}}}"
+        side = r"\raggedleft" if right else r"\raggedright"
+        return rf"\parbox[{anchor}]{{{width:.1f}em}}{{{side}\strut {_breakable(text)}\strut}}"
+
+    lines = [
+        " & ".join(map(cell, row, widths, numeric, repeat("t" if number else "b"))) + r" \\"
+        for number, row in enumerate(cells)
+    ]
     columns = "".join("r" if each else "l" for each in numeric)
-    body = [r"\hline", line(headings), r"\hline", *map(line, rows), r"\hline"]
-    start = [r"\begin{table}", r"\centering\small", rf"\caption{{{escaped(caption)}}}"]
-    return "\n".join(
-        [*start, rf"\begin{{tabular}}{{{columns}}}", *body, r"\end{tabular}", r"\end{table}", ""]
+    start = [r"\begin{table}[htbp]", r"\centering\small", title, r"\smallskip"]
+    body = [rf"\begin{{tabular}}{{{columns}}}", r"\hline", lines[0], r"\hline", *lines[1:]]
+    return "\n".join([*start, *body, r"\hline", r"\end{tabular}", r"\end{table}", ""])
+
+
+def _width(text: str) -> float:
+    """In ems of Computer Modern, and never too little."""
+
+    def of(char: str) -> float:
+        if "Umathchar" in _escaped(char):
+            return 5.0
+        narrow, wide = char in " .,:;'()ijlft", not (char.islower() or char.isdigit())
+        return 1.05 if char in "MWÆ" else 0.4 if narrow else 0.85 if wide or char in "mwæ" else 0.54
+
+    return sum(map(of, text), 0.0)
+
+
+def _breakable(text: str) -> str:
+    return " ".join(
+        escaped(word, r"\hspace{0pt}" * (_width(word) > _LONGEST_WORD)) for word in text.split()
     )
 
 
-def escaped(text: str) -> str:
+def escaped(text: str, between: str = "") -> str:
     """Text for any engine. pdfLaTeX shows a letter that it lacks by its number."""
-    return "".join(map(_escaped, unicodedata.normalize("NFC", " ".join(text.split()))))
+    return between.join(map(_escaped, unicodedata.normalize("NFC", " ".join(text.split()))))
+
+
+def lacking(source: str) -> list[str]:
+    """The letters that pdfLaTeX will show by their numbers."""
+    return [chr(int(number, 16)) for number in dict.fromkeys(_MISSING.findall(source))]
 
 
 def _escaped(char: str) -> str:

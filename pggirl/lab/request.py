@@ -7,116 +7,143 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from pggirl.core.arrays import Flags, Floats, Ints
 from pggirl.core.errors import DataError, ParameterError
 from pggirl.core.panel import Panel
 from pggirl.data import paper_file
+from pggirl.data.reading import cells, columns
 from pggirl.data.reading.loading import Source
 from pggirl.data.reading.options import listed
 from pggirl.data.reading.reader import Reading
-from pggirl.methods.treatments import require_arms
+from pggirl.lab.design import Design
 from pggirl.replication.parameters import AnalysisSettings
 
 FEWEST_SERIES = 4
+Names = str | Sequence[str] | None
 
 
 def read_with(
-    sources: Sequence[Source], traits: Mapping[str, str | None], options: Mapping[str, Any]
+    sources: Sequence[Source], named: Mapping[str, Names], options: Mapping[str, Any]
 ) -> tuple[Reading, bool]:
     """Read, and keep the columns that these flags name. Also says if it is the paper's file."""
-    named = {flag: name for flag, name in traits.items() if name}
+    keep = [text for names in (options.get("keep"), *named.values()) for text in listed(names)]
     try:
-        keep = [*listed(options.get("keep")), *named.values()]
-        reading, is_paper_file = paper_file.read_files(sources, **{**options, "keep": keep})
+        return paper_file.read_files(sources, **{**options, "keep": keep})
     except DataError as error:
-        for flag, name in named.items():
-            if str(error).startswith(f"--keep {name}"):
+        for flag, names in named.items():
+            parts = tuple(f"--keep {part}" for text in listed(names) for part in text.split(","))
+            if str(error).startswith(parts):
                 raise DataError(str(error).replace("--keep", flag, 1)) from None
         raise
-    panel = reading.panel
-    for name in named.values():
-        if len(changes := _changes(panel, reading.kept_as[name])):
-            row, values = changes[0], panel.column(reading.kept_as[name])
+
+
+def kept(reading: Reading, names: Names) -> dict[str, str]:
+    """The panel's column for each name, where a name may be `A,B`."""
+    return {name: reading.kept_as[name] for name in columns.parts(reading.table, names)}
+
+
+def traits(reading: Reading, names: Names) -> dict[str, str]:
+    """`kept`, for columns that must have one value per series."""
+    panel, found = reading.panel, kept(reading, names)
+    for name, column in found.items():
+        if len(changes := _changes(panel, column)):
+            row, values = changes[0], panel.column(column)
             raise DataError(
                 f"{name} changes within a participant: {panel.column('participant')[row]} has "
                 f"'{values[row - 1]}' in round {panel.rounds[row - 1]} and '{values[row]}' in "
                 f"round {panel.rounds[row]}. Correct it, or if it marks separate games, give it as "
                 "--phase."
             )
-    if (by := named.get("--by")) and pd.isna(panel.first(reading.kept_as[by])).any():
-        raise DataError(f"{by} is empty for some participants. Fill it in, or select with --where.")
-    return reading, is_paper_file
+    return found
 
 
 class Request:
-    """The files as read, and the samples that are analysed apart."""
+    """The files as read, their design, and the samples whose paths are fitted apart."""
 
     def __init__(
         self,
         source: Source | Panel | Sequence[Source],
         settings: AnalysisSettings,
-        by: str | None = None,
+        by: Names = None,
         compare_with: str | None = None,
+        reference: Names = None,
+        outcome: Names = None,
         **options: Any,
     ) -> None:
         source = source.to_frame() if isinstance(source, Panel) else source
         sources = list(source) if isinstance(source, list | tuple) else [source]
         self.files = [Path(each) for each in sources if isinstance(each, str | Path)]
         self.settings, self.options = settings, options
-        traits = {"--by": by, "--compare-with": compare_with}
-        self.reading, self.is_published_file = read_with(sources, traits, options)
-        self.by, self.compare_with = (
-            name and self.reading.kept_as[name] for name in traits.values()
-        )
-        panel, self.warnings = self.reading.panel, []
-        if panel.matching_group is None:
+        self.asked = {"by": by, "compare_with": compare_with, "outcome": outcome}
+        flags = {f"--{name.replace('_', '-')}": each for name, each in self.asked.items()}
+        reading, self.is_published_file = read_with(sources, flags, options)
+        self.asked["reference"] = reference
+        self.report, self.kept_as, self.warnings = reading.report, reading.kept_as, []
+        self.by, self.compare_with = traits(reading, by), traits(reading, compare_with)
+        self.design = Design(self._chosen(reading.panel), self.by, listed(reference))
+        self.samples = self._split(self.design.panel)
+        self.sessions = self._sessions(reading.session)
+        self.outcomes = {
+            name: self._numbers(reading, name, column)
+            for name, column in kept(reading, outcome).items()
+        }
+        if reading.panel.matching_group is None:
             self.warnings.append(
                 "Groups are not known, so people count as independent, which overstates the "
                 "evidence. Give --group or --matching-group."
             )
-        if self.by:
-            arm, names = pd.factorize(panel.first(self.by))
-            require_arms(len(names))
-            games = [panel.units, *([] if panel.phase is None else [panel.phase])]
-            if pd.Series(arm).groupby(games).nunique().max() > 1:
-                self.warnings.append(
-                    f"{by} differs between people who meet, so they are compared within their "
-                    f"groups. If instead group numbers restart with {by}, add it to --group."
-                )
-        self.samples = self._split(panel)
 
     def title_of(self, column: str) -> str:
         """What the user calls a column of the panel."""
-        return next((text for text, name in self.reading.kept_as.items() if name == column), column)
+        return next((text for text, name in self.kept_as.items() if name == column), column)
 
-    def _split(self, panel: Panel) -> dict[int | str, Panel]:
+    def _chosen(self, panel: Panel) -> Panel:
+        """Everybody, or those whose game has the length that was asked for."""
+        if not isinstance(choice := self.settings.horizon, int):
+            return panel
+        if choice not in panel.horizons:
+            raise ParameterError(
+                f"horizon={choice} is not possible: the games have "
+                f"{', '.join(map(str, np.unique(panel.horizons)))} rounds."
+            )
+        unwanted = pd.Series((panel.horizons != choice)[panel.owner])
+        self.report.drop(panel.to_frame(), unwanted, f"not of horizon {choice}")
+        return panel.take(panel.horizons == choice)
+
+    def _split(self, panel: Panel) -> dict[int | str, Flags]:
         """By length of game, unless pooled. Phases are always pooled, so that they can be compared."""
-        choice, horizons = self.settings.horizon, panel.horizons
-        if horizons.max() == 1 and (self.by or "strategy" in self.options):
-            return {1: panel}
-        usable = horizons > 1
-        self._leave_out(panel, ~usable, "a game of one round, which is no trajectory")
-        if isinstance(choice, int):
-            if choice not in horizons:
-                raise ParameterError(
-                    f"horizon={choice} is not possible: the games have "
-                    f"{', '.join(map(str, np.unique(horizons)))} rounds."
-                )
-            self._leave_out(panel, usable & (horizons != choice), f"not of horizon {choice}")
-            usable &= horizons == choice
-        if (playing := (usable & (panel.n_decisions > 0)).sum()) < FEWEST_SERIES:
+        horizons = panel.horizons
+        if horizons.max() == 1 and (self.design.factors or "strategy" in self.options):
+            return {1: horizons == 1}
+        if (playing := (panel.n_decisions > 0).sum()) < FEWEST_SERIES:
             raise DataError(
                 f"The analysis needs at least {FEWEST_SERIES} participants with two rounds or "
                 f"more in a row, and has {playing}."
             )
-        present = np.unique(horizons[usable])
-        if len(present) > 1 and (choice == "pooled" or panel.phase is not None):
-            return {"pooled": panel.take(usable)}
-        return {int(horizon): panel.take(usable & (horizons == horizon)) for horizon in present}
+        present = np.unique(horizons[horizons > 1])
+        if len(present) > 1 and (self.settings.horizon == "pooled" or panel.phase is not None):
+            return {"pooled": horizons > 1}
+        return {int(horizon): horizons == horizon for horizon in present}
 
-    def _leave_out(self, panel: Panel, unwanted: np.ndarray, reason: str) -> None:
-        self.reading.report.drop(
-            panel.to_frame(), pd.Series(np.repeat(unwanted, panel.lengths)), reason
-        )
+    def _sessions(self, name: str | None) -> Ints:
+        """Each matching group's session. Unless each lies in one, each group is its own."""
+        panel, units = self.design.panel, self.design.units
+        if name is not None:
+            codes = pd.Series(pd.factorize(panel.keys[name])[0]).groupby(units[panel.owner])
+            if codes.nunique().max() == 1 and codes.min().min() == 0:
+                return codes.first().to_numpy()
+        return np.arange(units.max() + 1)
+
+    def _numbers(self, reading: Reading, name: str, column: str) -> Floats:
+        """A kept column, read by the same rules as a contribution."""
+        texts = reading.table[columns.find(reading.table, name, "outcome")]
+        numbers = cells.as_numbers(texts.replace({"TRUE": "1", "FALSE": "0"}))
+        labelled = column == f"{texts.name}_label"
+        values = self.design.panel.column(str(texts.name) if labelled else column)
+        found = cells.as_text(pd.Series(values)).map(dict(zip(texts, numbers, strict=True)))
+        if found.isna().all():
+            raise DataError(f"--outcome {name} is empty in the rows that are used. Name another.")
+        return found.to_numpy(float)
 
 
 def constant_within_series(panel: Panel, name: str) -> bool:

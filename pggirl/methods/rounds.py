@@ -31,9 +31,14 @@ def expected_paths(panel: Panel, values: Floats, by: ArrayLike | None = None) ->
     return paths
 
 
-def game_means(panel: Panel, values: Floats, by: ArrayLike | None = None) -> Floats:
-    """Each series' mean over its whole game. With no round missing, it is the plain mean."""
-    return np.nansum(expected_paths(panel, values, by), axis=1) / panel.horizons
+def whole_paths(panel: Panel, shares: Floats, by: ArrayLike | None = None) -> Floats:
+    """`expected_paths`, with no estimate of a share below nothing or above all."""
+    return expected_paths(panel, shares, by).clip(min(0, shares.min()), max(1, shares.max()))
+
+
+def game_means(panel: Panel, shares: Floats, by: ArrayLike | None = None) -> Floats:
+    """Each series' mean over its whole game, rounded so that means equal in tokens tie exactly."""
+    return np.nanmean(whole_paths(panel, shares, by), axis=1).round(12)
 
 
 def _two_way_fit(block: Floats) -> Floats:

@@ -20,7 +20,7 @@ MOST_ARMS = 20
 PRIMARY, OMNIBUS = "Mean contribution", "All cluster shares"
 CLUSTER_SHARE, INTENTION_SHARE = "Share in cluster", "Share of decisions with intention"
 _CELLS_AT_ONCE = 4_000_000
-_MOST_ARMS_LISTED = 5
+_MOST_ARMS_LISTED = 3
 
 
 @dataclass(frozen=True, repr=False)
@@ -146,12 +146,11 @@ def _permuted(
     )
 
 
-def require_arms(n_arms: int) -> None:
+def require_arms(n_arms: int, name: str = "the column") -> None:
     """Refuse a column that cannot be one of treatments."""
     if not 2 <= n_arms <= MOST_ARMS:
         raise DataError(
-            f"A comparison needs 2 to {MOST_ARMS} treatments, and there are {n_arms}. Check the "
-            "column."
+            f"A comparison needs 2 to {MOST_ARMS} treatments, and there are {n_arms}. Check {name}."
         )
 
 

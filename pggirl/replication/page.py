@@ -24,7 +24,7 @@ PIECES: Any = _JINJA.from_string(
 ).module
 
 # An estimate with its interval, a p-value, or nothing: these line up like numbers.
-_NUMBER = re.compile(r"(< )?[−+]?[\d.,]*%?( \(.*\))?|–|not identified")
+_NUMBER = re.compile(r"(< )?[−+]?[\d.,]*%?( \(.*\)| to −?[\d.,]+)?|–|not identified")
 
 
 class TableView(NamedTuple):

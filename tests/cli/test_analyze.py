@@ -64,7 +64,7 @@ def test_from_export_to_report(analyze, tmp_path, monkeypatch):
     ]
     status, _, said = analyze(raw, *options)
     assert status == 0, said
-    assert "smallest attainable p-value" in said
+    assert "The data do not show a difference" in said
     for name, keys in [
         ("participants", ["Session", "Subject"]),
         ("rounds", ["Session", "Subject", "Period"]),
@@ -78,6 +78,7 @@ def test_from_export_to_report(analyze, tmp_path, monkeypatch):
     assert summary["inputs"][0]["sha256"] == checksum(tmp_path / "lab.csv")
     assert len(summary["fit"][0]["learning"]) == 5
     html = (out / "report.html").read_text()
+    assert "smallest attainable p-value" in html
     assert "<script" not in html
     assert not re.search(r'(src|href)="(?!data:)', html)
     assert {f.suffix for f in (out / "figures").glob("clusters.*")} == {".svg", ".png", ".pdf"}
@@ -92,6 +93,7 @@ def test_from_export_to_report(analyze, tmp_path, monkeypatch):
     before = {f: checksum(f) for f in out.rglob("*")}
     monkeypatch.setattr(analysis.Analysis, "to_html", interrupt)
     monkeypatch.setattr(analysis, "_SECTIONS", [])
+    monkeypatch.setattr(analysis, "_SECTIONS_BY_LENGTH", [])
     assert analyze(export(seed=1))[0] == 130
     assert {f: checksum(f) for f in out.rglob("*")} == before
 
@@ -99,6 +101,7 @@ def test_from_export_to_report(analyze, tmp_path, monkeypatch):
 @pytest.mark.parametrize(("option", "horizons"), [("each", [4, 6]), ("pooled", ["pooled"])])
 def test_games_of_different_length(analyze, tmp_path, monkeypatch, option, horizons):
     monkeypatch.setattr(analysis, "_SECTIONS", analysis._SECTIONS[:1])
+    monkeypatch.setattr(analysis, "_SECTIONS_BY_LENGTH", [])
     short = export(32, 4).assign(Session=lambda frame: frame["Session"] + 10)
     with_a_drop_out = pd.concat([export().drop(index=5), short])
     assert (
@@ -115,7 +118,8 @@ def test_games_of_different_length(analyze, tmp_path, monkeypatch, option, horiz
 
 def test_phases_are_paired(analyze, tmp_path):
     both = pd.concat([export().assign(Part=1), export(seed=1).assign(Part=2)])
-    assert "Paired permutation" in analyze(both, "--phase", "Part", "-p", "n_clusters=3")[2]
+    assert "Part within matching" in analyze(both, "--phase", "Part", "-p", "n_clusters=3")[2]
+    assert "Paired permutation" in (tmp_path / "out/report.html").read_text("utf-8")
     assert pd.read_csv(tmp_path / "out/tables/moves.csv")["people"].sum() == 48
 
 

@@ -192,7 +192,7 @@ BY_ARM = [1, 2, 7, 8, 3, 4, 9, 10, 5, 6, 11, 12]
     ],
 )
 def test_roles_within_groups_are_known_by_evidence(roles, ids, size, doubt):
-    panel, report, _ = read(groups_with(roles, ids), endowment=20, group_size=size)
+    panel, report, *_ = read(groups_with(roles, ids), endowment=20, group_size=size)
     assert (set(panel.group_size), panel.units.max() + 1) == ({len(roles)}, 3)
     assert [doubt in text for text in report.warnings] == [True] * bool(doubt)
 

@@ -17,7 +17,7 @@ ROUNDING = 1e-12
 
 
 def test_both_otree_layouts_give_what_the_bots_played():
-    panel, report, _ = read(PER_APP, endowment=20, keep="id_in_session")
+    panel, report, *_ = read(PER_APP, endowment=20, keep="id_in_session")
     wide = read(
         WIDE, endowment=20, app="public_goods", contribution="contribution", keep="id_in_session"
     ).panel
@@ -60,7 +60,7 @@ def mixed():
 
 
 def test_absentees_demos_and_bots_are_left_out_and_listed(mixed):
-    panel, report, _ = read(mixed, endowment=20)
+    panel, report, *_ = read(mixed, endowment=20)
     assert (len(panel), panel.simulated) == (11, False)
     left_out = report.left_out.groupby("reason")["participant"].nunique().to_dict()
     assert left_out == {"they never started": 1, "demo sessions": 6, "bots": 6}
@@ -124,7 +124,7 @@ def test_people_who_were_never_matched_are_named_with_a_remedy(waiting):
     except DataError as error:  # more of them than a group holds
         said = str(error)
     remedy = re.search('never matched, give --where "(.*)"', said)[1]
-    panel, report, _ = read(export(people), endowment=20, group_size=3, where=remedy)
+    panel, report, *_ = read(export(people), endowment=20, group_size=3, where=remedy)
     assert (list(panel.participants), report.warnings) == (["a", "b", "c"], [])
 
 

@@ -192,7 +192,7 @@ def test_where_acts_before_the_others_mean_and_exclude_after(lab):
 def test_the_rule_for_drop_outs_gaps_and_people_alone(lab):
     lab["Period"] -= 1
     lab.loc[[1, 15, 19], "Contribution"] = np.nan  # a gap for 001; 004 and 005 leave 006 alone
-    panel, report, _ = read(lab, endowment=20)
+    panel, report, *_ = read(lab, endowment=20)
     assert list(panel.lengths) == [3, 4, 4, 3, 3, 3]
     assert (list(panel.rounds[:3]), set(panel.horizons)) == ([0, 2, 3], {4})
     reasons = report.left_out.groupby("reason")["participant"].agg(list).to_dict()
@@ -316,7 +316,7 @@ def test_a_failed_formula_is_no_absence(lab, tmp_path):
 )
 def test_a_row_of_means_is_named_and_left_out(lab, start):
     below = pd.DataFrame([[*start, round(lab["Contribution"].mean(), 2)]], columns=lab.columns)
-    panel, report, _ = read(pd.concat([lab, below]), endowment=20)
+    panel, report, *_ = read(pd.concat([lab, below]), endowment=20)
     same(panel, panel_of(lab))
     assert "row 25 is a row of means" in str(report)
 
@@ -449,7 +449,7 @@ def test_blank_rows_show_that_a_game_went_on_unless_they_are_padding(rng):
 
 
 def test_a_round_that_everybody_missed_is_kept_as_a_gap(lab):
-    panel, report, _ = read(lab[lab["Period"] != 3], endowment=20)
+    panel, report, *_ = read(lab[lab["Period"] != 3], endowment=20)
     assert (list(panel.rounds[:3]), set(panel.n_decisions)) == ([1, 2, 4], {1})
     assert "Nobody has a round 3" in report.warnings[0]
 

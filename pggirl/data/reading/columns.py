@@ -74,14 +74,18 @@ def find(table: pd.DataFrame, name: str, option: str) -> str:
     )
 
 
-def find_all(table: pd.DataFrame, names: Names, option: str) -> list[str]:
-    """The columns of a list whose items may each be `A,B`."""
-    parts = [
+def parts(table: pd.DataFrame, names: Names) -> list[str]:
+    """The names in a list whose items may each be `A,B`."""
+    return [
         part
         for text in listed(names)
         for part in ([text] if _matches(table, text) else text.split(","))
     ]
-    return list(dict.fromkeys(find(table, part, option) for part in parts))
+
+
+def find_all(table: pd.DataFrame, names: Names, option: str) -> list[str]:
+    """The columns of those names."""
+    return list(dict.fromkeys(find(table, part, option) for part in parts(table, names)))
 
 
 def recognise(table: pd.DataFrame, role: str, taken: Iterable[str], prefixes: bool) -> list[str]:

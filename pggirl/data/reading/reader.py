@@ -13,8 +13,8 @@ from pggirl.core.panel import Panel
 from pggirl.core.panel_checks import GAME, LABELS, REQUIRED, with_others_tokens
 from pggirl.data.reading import cells, checks, columns, others, otree, play, selection, zeros
 from pggirl.data.reading.loading import Loaded, Source, load
-from pggirl.data.reading.options import ReaderOptions, listed
-from pggirl.data.reading.recorded import with_recorded
+from pggirl.data.reading.options import ReaderOptions
+from pggirl.data.reading.recorded import recorded_columns, with_recorded
 from pggirl.data.reading.report import ReadingReport
 from pggirl.data.reading.roles import Roles
 from pggirl.data.writers import unguarded
@@ -27,7 +27,10 @@ class Reading(NamedTuple):
 
     panel: Panel
     report: ReadingReport
-    kept_as: dict[str, str]  # each name in `keep`, and the panel's column with its values or labels
+    kept_as: dict[str, str]  # for each name in `keep`, and each recorded column, the panel's
+    session: str | None  # which of the panel's keys that is
+    table: pd.DataFrame  # the file's rows that were used, as text
+    owners: pd.Series  # the participant of each
 
 
 def read_panel(source: Source | Sequence[Source], *, verbose: bool = True, **options: Any) -> Panel:
@@ -58,7 +61,7 @@ def read_panel(source: Source | Sequence[Source], *, verbose: bool = True, **opt
     >>> read_panel(pd.DataFrame(rows), endowment=20, verbose=False).others
     array([1.  , 0.25])
     """
-    panel, report, _ = read(source, **options)
+    panel, report, *_ = read(source, **options)
     if verbose:
         print(report, file=sys.stderr)
     for doubt in report.warnings:
@@ -171,11 +174,12 @@ def _assemble(
             else "."
         )
     )
-    asked = {
-        text: names[shown[columns.find_all(loaded.table, text, "keep")[0]]]
-        for text in listed(options.keep)
+    asked = {name: role for role, name in recorded_columns(table, options).items()} | {
+        text: names[shown[columns.find(loaded.table, text, "keep")]]
+        for text in columns.parts(loaded.table, options.keep)
     }
-    return Reading(panel, report, asked)
+    session = next((names[name] for name in roles["session"]), None)
+    return Reading(panel, report, asked, session, table, frame["participant"])
 
 
 def _free_name(name: str, column: pd.Series, frame: pd.DataFrame) -> str:

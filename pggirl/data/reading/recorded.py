@@ -11,8 +11,8 @@ from pggirl.data.reading.options import ReaderOptions
 _PLAYER = re.compile(r"^[Pp]layer\.")
 
 
-def with_recorded(frame: pd.DataFrame, table: pd.DataFrame, options: ReaderOptions) -> pd.DataFrame:
-    """Add `belief`, `punishment` and `strategy0`, `strategy1`, ..., as numbers that may be missing."""
+def recorded_columns(table: pd.DataFrame, options: ReaderOptions) -> dict[str, str]:
+    """The file's columns for `belief`, `punishment` and `strategy0`, `strategy1`, ..."""
     sources = {
         role: columns.find(table, name, role)
         for role in ("belief", "punishment")
@@ -28,13 +28,18 @@ def with_recorded(frame: pd.DataFrame, table: pd.DataFrame, options: ReaderOptio
                 f"{options.strategy}0, {options.strategy}1, and so on."
             )
         sources |= {f"strategy{i}": fields[numbered[level]] for i, level in enumerate(levels)}
+    return sources
+
+
+def with_recorded(frame: pd.DataFrame, table: pd.DataFrame, options: ReaderOptions) -> pd.DataFrame:
+    """Add the `recorded_columns`, as numbers that may be missing."""
     most, missing = (
         frame.get("endowment", 1),
         {k: v for k, v in options.value_map().items() if v != v},
     )
     # A belief is about the others, whose endowment may be larger.
     largest = pd.Series(most).max()
-    for role, name in sources.items():
+    for role, name in recorded_columns(table, options).items():
         values = cells.as_numbers(table[name], missing)
         if role != "punishment" and (outside := (values < 0) | (values > largest)).any():
             raise DataError(

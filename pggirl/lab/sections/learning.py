@@ -3,10 +3,11 @@
 import numpy as np
 import pandas as pd
 
-from pggirl.lab.findings import Findings
-from pggirl.methods.learning.contrasts import compare_rules
+from pggirl.core.panel import Panel
+from pggirl.lab.fits import Fits
+from pggirl.lab.report import Report
+from pggirl.methods.learning.contrasts import applicable_rules, compare_rules
 from pggirl.methods.learning.rules import RULES
-from pggirl.replication.page import Page
 from pggirl.replication.wording import with_interval
 
 _MEANINGS = {
@@ -24,15 +25,15 @@ _MEANINGS = {
 }
 
 
-def learning(page: Page, found: Findings) -> None:
+def learning(page: Report, fits: Fits) -> None:
     """Which rule predicts best, and from which payoffs."""
-    fits = found.learning
+    rules, payoffs = fits.learning, _payoffs(fits.panel)
     page.say(
         "Each rule predicts a contribution from the rounds before it. They are reconstructions of "
         "Horita et al.'s. A rule can fit through habit alone, so a good fit does not show that "
-        f"people learn from payoffs. {found.payoffs_used}"
+        f"people learn from payoffs. {payoffs}"
     )
-    table = compare_rules(found.subsample, fits)
+    table = compare_rules(fits.subsample, rules)
     page.table(
         "learning",
         table.assign(rule=[RULES[name].title for name in table["model"]]),
@@ -48,16 +49,31 @@ def learning(page: Page, found: Findings) -> None:
         fit.identified().assign(
             meaning=lambda table: table["parameter"].map(_MEANINGS), rule=RULES[name].title
         )
-        for name, fit in fits.items()
+        for name, fit in rules.items()
     )
     texts = with_interval(estimates, "estimate", "low", "high")
-    found.diagnostics.table(
-        "learning-estimates",
-        estimates,
-        "Estimates of the learning rules.",
-        {"rule": "Rule", "meaning": "Parameter", "text": "Estimate"},
-        shown=estimates.assign(
-            text=np.where(estimates["estimate"].isna(), "not identified", texts)
-        ),
+    with page.folded():
+        page.table(
+            "learning-estimates",
+            estimates,
+            "Estimates of the learning rules.",
+            {"rule": "Rule", "meaning": "Parameter", "text": "Estimate"},
+            shown=estimates.assign(
+                text=np.where(estimates["estimate"].isna(), "not identified", texts)
+            ),
+        )
+    fits.models |= {f"learning-{name}": fit for name, fit in rules.items()}
+    fits.found.methods.append(
+        "Reconstructions of the learning rules of Horita et al. (2017) were compared by "
+        f"{fits.settings.n_folds}-fold cross-validation. {payoffs}"
     )
-    found.models |= {f"learning-{name}": fit for name, fit in fits.items()}
+
+
+def _payoffs(panel: Panel) -> str:
+    """What the rules that learn from payoffs took them to be."""
+    if "bm" not in applicable_rules(panel):
+        return "The rules that learn from payoffs are left out, for want of --mpcr or --payoff."
+    if "payoff_tokens" in panel.columns:
+        return "Payoffs are those that the experiment recorded."
+    returns = " to ".join(dict.fromkeys(f"{f(panel.column('mpcr')):g}" for f in (np.min, np.max)))
+    return f"Payoffs are those of the linear game at an MPCR of {returns}, before any punishment."

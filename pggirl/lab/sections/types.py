@@ -1,102 +1,113 @@
 """The leading typology: how people respond to what they saw."""
 
+import numpy as np
 import pandas as pd
 from sklearn.metrics import adjusted_rand_score
 
+from pggirl.charts import plots
+from pggirl.data import hausladen
+from pggirl.lab.comparisons import LEVEL
 from pggirl.lab.findings import Findings
-from pggirl.replication.page import Page
-from pggirl.replication.wording import with_interval
+from pggirl.lab.report import Report
+from pggirl.lab.sections.shares import permuted_shares
+from pggirl.methods.types import people
+from pggirl.methods.types.estimator import ResponseTypes
+from pggirl.replication.wording import only_if, p_value
+
+CELL = "cell"
 
 
-def types(page: Page, found: Findings) -> None:
-    """`ResponseTypes`, with shares, a picture, and each person's probability."""
-    model, panel = found.types, found.true_scale
+def types(page: Report, found: Findings) -> None:
+    """A plain name for each person, with shares, a picture, and whether groups shape them."""
+    s, design = found.settings, found.design
+    rows = found.panel.horizons > min(1, found.panel.horizons.max() - 1)
+    panel = found.panel.assign(**{CELL: np.array(design.labels)[design.cell][found.panel.owner]})
+    panel = (hausladen.corrected(panel) if found.request.is_published_file else panel).take(rows)
+    model = ResponseTypes(s.n_types, by=CELL, random_state=s.seed).fit(panel, warn=False)
+    named = people.name_people(model, panel).set_axis(np.flatnonzero(rows))
+    named["type"] += 1
     found.models["types"] = model
-    found.people |= {
-        "type": model.labels_ + 1,
-        "type_name": pd.Series(model.names_)[model.labels_].to_numpy(),
-        "type_probability": model.posterior_.max(axis=1),
-    }
-    table = model.share_intervals(panel)
-    table = table.assign(
-        people=[(model.labels_ == k).sum() for k in range(model.n_types_)],
-        mean_own=pd.Series(panel.mean_own).groupby(model.labels_).mean(),
-        probability=pd.Series(found.people["type_probability"]).groupby(model.labels_).mean(),
+    found.people |= dict(named.astype({"type": "Int64"}).items())
+
+    table = named.assign(mean_own=panel.mean_own).groupby(["type", "type_name"], as_index=False)
+    table = table.agg(
+        people=("type", "size"),
+        mean_own=("mean_own", "mean"),
+        probability=("type_probability", "mean"),
+    ).rename(columns={"type_name": "name"})
+    table["share"] = table["people"] / len(named)
+    shares = table["share"].map("{:.0%}".format)
+    likeness = people.mates_alike(named["type"], panel, s.seed, CELL)
+    found.answers.append(
+        ("Types", f"By their play: {', '.join(table['name'] + ' ' + shares)}.{_mates(likeness)}")
     )
-    shares = with_interval(table, "share", "low", "high", spec=".0%")
-    listed = "".join(
-        f"\n• {name}: {share}" for name, share in zip(model.names_, shares, strict=True)
-    )
-    if model.n_types_ == 1:
-        answer = f"One way of responding describes everyone best: {model.names_[0]}."
-    elif model.continuum_:
-        answer = (
-            f"People differ along a continuum more than in kind: {model.n_types_} types, the most "
-            f"that were tried, fit best. As regions of it, they are:{listed}"
-        )
-    else:
-        answer = f"People respond in {model.n_types_} ways:{listed}"
-    found.answers.append(("Types", answer))
+    low, high = people.low_and_high(panel)
     page.say(
-        "A type is a way of responding to what the others gave, to one's own last choice and to "
-        "time. It allows for what each person saw, so partners do not decide it. Report these "
-        "types; the clusters further down describe paths."
+        f"Each person is named by what a fitted model says that they would give to low others, who "
+        f"give {low:.0%} of the endowment, and to high others, who give {high:.0%}. The names "
+        "describe play in these games, and need not be lasting kinds of people."
     )
-    page.figure(
-        "types",
-        model.plot(),
-        "What each type would give over a game if the others always gave this much, in "
-        "shares of the endowment. Lines span what the type mostly saw.",
-    )
+    page.bullets([f"{name.capitalize()}: {text}" for name, text in people.KINDS.items()])
     page.table(
         "types",
         table,
-        "Each type's share, with its 95% interval. People are counted by their most probable type, "
-        "and certainty is that type's mean probability.",
+        "Types from play. Certainty is the mean probability that the name is right, if the model is.",
         {
-            "type": "Type",
-            "name": "Name",
-            "text": "Share",
+            "name": "Type",
             "people": "People",
+            "text": "Share",
             "mean_own": "Mean share given",
             "probability": "Certainty",
         },
         shown=table.assign(text=shares),
     )
+    curves = people.response_curves(model, panel, named["type_name"])
+    x, y = "The others' mean, share", "Own contribution, share"
+    curves = curves.rename(columns={"others": x, "contribution": y})
+    page.figure(
+        "types",
+        plots.lines(curves, x, y, "name", domain=(0, 1), for_print=True),
+        "What the people of each type would give over a game, if the others always gave this much.",
+    )
+    if design.factors:
+        caption = "Types from play. A fit blurs differences between arms, so there is no interval."
+        labels = named["type"].to_numpy() - 1
+        permuted_shares(
+            page, found, "types-by-treatment", caption, rows, labels, list(people.KINDS)
+        )
+    for title, column in found.request.compare_with.items():
+        cross_table(page, found, "types-compare-with", pd.Series(found.panel.first(column)), title)
     page.save("type-estimates", model.estimates())
     page.save("type-criteria", model.criteria_)
     found.notes += model.flags_
-    for name, arms in found.factors.items():
-        if model.n_types_ > 1 and name == next(iter(found.factors)):
-            by_arm = pd.DataFrame(model.posterior_, columns=model.names_).groupby(
-                arms, observed=True
-            )
-            title = found.request.title_of(name)
-            shown = by_arm.mean().rename_axis(index="treatment")
-            page.table(
-                "types-by-treatment",
-                shown.reset_index(),
-                f"Shares of the types by {title}. Their differences, with intervals, are in the file "
-                "of contrasts.",
-                {"treatment": title} | {name: name for name in model.names_},
-            )
-    if theirs := found.request.compare_with:
-        cross_table(
-            page,
-            found,
-            "types-compare-with",
-            pd.Series(panel.first(theirs)),
-            found.request.title_of(theirs),
-        )
+    found.methods.append(
+        f"Types rest on a mixture over people of {model.n_types_} two-limit interval Tobit "
+        "regressions of the contribution on the others' last mean, their usual mean in that arm and "
+        "round, the own last contribution and time, with a 1% tremble. That number "
+        + only_if(s.n_types != "auto", "was set in advance.")
+        + only_if(s.n_types == "auto", f"has the lowest BIC of up to {model.max_types}.")
+        + " Each person was named by their predicted response to low and to high others."
+    )
 
 
-def cross_table(page: Page, found: Findings, name: str, theirs: pd.Series, title: str) -> None:
+def _mates(likeness: people.Likeness | None) -> str:
+    if likeness is None:
+        return ""
+    numbers = (
+        f"group mates share a type in {likeness.mates:.0%} of pairs, against {likeness.chance:.0%} "
+        f"by chance ({p_value(likeness.p, 'p')})."
+    )
+    if likeness.p < LEVEL:
+        return f" The types go with the groups, so partners may shape them: {numbers}"
+    return f" The data do not show that partners shape them: {numbers}"
+
+
+def cross_table(page: Report, found: Findings, name: str, theirs: pd.Series, title: str) -> None:
     """Our types against others of the same people."""
-    if model := found.types_if_any:
-        ours = pd.Series(
-            pd.Categorical.from_codes(model.labels_, model.names_), name="Type from play"
-        )
+    if (ours := found.people.get("type_name")) is not None:
+        ours, theirs = ours.rename("Type from play"), theirs[ours.index]
         table = pd.crosstab(ours, theirs.fillna("(missing)").astype(str)).rename_axis(columns=None)
+        table = table.loc[[kind for kind in people.KINDS if kind in table.index]]
         caption = f"People by their type from play (rows) and by {title}. {agreement(ours, theirs)}"
         page.table(name, table.reset_index(allow_duplicates=True), caption)
 

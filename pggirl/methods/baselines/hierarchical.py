@@ -12,8 +12,9 @@ from pggirl.core.arrays import Floats, Ints
 from pggirl.core.errors import require_integer
 from pggirl.core.panel import Panel, require_panel
 from pggirl.methods.clustering import partitions
-from pggirl.methods.clustering.profiles import by_rising_mean, path_means, whole_paths
+from pggirl.methods.clustering.profiles import by_rising_mean
 from pggirl.methods.estimator import Estimator, report
+from pggirl.methods.rounds import game_means, whole_paths
 from pggirl.methods.warping.dtw import require_memory
 from pggirl.methods.warping.series import SeriesSet
 
@@ -71,7 +72,7 @@ class ManhattanWard(ClusterMixin, Estimator):
 
         found = cluster(np.arange(len(panel)))
         self._ids = panel.ids
-        self.labels_ = by_rising_mean(found, path_means(panel, panel.own, found))
+        self.labels_ = by_rising_mean(found, game_means(panel, panel.own, found))
         paths = whole_paths(panel, panel.own, found)
         self.centres_ = pd.DataFrame(paths).groupby(self.labels_).mean().to_numpy()
         self.silhouette_ = partitions.silhouette(distances, self.labels_)

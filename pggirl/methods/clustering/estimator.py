@@ -24,7 +24,7 @@ from pggirl.methods.clustering.landmarks import (
     landmark_labels,
     random_positions,
 )
-from pggirl.methods.clustering.profiles import by_rising_mean, path_means
+from pggirl.methods.clustering.profiles import by_rising_mean
 from pggirl.methods.clustering.spectral import (
     AFFINITIES,
     TUTORIAL_RESTARTS,
@@ -33,6 +33,7 @@ from pggirl.methods.clustering.spectral import (
     spectral_labels,
 )
 from pggirl.methods.estimator import Estimator, report
+from pggirl.methods.rounds import game_means
 from pggirl.methods.warping.dba import dba
 from pggirl.methods.warping.dtw import dtw_matrix, require_memory
 from pggirl.methods.warping.series import SeriesLike, SeriesSet
@@ -155,7 +156,7 @@ class DTWClustering(ClusterMixin, Estimator):
         n_starts = TUTORIAL_RESTARTS if quick else restarts(self.affinity, len(series))
         found, run = self._partition(series, distances, self.landmarks_, n_starts)
         self._means = (
-            path_means(panel, panel.column(self.channels[0]), found)
+            game_means(panel, panel.column(self.channels[0]), found)
             if isinstance(panel, Panel)
             else series.means
         )

@@ -5,7 +5,7 @@ import pandas as pd
 
 from pggirl.core.arrays import Floats, Ints
 from pggirl.core.panel import Panel
-from pggirl.methods.rounds import expected_paths
+from pggirl.methods.rounds import whole_paths
 
 LOW, HIGH = 0.25, 0.75
 TREND = 0.25
@@ -25,17 +25,6 @@ def by_rising_mean(labels: Ints, means: Floats) -> Ints:
     codes = pd.factorize(labels)[0]
     cluster_means = np.bincount(codes, means) / np.bincount(codes)
     return np.argsort(np.argsort(cluster_means, kind="stable"))[codes]
-
-
-def whole_paths(panel: Panel, values: Floats, labels: Ints | None = None) -> Floats:
-    """`expected_paths` within clusters, where no estimate of a share leaves [0, 1]."""
-    paths = expected_paths(panel, values, by=labels)
-    return paths.clip(min(0, values.min()), max(1, values.max()))
-
-
-def path_means(panel: Panel, values: Floats, labels: Ints | None = None) -> Floats:
-    """Each series' mean over its whole game, rounded so that means equal in tokens tie exactly."""
-    return np.nanmean(whole_paths(panel, values, labels), axis=1).round(12)
 
 
 def trajectory_measures(panel: Panel, labels: Ints | None = None) -> pd.DataFrame:

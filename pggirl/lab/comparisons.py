@@ -1,0 +1,133 @@
+"""Every outcome against every effect, and whether the data show it."""
+
+from collections.abc import Sequence
+from enum import StrEnum
+
+import numpy as np
+import pandas as pd
+
+from pggirl.core.arrays import Floats, Ints
+from pggirl.lab.design import Design, Term
+from pggirl.lab.effects import estimate
+from pggirl.lab.outcomes import TOKENS, Outcome
+from pggirl.methods.treatments import holm
+
+LEVEL = 0.05
+# Shares of missing choices that are this far apart differ, whatever a test says of them.
+UNEQUAL_ATTRITION = 0.05
+_NUMBERS = ["difference", "low", "high", "p", "p_rank", "p_holm"]
+_CHECKS = ["standard_error", "range_low", "range_high", "p_sessions", "shown"]
+
+
+class Shown(StrEnum):
+    """Whether the data show an effect, and if they nearly do, what stands against it."""
+
+    UNTESTED = "no test"
+    NO = "no"
+    DROP_OUTS = "not with drop-outs"
+    CHANCE = "not after adjusting"
+    SESSIONS = "not by sessions"
+    YES = "yes"
+
+
+def cell_means(design: Design, outcomes: Sequence[Outcome]) -> pd.DataFrame:
+    """Each outcome's mean in each cell, with its interval, and its spread between groups."""
+    rows = []
+    for outcome in outcomes:
+        means = design.means(outcome.values)
+        for cell, label in enumerate(design.labels):
+            mean = design.mean(means, cell)
+            rows.append(
+                {
+                    "outcome": outcome,
+                    "cell": cell,
+                    "measure": outcome.measure,
+                    "unit": outcome.unit,
+                    "treatment": label,
+                    "people": np.isfinite(outcome.values[design.cell == cell]).sum(),
+                    "groups": mean.groups,
+                    "value": mean.difference,
+                    "low": mean.low,
+                    "high": mean.high,
+                    "sd": mean.standard_error * np.sqrt(mean.groups),
+                }
+            )
+    return pd.DataFrame(rows)
+
+
+def compare(
+    design: Design,
+    outcomes: Sequence[Outcome],
+    terms: Sequence[tuple[dict[str, str], Term]],
+    sessions: Ints,
+) -> pd.DataFrame:
+    """One row for each outcome and term that the data can estimate, led by the term's labels.
+
+    Holm's method adjusts within an outcome: over the levels of a `factor`, or else over all terms.
+    `sessions` has an entry for each matching group. Where a session has one level of a factor and
+    several groups, the test is repeated on sessions.
+    """
+    rows = []
+    by_session = {
+        name for name in design.factors if not design.varies_within(name, sessions[design.units])
+    }
+    for number, outcome in enumerate(outcomes):
+        means = design.means(outcome.values)
+        session_means = pd.DataFrame(means).groupby(sessions).mean().to_numpy()
+        gaps = [design.means(each) for each in (outcome.missing, outcome.lowest, outcome.highest)]
+        for labels, term in terms:
+            effect = estimate(means, term.weights, term.sides)
+            if np.isnan(effect.difference):
+                continue
+            row: dict[str, object] = {"outcome": outcome, "term": term, **labels}
+            row |= effect._asdict() | _range(term, effect.difference, *gaps)
+            if by_session & set(term.levels):
+                coarse = estimate(session_means, term.weights, term.sides)
+                if coarse.groups < effect.groups:
+                    row |= {"p_sessions": coarse.p, "sessions": coarse.groups}
+            family = number, labels.get("factor")
+            rows.append(row | {"measure": outcome.measure, "unit": outcome.unit, "family": family})
+    optional = ["range_low", "range_high", "p_sessions", "sessions"]
+    table = pd.DataFrame(rows)
+    if table.empty:
+        return table
+    table = table.reindex(columns=table.columns.union(optional, sort=False))
+    # Where no group differs from its like, there is no t test, and the rank test decides.
+    tested = table["p"].fillna(table["p_rank"])
+    adjusted = tested.groupby(table.pop("family")).transform(holm)
+    doubts = {
+        Shown.UNTESTED: tested.isna(),
+        Shown.NO: tested >= LEVEL,
+        Shown.DROP_OUTS: table["range_low"] * table["range_high"] <= 0,
+        Shown.CHANCE: adjusted >= LEVEL,
+        Shown.SESSIONS: table["sessions"].notna() & ~(table["p_sessions"] < LEVEL),
+    }
+    shown = np.select(list(doubts.values()), [each.value for each in doubts], Shown.YES.value)
+    return table.assign(p_holm=adjusted, shown=shown)
+
+
+def for_file(table: pd.DataFrame, labels: list[str]) -> pd.DataFrame:
+    """One row per measure and term, where an amount is a share, and has its tokens beside it."""
+    keys, tokens = ["measure", *labels], table["unit"] == TOKENS
+    shares = table.loc[~tokens, [*keys, *_NUMBERS, *_CHECKS, "groups", "unit"]]
+    if not tokens.any():
+        return shares
+    amounts = table[tokens].set_index(keys)[[*_NUMBERS, *_CHECKS]].add_suffix("_tokens")
+    return shares.join(amounts, on=keys).reset_index(drop=True)
+
+
+def _range(
+    term: Term, difference: float, missing: Floats, lowest: Floats, highest: Floats
+) -> dict[str, float]:
+    """If attrition differs: the least and the most that the effect could be, whatever was missed."""
+    if not (missing > 0).any():
+        return {}
+    gap = estimate(missing, term.weights, term.sides)
+    span = np.nanmax((highest - lowest) / np.where(missing > 0, missing, np.nan))
+    could_explain = abs(gap.difference) * span > abs(difference)
+    if not (gap.p < LEVEL or abs(gap.difference) >= UNEQUAL_ATTRITION or could_explain):
+        return {}
+    rising = term.weights > 0
+    ends = np.where(rising, lowest, highest), np.where(rising, highest, lowest)
+    low, high = (estimate(each, term.weights, term.sides).difference for each in ends)
+    return {"range_low": low, "range_high": high}

@@ -1,0 +1,262 @@
+"""Factors and their cells, and the weights of each effect."""
+
+import unicodedata
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from itertools import combinations, product
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from pggirl.core.arrays import Floats, Ints
+from pggirl.core.errors import DataError, ParameterError
+from pggirl.core.games import WINDOW
+from pggirl.core.panel import Panel
+from pggirl.core.panel_checks import natural_rank
+from pggirl.lab.effects import Effect, estimate, group_means
+from pggirl.methods.treatments import require_arms
+
+MOST_CELLS = 60
+
+
+class Term(NamedTuple):
+    """A main effect, an interaction or a pair of cells, as weights on the cells."""
+
+    levels: dict[str, tuple[str, str]]  # each factor that is compared: from a level, to a level
+    weights: Floats
+    sides: list[Floats]  # see `effects.estimate`
+    against: str  # in words, what is compared; of an interaction, the first factor
+    to: str
+    averaged_over: list[str]
+
+    @property
+    def is_interaction(self) -> bool:
+        """Whether it is a difference of differences."""
+        return len(self.sides) > 1
+
+    @property
+    def factor(self) -> str:
+        """Such as "experiment × frame"."""
+        return " × ".join(self.levels)
+
+    @property
+    def level(self) -> str:
+        """Such as "2 × loss"."""
+        return " × ".join(level for _, level in self.levels.values())
+
+    @property
+    def label(self) -> str:
+        """Such as "experiment = 2 × frame = loss"."""
+        return " × ".join(f"{name} = {level}" for name, (_, level) in self.levels.items())
+
+
+class Design:
+    """Which cell each series of a panel is in.
+
+    Parameters
+    ----------
+    by : dict
+        The panel's column for each factor, by the name that the user knows. A phase is one more.
+    reference : levels
+        The control of each factor. By default it is the first in natural order.
+
+    Attributes
+    ----------
+    panel : Panel
+        With factors, each game lasts as long as the longest in its cell.
+    cells : DataFrame
+        One row for each combination of levels that occurs, and one column for each factor.
+    cell : array
+        Each series' row of `cells`.
+    twins : dict
+        Factors that say the same as an earlier one, and so are left out, with that one's name.
+    """
+
+    def __init__(self, panel: Panel, by: Mapping[str, str], reference: Sequence[str] = ()) -> None:
+        for name, column in by.items():
+            if pd.isna(values := panel.first(column)).any():
+                raise DataError(
+                    f"{name} is empty for some participants. Fill it in, or select with --where."
+                )
+            require_arms(len(set(values)), name)
+        phase = {} if panel.phase is None else {panel.keys.columns[-2]: "phase"}
+        columns = {**by, **{name: each for name, each in phase.items() if name not in by}}
+        levels = {name: _levels(panel, column) for name, column in columns.items()}
+        for name, level in _references(panel, columns, reference).items():
+            levels[name] = levels[name].reorder_categories(
+                [level, *levels[name].categories.drop(level)]
+            )
+        self.twins: dict[str, str] = {}
+        for first, second in combinations(levels, 2):
+            if np.array_equal(pd.factorize(levels[first])[0], pd.factorize(levels[second])[0]):
+                self.twins.setdefault(second, first)
+        self.factors = {
+            name: each
+            for name, each in levels.items()
+            if name not in self.twins and len(each.categories) > 1
+        }
+        series = pd.DataFrame(self.factors, range(len(panel)))
+        self.cell: Ints = series.groupby([*series] or np.zeros(len(panel))).ngroup().to_numpy()
+        self.cells = series.iloc[np.unique(self.cell, return_index=True)[1]].reset_index(drop=True)
+        if len(self.cells) > MOST_CELLS:
+            raise DataError(
+                f"{' and '.join(self.factors)} make {len(self.cells)} cells, and at most "
+                f"{MOST_CELLS} can be compared. Select some with --where."
+            )
+        self.units = panel.units
+        self.panel = _with_games_by_cell(panel, self.cell) if self.factors else panel
+
+    @cached_property
+    def names(self) -> list[str]:
+        """Each cell in words, such as "frame = loss, phase = 2"."""
+        rows = self.cells.to_dict("records")
+        return [", ".join(f"{name} = {row[name]}" for name in row) for row in rows] or ["All"]
+
+    @cached_property
+    def labels(self) -> list[str]:
+        """Each cell as the files call it: with one factor, just its level."""
+        return list(self.cells.iloc[:, 0]) if len(self.factors) == 1 else self.names
+
+    @cached_property
+    def headings(self) -> list[str]:
+        """Each cell for a legend or a column, where a bare number would say nothing."""
+        return self.names if any(label[:1].isdigit() for label in self.labels) else self.labels
+
+    def means(self, values: Floats, units: Ints | None = None) -> Floats:
+        """One value per series as one mean per matching group, or other unit, and cell."""
+        groups = self.units if units is None else units
+        return group_means(values, groups, self.cell, len(self.cells))
+
+    def mean(self, means: Floats, cell: int) -> Effect:
+        """A cell's mean, with its interval."""
+        return estimate(means, 1.0 * (np.arange(len(self.cells)) == cell))
+
+    def varies_within(self, factor: str, units: Ints | None = None) -> bool:
+        """Whether any matching group, or other unit, has several levels of a factor."""
+        codes = pd.Series(self.factors[factor].codes)
+        return bool(codes.groupby(self.units if units is None else units).nunique().max() > 1)
+
+    def overall(self, values: Floats) -> Effect:
+        """The mean of the cells' means, with its interval."""
+        return estimate(self.means(values), np.full(len(self.cells), 1 / len(self.cells)))
+
+    @property
+    def reference(self) -> str:
+        """The level of each factor that effects are measured from."""
+        return ", ".join(f"{name} = {each.categories[0]}" for name, each in self.factors.items())
+
+    @cached_property
+    def terms(self) -> list[Term]:
+        """Main effects and then interactions against the reference, unless they need an empty cell."""
+        terms = []
+        for levels in self._comparisons():
+            sides = [
+                1.0 * (self.cells[name] == to).to_numpy() - (self.cells[name] == start).to_numpy()
+                for name, (start, to) in levels.items()
+            ]
+            others = [name for name in self.factors if name not in levels]
+            copies = np.prod([len(self.factors[name].categories) for name in others])
+            weights = np.prod(sides, axis=0) / copies
+            complete = np.count_nonzero(weights) == 2 ** len(levels) * copies
+            if complete and estimate(self.means(np.ones(len(self.cell))), weights, sides).groups:
+                (name, (start, to)), *_ = levels.items()
+                words = f"{name} = {start}", f"{name} = {to}"
+                terms.append(Term(levels, weights, sides, *words, others))
+        return terms
+
+    @cached_property
+    def pairs(self) -> dict[tuple[int, int], Term]:
+        """Every pair of cells, the second less the first."""
+        rows, pairs = self.cells.to_dict("records"), {}
+        for a, b in combinations(range(len(rows)), 2):
+            weights = 1.0 * (np.arange(len(rows)) == b) - (np.arange(len(rows)) == a)
+            levels = {
+                str(name): (rows[a][name], level)
+                for name, level in rows[b].items()
+                if level != rows[a][name]
+            }
+            pairs[a, b] = Term(levels, weights, [weights], self.names[a], self.names[b], [])
+        return pairs
+
+    @cached_property
+    def stand_ins(self) -> set[tuple[str, str]]:
+        """For each main effect that is not among the `terms`, the labels of the nearest pairs."""
+        found, given = set(), [term.levels for term in self.terms]
+        for levels in self._comparisons():
+            if len(levels) == 1 and levels not in given:
+                ((name, step),) = levels.items()
+                near = {
+                    (self.labels[a], self.labels[b]): len(pair.levels)
+                    for (a, b), pair in self.pairs.items()
+                    if set(pair.levels.get(name, ())) == set(step)
+                }
+                found |= {pair for pair in near if near[pair] == min(near.values())}
+        return found
+
+    def _comparisons(self) -> Iterator[dict[str, tuple[str, str]]]:
+        steps = {
+            name: [(each.categories[0], level) for level in each.categories[1:]]
+            for name, each in self.factors.items()
+        }
+        for size in range(1, len(steps) + 1):
+            for names in combinations(steps, size):
+                for chosen in product(*(steps[name] for name in names)):
+                    yield dict(zip(names, chosen, strict=True))
+
+
+def _levels(panel: Panel, column: str) -> pd.Categorical:
+    """Labels go in the order of their numbers, so that the control usually comes first."""
+    labels = pd.Series(panel.first(column)).astype(str)
+    order = np.argsort(natural_rank(_numbers(panel, column)))
+    return pd.Categorical(labels, labels[order].unique())
+
+
+def _numbers(panel: Panel, column: str) -> pd.Series:
+    """The values behind a column of labels, or else the column itself."""
+    behind = column.removesuffix("_label")
+    return pd.Series(panel.first(behind if behind in panel.columns else column)).astype(str)
+
+
+def _references(panel: Panel, columns: Mapping[str, str], asked: Sequence[str]) -> dict[str, str]:
+    """The level that each factor is to start from. One for each factor are taken in order."""
+    known = {}
+    for name, column in columns.items():
+        labels = pd.Series(panel.first(column)).astype(str)
+        spellings = pd.concat([_numbers(panel, column), labels]).str.normalize("NFC")
+        known[name] = dict(zip(spellings, [*labels, *labels], strict=True))
+    texts = [unicodedata.normalize("NFC", text) for text in asked]
+    wanted = [
+        part.strip()
+        for text in texts
+        for part in ([text] if any(text in each for each in known.values()) else text.split(","))
+    ]
+    treatments = [name for name in columns if columns[name] != "phase"]
+    in_order = len(wanted) in (len(columns), len(treatments))
+    found: dict[str, str] = {}
+    for place, level in enumerate(wanted):
+        having = [name for name in known if level in known[name] and name not in found]
+        if in_order and list(known)[place] in having:
+            having = [list(known)[place]]
+        if len(having) != 1:
+            choices = "; ".join(
+                f"{name} has {', '.join(dict.fromkeys(each.values()))}"
+                for name, each in known.items()
+            )
+            raise ParameterError(
+                f"--reference {level} does not name the control of exactly one factor. Give one "
+                f"level for each column of --by, in that order: {choices or 'there is none'}."
+            )
+        found[having[0]] = known[having[0]][level]
+    return found
+
+
+def _with_games_by_cell(panel: Panel, cell: Ints) -> Panel:
+    """Within a cell, a group that stops early has dropped out, and has played no shorter game."""
+    start = panel.first("round") - panel.steps[np.diff(panel.owner, prepend=-1) > 0]
+    last = pd.Series(panel.rounds).groupby(panel.owner).max()
+    last = last.groupby([panel.units, panel.ids.get("phase", start)]).transform("max")
+    end = last.groupby([cell, start]).transform("max").to_numpy()
+    if np.array_equal(end - start + 1, panel.horizons):
+        return panel
+    return panel.assign(**dict(zip(WINDOW, (start[panel.owner], end[panel.owner]), strict=True)))

@@ -1,0 +1,172 @@
+"""What is compared between cells: one value per series, and how far missing rounds could move it."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from pggirl.core.arrays import Flags, Floats
+from pggirl.core.errors import DataError
+from pggirl.core.panel import Panel
+from pggirl.core.panel_checks import natural_rank
+from pggirl.core.payoffs import round_payoffs
+from pggirl.lab.design import Design
+from pggirl.methods.rounds import expected_paths
+from pggirl.methods.treatments import PRIMARY
+
+TOKENS, SHARE, PEOPLE = "tokens", "of the endowment", "of people"
+FIRST, LAST = "First round", "Last round"
+
+
+class Outcome(NamedTuple):
+    """A measure in one unit. Each array has one entry per series, NaN where it is not known."""
+
+    measure: str
+    unit: str
+    values: Floats
+    missing: Floats  # the share of the rounds that had to be estimated
+    lowest: Floats  # the value if all of those were as low as can be
+    highest: Floats
+    asked: bool = False  # whether its effects belong on the first screen
+
+    @property
+    def title(self) -> str:
+        """The measure with its unit."""
+        units = {TOKENS: ", tokens", SHARE: ", share of the endowment", PEOPLE: ", % of people"}
+        return self.measure + units.get(self.unit, "")
+
+    def text(self, value: float) -> str:
+        """A number in this unit, to as many places as the values' spread calls for."""
+        value *= 1 + 1e-12  # so that a half rounds up
+        if self.unit == PEOPLE:
+            return f"{100 * value:.1f}"
+        places = {TOKENS: 2, SHARE: 3}.get(self.unit)
+        if places is None:
+            places = max(2, 2 - int(np.floor(np.log10(np.nanstd(self.values) or 1))))
+        return f"{value:,.{places}f}"
+
+
+def in_tokens(panel: Panel) -> bool:
+    """Whether amounts are known in tokens, and not only as shares."""
+    return panel.endowment is not None and bool((panel.endowment != 1).any())
+
+
+def contribution_paths(design: Design) -> dict[str, Floats]:
+    """Whole games by unit, as (series, steps), with estimates from nothing to all in the gaps."""
+    panel = design.panel
+    return {
+        unit: _filled(design, panel.own * scale, 0, _largest(panel, scale))
+        for unit, scale in _scales(panel).items()
+    }
+
+
+def contributions(design: Design) -> list[Outcome]:
+    """The mean contribution, also over any rounds that all cells have, and the first and last."""
+    panel = design.panel
+    steps, horizons = np.arange(panel.horizons.max()), panel.horizons[:, None]
+    windows = {PRIMARY: steps < horizons}
+    if design.factors and np.ptp(horizons) and (common := horizons.min()) > 1:
+        windows[f"{PRIMARY}, first {common} rounds"] = steps < common
+    if len(steps) > 1:
+        windows |= {FIRST: steps == 0, LAST: steps == horizons - 1}
+    return [
+        _outcome(
+            design, name, unit, panel.own * scale, window, (0, _largest(panel, scale))
+        )._replace(asked=name.startswith(PRIMARY))
+        for name, window in windows.items()
+        for unit, scale in _scales(panel).items()
+    ]
+
+
+def recorded(design: Design) -> list[Outcome]:
+    """Earnings, beliefs and punishment, as far as the panel has them."""
+    panel, shares = design.panel, {}
+    with suppress(DataError):
+        gross = "punishment" in panel.columns and "payoff_tokens" not in panel.columns
+        shares["Earnings before punishment" if gross else "Earnings"] = round_payoffs(panel)
+    if "belief" in panel.columns:
+        shares["Belief"] = panel.column("belief").astype(float) / _scales(panel).get(TOKENS, 1)
+    found = [
+        _outcome(design, name, unit, values * scale)
+        for name, values in shares.items()
+        for unit, scale in _scales(panel).items()
+    ]
+    if "punishment" in panel.columns:
+        found.append(_outcome(design, "Punishment received", "", punishment_points(panel)))
+    return found
+
+
+def punishment_points(panel: Panel) -> Floats:
+    """Points received. If they are all negative, they count by their size."""
+    points = panel.column("punishment").astype(float)
+    return points if (points > 0).any() else np.abs(points)
+
+
+def own(design: Design, columns: Mapping[str, Floats]) -> list[Outcome]:
+    """The user's outcomes, from one value per row."""
+    return [_outcome(design, name, "", each)._replace(asked=True) for name, each in columns.items()]
+
+
+def shares_of(kinds: pd.Series, prefix: str) -> list[Outcome]:
+    """Whether each series is of each kind."""
+    return [
+        _known(f"{prefix}{kind}", PEOPLE, np.where(kinds.isna(), np.nan, kinds == kind))
+        for kind in kinds.value_counts().index
+    ]
+
+
+def _known(measure: str, unit: str, values: Floats) -> Outcome:
+    return Outcome(measure, unit, values, 0 * values, values, values)
+
+
+def _outcome(
+    design: Design,
+    measure: str,
+    unit: str,
+    values: Floats,
+    window: Flags | None = None,
+    limits: tuple[float, Floats] | None = None,
+) -> Outcome:
+    """The mean over a `window` of steps. Without `limits`, those of the values seen are taken."""
+    panel, by_series = design.panel, pd.Series(values).groupby(design.panel.owner)
+    if limits is None and (by_series.min() == by_series.max())[by_series.count() > 0].all():
+        return _known(measure, unit, by_series.first().to_numpy())  # a trait needs no rounds
+    least, most = limits or (np.nanmin(values), np.full(len(panel), np.nanmax(values)))
+    seen = np.isfinite(panel.grid(values))
+    # A round in which nobody of the cell has a value, such as one without beliefs, does not count.
+    counted = pd.DataFrame(seen).groupby(design.cell).transform("any").to_numpy()
+    counted = counted & (np.arange(seen.shape[1]) < panel.horizons[:, None])
+    counted = counted & (True if window is None else window) & seen.any(axis=1, keepdims=True)
+    weights = counted / np.where(counted.any(axis=1), counted.sum(axis=1), np.nan)[:, None]
+    paths = np.nan_to_num(_filled(design, values, least, most))
+
+    present = _still_present(design)
+    known = present * (weights * seen * paths).sum(axis=1)
+    missing = (1 - present * (weights * seen).sum(axis=1)).round(12)
+    mean = (weights * paths).sum(axis=1)
+    return Outcome(measure, unit, mean, missing, known + missing * least, known + missing * most)
+
+
+def _filled(design: Design, values: Floats, least: float, most: Floats) -> Floats:
+    return expected_paths(design.panel, values, design.cell).clip(least, most[:, None])
+
+
+def _still_present(design: Design) -> Floats:
+    """For each series, the people of its matching group in its phase, as a share of the most yet."""
+    if (phase := design.panel.phase) is None:
+        return np.ones(len(design.cell))
+    keys = [design.units, natural_rank(pd.Series(phase))]
+    people = pd.Series(phase).groupby(keys).size()
+    return (people / people.groupby(level=0).cummax())[pd.MultiIndex.from_arrays(keys)].to_numpy()
+
+
+def _scales(panel: Panel) -> dict[str, Floats]:
+    """What turns each row's share into each unit. Tokens come first."""
+    tokens = {TOKENS: panel.column("endowment")} if in_tokens(panel) else {}
+    return tokens | {SHARE: np.ones(panel.n_observations)}
+
+
+def _largest(panel: Panel, values: Floats) -> Floats:
+    return np.nanmax(panel.grid(values), axis=1)

@@ -1,0 +1,142 @@
+"""The power of the next experiment, by the estimator that will analyse it."""
+
+import warnings
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from pggirl.core.arrays import Floats
+from pggirl.core.errors import DataError, PggirlWarning, require_integer, require_number
+from pggirl.core.panel import Panel, require_panel
+from pggirl.data.reading.options import listed
+from pggirl.lab.design import Design
+from pggirl.lab.effects import strata, t_test
+from pggirl.methods.inference import FEWEST_UNITS
+from pggirl.methods.rounds import game_means
+from pggirl.methods.treatments import MOST_ARMS
+
+# A column whose groups differ by a test at this level may be a treatment.
+_SUSPECT = 0.05
+
+
+def power(
+    panel: Panel,
+    effect: float,
+    groups: Sequence[int] = (10, 20, 40),
+    *,
+    by: str | Sequence[str] | None = None,
+    level: float = 0.05,
+    n_resamples: int = 10_000,
+    random_state: int | None = 0,
+) -> pd.DataFrame:
+    """How often an experiment like this pilot would detect `effect`, a share of the endowment.
+
+    Matching groups are drawn from the pilot's, one arm is shifted, and the two-sided test of
+    `analyze` compares them. So the treatment is taken to leave the spread as it is.
+
+    Parameters
+    ----------
+    groups : list of int
+        Matching groups per arm, or in all if each has both arms.
+    by : column name, or a list of them
+        The pilot's treatments, whose differences are then no noise. The first is the one to plan
+        for: if it varies within groups, the test is the paired one. Without `by`, a column of the
+        panel that looks like a treatment is an error; `by=[]` says that there is none.
+
+    Examples
+    --------
+    >>> import pggirl
+    >>> power(pggirl.simulate(80, 10), effect=0.5, groups=[20])
+       groups  power
+    0      20    1.0
+    """
+    require_panel(panel)
+    pilot = Pilot(panel, {name: name for name in listed(by)})
+    columns = panel.kept.set_axis(panel.column("participant"))
+    if doubt := pilot.doubt(columns, insist=by is None):
+        warnings.warn(doubt, PggirlWarning, stacklevel=2)
+    return pilot.power(effect, groups, level, n_resamples, random_state)
+
+
+class Pilot:
+    """The noise in a pilot: how far each matching group's result lies from that of its like."""
+
+    def __init__(self, panel: Panel, by: Mapping[str, str]) -> None:
+        self.design = design = Design(panel, by)
+        panel = design.panel
+        if panel.matching_group is None:
+            raise DataError(
+                "Power depends on the matching groups. Give --group or --matching-group."
+            )
+        means = pd.DataFrame(design.means(game_means(panel, panel.own, design.cell)))
+        planned = next(iter(by), None)
+        self.paired = planned is not None and design.varies_within(planned)
+        scores = means.mean(axis=1)
+        if self.paired:
+            arm = design.cells[planned].cat.codes
+            scores = means.loc[:, arm == 1].mean(axis=1) - means.loc[:, arm == 0].mean(axis=1)
+        scores = scores.dropna()
+        alike = strata(means.loc[scores.index].notna().to_numpy())
+        freedom = len(scores) - len(set(alike))
+        self.noise = scores - scores.groupby(alike).transform("mean")
+        if freedom < FEWEST_UNITS - 1 or not self.noise.round(10).any():
+            raise DataError(
+                f"A pilot needs at least {FEWEST_UNITS} matching groups that differ, and one more "
+                f"for each further treatment. This one has {len(scores)}."
+            )
+        self.noise *= np.sqrt(len(scores) / freedom)  # so that draws have the unbiased variance
+
+    def doubt(self, columns: pd.DataFrame, insist: bool) -> str | None:
+        """Name the columns that part the groups and count as noise. Rows are by participant.
+
+        With `insist`, it is an error if one of them goes with what the groups gave.
+        """
+        design, tests = self.design, {}
+        people = pd.DataFrame(
+            {"unit": design.units, "cell": design.cell}, design.panel.participants
+        )
+        people = people.groupby(level=0).first().loc[columns.index]
+        for name, column in columns.items():
+            by_unit, by_cell = (column.groupby(people[key].to_numpy()) for key in people)
+            if by_cell.nunique().max() > 1 and by_unit.nunique().max() == 1:
+                arms = [each for _, each in self.noise.groupby(by_unit.first())]
+                if 1 < len(arms) <= min(MOST_ARMS, len(self.noise) // 2):
+                    tests[str(name)] = stats.f_oneway(*arms).pvalue
+        if not tests:
+            return None
+        likeliest = min(tests, key=tests.__getitem__)
+        if insist and tests[likeliest] < _SUSPECT:
+            raise DataError(
+                f"Groups give differently by {likeliest}, which would count as noise. If it is a "
+                f"treatment, give --by {likeliest}. If the pilot has none, give --by none (in "
+                "Python, by=[])."
+            )
+        return f"Differences by {', '.join(tests)} count as noise. Add any treatment to --by."
+
+    def power(
+        self,
+        effect: float,
+        groups: Sequence[int],
+        level: float = 0.05,
+        n_resamples: int = 10_000,
+        random_state: int | None = 0,
+    ) -> pd.DataFrame:
+        """See `power`."""
+        require_number("effect", effect, -1, below=1 + 1e-9)
+        require_number("level", level, 1e-9, below=1)
+        require_integer("n_resamples", n_resamples, 1)
+        groups, noise = np.atleast_1d(groups).tolist(), self.noise.to_numpy()
+        signs = np.array([1] if self.paired else [-1, 1])
+
+        def p_values(count: int) -> Floats:
+            require_integer("groups", count, 2)
+            chances, shape = np.full(len(noise), 1 / len(noise)), (n_resamples, len(signs))
+            draws = np.random.default_rng(random_state).multinomial(count, chances, shape)
+            means = draws @ noise / count
+            variances = np.maximum(draws @ noise**2 / count - means**2, 0) / (count - 1)
+            return t_test(means @ signs + effect, variances, np.array([count]), count)[2]
+
+        rates = [np.mean(p_values(count) < level) for count in groups]
+        return pd.DataFrame({"groups": groups, "power": rates})

@@ -1,0 +1,89 @@
+"""Shares of fitted labels by cell. A fit shrinks their differences, so they are only permuted."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from pggirl.core.arrays import Flags, Ints
+from pggirl.core.errors import DataError
+from pggirl.lab.design import Design
+from pggirl.lab.findings import Findings
+from pggirl.lab.report import Report
+from pggirl.methods import treatments
+from pggirl.methods.intentions.hiql import HIQL
+from pggirl.replication.wording import only_if, p_value
+
+
+def permuted_shares(
+    page: Report,
+    found: Findings,
+    name: str,
+    caption: str,
+    rows: Flags,
+    labels: Ints,
+    names: Sequence[str],
+    intentions: HIQL | None = None,
+) -> dict[str, treatments.TreatmentComparison]:
+    """Show and test the shares of `labels`, which the series in `rows` have, under their `names`."""
+    design, s, tests = found.design, found.settings, {}
+    panel, arms = found.panel.take(rows), np.array(design.headings)[design.cell[rows]]
+    for block, chosen in _blocks(design, rows).items():
+        try:
+            tests[block] = treatments.compare_treatments(
+                panel.take(chosen),
+                arms[chosen],
+                labels[chosen],
+                intentions,
+                n_permutations=s.n_permutations,
+                random_state=s.seed,
+            )
+        except DataError as error:
+            page.say(f"Shares are not compared by {block}. {error}")
+    if not tests:
+        return tests
+
+    titles = {f"{treatments.CLUSTER_SHARE} {k}": each for k, each in enumerate(names, start=1)}
+    titles[treatments.OMNIBUS] = "All together"
+    means = pd.concat([test.means for test in tests.values()], axis=1).fillna(0)
+    means = means[[each for each in design.headings if each in means]]
+    p_values = pd.concat(
+        [
+            test.p_values.add_suffix(only_if(len(tests) > 1, f", {block}"))
+            for block, test in tests.items()
+        ],
+        axis=1,
+    )
+    if means.columns.isin(["measure", "simulated", *p_values]).any():
+        means = means.add_suffix(" (arm)")
+    # The mean contribution has its one test among the effects.
+    table = pd.concat([means, p_values], axis=1).drop(treatments.PRIMARY).rename(titles)
+    table = table[~table[means.columns].eq(0).all(axis=1)]
+    shown = table[means.columns].map(lambda share: f"{share:.0%}" if share >= 0 else "")
+    for p, adjusted in zip(p_values.columns[::2], p_values.columns[1::2], strict=True):
+        shown[p] = table[adjusted].fillna(table[p]).map(p_value)
+    page.table(
+        name,
+        table.reset_index(names="measure"),
+        f"{caption} The p-values test for equal shares in all arms, with Holm's adjustment. "
+        + " ".join(dict.fromkeys(test.design for test in tests.values())),
+        shown=shown.reset_index(names="", allow_duplicates=True),
+    )
+    found.methods.append(
+        f"Shares of fitted labels were compared by up to {s.n_permutations:,} permutations of "
+        f"{found.units}."
+    )
+    return tests
+
+
+def _blocks(design: Design, rows: Flags) -> dict[str, Flags]:
+    """Cells can be permuted if each group has one of them, or all. Otherwise one factor is held."""
+    cells = pd.Series(design.cell[rows])
+    within = [name for name in design.factors if design.varies_within(name)]
+    if len(design.factors) == 1 or cells.groupby(design.units[rows]).nunique().max() in (
+        1,
+        cells.nunique(),
+    ):
+        return {" and ".join(design.factors): np.ones(len(cells), dtype=bool)}
+    held = design.factors[within[-1]][rows]
+    return {f"{within[-1]} = {level}": np.asarray(held == level) for level in held.unique()}

@@ -1,0 +1,218 @@
+"""Designs that experimenters run, from the export to the first screen."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+import pggirl
+from pggirl.lab import analysis
+
+
+@pytest.fixture(autouse=True)
+def effects_only(monkeypatch):
+    monkeypatch.setattr(analysis, "_SECTIONS", analysis._SECTIONS[:3])
+    monkeypatch.setattr(analysis, "_SECTIONS_BY_LENGTH", [])
+
+
+def effect(result, factor, measure="Mean contribution"):
+    return result.tables["effects"].set_index(["measure", "factor"]).loc[measure, factor]
+
+
+def by_group(frame, column="contribution"):
+    return frame.groupby("group")[column].mean()
+
+
+def welch(a, b, column="contribution"):
+    a, b = by_group(a, column), by_group(b, column)
+    return pytest.approx([b.mean() - a.mean(), stats.ttest_ind(a, b, equal_var=False).pvalue])
+
+
+def in_tokens(row):
+    return [row["difference_tokens"], row["p_tokens"]]
+
+
+@pytest.mark.parametrize("by", ["frame,size", ["frame", "size"]])
+def test_a_two_by_two_weighs_its_cells_equally(games, by):
+    cells = [
+        games(groups, first_group=20 * k, shift=shift, frame=frame, size=size)
+        for k, (groups, shift, frame, size) in enumerate(
+            [(4, 0, "gain", 1), (12, 4, "gain", 2), (9, 1, "loss", 1), (5, 8, "loss", 2)]
+        )
+    ]
+    result = pggirl.analyze(pd.concat(cells), by=by, reference="loss")
+    a, b, c, d = (each["contribution"].mean() for each in cells)
+    found = [
+        effect(result, name)["difference_tokens"] for name in ("frame", "size", "frame × size")
+    ]
+    assert found == pytest.approx([(a + b - c - d) / 2, (b + d - a - c) / 2, b - a - d + c])
+    assert effect(result, "frame")["level"] == "gain"
+    assert (result.tables["contrasts"]["measure"] == "Mean contribution").sum() == 6
+    first = result.tables["regression"].iloc[0]
+    assert [first["estimate"], first["p"]] == pytest.approx(in_tokens(effect(result, "frame")))
+
+
+def test_a_factor_within_groups_is_free_of_the_groups_levels(games):
+    """Men give two more than their mates, but sit mostly in groups that give little."""
+    frame = games()
+    men = frame["participant"] % 4 < np.where(frame["group"] < 6, 3, 1)
+    level = np.where(frame["group"] < 6, 2, 12) + frame["round"] % 2
+    result = pggirl.analyze(frame.assign(contribution=level + 2 * men, man=men), by="man")
+    assert effect(result, "man")["difference_tokens"] == pytest.approx(2)
+    assert "We compare man within matching groups" in repr(result)
+
+
+def test_a_crossover_parts_the_game_from_the_order(games):
+    first = games()
+    punished = first["group"] < 9
+    parts = [
+        first.assign(part=part, game=np.where(on, "punish", "base")).eval(
+            f"contribution = contribution + 3 * (game == 'punish') - {2 * part}"
+        )
+        for part, on in [(1, punished), (2, ~punished)]
+    ]
+    result = pggirl.analyze(pd.concat(parts), by="game", phase="part")
+    found = [effect(result, name)["difference_tokens"] for name in ("game", "part")]
+    assert found == pytest.approx([3, -2])
+
+
+def test_after_a_baseline_the_interaction_leads(games):
+    frame = games(arm=lambda f: f["group"] % 2)
+    later = frame.eval("contribution = contribution + 3 * arm + (group % 3 == 0)")
+    result = pggirl.analyze(pd.concat([frame.assign(phase=1), later.assign(phase=2)]), by="arm")
+    assert result.answers[2].startswith(
+        "Effects: The effect of arm = 1 on giving is 3.00 tokens higher with phase = 2"
+    )
+
+
+def test_where_a_cell_is_empty_pairs_stand_in_for_the_effect(games):
+    before = games(phase=1, game="base")
+    after = games(phase=2, game=lambda f: np.where(f["group"] < 6, "base", "punish"))
+    result = pggirl.analyze(pd.concat([before, after]), by="game")
+    assert "effects" not in result.tables
+    pair = result.tables["contrasts"].iloc[2]
+    assert in_tokens(pair) == welch(after.query("group < 6"), after.query("group >= 6"))
+    assert "With game = punish, phase = 2, people give" in result.answers[2]
+
+
+@pytest.mark.parametrize("short_groups", [2, 12])
+def test_arms_of_different_length_are_compared_whole_and_on_common_rounds(games, short_groups):
+    long, short = games(3, 9, arm="long"), games(short_groups, 4, 20, arm="short")
+    result = pggirl.analyze(pd.concat([long, short]), by="arm")
+    common = effect(result, "arm", "Mean contribution, first 4 rounds")
+    for row, rounds in [(effect(result, "arm"), long), (common, long.query("round <= 4"))]:
+        gap = short["contribution"].mean() - rounds["contribution"].mean()
+        assert row["difference_tokens"] == pytest.approx(gap)
+    assert "attrition" not in result.tables
+    assert "for 9 rounds where arm = long, and for 4 rounds where arm = short" in repr(result)
+
+
+def test_a_game_of_one_round_is_an_arm_like_any_other(games):
+    once, often = games(rounds=1, arm="once"), games(first_group=20, arm="repeated")
+    assert in_tokens(effect(pggirl.analyze(pd.concat([once, often]), by="arm"), "arm")) == welch(
+        once, often
+    )
+
+
+def test_groups_that_quit_count_and_leave_no_claim_that_they_could_explain(games):
+    a, b = games(20, 8, arm="A"), games(20, 8, 20, shift=2, arm="B")
+    left = (b["group"] < 32) & (b["round"] > 3)
+    result = pggirl.analyze(pd.concat([a, b[~left]]), by="arm")
+    row = effect(result, "arm")
+    ends = [b["contribution"].mask(left, end).mean() - a["contribution"].mean() for end in (0, 20)]
+    assert [row["range_low_tokens"], row["range_high_tokens"]] == pytest.approx(ends)
+    assert (row["groups"], row["p"] < 0.05, row["shown"]) == (40, True, "not with drop-outs")
+    assert "drop-outs could explain it" in repr(result)
+    assert list(result.tables["attrition"]["left_early"]) == [0, 48]
+
+
+def test_those_who_gave_nothing_and_left_are_not_taken_to_give_less(games):
+    frame = games(arm=lambda f: f["group"] % 2)
+    frame.loc[frame["participant"] % 4 == 0, "contribution"] = 0
+    whole = pggirl.analyze(frame, by="arm")
+    left = pggirl.analyze(frame.query("participant % 4 > 0 or arm == 0 or round < 3"), by="arm")
+    assert in_tokens(effect(left, "arm")) == pytest.approx(in_tokens(effect(whole, "arm")))
+    assert left.participants["mean_own"].min() == 0
+
+
+def test_people_who_leave_between_phases_count_as_missing(games):
+    stayers = games(phase=2).query("participant % 4 > 0")
+    result = pggirl.analyze(pd.concat([games(phase=1), stayers]))
+    assert list(result.tables["attrition"]["missing"]) == [0, 0.25]
+    row = effect(result, "phase")
+    assert row["range_high"] - row["range_low"] == pytest.approx(0.25)
+
+
+def test_where_endowments_differ_tokens_and_shares_have_their_own_tests(games):
+    a, b = games(arm="A"), games(first_group=20, shift=3, arm="B").assign(endowment=40)
+    result = pggirl.analyze(pd.concat([a, b]), by="arm")
+    row = effect(result, "arm")
+    a, b = (each.eval("share = contribution / endowment") for each in (a, b))
+    assert in_tokens(row) == welch(a, b)
+    assert [row["difference"], row["p"]] == welch(a, b, "share")
+    more, less = result.answers[2].splitlines()
+    assert "tokens more" in more
+    assert f"of the endowment less than with arm = A (difference −{-row['difference']:.3f}" in less
+    assert f"interval −{-row['low']:.3f} to −{-row['high']:.3f}" in less
+
+
+def test_a_treatment_of_whole_sessions_is_also_tested_on_them(games):
+    frame = games(24, session=lambda f: f["group"] // 4, arm=lambda f: f["group"] // 12)
+    frame["contribution"] += np.array([0, 0, 5, 1, 8, 8])[frame["session"]]
+    row = effect(pggirl.analyze(frame, by="arm"), "arm")
+    means = frame.groupby("session")["contribution"].mean()
+    assert row["p_sessions"] == pytest.approx(
+        stats.ttest_ind(means[:3], means[3:], equal_var=False).pvalue
+    )
+    assert row["shown"] == "not by sessions"
+    mixed = pggirl.analyze(frame.assign(arm=frame["group"] % 2), by="arm")
+    assert np.isnan(effect(mixed, "arm")["p_sessions"])
+
+
+def test_other_outcomes_go_through_the_same_test(games, rng):
+    frame = games(arm=lambda f: f["group"] % 2)
+    frame["mood"], frame["guess"] = rng.integers(70, size=(2, len(frame))) / 4
+    frame["age"] = rng.integers(18, 30, 48)[frame["participant"]]
+    pot = frame.groupby(["group", "round"])["contribution"].transform("sum")
+    frame["earned"] = 20 - frame["contribution"] + 0.4 * pot
+    saved = frame.assign(
+        mood=frame["mood"].astype(str).str.replace(".", ","),
+        guess=frame["guess"].where(frame["round"] == 1),
+    )
+    result = pggirl.analyze(saved, by="arm", outcome="mood,age", belief="guess", mpcr=0.4)
+    arms = [each for _, each in frame.groupby("arm")]
+    for name in ("mood", "age"):
+        assert list(effect(result, "arm", name)[["difference", "p"]]) == welch(*arms, name)
+    assert in_tokens(effect(result, "arm", "Earnings")) == welch(*arms, "earned")
+    first, last = ([each[each["round"] == t] for each in arms] for t in (1, 6))
+    assert in_tokens(effect(result, "arm", "Belief")) == welch(*first, "guess")
+    assert in_tokens(effect(result, "arm", "Last round")) == welch(*last)
+
+
+def test_the_first_screen_tells_the_matching_and_the_selection(games):
+    partners = games(arm="partners", late=lambda f: f["participant"] == 0)
+    strangers = games(4, first_group=20, arm="strangers", late=False)
+    strangers["group"] = 20 + (strangers["participant"] + strangers["round"]) % 8 // 4
+    strangers["group"] += strangers["participant"] // 8 % 2 * 2
+    frame = pd.concat([partners, strangers, games(2, first_group=40, arm="pilot", late=False)])
+    design, selection, *_ = pggirl.analyze(
+        frame, by="arm", where="arm!=pilot", exclude={"late": "TRUE"}
+    ).answers
+    assert "fixed groups of 4 where arm = partners, and in changing groups of 4 where" in design
+    assert "After --where arm!=pilot --exclude late=TRUE, 63 people remain." in selection
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"by": "arm", "reference": "C"}, "arm has 0, 1"),
+        ({"by": "arm,side", "reference": "1"}, "exactly one factor"),
+        ({"reference": "1"}, "there is none"),
+        ({"by": "arm,sied"}, "--by sied: there is no such column"),
+        ({"outcome": "word"}, "word is 'x'"),
+    ],
+)
+def test_mistakes(games, options, message):
+    frame = games(arm=lambda f: f["group"] % 2, side=lambda f: f["group"] // 6, word="x")
+    with pytest.raises(pggirl.PggirlError, match=message):
+        pggirl.analyze(frame, **options)

@@ -1,0 +1,113 @@
+"""The estimator, against SciPy and statsmodels on each kind of design."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+from statsmodels.regression.linear_model import OLS
+
+import pggirl
+from pggirl.lab.effects import estimate, group_means
+from pggirl.lab.regression import regression
+
+PAIR = np.array([-1.0, 1.0])
+
+
+def between(*arms):
+    """Each group in one cell."""
+    cells = np.repeat(range(len(arms)), [len(arm) for arm in arms])
+    return group_means(np.concatenate(arms), np.arange(len(cells)), cells, len(arms))
+
+
+def numbers(effect):
+    return [effect.low, effect.high, effect.p]
+
+
+def of_scipy(test, scale=1):
+    return [*(scale * np.array(test.confidence_interval())), test.pvalue]
+
+
+def test_a_group_counts_once_however_large():
+    means = group_means(
+        np.array([1, 2, 6, np.nan, 9.0]), np.array([0, 0, 0, 1, 1]), np.zeros(5, int), 1
+    )
+    assert estimate(means, np.ones(1)).difference == 6
+
+
+@pytest.mark.parametrize(
+    ("sizes", "ranks"), [((5, 7), "exact"), ((2, 2), "exact"), ((60, 50), "asymptotic")]
+)
+def test_between_groups_it_is_welch_and_mann_whitney(rng, sizes, ranks):
+    a, b = rng.normal(size=sizes[0]), rng.normal(1, 3, sizes[1])
+    effect = estimate(between(a, b), PAIR, [PAIR])
+    assert numbers(effect) == pytest.approx(of_scipy(stats.ttest_ind(b, a, equal_var=False)))
+    assert effect.p_rank == pytest.approx(stats.mannwhitneyu(a, b, method=ranks).pvalue)
+    assert "Welch" in effect.test
+
+
+def test_within_groups_it_is_the_paired_test_on_those_that_have_both(rng):
+    means = rng.normal(size=(12, 2))
+    means[:2, 0] = means[2, 1] = np.nan
+    effect = estimate(means, PAIR, [PAIR])
+    assert numbers(effect) == pytest.approx(of_scipy(stats.ttest_rel(means[3:, 1], means[3:, 0])))
+    assert effect.p_rank == pytest.approx(stats.wilcoxon(means[3:, 1], means[3:, 0]).pvalue)
+    assert (effect.groups, effect.unpaired, effect.test) == (9, 3, "the paired t test")
+
+
+@pytest.mark.parametrize("scale", [1, 0.5], ids=["difference in differences", "crossover"])
+def test_two_sets_of_groups_with_two_cells_each_is_welch_on_their_changes(rng, scale):
+    first, second = rng.normal(size=(11, 2)), rng.normal(size=(6, 2))
+    means = np.full((17, 4), np.nan)
+    means[:11, :2], means[11:, 2:] = first, second
+    effect = estimate(means, scale * np.array([1, -1, -1, 1]))
+    welch = stats.ttest_ind(second @ PAIR, first @ PAIR, equal_var=False)
+    assert numbers(effect) == pytest.approx(of_scipy(welch, scale))
+
+
+def test_a_two_by_two_has_the_errors_of_a_centred_regression_with_hc2(rng):
+    sizes = [4, 9, 6, 13]
+    cells = [rng.normal(0, spread, size) for spread, size in enumerate(sizes, start=1)]
+    a, b = np.array([-0.5, -0.5, 0.5, 0.5]), np.array([-0.5, 0.5, -0.5, 0.5])
+    x = np.repeat(np.column_stack([a, b, a * b, np.ones(4)]), sizes, axis=0)
+    fit = OLS(np.concatenate(cells), x).fit(cov_type="HC2")
+    for term, weights in enumerate([a, b, 4 * a * b]):
+        effect = estimate(between(*cells), weights)
+        assert effect[:2] == pytest.approx((fit.params[term], fit.bse[term]))
+
+
+def test_rank_tests_with_ties_are_exact(rng):
+    everything = stats.PermutationMethod(n_resamples=np.inf)
+    for _ in range(5):
+        a, b = rng.integers(4, size=6) / 10, rng.integers(1, 5, size=6) / 10
+        expected = stats.mannwhitneyu(a, b, method=everything).pvalue
+        assert estimate(between(a, b), PAIR).p_rank == pytest.approx(expected)
+        expected = stats.wilcoxon((b - a).round(9), method=everything).pvalue
+        assert estimate(np.column_stack([a, b]), PAIR).p_rank == pytest.approx(expected)
+
+
+def test_arms_that_do_not_vary_have_a_rank_test_and_no_t_test():
+    effect = estimate(between(np.zeros(7), np.full(7, 0.1) * 3), PAIR)
+    assert effect.p_rank == pytest.approx(2 / 3432)
+    assert np.isnan(numbers(effect)).all()
+
+
+def test_an_arm_of_two_has_one_degree_of_freedom_and_an_arm_of_one_no_test(rng):
+    effect = estimate(between([0, 0.01], rng.normal(size=10)), PAIR)
+    assert effect.high - effect.difference == pytest.approx(
+        stats.t.ppf(0.975, 1) * effect.standard_error
+    )
+    lone = estimate(between([1.0], [2.0, 6.0]), PAIR)
+    assert lone.difference == 3
+    assert np.isnan([*numbers(lone), lone.p_rank]).all()
+
+
+def test_slopes_have_the_cluster_sandwich_and_twins_are_not_identified(rng):
+    panel = pggirl.simulate(40, 3)
+    x, y, units = rng.normal(size=120), rng.normal(size=120), panel.units[panel.owner]
+    table = regression(y, pd.DataFrame({"x": x, "twin": 2 * x}), panel).set_index("term")
+    centred = x - x.mean()
+    slope = centred @ y / (centred @ centred)
+    scores = np.bincount(units, centred * (y - y.mean() - slope * centred))
+    error = np.sqrt(scores @ scores * 10 / 9 * 119 / 118) / (centred @ centred)
+    assert list(table.loc["x", ["estimate", "standard_error"]]) == pytest.approx([slope, error])
+    assert np.isnan(table.loc["twin", "estimate"])

@@ -1,0 +1,56 @@
+import pandas as pd
+import pytest
+from statsmodels.stats.power import TTestIndPower, TTestPower
+
+import pggirl
+
+RESAMPLING_ERROR = 0.025
+
+
+def test_power_agrees_with_the_t_test_and_ignores_the_pilots_own_effect():
+    panel = pggirl.simulate(240, 6)
+    spread = pd.Series(panel.mean_own).groupby(panel.units).mean().std()
+    exact = [TTestIndPower().power(0.1 / spread, n, 0.05) for n in (10, 20, 40)]
+    assert list(pggirl.power(panel, 0.1)["power"]) == pytest.approx(exact, abs=RESAMPLING_ERROR)
+    arm = panel.units[panel.owner] % 2
+    shifted = panel.assign(own=(panel.own + arm) / 2, arm=arm)
+    assert list(pggirl.power(shifted, 0.05, by="arm")["power"]) == pytest.approx(
+        exact, abs=RESAMPLING_ERROR
+    )
+    assert pggirl.power(panel, 0, [20])["power"].item() == pytest.approx(0.05, abs=0.01)
+
+
+@pytest.mark.parametrize(
+    ("people", "options", "message"),
+    [
+        (16, {}, "at least 5 matching groups"),
+        (40, {"effect": 2}, "effect"),
+        (40, {"groups": [1]}, "groups"),
+    ],
+)
+def test_power_refuses(people, options, message):
+    with pytest.raises(pggirl.PggirlError, match=message):
+        pggirl.power(pggirl.simulate(people, 3), **({"effect": 0.1} | options))
+
+
+def test_a_factor_within_groups_has_the_power_of_the_paired_test():
+    panel = pggirl.simulate(400, 6)
+    rich = panel.owner % 4 == 0
+    means = pd.Series(panel.own).groupby([panel.units[panel.owner], rich]).mean().unstack()
+    spread = (means[True] - means[False]).std()
+    exact = [TTestPower().power(0.1 / spread, n, 0.05) for n in (20, 40)]
+    found = pggirl.power(panel.assign(rich=rich), 0.1, [20, 40], by="rich")["power"]
+    assert list(found) == pytest.approx(exact, abs=RESAMPLING_ERROR)
+
+
+def test_a_pilots_treatment_is_never_noise_in_silence(games, tmp_path, invoke):
+    frame = games(20, wing=lambda f: f["group"] // 10, variant=lambda f: f["group"] % 2)
+    frame["contribution"] += 6 * frame["variant"]
+    frame.to_csv(file := tmp_path / "pilot.csv", index=False)
+    status, _, said = invoke("power", file, "--effect", 0.1)
+    assert (status, "give --by variant" in said) == (2, True)
+    for by, noise in [("variant", "by wing count"), ("none", "by wing, variant count")]:
+        status, printed, said = invoke("power", file, "--effect", 0.1, "--by", by)
+        assert (status, printed.split()[0], noise in said) == (0, "groups,power", True)
+    with pytest.raises(pggirl.PggirlError, match="give --by variant"):
+        pggirl.power(pggirl.read_panel(frame, keep="variant"), 0.1)
