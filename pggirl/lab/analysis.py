@@ -21,7 +21,16 @@ from pggirl.lab.findings import Findings
 from pggirl.lab.fits import Fits
 from pggirl.lab.report import Report, as_csv
 from pggirl.lab.request import Names, Request
-from pggirl.lab.sections import learning, methods, paths, play, recorded, treatments, types
+from pggirl.lab.sections import (
+    attrition,
+    learning,
+    methods,
+    paths,
+    play,
+    recorded,
+    treatments,
+    types,
+)
 from pggirl.replication.output import OutputFolder, checksum
 from pggirl.replication.parameters import AnalysisSettings
 from pggirl.replication.storage import save_model
@@ -35,7 +44,7 @@ _Section = tuple[str, Callable[[Report, Any], None], str | None]
 _SECTIONS: list[_Section] = [
     ("Contributions", play.play, None),
     ("Treatment effects", treatments.treatments, "factors"),
-    ("Drop-outs", treatments.attrition, "missing"),
+    ("Drop-outs", attrition.attrition, "missing"),
     ("Types", types.types, None),
     ("Strategy method", recorded.strategies, "strategy"),
     ("Beliefs", recorded.beliefs, "belief"),

@@ -30,6 +30,7 @@ class Effect(NamedTuple):
     high: float = np.nan
     p: float = np.nan
     p_rank: float = np.nan  # only where two cells are compared
+    base: float = np.nan  # the mean that the difference is measured from
     groups: int = 0
     unpaired: int = 0  # groups that were left out, for having only one level
     test: str = ""
@@ -65,9 +66,9 @@ def estimate(means: Floats, weights: Floats, sides: Sequence[Floats] = ()) -> Ef
     if not (counts := seen.sum(axis=0)).all():
         return Effect()
     centres = np.nansum(means, axis=0) / counts
-    difference = float(centres @ weights)
+    difference, base = float(centres @ weights), float(centres @ np.maximum(-weights, 0))
     if counts.min() < 2:
-        return Effect(difference, groups=len(means), unpaired=unpaired)
+        return Effect(difference, base=base, groups=len(means), unpaired=unpaired)
 
     parts = np.nansum(weights * (means - centres) / counts, axis=1)
     stratum = strata(seen)
@@ -77,7 +78,7 @@ def estimate(means: Floats, weights: Floats, sides: Sequence[Floats] = ()) -> Ef
     margin = special.stdtrit(freedom, 0.975) * error
     test = PAIRED if seen.all() else WELCH if len(sizes) == len(weights) == 2 else STRATIFIED
     p_rank = _rank_test(*means.T) if len(weights) == 2 and weights.sum() == 0 else np.nan
-    numbers = difference, error, difference - margin, difference + margin, p, p_rank
+    numbers = difference, error, difference - margin, difference + margin, p, p_rank, base
     return Effect._make([*map(float, numbers), len(means), unpaired, test])
 
 

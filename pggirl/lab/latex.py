@@ -34,18 +34,23 @@ _ACCENTS = dict(zip("\u0300\u0301\u0302\u0303\u0308\u030a\u030c\u0327", "`'^~\"r
 _MISSING = re.compile(r"\\else\[U\+([0-9A-F]+)\]")
 # A4 at 11 pt with margins of an inch, in ems and lines of small type, less room for the caption.
 _PAGE_WIDTH, _PAGE_LINES = 45.0, 42
-_PADDING = 1.2
+_PADDING = 0.8
+# In ems of Computer Modern, rounded up. Small letters take 0.56, and any other character 0.8.
+_WIDTHS = {" .,:;'ijlf": 0.34, "()rst": 0.4, "0123456789aceo–": 0.5, "%&mwæ": 0.84, "MWÆ": 1.05}
 _LONGEST_WORD = 9.0  # a longer one may break anywhere
 
 
 def table(name: str, view: TableView) -> str:
     """Floating tables, for `\\input`. Long text wraps, and what still does not fit is continued."""
     cells = np.array([view.headings, *view.rows], dtype=object).astype(str)
-    natural = np.vectorize(_width)(cells)
+    across = np.array([False, *view.subheadings])
+    natural = np.vectorize(_width)(cells) * ~across[:, None]
     # Numbers stay on one line. Headings and text need room for their longest word.
     words = np.vectorize(lambda text: min(_LONGEST_WORD, max(map(_width, text.split() or [""]))))
     unbroken = np.array(view.numeric) & (np.arange(len(cells)) > 0)[:, None]
-    least = np.where(unbroken, natural, np.maximum(words(cells), natural / 4)).max(axis=0)
+    least = np.where(
+        unbroken, natural, np.maximum(words(cells).clip(max=natural), natural / 4)
+    ).max(axis=0)
     least = least.clip(1, _PAGE_WIDTH / 3 - _PADDING)
 
     floats: list[str] = []
@@ -62,7 +67,8 @@ def table(name: str, view: TableView) -> str:
             if floats:
                 title = rf"Table~\ref{{tab:{name}}}, continued\par"
             numeric = [view.numeric[column] for column in columns]
-            floats.append(_float(title, cells[np.ix_([0, *rows], columns)], widths, numeric))
+            part = cells[np.ix_([0, *rows], columns)]
+            floats.append(_float(title, part, across[[0, *rows]], widths, numeric))
     # LaTeX holds only so many floats back.
     return "\\clearpage\n".join(floats) if len(floats) > 3 else "".join(floats)
 
@@ -86,7 +92,9 @@ def _pages(heights: np.ndarray) -> list[range]:
     return [range(*ends) for ends in pairwise(starts)]
 
 
-def _float(title: str, cells: np.ndarray, widths: np.ndarray, numeric: Sequence[bool]) -> str:
+def _float(
+    title: str, cells: np.ndarray, across: np.ndarray, widths: np.ndarray, numeric: Sequence[bool]
+) -> str:
     def cell(text: str, width: float, right: bool, anchor: str) -> str:
         if _width(text) <= width + 1e-9:
             # In braces, or a row that starts with [ or * would be read as part of the line break.
@@ -94,24 +102,28 @@ def _float(title: str, cells: np.ndarray, widths: np.ndarray, numeric: Sequence[
         side = r"\raggedleft" if right else r"\raggedright"
         return rf"\parbox[{anchor}]{{{width:.1f}em}}{{{side}\strut {_breakable(text)}\strut}}"
 
-    lines = [
-        " & ".join(map(cell, row, widths, numeric, repeat("t" if number else "b"))) + r" \\"
-        for number, row in enumerate(cells)
-    ]
+    def line(number: int) -> str:
+        if across[number]:
+            text = cell(cells[number, 0], widths.sum(), False, "t")
+            return rf"\multicolumn{{{len(widths)}}}{{l}}{{\itshape {text}}} \\"
+        anchor = repeat("t" if number else "b")
+        return " & ".join(map(cell, cells[number], widths, numeric, anchor)) + r" \\"
+
+    lines = list(map(line, range(len(cells))))
     columns = "".join("r" if each else "l" for each in numeric)
-    start = [r"\begin{table}[htbp]", r"\centering\small", title, r"\smallskip"]
+    start = [r"\begin{table}[htbp]", r"\centering\small\tabcolsep=4pt", title, r"\smallskip"]
     body = [rf"\begin{{tabular}}{{{columns}}}", r"\hline", lines[0], r"\hline", *lines[1:]]
     return "\n".join([*start, *body, r"\hline", r"\end{tabular}", r"\end{table}", ""])
 
 
 def _width(text: str) -> float:
-    """In ems of Computer Modern, and never too little."""
+    """In ems, and never too little."""
 
     def of(char: str) -> float:
         if "Umathchar" in _escaped(char):
             return 5.0
-        narrow, wide = char in " .,:;'()ijlft", not (char.islower() or char.isdigit())
-        return 1.05 if char in "MWÆ" else 0.4 if narrow else 0.85 if wide or char in "mwæ" else 0.54
+        known = (width for chars, width in _WIDTHS.items() if char in chars)
+        return next(known, 0.56 if char.islower() else 0.8)
 
     return sum(map(of, text), 0.0)
 

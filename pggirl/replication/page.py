@@ -35,6 +35,11 @@ class TableView(NamedTuple):
     rows: list[list[str]]
     numeric: list[bool]
 
+    @property
+    def subheadings(self) -> list[bool]:
+        """Which rows hold only a name for the rows below them."""
+        return [len(row) > 1 and not any(row[1:]) for row in self.rows]
+
     @classmethod
     def of(
         cls,

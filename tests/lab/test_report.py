@@ -110,7 +110,7 @@ def test_on_a_phone_the_page_alone_shows_every_column_and_gives_its_files(six_ar
             "all => all.filter(each => each.scrollWidth > each.clientWidth).map(e => e.innerText)"
         )
         assert not page.eval_on_selector_all("html, .pggirl-scroll", hidden)
-        assert page.locator("#table-contrasts tbody tr").count() == 15
+        assert page.locator("#table-contrasts tr:has(td)").count() == 15
         with page.expect_download() as download:
             page.click("a[download='effects.csv']")
         assert download.value.path().read_bytes() == (folder / "tables/effects.csv").read_bytes()

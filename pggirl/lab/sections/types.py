@@ -69,6 +69,14 @@ def types(page: Report, found: Findings) -> None:
         plots.lines(curves, x, y, "name", domain=(0, 1), for_print=True),
         "What the people of each type would give over a game, if the others always gave this much.",
     )
+    found.methods.append(
+        f"Types rest on a mixture over people of {model.n_types_} two-limit interval Tobit "
+        "regressions of the contribution on the others' last mean, their usual mean in that arm and "
+        "round, the own last contribution and time, with a 1% tremble. That number "
+        + only_if(s.n_types != "auto", "was set in advance.")
+        + only_if(s.n_types == "auto", f"has the lowest BIC of up to {model.max_types}.")
+        + " Each person was named by their predicted response to low and to high others."
+    )
     if design.factors:
         caption = "Types from play. A fit blurs differences between arms, so there is no interval."
         labels = named["type"].to_numpy() - 1
@@ -80,14 +88,6 @@ def types(page: Report, found: Findings) -> None:
     page.save("type-estimates", model.estimates())
     page.save("type-criteria", model.criteria_)
     found.notes += model.flags_
-    found.methods.append(
-        f"Types rest on a mixture over people of {model.n_types_} two-limit interval Tobit "
-        "regressions of the contribution on the others' last mean, their usual mean in that arm and "
-        "round, the own last contribution and time, with a 1% tremble. That number "
-        + only_if(s.n_types != "auto", "was set in advance.")
-        + only_if(s.n_types == "auto", f"has the lowest BIC of up to {model.max_types}.")
-        + " Each person was named by their predicted response to low and to high others."
-    )
 
 
 def _mates(likeness: people.Likeness | None) -> str:

@@ -1,0 +1,45 @@
+"""Drop-outs and missed rounds."""
+
+import numpy as np
+import pandas as pd
+
+from pggirl.lab.findings import Findings
+from pggirl.lab.report import Report
+from pggirl.replication.wording import only_if
+
+
+def attrition(page: Report, found: Findings) -> None:
+    """Who left, by cell."""
+    design, panel, outcome = found.design, found.panel, found.outcomes[0]
+    left = np.isnan(panel.grid(panel.own)[range(len(panel)), panel.horizons - 1])
+    table = pd.DataFrame(
+        {
+            "treatment": design.labels,
+            "people": np.bincount(design.cell),
+            "left_early": np.bincount(design.cell[left], minlength=len(design.cells)),
+            "missing": np.nanmean(design.means(outcome.missing), axis=0),
+        }
+    )
+    shown = table.assign(name=design.headings, text=table["missing"].map("{:.1%}".format))
+    page.table(
+        "attrition",
+        table,
+        "People who left before the last round, and the share of choices that are missing."
+        + only_if(
+            design.factors,
+            " If games of one arm differ in length by design, add a column for that to --by.",
+        ),
+        {"name": "", "people": "People", "left_early": "Left early", "text": "Choices missing"},
+        shown=shown,
+    )
+    least, most = table["missing"].idxmin(), table["missing"].idxmax()
+    amount = f"{shown['text'][most]} of the choices are missing"
+    if least != most:
+        amount += (
+            f" with {design.names[most]}, and {shown['text'][least]} with {design.names[least]}"
+        )
+    found.answers.append(("Drop-outs", f"{amount}. Means use an estimate for each."))
+    found.methods.append(
+        "For means, a missed round was estimated as the person's effect plus the round's, within "
+        "the arm, and kept between nothing and the endowment."
+    )

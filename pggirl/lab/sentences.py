@@ -1,0 +1,129 @@
+"""Effects in words, for the first screen and the methods paragraph."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pggirl.lab import effects
+from pggirl.lab.comparisons import Shown
+from pggirl.lab.findings import Findings
+from pggirl.methods.treatments import PRIMARY
+from pggirl.replication.wording import only_if, p_value
+
+_MOST_IN_THE_ANSWER = 12
+_VERDICTS = {
+    Shown.UNTESTED: "The groups are too few for a test.",
+    Shown.NO: "The data do not show a difference.",
+    Shown.DROP_OUTS: "The data do not show a difference, since drop-outs could explain it.",
+    Shown.CHANCE: "The data do not show a difference, once the number of arms is allowed for.",
+    Shown.SESSIONS: "The data show it between groups, but not between sessions.",
+    Shown.YES: "The data show this difference.",
+}
+
+
+def tell(found: Findings) -> None:
+    """Leave the sentences with the findings. The effects stand after the design and selection."""
+    # Where an empty cell rules out an effect, the pairs that come nearest stand in for it.
+    stand_ins = found.pairs.set_index(["a", "b"]).index.isin(found.design.stand_ins)
+    leading = found.to_show(pd.concat([found.effects, found.pairs[stand_ins]], ignore_index=True))
+    asked = leading[[each.asked for each in leading["outcome"]]]
+    # An interaction that is shown comes first, since it qualifies the main effects.
+    rows = sorted(
+        asked.itertuples(),
+        key=lambda row: (
+            not (row.term.is_interaction and row.shown == Shown.YES and row.measure == PRIMARY)
+        ),
+    )
+    sentences = [_sentence(row, found) for row in rows]
+    rest = only_if(len(sentences) > _MOST_IN_THE_ANSWER, "\nThe other effects are below.")
+    found.answers.insert(2, ("Effects", "\n".join(sentences[:_MOST_IN_THE_ANSWER]) + rest))
+    if len(others := leading.drop(asked.index)):
+        found.answers.append(("Other outcomes", _others(others)))
+    found.methods += _methods(found, asked)
+
+
+def _sentence(row: Any, found: Findings) -> str:
+    """One effect in plain words, with its evidence and whether that is enough."""
+    outcome, term = row.outcome, row.term
+    size, gives = outcome.text(abs(row.difference)), outcome.measure.startswith(PRIMARY)
+    size = f"{size} {outcome.unit}".strip()
+    if term.is_interaction:
+        (first, (_, level)), *others = term.levels.items()
+        context = ", and this in turn ".join(
+            f"with {name} = {to} than with {name} = {start}" for name, (start, to) in others
+        )
+        claim = (
+            f"The effect of {first} = {level} on {'giving' if gives else outcome.measure} is {size} "
+            f"{'lower' if row.difference < 0 else 'higher'} {context}"
+        )
+    else:
+        words = ("more", "less") if gives else ("higher", "lower")
+        claim = (
+            f"With {term.to}, {'people give' if gives else f'{outcome.measure} is'} {size} "
+            f"{words[int(row.difference < 0)]} than with {term.against}"
+        )
+    if gives and outcome.measure != PRIMARY:
+        claim += f" in the {outcome.measure.removeprefix(f'{PRIMARY}, ')}"
+    if term.averaged_over:
+        claim += f", averaged over {' and '.join(term.averaged_over)}"
+    evidence = {
+        f"difference {outcome.text(row.difference)}": row.difference < 0,
+        f"95% interval {outcome.text(row.low)} to {outcome.text(row.high)}": row.p >= 0,
+        p_value(row.p, "p"): row.p >= 0,
+        f"adjusted {p_value(row.p_holm, 'p')}": row.shown == Shown.CHANCE,
+        f"rank test {p_value(row.p_rank, 'p')}": row.p_rank >= 0,
+        f"on {row.sessions:.0f} sessions {p_value(row.p_sessions, 'p')}": row.p_sessions >= 0,
+        "too few sessions for a test on them": row.sessions > 0 and np.isnan(row.p_sessions),
+        f"from the {row.groups} {found.units} that have both": row.unpaired,
+    }
+    text = "; ".join(part for part, applies in evidence.items() if applies)
+    bounds = only_if(
+        np.isfinite(row.range_low),
+        f" With the missing values at their extremes, it would range from "
+        f"{outcome.text(row.range_low)} to {outcome.text(row.range_high)}.",
+    )
+    return f"{claim}{only_if(text, f' ({text})')}.{bounds} {_VERDICTS[row.shown]}"
+
+
+def _others(rows: pd.DataFrame) -> str:
+    """Which of the outcomes that were not asked for differ."""
+    differing = rows[rows["shown"] == Shown.YES]
+    factors = differing["term"].map(lambda term: term.factor)
+    lines = [
+        f" By {factor}: {', '.join(names.unique()).lower()}."
+        for factor, names in differing["measure"].groupby(factors, sort=False)
+    ]
+    count = f"{differing['measure'].nunique() or 'none'} of {rows['measure'].nunique()}"
+    return f"Tested one by one, the data show a difference in {count}.{''.join(lines)}"
+
+
+def _methods(found: Findings, asked: pd.DataFrame) -> list[str]:
+    """The tests that were run for the first screen."""
+    tested = asked[asked["p"].notna()]
+    factors = tested["term"].map(lambda term: term.factor)
+    sentences = [
+        f"For {', '.join(names.unique())} we used {test}, two-sided, on the means of {found.units}."
+        for test, names in factors.groupby(tested["test"], sort=False)
+    ]
+    ranked = found.pairs[found.pairs["p_rank"].notna() & (found.pairs["measure"] == PRIMARY)]
+    kinds = {effects.WELCH: "Mann and Whitney's", effects.PAIRED: "Wilcoxon's signed-rank"}
+    exact = "exact " * bool((ranked["groups"] <= effects.MOST_FOR_EXACT).all())
+    if len(found.design.factors) > 1:
+        sentences.append(
+            "An effect is a weighted sum of the cells' means, in which the other factors' levels "
+            "weigh equally. Its variance adds over the sets of groups that play the same cells."
+        )
+    if len(ranked):
+        tests = " or ".join(ranked["test"].map(kinds).unique())
+        sentences.append(f"Pairs of arms were compared by {tests} {exact}test on those means.")
+    if len(found.design.cells) > 2:
+        sentences.append("Holm's method adjusts for several arms or pairs, and not for outcomes.")
+    if asked["p_sessions"].notna().any():
+        sentences.append("Where a session had one treatment, the t test was repeated on sessions.")
+    if asked["range_low"].notna().any():
+        sentences.append(
+            "Where attrition differs between arms, we give the range of the effect with the missing "
+            "values at their extremes."
+        )
+    return sentences
