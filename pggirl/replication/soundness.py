@@ -110,9 +110,11 @@ def _sizes(model: Any) -> dict[str, int]:
             if len(set(model.names_)) != model.n_types_:
                 raise ValueError(f"names_ must hold {model.n_types_} distinct names")
             if model.by is not None:
-                require_choice("groups_differ_", model.groups_differ_, (False, True))
-                usual = model._usual.set_index(["arm", "step"])[["seen", "backdrop"]]
-                _require("_usual", usual, "UV", _FINITE, {"K": model.n_types_})
+                sizes = {"K": model.n_types_, "E": 2}
+                _require("groups_differ_", model.groups_differ_, "", _FINITE, sizes)
+                _require("_line", model._line, "E", _FINITE, sizes)
+                usual = model._usual.set_index(["arm", "step"])["usual"]
+                _require("_usual", usual, "U", _FINITE, sizes)
             fixed = {"P": len(REGRESSORS) + (model.by is not None), "O": N_OPENINGS, "E": 2}
             return fixed | {"K": model.n_types_, "L": model.n_levels_}
         case "BayesianTypes":

@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -10,13 +11,15 @@ from sklearn.metrics import adjusted_rand_score
 import pggirl
 from pggirl import DataError, Panel, ParameterError, ResponseTypes
 from pggirl.methods import inference
-from pggirl.methods.types.likelihood import Likelihood
+from pggirl.methods.types import em, estimator
+from pggirl.methods.types.likelihood import Likelihood, pack
 from pggirl.methods.types.names import type_names
 from pggirl.methods.types.play import Rules
 
 EXACT = 1e-9
 NUMERICAL = 1e-4  # of central differences
 STANDARD_ERRORS = 4
+SAME_PEAK = 0.1  # in log-likelihood
 THREE = ["free rider", "conditional cooperator", "full cooperator"]
 
 
@@ -88,6 +91,38 @@ def test_gradients_match_differences(panel):
     )
     assert likelihood.derivatives(terms, weights)[0] == pytest.approx(numerical, rel=NUMERICAL)
     assert likelihood.rule_scores(terms).sum(axis=0) == pytest.approx(numerical, rel=NUMERICAL)
+
+
+def test_the_gradient_of_the_mixture_matches_differences(panel):
+    likelihood = Likelihood(panel, 21, np.sin(panel.rounds[panel.streak > 0]))
+    rules = np.array([[0.3, 1.0, 0.5, -0.2, 0.1, 2.0], [0.5, 0.4, 1.0, 0.1, -0.3, 2.5]])
+    point = pack(rules, np.arange(1, 7) / 21)
+
+    def with_openings(vector):
+        rules, cells = likelihood.unpack(vector)
+        given_openings = likelihood.classify(likelihood.terms(rules), cells)[0]
+        return np.array([given_openings + np.log(cells.sum(axis=0))[likelihood.opening].sum()])
+
+    numerical = inference.jacobian(with_openings, point)[0]
+    assert likelihood.gradient(point) == pytest.approx(numerical, rel=NUMERICAL)
+    assert likelihood.scores(point).sum(axis=0) == pytest.approx(numerical, rel=NUMERICAL)
+
+
+def test_an_exchange_leaves_a_peak_where_em_stays(panel, model):
+    likelihood, follows = Likelihood(panel, 21), panel.first("true_type") == THREE[1]
+    wasteful = np.eye(3)[follows * (1 + np.arange(len(panel)) % 2)]  # two types for one kind
+    stuck = em.improve(likelihood, em.Fit(np.tile([1.0, 0, 0, 0, 2], (3, 1)), wasteful), em.ROUGH)
+    far = 50
+    assert stuck.log_likelihood < model.log_likelihood_ - far
+    found = em.exchanged(likelihood, stuck).log_likelihood
+    assert found == pytest.approx(model.log_likelihood_, abs=SAME_PEAK)
+
+
+def test_a_search_among_some_people_ends_in_the_fit_to_all(panel, model, monkeypatch):
+    monkeypatch.setattr(estimator, "_SEARCHED", 60)
+    fit = ResponseTypes().fit(panel)
+    assert fit.log_likelihood_ == pytest.approx(model.log_likelihood_, abs=SAME_PEAK)
+    assert (fit.labels_ == model.labels_).all()
 
 
 def test_clear_types_have_the_clustered_error_of_a_proportion(panel, model):
@@ -189,6 +224,15 @@ def test_it_clones_saves_and_loads(panel, model, tmp_path):
     file.write_text(json.dumps(record))
     with pytest.raises(DataError, match="names_"):
         pggirl.load_model(file)
+
+
+def test_a_model_saved_before_there_were_arms_predicts_as_it_did():
+    saved = pggirl.load_model(Path(__file__).parents[1] / "fixtures" / "models-v1" / "types.json")
+    new = pggirl.simulate(4, 6, seed=9)
+    responses = [0.73549674189, 0.29228315144, 0.73549674189, 0.70966451169]
+    assert saved.score(new) == pytest.approx(-2.23853534569, abs=EXACT)
+    assert saved.predict_proba(new)[:, 0] == pytest.approx([0, 0.99999728454, 0, 0], abs=EXACT)
+    assert saved.predict_response(new, 0.3) == pytest.approx(responses, abs=EXACT)
 
 
 def test_linear_profiles():

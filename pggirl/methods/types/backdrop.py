@@ -10,19 +10,16 @@ import pandas as pd
 from scipy import stats
 
 from pggirl.core.arrays import Floats
-from pggirl.core.errors import DataError
 from pggirl.core.panel import Panel
 
 _GRID = 0.05  # a person's own part is rounded, so that people still share situations
 
 
-def usual_others(panel: Panel, by: str) -> pd.DataFrame:
-    """By `arm` and `step`, the mean `seen`, and its `backdrop`: what one line in time leaves."""
-    rows = _decisions(panel, by)
-    usual = rows.groupby(["arm", "step"])["seen"].transform("mean")
-    line = np.column_stack([np.ones(len(rows)), rows["passed"]])
-    rows = rows.assign(backdrop=usual - line @ np.linalg.lstsq(line, usual)[0])
-    return rows.groupby(["arm", "step"], as_index=False)[["seen", "backdrop"]].mean()
+def usual_others(panel: Panel, by: str) -> tuple[pd.DataFrame, Floats]:
+    """The `usual` others by `arm` and `step`, and the ends of one line in time through them all."""
+    rows = _decisions(panel, panel.first(by))
+    line = np.linalg.lstsq(np.column_stack([1 - rows["passed"], rows["passed"]]), rows["seen"])[0]
+    return rows.groupby(["arm", "step"], as_index=False).agg(usual=("seen", "mean")), line
 
 
 def start_alike(panel: Panel, by: str) -> bool:
@@ -37,22 +34,24 @@ def start_alike(panel: Panel, by: str) -> bool:
     return bool(own @ others > stats.norm.ppf(0.95) * error + 1e-9)
 
 
-def backdrop(panel: Panel, by: str, usual: pd.DataFrame, personal: bool) -> Floats:
-    """Each decision's backdrop. `personal` adds how far the person's others lie from the usual."""
-    rows = _decisions(panel, by).merge(usual, "left", ["arm", "step"], suffixes=("", "_usually"))
-    if len(new := rows[rows["backdrop"].isna()]):
-        raise DataError(
-            f"The fit saw no round {new['step'].iloc[0] + 1} with {by} = {new['arm'].iloc[0]}. "
-            "Fit these data, or fit without `by`."
-        )
-    apart = (rows["seen"] - rows["seen_usually"]).groupby(rows["series"]).transform("mean")
-    return (rows["backdrop"] + personal * _GRID * np.rint(apart / _GRID)).to_numpy()
+def backdrop(panel: Panel, by: str, usual: pd.DataFrame, line: Floats, personal: bool) -> Floats:
+    """How far the usual others lie above the line, for each decision.
+
+    `personal` adds how far the person's own others lie above the usual. Arms and rounds that
+    `usual` lacks take their mean in this panel, and a panel without the column is one new arm.
+    """
+    arms = panel.first(by) if by in panel.columns else np.full(len(panel), "")
+    rows = _decisions(panel, arms).merge(usual, "left", ["arm", "step"])
+    known = rows["usual"].fillna(rows.groupby(["arm", "step"])["seen"].transform("mean"))
+    apart = (rows["seen"] - known).groupby(rows["series"]).transform("mean")
+    above = known - np.interp(rows["passed"], [0, 1], line)
+    return (above + personal * _GRID * np.rint(apart / _GRID)).to_numpy()
 
 
-def _decisions(panel: Panel, by: str) -> pd.DataFrame:
+def _decisions(panel: Panel, arms: np.ndarray) -> pd.DataFrame:
     now = np.flatnonzero(panel.streak > 0)
     series, step = panel.owner[now], panel.steps[now]
-    columns = {"series": series, "arm": _text(panel.first(by))[series], "step": step}
+    columns = {"series": series, "arm": _text(arms)[series], "step": step}
     passed = step / (panel.horizons[series] - 1)
     return pd.DataFrame(columns | {"passed": passed, "seen": panel.others[now - 1]})
 

@@ -1,6 +1,6 @@
-"""EM for response types, adding one type at a time."""
+"""EM for response types, adding one type at a time, and then exchanging types for better ones."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import NamedTuple
 
@@ -16,6 +16,7 @@ _RANDOM_STARTS, _START_STEPS, _TRIAL_STEPS, _FINALISTS, _HALVINGS = 3, 2, 8, 2, 
 # Gains per series at which EM stops: while types are being counted, and in the fit that is kept.
 ROUGH, FINE = 3e-5, 1e-7
 MOST_STEPS = 2000
+_WORTH_EXCHANGING = 0.5  # a smaller gain in log-likelihood is the same peak, climbed further
 
 
 class Fit(NamedTuple):
@@ -45,10 +46,35 @@ def growing_fits(likelihood: Likelihood, rng: np.random.Generator) -> Iterator[F
         k = len(best.rules) + 1
         partitions = [np.argsort(np.argsort(summaries[:, 0], kind="stable")) * k // len(summaries)]
         partitions += [_nearest_of_spread(summaries, k, rng) for _ in range(_RANDOM_STARTS)]
-        starts = [(pooled.rules.repeat(k, axis=0), np.eye(k)[labels]) for labels in partitions]
-        trials = [_trial(likelihood, *start) for start in [*starts, *_splits(likelihood, best)]]
-        finalists = sorted(trials, key=lambda fit: -fit.objective)[:_FINALISTS]
-        best = max((improve(likelihood, f, ROUGH) for f in finalists), key=lambda f: f.objective)
+        starts = [Fit(pooled.rules.repeat(k, axis=0), np.eye(k)[labels]) for labels in partitions]
+        best = _best_of(likelihood, [*starts, *_splits(likelihood, best)])
+
+
+def exchanged(likelihood: Likelihood, fit: Fit) -> Fit:
+    """Split one type and drop another, for as long as that gains. It undoes poor early choices.
+
+    Last, halve each type's σ in turn: a rare odd choice may be a tremble or wide noise, and EM
+    does not cross from one account to the other.
+    """
+    if len(fit.rules) == 1:
+        return fit
+    gain = np.inf
+    while gain > _WORTH_EXCHANGING:
+        larger = _best_of(likelihood, _splits(likelihood, fit))
+        rival = _best_of(likelihood, _drops(likelihood, larger))
+        gain, fit = rival.objective - fit.objective, better(fit, rival)
+    sharper = [fit.rules * (1 + one[:, None]) for one in np.eye(len(fit.rules))]
+    return better(fit, _best_of(likelihood, [_start(likelihood, r, fit.cells) for r in sharper]))
+
+
+def carried_over(likelihood: Likelihood, fit: Fit) -> Fit:
+    """A fit to some of the people, improved on all of them."""
+    return improve(likelihood, _start(likelihood, fit.rules, fit.cells), ROUGH)
+
+
+def better(*fits: Fit) -> Fit:
+    """The fit with the highest objective, and the first of any that tie."""
+    return max(fits, key=lambda fit: fit.objective)
 
 
 def improve(
@@ -67,11 +93,23 @@ def improve(
     return fit
 
 
-def _trial(likelihood: Likelihood, rules: Floats, posterior: Floats) -> Fit:
-    terms, weights = likelihood.terms(rules), likelihood.weights(posterior)
+def _best_of(likelihood: Likelihood, starts: Iterable[Fit]) -> Fit:
+    """A few steps from each start, and more from the most promising."""
+    trials = [_trial(likelihood, start) for start in starts]
+    finalists = sorted(trials, key=lambda fit: -fit.objective)[:_FINALISTS]
+    return better(*(improve(likelihood, fit, ROUGH) for fit in finalists))
+
+
+def _trial(likelihood: Likelihood, start: Fit) -> Fit:
+    rules, weights = start.rules, likelihood.weights(start.posterior)
+    terms = likelihood.terms(rules)
     for _ in range(_START_STEPS):
         rules, terms = _newton(likelihood, rules, terms, weights)
-    return improve(likelihood, Fit(rules, posterior), 0, _TRIAL_STEPS)
+    return improve(likelihood, Fit(rules, start.posterior), ROUGH, _TRIAL_STEPS)
+
+
+def _start(likelihood: Likelihood, rules: Floats, cells: Floats) -> Fit:
+    return Fit(rules, likelihood.classify(likelihood.terms(rules), cells)[1])
 
 
 def _newton(
@@ -128,7 +166,13 @@ def _nearest_of_spread(points: Floats, k: int, rng: np.random.Generator) -> Ints
     return vq(points, centres)[0]
 
 
-def _splits(likelihood: Likelihood, fit: Fit) -> Iterator[tuple[Floats, Floats]]:
+def _drops(likelihood: Likelihood, fit: Fit) -> Iterator[Fit]:
+    """Each type left out, with its members handed to the rest."""
+    for kept in ~np.eye(len(fit.rules), dtype=bool):
+        yield _start(likelihood, fit.rules[kept], fit.cells[kept])
+
+
+def _splits(likelihood: Likelihood, fit: Fit) -> Iterator[Fit]:
     """Each type cut in two, in the direction in which its members pull its rule apart most."""
     terms = likelihood.terms(fit.rules)
     scores = likelihood.rule_scores(terms)
@@ -139,4 +183,4 @@ def _splits(likelihood: Likelihood, fit: Fit) -> Iterator[tuple[Floats, Floats]]
         leaves = pulls @ np.linalg.eigh((members * pulls.T) @ pulls)[1][:, -1] > 0
         posterior = np.column_stack([fit.posterior, members * leaves])
         posterior[:, k] *= ~leaves
-        yield np.vstack([fit.rules, fit.rules[k]]), posterior
+        yield Fit(np.vstack([fit.rules, fit.rules[k]]), posterior)

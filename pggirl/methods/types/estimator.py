@@ -1,7 +1,6 @@
 """Types by how people respond to what they saw."""
 
 from collections.abc import Mapping, Sequence
-from itertools import islice
 from typing import Any, Self
 
 import numpy as np
@@ -24,6 +23,7 @@ from pggirl.methods.types.names import type_names
 from pggirl.methods.types.play import Rules
 
 _PATIENCE = 2  # further types that are tried after the best so far
+_SEARCHED = 2000  # of more series, so many or a tenth serve to find starting values
 
 
 class ResponseTypes(PosteriorTypes, Estimator):
@@ -83,15 +83,13 @@ class ResponseTypes(PosteriorTypes, Estimator):
     def fit(self, panel: Panel, y: None = None, *, warn: bool = True) -> Self:
         """Fit by EM. With `warn=False`, read `converged_` and `flags_` yourself."""
         require_panel(panel)
-        n_levels = _levels_in_use(panel)
+        self.n_levels_ = n_levels = _levels_in_use(panel)
         if self.by is not None:
-            self._usual, self.groups_differ_ = (
-                usual_others(panel, self.by),
-                start_alike(panel, self.by),
-            )
-        likelihood = Likelihood(panel, n_levels, self._backdrop(panel))
-        fit = em.improve(likelihood, self._choose(likelihood), em.FINE)
-        self.n_types_, self.n_levels_, self._ids = len(fit.rules), n_levels, panel.ids
+            self._usual, self._line = usual_others(panel, self.by)
+            self.groups_differ_ = start_alike(panel, self.by)
+        likelihood = self._likelihood(panel)
+        fit = em.improve(likelihood, self._choose(panel, likelihood), em.FINE)
+        self.n_types_, self._ids = len(fit.rules), panel.ids
         self.log_likelihood_, self.converged_ = fit.log_likelihood, fit.converged
         self.rounds_ = int(np.median(panel.horizons[panel.n_decisions > 0]))
         self.game_ = _usual_game(panel)
@@ -187,8 +185,7 @@ class ResponseTypes(PosteriorTypes, Estimator):
         shares, n_units = self.shares_, panel.units.max() + 1
         if self.n_types_ == 1:
             return self._types.assign(share=1.0, low=1.0, high=1.0)
-        likelihood = Likelihood(panel, self.n_levels_, self._backdrop(panel))
-        errors = self._errors(likelihood, panel.units)[:, -1]
+        errors = self._errors(self._likelihood(panel), panel.units)[:, -1]
         errors[np.isinf(errors) | (n_units < inference.FEWEST_UNITS)] = np.nan
         half = stats.t.ppf(0.975, n_units - 1) * errors / (shares * (1 - shares))
         low, high = special.expit(special.logit(shares) + np.outer([-1, 1], half))
@@ -274,9 +271,12 @@ class ResponseTypes(PosteriorTypes, Estimator):
     def _backdrop(self, panel: Panel) -> Floats | None:
         if self.by is None:
             return None
-        return backdrop(panel, self.by, self._usual, self.groups_differ_)
+        return backdrop(panel, self.by, self._usual, self._line, self.groups_differ_)
 
-    def _choose(self, likelihood: Likelihood) -> em.Fit:
+    def _likelihood(self, panel: Panel) -> Likelihood:
+        return Likelihood(panel, self.n_levels_, self._backdrop(panel))
+
+    def _choose(self, panel: Panel, likelihood: Likelihood) -> em.Fit:
         """Set `criteria_` and `continuum_`, and return the fit to keep."""
         auto, people = self.n_types == "auto", int(np.count_nonzero(likelihood.data.counts))
         most: Any = self.max_types if auto else self.n_types
@@ -290,12 +290,25 @@ class ResponseTypes(PosteriorTypes, Estimator):
         openings = len(set(likelihood.opening))
         # With two levels, σ is not a parameter of its own.
         per_type = likelihood.x.shape[1] + (likelihood.n_levels > 2) + openings
-        fits, bic = [], []
-        for fit in islice(em.growing_fits(likelihood, rng), min(most, people)):
-            fits.append(fit)
-            bic.append((per_type * len(fits) - openings) * np.log(people) - 2 * fit.log_likelihood)
+        penalties = (per_type * np.arange(1, min(most, people) + 1) - openings) * np.log(people)
+        searched = likelihood
+        if people > _SEARCHED:
+            shuffled = rng.permutation(np.flatnonzero(panel.n_decisions))
+            searched = self._likelihood(panel.take(shuffled[: max(_SEARCHED, people // 10)]))
+
+        def on_all(fit: em.Fit) -> em.Fit:
+            return fit if searched is likelihood else em.carried_over(likelihood, fit)
+
+        found, fits, bic = [], [], []
+        for penalty, fit in zip(penalties, em.growing_fits(searched, rng), strict=False):
+            found.append(fit)
+            fits.append(on_all(fit))
+            bic.append(penalty - 2 * fits[-1].log_likelihood)
             if auto and len(bic) - np.argmin(bic) > _PATIENCE:
                 break
+        best = int(np.argmin(bic)) if auto else most - 1
+        fits[best] = em.better(fits[best], on_all(em.exchanged(searched, found[best])))
+        bic[best] = penalties[best] - 2 * fits[best].log_likelihood
         self.criteria_ = pd.DataFrame(
             {
                 "n_types": range(1, len(fits) + 1),
@@ -303,14 +316,13 @@ class ResponseTypes(PosteriorTypes, Estimator):
                 "bic": bic,
             }
         )
-        best = int(np.argmin(bic)) if auto else most - 1
         self.continuum_ = bool(auto and 1 < best + 1 == len(fits))
         return fits[best]
 
     def _classify(self, panel: Panel) -> tuple[float, Floats]:
         check_is_fitted(self)
         require_panel(panel)
-        likelihood = Likelihood(panel, self.n_levels_, self._backdrop(panel))
+        likelihood = self._likelihood(panel)
         return likelihood.classify(likelihood.terms(self._scaled), self._cells)
 
     def _errors(self, likelihood: Likelihood, units: Ints) -> Floats:
@@ -320,7 +332,7 @@ class ResponseTypes(PosteriorTypes, Estimator):
             return np.column_stack([rules[:, :-1] / scale, 1 / scale, cells.sum(axis=1)]).ravel()
 
         point = pack(self._scaled, self._cells)
-        information = -inference.jacobian(lambda x: likelihood.scores(x).sum(axis=0), point)
+        information = -inference.jacobian(likelihood.gradient, point)
         transform = inference.jacobian(natural, point)
         errors = inference.sandwich_errors(information, likelihood.scores(point), units, transform)
         return errors.reshape(self.n_types_, -1)

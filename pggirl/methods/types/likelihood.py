@@ -100,6 +100,14 @@ class Likelihood:
         by_cell, n = posterior[..., None] * self.opens[:, None] - cells, len(posterior)
         return np.column_stack([by_rule.reshape(n, -1), by_cell.reshape(n, -1)])
 
+    def gradient(self, vector: Floats) -> Floats:
+        """The sum of `scores`, without an array for every series."""
+        rules, cells = self.unpack(vector)
+        terms = self.terms(rules)
+        posterior = self.classify(terms, cells)[1]
+        by_rule = self.derivatives(terms, self.weights(posterior))[0]
+        return np.append(by_rule, posterior.T @ self.opens - len(posterior) * cells)
+
     def unpack(self, vector: Floats) -> tuple[Floats, Floats]:
         """The rules and the cells."""
         size = self.x.shape[1] + 1

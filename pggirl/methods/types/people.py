@@ -14,16 +14,13 @@ from pggirl.methods.types.names import LITTLE, NARROW, SLOPE
 
 _MUCH = 0.75
 KINDS = {
-    "free rider": (
-        f"Never gave, or would give under {LITTLE:.0%} of the endowment, to low and to high others."
-    ),
-    "conditional cooperator": (
-        f"Would give at least {SLOPE} tokens more for each token more that the others give on average."
-    ),
-    "full cooperator": (
-        f"Always gave all, or would give over {_MUCH:.0%} of the endowment, to low and to high others."
-    ),
-    "other": "Would give an amount in between, which rises little or not at all with the others'.",
+    "free rider": f"Never gave, or would give under {LITTLE:.0%} of the endowment "
+    "whether the others give little or much.",
+    "conditional cooperator": f"Would give at least {SLOPE} tokens more for each token by which "
+    "the others' mean rises, and is neither a free rider nor a full cooperator.",
+    "full cooperator": f"Always gave all, or would give over {_MUCH:.0%} of the endowment "
+    "whether the others give little or much.",
+    "other": "Would give an amount in between, and follows the others little or not at all.",
 }
 _FREE_RIDER, _CONDITIONAL, _FULL, _OTHER = range(len(KINDS))
 _SHUFFLES, _SHUFFLES_OF_MANY, _MANY = 1999, 199, 5000
@@ -54,8 +51,8 @@ def name_people(model: ResponseTypes, panel: Panel) -> pd.DataFrame:
     low, high = np.moveaxis(responses, -1, 0)
     follows = high - low >= SLOPE * max(np.ptp(ends), NARROW)
     kinds = np.select(
-        [follows, np.maximum(low, high) < LITTLE, np.minimum(low, high) > _MUCH],
-        [_CONDITIONAL, _FREE_RIDER, _FULL],
+        [np.maximum(low, high) < LITTLE, np.minimum(low, high) > _MUCH, follows],
+        [_FREE_RIDER, _FULL, _CONDITIONAL],
         _OTHER,
     )
     kinds[panel.mean_own == 0], kinds[panel.mean_own == 1] = _FREE_RIDER, _FULL
@@ -77,7 +74,8 @@ def response_curves(model: ResponseTypes, panel: Panel, names: ArrayLike) -> pd.
 
     `names` has one of `KINDS` per series, as in the column `type_name` of `name_people`.
     """
-    others = np.unique(np.linspace(*low_and_high(panel), 7))
+    low, high = low_and_high(panel)
+    others = np.unique(np.linspace(low, high, 7))
     responses = model.responses_by_type(panel, others)
     expected = np.einsum("nk,nkx->nx", model.predict_proba(panel), responses)
     means = pd.DataFrame(expected, columns=others).groupby(np.asarray(names)).mean()
