@@ -14,16 +14,17 @@ from pggirl.methods.types import people
 from pggirl.methods.types.estimator import ResponseTypes
 from pggirl.replication.wording import only_if, p_value
 
-CELL = "cell"
-
 
 def types(page: Report, found: Findings) -> None:
     """A plain name for each person, with shares, a picture, and whether groups shape them."""
     s, design = found.settings, found.design
     rows = found.panel.horizons > min(1, found.panel.horizons.max() - 1)
-    panel = found.panel.assign(**{CELL: np.array(design.labels)[design.cell][found.panel.owner]})
+    panel, arm = found.panel, next(iter(found.request.by.values()), None)
+    if arm is None or len(design.factors) > 1:  # else the model also applies to the user's panel
+        arm = "cell"
+        panel = panel.assign(cell=np.array(design.labels)[design.cell][panel.owner])
     panel = (hausladen.corrected(panel) if found.request.is_published_file else panel).take(rows)
-    model = ResponseTypes(s.n_types, by=CELL, random_state=s.seed).fit(panel, warn=False)
+    model = ResponseTypes(s.n_types, by=arm, random_state=s.seed).fit(panel, warn=False)
     named = people.name_people(model, panel).set_axis(np.flatnonzero(rows))
     named["type"] += 1
     found.models["types"] = model
@@ -37,7 +38,10 @@ def types(page: Report, found: Findings) -> None:
     ).rename(columns={"type_name": "name"})
     table["share"] = table["people"] / len(named)
     shares = table["share"].map("{:.0%}".format)
-    likeness = people.mates_alike(named["type"], panel, s.seed, CELL)
+    likeness = {
+        what: people.mates_alike(labels, panel, s.seed, arm)
+        for what, labels in [("a type", named["type"]), ("a class of the model", model.labels_)]
+    }
     found.answers.append(
         ("Types", f"By their play: {', '.join(table['name'] + ' ' + shares)}.{_mates(likeness)}")
     )
@@ -90,16 +94,18 @@ def types(page: Report, found: Findings) -> None:
     found.notes += model.flags_
 
 
-def _mates(likeness: people.Likeness | None) -> str:
-    if likeness is None:
-        return ""
-    numbers = (
-        f"group mates share a type in {likeness.mates:.0%} of pairs, against {likeness.chance:.0%} "
-        f"by chance ({p_value(likeness.p, 'p')})."
-    )
-    if likeness.p < LEVEL:
-        return f" The types go with the groups, so partners may shape them: {numbers}"
-    return f" The data do not show that partners shape them: {numbers}"
+def _mates(likeness: dict[str, people.Likeness | None]) -> str:
+    """Whether mates are alike. Where most have one name, only the finer classes can show it."""
+    tests = {what: each for what, each in likeness.items() if each}
+    alike = [what for what, each in tests.items() if each.p < LEVEL / len(tests)]
+    for what in alike or tests:
+        mates, chance, p = tests[what]
+        return (
+            f" Group mates share {what} in {mates:.0%} of pairs, against {chance:.0%} by chance "
+            f"({p_value(p, 'p')})."
+            + only_if(alike, " So the types go with the groups, and partners may shape them.")
+        )
+    return ""
 
 
 def cross_table(page: Report, found: Findings, name: str, theirs: pd.Series, title: str) -> None:
