@@ -63,7 +63,9 @@ def _sentence(row: Any, found: Findings) -> str:
             f"With {term.to}, {'people give' if gives else f'{outcome.measure} is'} {size} "
             f"{words[int(row.difference < 0)]} than with {term.against}"
         )
-    if gives and outcome.measure != PRIMARY:
+        if row.difference == 0:
+            claim = f"With {term.to}, {outcome.measure} is the same as with {term.against}"
+    if gives and outcome.measure != PRIMARY and row.difference:
         claim += f" in the {outcome.measure.removeprefix(f'{PRIMARY}, ')}"
     if term.averaged_over:
         claim += f", averaged over {' and '.join(term.averaged_over)}"

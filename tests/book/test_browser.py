@@ -16,7 +16,7 @@ from pggirl import Panel
 from pggirl.charts import figures, heatmaps
 from pggirl.core.resources import ROOT
 from pggirl.replication import contents
-from pggirl.replication.page import PIECES, Page
+from pggirl.replication.page import Page
 
 TOC = yaml.safe_load((ROOT / "_toc.yml").read_text("utf-8"))
 PAGES = [TOC["root"], *(page["file"] for part in TOC["parts"] for page in part["chapters"])]
@@ -101,7 +101,8 @@ def on_a_phone(visit, html, tmp_path):
         page.figure("chart", chart, "")
         style = (html / "_static" / "book.css").read_text("utf-8")
         scripts = "".join(f'<script src="{static}/{js}.js"></script>' for js in ("vega", "charts"))
-        text = str(PIECES.document("", page.parts, style, "")).replace("</head>", scripts)
+        head = f'<meta name="viewport" content="width=device-width"><style>{style}</style>{scripts}'
+        text = f'<!DOCTYPE html><head>{head}</head><body class="bd-content">{page.parts[0]}'
         (tmp_path / "chart.html").write_text(text, "utf-8")
         return visit(tmp_path / "chart", **PHONE)
 

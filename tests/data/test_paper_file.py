@@ -27,7 +27,7 @@ def test_other_options_keep_groups_and_correction(path, published):
 
 
 def test_payoffs_get_the_partners_true_mean(path):
-    (panel, report, _), recognised = paper_file.read_files([path], mpcr=0.4)
+    (panel, report, *_), recognised = paper_file.read_files([path], mpcr=0.4)
     frame = panel.to_frame()
     members = frame.groupby(["group", "round"])["own"]
     whole = members.transform("size") == 4

@@ -216,3 +216,11 @@ def test_mistakes(games, options, message):
     frame = games(arm=lambda f: f["group"] % 2, side=lambda f: f["group"] // 6, word="x")
     with pytest.raises(pggirl.PggirlError, match=message):
         pggirl.analyze(frame, **options)
+
+
+@pytest.mark.parametrize("words", [("TRUE", "FALSE"), ("True", "False"), ("true", "false")])
+def test_a_yes_or_no_outcome_counts_as_one_or_zero(games, words):
+    rows = games(groups=8, rounds=1).assign(arm=lambda each: each["group"] % 2)
+    rows["voted"] = np.where(rows["participant"] % 4 <= rows["arm"], *words)
+    effects = pggirl.analyze(rows, by="arm", outcome="voted").tables["effects"]
+    assert effects.set_index("measure")["difference"]["voted"] == 0.25

@@ -9,6 +9,7 @@ import pytest
 
 import pggirl
 from pggirl import DataError, Panel, ResponseTypes
+from pggirl.methods.types.names import SLOPE
 from pggirl.methods.types.people import KINDS, mates_alike, name_people, response_curves
 
 EXACT = 1e-9
@@ -90,8 +91,19 @@ def test_constant_players_are_named_by_what_they_did(share, name):
 )
 def test_players_who_ignore_the_others_are_not_conditional(aim, by):
     blind = games(aim)
-    assert is_conditional(blind, None).mean() > MOST_CALLED_CONDITIONAL
+    naive = ResponseTypes().fit(blind, warn=False)
+    seems = naive.predict_response(blind, 0.7) - naive.predict_response(blind, 0.3) > SLOPE * 0.4
+    assert seems.mean() > MOST_CALLED_CONDITIONAL
     assert is_conditional(blind, by).mean() <= MOST_CALLED_CONDITIONAL
+
+
+def test_lasting_differences_between_people_and_groups_are_no_response():
+    def called_conditional(rng):
+        level = rng.normal(0.45, 0.05, 24).repeat(4) + rng.normal(0, 0.15, 96)
+        return is_conditional(games(lambda arm, passed, seen: level, 24, spread=0), "arm").mean()
+
+    shares = list(map(called_conditional, np.random.default_rng(0).spawn(5)))
+    assert np.mean(shares) <= MOST_CALLED_CONDITIONAL
 
 
 @pytest.mark.parametrize("by", ["arm", "all"])

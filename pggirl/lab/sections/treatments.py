@@ -34,7 +34,7 @@ def treatments(page: Report, found: Findings) -> None:
 
 
 def _shown(table: pd.DataFrame, labels: Callable[[Any], dict[str, str]]) -> pd.DataFrame:
-    """Effects as they are read, each outcome's under its name. A column that is empty throughout is left out."""
+    """Effects as they are read, each outcome's under its name. Empty columns are left out."""
 
     def cells(row: Any) -> dict[str, str]:
         text = row.outcome.text

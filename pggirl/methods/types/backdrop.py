@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from pggirl.core.arrays import Floats
+from pggirl.core.arrays import Flags, Floats
 from pggirl.core.panel import Panel
 
-_GRID = 0.05  # a person's own part is rounded, so that people still share situations
+_GRID = 0.01  # a person's own part is rounded, so that people still share situations
 
 
 def usual_others(panel: Panel, by: str) -> tuple[pd.DataFrame, Floats]:
@@ -46,6 +46,20 @@ def backdrop(panel: Panel, by: str, usual: pd.DataFrame, line: Floats, personal:
     apart = (rows["seen"] - known).groupby(rows["series"]).transform("mean")
     above = known - np.interp(rows["passed"], [0, 1], line)
     return (above + personal * _GRID * np.rint(apart / _GRID)).to_numpy()
+
+
+def who_responds(panel: Panel, by: str | None, posterior: Floats) -> Flags:
+    """For each type: do its members give more after their own others gave more than they usually do?
+
+    People are compared with themselves, so no difference in level can pass for a response. The test
+    is one-sided, at 2.5%.
+    """
+    arms = panel.first(by) if by in panel.columns else np.full(len(panel), "")
+    rows = _decisions(panel, arms).assign(own=panel.own[panel.streak > 0])
+    for keys in (["series"], ["arm", "step"], ["series"]):
+        rows[["own", "seen"]] -= rows.groupby(keys)[["own", "seen"]].transform("mean")
+    parts = posterior.T * np.bincount(rows["series"], rows["own"] * rows["seen"], len(panel))
+    return parts.sum(axis=1) > stats.norm.ppf(0.975) * np.linalg.norm(parts, axis=1)
 
 
 def _decisions(panel: Panel, arms: np.ndarray) -> pd.DataFrame:

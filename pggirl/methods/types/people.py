@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from pggirl.core.arrays import Floats, Ints
 from pggirl.core.panel import Panel
 from pggirl.core.parallel import spawn_seeds
+from pggirl.methods.types.backdrop import who_responds
 from pggirl.methods.types.estimator import ResponseTypes
 from pggirl.methods.types.names import LITTLE, NARROW, SLOPE
 
@@ -17,10 +18,10 @@ KINDS = {
     "free rider": f"Never gave, or would give under {LITTLE:.0%} of the endowment "
     "whether the others give little or much.",
     "conditional cooperator": f"Would give at least {SLOPE} tokens more for each token by which "
-    "the others' mean rises, and is neither a free rider nor a full cooperator.",
+    "the others' mean rises, and is of a class whose response shows from round to round.",
     "full cooperator": f"Always gave all, or would give over {_MUCH:.0%} of the endowment "
     "whether the others give little or much.",
-    "other": "Would give an amount in between, and follows the others little or not at all.",
+    "other": "Would give an amount in between, and is not shown to follow the others that much.",
 }
 _FREE_RIDER, _CONDITIONAL, _FULL, _OTHER = range(len(KINDS))
 _SHUFFLES, _SHUFFLES_OF_MANY, _MANY = 1999, 199, 5000
@@ -50,6 +51,7 @@ def name_people(model: ResponseTypes, panel: Panel) -> pd.DataFrame:
     responses = model.responses_by_type(panel, ends)
     low, high = np.moveaxis(responses, -1, 0)
     follows = high - low >= SLOPE * max(np.ptp(ends), NARROW)
+    follows &= who_responds(panel, model.by, posterior)
     kinds = np.select(
         [np.maximum(low, high) < LITTLE, np.minimum(low, high) > _MUCH, follows],
         [_FREE_RIDER, _FULL, _CONDITIONAL],
