@@ -8,9 +8,9 @@ import pggirl
 from benchmarks.harness import Comparison, race
 from pggirl.core.arrays import Floats
 from pggirl.core.payoffs import round_payoffs
-from pggirl.methods.learning import kernels
-from pggirl.methods.learning.history import History
-from pggirl.methods.learning.rules import RULES, Rule
+from pggirl.learning import kernels
+from pggirl.learning.history import History
+from pggirl.learning.rules import RULES, Rule
 
 PEOPLE, ROUNDS, LEVELS, CALLS = 160, 20, 21, 200
 PARAMS = {"beta": 0.19, "A": 0.8, "p1": 0.56, "phi": 0.28, "lambda": 5.0}

@@ -8,8 +8,8 @@ from numba import njit
 import pggirl
 from benchmarks import intentions, learning
 from benchmarks.harness import race
+from pggirl.compiled.lanes import LANES, buffer, load, store
 from pggirl.core.parallel import map_threads
-from pggirl.methods.lanes import LANES, buffer, load, store
 
 STEPS, SHRINK = 2_000_000, 0.9999999
 

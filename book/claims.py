@@ -28,7 +28,7 @@
 # %% tags=["hide-input"]
 from pggirl.replication import contents
 from pggirl.replication.ledger import Verdict
-from pggirl.replication.page import PIECES
+from pggirl.report.page import PIECES
 
 page = contents.Summary()
 ledger = page.verdicts()

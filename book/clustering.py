@@ -38,17 +38,18 @@ from sklearn.metrics import adjusted_rand_score, silhouette_samples
 
 import pggirl
 from pggirl.charts import figures, heatmaps, plots
+from pggirl.clustering import switch_points
+from pggirl.clustering.partitions import silhouette
+from pggirl.clustering.profiles import cluster_profiles, shared_cluster_rates
+from pggirl.core import describe
+from pggirl.core.folds import resample_counts
 from pggirl.core.parallel import spawn_seeds
 from pggirl.data.simulator import TYPES
-from pggirl.methods import describe, switching
-from pggirl.methods.clustering.partitions import silhouette
-from pggirl.methods.clustering.profiles import cluster_profiles, shared_cluster_rates
-from pggirl.methods.folds import resample_counts
 from pggirl.replication import pipeline
 from pggirl.replication.chapter import Chapter
 from pggirl.replication.datasets import Origin
 from pggirl.replication.ledger import Verdict, by_agreement, by_sign
-from pggirl.replication.wording import PROFILE_COLUMNS, listed
+from pggirl.report.wording import PROFILE_COLUMNS, listed
 
 page = Chapter("clustering", globals())
 sample, panel = page.sample, page.sample.panel
@@ -429,7 +430,7 @@ else:
 # %%
 page.stop_unless(panel.complete.sum() > n_clusters, "Too few people were seen in every round.")
 complete = panel.take(panel.complete)
-when = switching.switching_weights(complete, "first").argmax(axis=1) + 2
+when = switch_points.switching_weights(complete, "first").argmax(axis=1) + 2
 
 # %% tags=["hide-input"]
 by_round = {
@@ -482,8 +483,8 @@ except pggirl.DataError as error:
 # cluster overlaps with those people, and how much their round of switching varies within clusters.
 
 # %%
-steps = switching.best_steps(complete)
-is_switcher = switching.is_deep_step(steps)
+steps = switch_points.best_steps(complete)
+is_switcher = switch_points.is_deep_step(steps)
 switch_round = steps["round"][is_switcher]
 
 

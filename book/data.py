@@ -32,12 +32,12 @@ import numpy as np
 import pandas as pd
 
 from pggirl.charts import heatmaps, plots
-from pggirl.core.resources import printed_table
-from pggirl.methods import describe
+from pggirl.core import describe
+from pggirl.data.resources import printed_table
 from pggirl.replication.chapter import Chapter
 from pggirl.replication.datasets import Origin
 from pggirl.replication.ledger import Verdict, by_sign
-from pggirl.replication.wording import listed, plain
+from pggirl.report.wording import listed, plain
 
 page = Chapter("data", globals())
 dataset, sample, panel = page.dataset, page.sample, page.sample.panel

@@ -42,14 +42,14 @@ from sklearn.base import clone
 from sklearn.metrics import adjusted_rand_score
 
 import pggirl
+from pggirl.baselines.mixture_likelihood import TYPES
 from pggirl.charts import figures
+from pggirl.clustering.partitions import linkage_labels, silhouette
 from pggirl.core.parallel import spawn_seeds
-from pggirl.methods.baselines.mixture_likelihood import TYPES
-from pggirl.methods.clustering.partitions import linkage_labels, silhouette
 from pggirl.replication import pipeline
 from pggirl.replication.chapter import Chapter
 from pggirl.replication.ledger import Verdict, by_agreement
-from pggirl.replication.wording import listed
+from pggirl.report.wording import listed
 
 page = Chapter("field-methods", globals())
 sample, panel = page.sample, page.sample.panel

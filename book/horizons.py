@@ -38,16 +38,16 @@ from sklearn.base import clone
 
 import pggirl
 from pggirl.charts import figures, heatmaps, plots
+from pggirl.clustering.switch_points import is_threshold_switcher
+from pggirl.core.describe import Estimate, clustered_mean
 from pggirl.core.errors import DataError
 from pggirl.core.parallel import spawn_seeds
-from pggirl.core.resources import printed_table
-from pggirl.methods.describe import Estimate, clustered_mean
-from pggirl.methods.switching import is_threshold_switcher
+from pggirl.data.resources import printed_table
 from pggirl.replication import pipeline
 from pggirl.replication.chapter import Chapter
 from pggirl.replication.datasets import Origin
 from pggirl.replication.ledger import Verdict, by_agreement, by_protocol, by_sign
-from pggirl.replication.wording import listed
+from pggirl.report.wording import listed
 
 page = Chapter("horizons", globals())
 dataset = page.dataset

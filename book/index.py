@@ -26,7 +26,7 @@
 
 # %% tags=["hide-input"]
 from pggirl.replication import contents
-from pggirl.replication.page import PIECES
+from pggirl.report.page import PIECES
 
 page = contents.Summary()
 findings = page.gather("findings", ["id", "headline", "text", "front"])

@@ -33,18 +33,18 @@ import pandas as pd
 from sklearn.base import clone
 
 import pggirl
+from pggirl.beyond.regimes import persistence
 from pggirl.charts import figures, plots
+from pggirl.clustering.profiles import trajectory_measures
+from pggirl.core.describe import clustered_mean, decline
 from pggirl.core.parallel import spawn_seeds
-from pggirl.core.resources import printed_table
-from pggirl.methods.clustering.profiles import trajectory_measures
-from pggirl.methods.describe import clustered_mean, decline
-from pggirl.methods.intentions import persistence
-from pggirl.methods.intentions.hiql import FEWEST_DEVIATIONS
-from pggirl.methods.intentions.rewards import solve_rewards
+from pggirl.data.resources import printed_table
+from pggirl.hiql.estimator import FEWEST_DEVIATIONS
+from pggirl.hiql.rewards import solve_rewards
 from pggirl.replication import pipeline
 from pggirl.replication.chapter import Chapter
 from pggirl.replication.ledger import Verdict, by_agreement, by_protocol, by_sign
-from pggirl.replication.wording import chain_columns, listed
+from pggirl.report.wording import chain_columns, listed
 
 page = Chapter("intentions", globals())
 sample, panel = page.sample, page.sample.panel

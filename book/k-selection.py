@@ -29,16 +29,16 @@ import pandas as pd
 
 import pggirl
 from pggirl.charts import figures, plots
+from pggirl.clustering.validity import best_n_clusters
+from pggirl.core.folds import at_most, honest_split
 from pggirl.core.parallel import spawn_seeds
-from pggirl.core.resources import printed_table
-from pggirl.methods.clustering.validity import best_n_clusters
-from pggirl.methods.folds import at_most, honest_split
-from pggirl.methods.intentions.selection import one_standard_error_choice, paper_bic, score_by_k
+from pggirl.data.resources import printed_table
+from pggirl.hiql.selection import one_standard_error_choice, paper_bic, score_by_k
 from pggirl.replication import pipeline
 from pggirl.replication.chapter import Chapter
 from pggirl.replication.datasets import Origin
 from pggirl.replication.ledger import by_agreement, by_protocol
-from pggirl.replication.wording import listed
+from pggirl.report.wording import listed
 
 page = Chapter("k-selection", globals())
 sample = page.sample

@@ -37,19 +37,19 @@ import pandas as pd
 import pggirl
 from pggirl.charts import heatmaps, plots
 from pggirl.charts.responses import response_chart
+from pggirl.core.describe import Estimate, clustered_mean
+from pggirl.core.folds import at_most
 from pggirl.core.parallel import map_tasks, spawn_seeds
-from pggirl.core.resources import printed_table
-from pggirl.methods.describe import Estimate, clustered_mean
-from pggirl.methods.folds import at_most
-from pggirl.methods.learning.contrasts import applicable_rules, compare_rules, without_payoffs
-from pggirl.methods.learning.fitting import decision_folds
-from pggirl.methods.learning.history import is_binary, is_scored
-from pggirl.methods.learning.patterns import moodiness, response_curves, scored_decisions
+from pggirl.data.resources import printed_table
+from pggirl.learning.contrasts import applicable_rules, compare_rules, without_payoffs
+from pggirl.learning.fitting import decision_folds
+from pggirl.learning.history import is_binary, is_scored
+from pggirl.learning.patterns import moodiness, response_curves, scored_decisions
 from pggirl.replication import pipeline
 from pggirl.replication.chapter import Chapter
 from pggirl.replication.datasets import Origin
 from pggirl.replication.ledger import Verdict, by_agreement, by_sign
-from pggirl.replication.wording import RULE_COLUMNS, RULE_DIGITS, listed, with_interval
+from pggirl.report.wording import RULE_COLUMNS, RULE_DIGITS, listed, with_interval
 
 page = Chapter("learning", globals())
 seeds = [seed, *spawn_seeds(seed, 2)]  # tables show the first; a verdict needs all three to agree

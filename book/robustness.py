@@ -36,19 +36,19 @@ import pandas as pd
 from sklearn.base import clone
 
 import pggirl
+from pggirl.beyond.contest.scoring import CEILING, DESIGN_TABLE, EXPERIENCE, TABLE
+from pggirl.beyond.specifications import CHOICES
 from pggirl.charts import plots
+from pggirl.core.describe import Estimate
 from pggirl.core.errors import DataError
 from pggirl.core.panel import Panel
 from pggirl.core.parallel import spawn_seeds
-from pggirl.methods.contest import CEILING, DESIGN_TABLE, EXPERIENCE, TABLE
-from pggirl.methods.describe import Estimate
-from pggirl.methods.intentions.stages import fit_by_cluster
-from pggirl.methods.specifications import CHOICES
+from pggirl.hiql.stages import fit_by_cluster
 from pggirl.replication import calibration, pipeline
 from pggirl.replication.chapter import Chapter
 from pggirl.replication.ledger import by_agreement, by_sign
 from pggirl.replication.pipeline import cached
-from pggirl.replication.wording import listed, with_interval
+from pggirl.report.wording import listed, with_interval
 
 page = Chapter("robustness", globals())
 sample, panel, full = page.sample, page.sample.panel, effort == "full"

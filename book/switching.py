@@ -27,19 +27,19 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from pggirl.core.parallel import spawn_seeds
-from pggirl.methods.describe import clustered_mean
-from pggirl.methods.intentions.habits import (
+from pggirl.beyond.regimes.habits import (
     Habits,
     fixed_and_switching,
     held_out_habits,
     switching_test,
 )
+from pggirl.core.describe import clustered_mean
+from pggirl.core.parallel import spawn_seeds
 from pggirl.replication import calibration, pipeline
 from pggirl.replication.chapter import Chapter
 from pggirl.replication.datasets import Sample
 from pggirl.replication.ledger import Verdict
-from pggirl.replication.wording import listed
+from pggirl.report.wording import listed
 
 page = Chapter("switching", globals())
 

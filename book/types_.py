@@ -30,12 +30,12 @@ from sklearn.metrics import adjusted_rand_score, roc_auc_score
 
 import pggirl
 from pggirl.charts import plots
-from pggirl.methods import describe, folds
+from pggirl.core import describe, folds
 from pggirl.replication import pipeline
 from pggirl.replication.chapter import Chapter
 from pggirl.replication.datasets import Origin
 from pggirl.replication.ledger import Verdict, by_agreement, by_sign
-from pggirl.replication.wording import listed, with_interval
+from pggirl.report.wording import listed, with_interval
 
 page = Chapter("types", globals())
 dataset, sample = page.dataset, page.sample

@@ -26,16 +26,16 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from pggirl.beyond.contest.entrants import entrants_for
+from pggirl.beyond.contest.games import binned, outcomes, play_games
+from pggirl.beyond.contest.scoring import CEILING, DESIGN_TABLE, FREQUENCIES, LOGIT
 from pggirl.charts import plots
+from pggirl.core import folds
 from pggirl.core.panel import Panel
 from pggirl.core.parallel import spawn_seeds
-from pggirl.methods import folds
-from pggirl.methods.contest import CEILING, DESIGN_TABLE, FREQUENCIES, LOGIT
-from pggirl.methods.prediction.entrants import entrants_for
-from pggirl.methods.prediction.games import binned, outcomes, play_games
 from pggirl.replication import pipeline
 from pggirl.replication.chapter import Chapter
-from pggirl.replication.wording import minus_signs
+from pggirl.report.wording import minus_signs
 
 page = Chapter("whole-games", globals())
 sample = replace(page.sample, panel=folds.at_most(page.sample.panel, 400, seed))

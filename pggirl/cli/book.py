@@ -63,7 +63,7 @@ def build(
     from joblib import cpu_count
 
     from pggirl.core.parallel import cluster
-    from pggirl.core.resources import ROOT
+    from pggirl.data.resources import ROOT
     from pggirl.replication.build import regression
     from pggirl.replication.build.book import Build
     from pggirl.replication.build.execute import BuildError

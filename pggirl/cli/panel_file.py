@@ -8,7 +8,7 @@ from pathlib import Path
 from pggirl.core.errors import PggirlError
 from pggirl.core.panel import Panel
 from pggirl.data.writers import WriteError, replacing, write_panel
-from pggirl.replication.output import protect_inputs
+from pggirl.report.output import protect_inputs
 
 _OTHER_FORMATS = {".xlsx", ".xls", ".ods", ".dta", ".sav", ".rds", ".rda", ".rdata", ".parquet"}
 _TIDY = b"participant,round,own,others"

@@ -1,1 +1,5 @@
-"""The panel, errors and small helpers that every other layer uses."""
+"""What every method takes and shares: the game's data (Hausladen et al., section 3.1), errors,
+folds and small statistics.
+
+Start with `panel.py`.
+"""

@@ -12,8 +12,8 @@ from typing import Any
 
 from pggirl.core.errors import DataError, require_choice
 from pggirl.core.panel import Panel
-from pggirl.core.resources import ROOT
 from pggirl.data.reading import reader
+from pggirl.data.resources import ROOT
 from pggirl.data.writers import replacing
 
 with warnings.catch_warnings():

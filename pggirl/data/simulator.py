@@ -12,7 +12,7 @@ import pandas as pd
 from pggirl.core.arrays import Floats, Ints
 from pggirl.core.errors import ParameterError, require_choice, require_integer, require_number
 from pggirl.core.panel import Panel
-from pggirl.core.resources import printed_table
+from pggirl.data.resources import printed_table
 
 ENDOWMENT = 20
 MPCR = 0.4

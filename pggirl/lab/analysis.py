@@ -19,7 +19,6 @@ from pggirl.data.reading.options import listed
 from pggirl.data.writers import write_csv
 from pggirl.lab.findings import Findings
 from pggirl.lab.fits import Fits
-from pggirl.lab.report import Report, as_csv
 from pggirl.lab.request import Names, Request
 from pggirl.lab.sections import (
     attrition,
@@ -31,10 +30,11 @@ from pggirl.lab.sections import (
     treatments,
     types,
 )
-from pggirl.replication.output import OutputFolder, checksum
 from pggirl.replication.parameters import AnalysisSettings
-from pggirl.replication.storage import save_model
-from pggirl.replication.wording import SIMULATED_STAMP, minus_signs, only_if
+from pggirl.report.output import OutputFolder, checksum
+from pggirl.report.standalone import Report, as_csv
+from pggirl.report.storage import save_model
+from pggirl.report.wording import SIMULATED_STAMP, minus_signs, only_if
 
 FORMAT_VERSION = 1
 LIBRARIES = ("numpy", "scipy", "pandas", "scikit-learn", "numba")

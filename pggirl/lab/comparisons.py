@@ -6,11 +6,11 @@ from enum import StrEnum
 import numpy as np
 import pandas as pd
 
+from pggirl.beyond.treatments import holm
 from pggirl.core.arrays import Floats, Ints
 from pggirl.lab.design import Design, Term
 from pggirl.lab.effects import estimate
 from pggirl.lab.outcomes import TOKENS, Outcome
-from pggirl.methods.treatments import holm
 
 LEVEL = 0.05
 # Shares of missing choices that are this far apart differ, whatever a test says of them.

@@ -7,14 +7,14 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from pggirl.beyond.treatments import PRIMARY
 from pggirl.core.arrays import Flags, Floats
 from pggirl.core.errors import DataError
 from pggirl.core.panel import Panel
 from pggirl.core.panel_checks import natural_rank
 from pggirl.core.payoffs import round_payoffs
+from pggirl.core.rounds import expected_paths
 from pggirl.lab.design import Design
-from pggirl.methods.rounds import expected_paths
-from pggirl.methods.treatments import PRIMARY
 
 TOKENS, SHARE, PEOPLE = "tokens", "of the endowment", "of people"
 FIRST, LAST = "First round", "Last round"

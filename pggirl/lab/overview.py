@@ -4,14 +4,14 @@ from collections.abc import Mapping
 
 import pandas as pd
 
+from pggirl.beyond.treatments import PRIMARY
+from pggirl.core import describe
 from pggirl.core.panel_checks import people_who_met
 from pggirl.data.reading.options import listed
 from pggirl.lab import outcomes
 from pggirl.lab.design import Design
 from pggirl.lab.findings import Findings
-from pggirl.methods import describe
-from pggirl.methods.treatments import PRIMARY
-from pggirl.replication.wording import only_if, with_interval
+from pggirl.report.wording import only_if, with_interval
 
 _MOST_CELLS_LISTED = 6
 

@@ -7,15 +7,15 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
+from pggirl.beyond.treatments import MOST_ARMS
 from pggirl.core.arrays import Floats
 from pggirl.core.errors import DataError, PggirlWarning, require_integer, require_number
+from pggirl.core.inference import FEWEST_UNITS
 from pggirl.core.panel import Panel, require_panel
+from pggirl.core.rounds import game_means
 from pggirl.data.reading.options import listed
 from pggirl.lab.design import Design
 from pggirl.lab.effects import strata, t_test
-from pggirl.methods.inference import FEWEST_UNITS
-from pggirl.methods.rounds import game_means
-from pggirl.methods.treatments import MOST_ARMS
 
 # A column whose groups differ by a test at this level may be a treatment.
 _SUSPECT = 0.05

@@ -5,8 +5,8 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from pggirl.core.errors import DataError
+from pggirl.core.inference import FEWEST_UNITS
 from pggirl.core.panel import Panel
-from pggirl.methods.inference import FEWEST_UNITS
 
 
 def regression(y: ArrayLike, terms: pd.DataFrame, panel: Panel) -> pd.DataFrame:

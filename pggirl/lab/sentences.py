@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from pggirl.beyond.treatments import PRIMARY
 from pggirl.lab import effects
 from pggirl.lab.comparisons import Shown
 from pggirl.lab.findings import Findings
-from pggirl.methods.treatments import PRIMARY
-from pggirl.replication.wording import only_if, p_value
+from pggirl.report.wording import only_if, p_value
 
 _MOST_IN_THE_ANSWER = 12
 _VERDICTS = {

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from pggirl.beyond.types.classic import strategy_types
 from pggirl.core.arrays import Floats
 from pggirl.core.panel import Panel
-from pggirl.methods.types.classic import strategy_types
 
 
 class Stated(NamedTuple):

@@ -6,14 +6,14 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
+from pggirl.beyond.regimes import habits, persistence
+from pggirl.beyond.regimes.nulls import fit_null
+from pggirl.beyond.uncertainty import bootstrap_intentions
 from pggirl.core.arrays import Floats
 from pggirl.core.panel import Panel
 from pggirl.core.parallel import map_tasks, spawn_seeds
 from pggirl.data.simulator import simulate
-from pggirl.methods.intentions import habits, persistence
-from pggirl.methods.intentions.hiql import HIQL
-from pggirl.methods.intentions.nulls import fit_null
-from pggirl.methods.intentions.uncertainty import bootstrap_intentions
+from pggirl.hiql.estimator import HIQL
 
 # One intention mostly gives and one mostly keeps, in every state. They overlap, as fitted ones do.
 GIVING = np.array([0.05, 0.05, 0.15, 0.25, 0.5])

@@ -15,11 +15,12 @@ from IPython.display import HTML, Markdown, display
 from pggirl.core.errors import ParameterError
 from pggirl.core.parallel import cluster
 from pggirl.data.writers import write_csv
-from pggirl.replication import ledger, pipeline, wording
+from pggirl.replication import ledger, pipeline
 from pggirl.replication.datasets import Origin
 from pggirl.replication.ledger import Verdict
-from pggirl.replication.page import OUTPUT_FOLDER, PIECES, Page, TableView
 from pggirl.replication.parameters import Parameters
+from pggirl.report import wording
+from pggirl.report.page import OUTPUT_FOLDER, PIECES, Page, TableView
 
 SCHEDULER = "PGGIRL_SCHEDULER"
 _CONNECTIONS = ExitStack()  # open for as long as the chapter's kernel lives

@@ -9,10 +9,11 @@ import pandas as pd
 import yaml
 from IPython.display import HTML, Markdown, display
 
-from pggirl.core.resources import ROOT
+from pggirl.data.resources import ROOT
 from pggirl.data.writers import write_csv
-from pggirl.replication import ledger, wording
-from pggirl.replication.page import OUTPUT_FOLDER, PIECES, Page, inline
+from pggirl.replication import ledger
+from pggirl.report import wording
+from pggirl.report.page import OUTPUT_FOLDER, PIECES, Page, inline
 
 # These only gather what the other chapters found, so they always run, and run last.
 SUMMARIES = ("claims", "index")

@@ -9,9 +9,9 @@ import numpy as np
 from pggirl.core.arrays import Ints
 from pggirl.core.errors import DataError, ParameterError
 from pggirl.core.panel import Panel
-from pggirl.core.resources import printed_table
 from pggirl.data import hausladen, paper_file, registry
 from pggirl.data.reading.report import ReadingReport
+from pggirl.data.resources import printed_table
 from pggirl.data.simulator import simulate
 from pggirl.replication.ledger import Origin
 

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import TYPE_CHECKING
 
-from pggirl.core.resources import ROOT
+from pggirl.data.resources import ROOT
 
 if TYPE_CHECKING:  # the front page and the ledger then start without SciPy
-    from pggirl.methods.describe import Estimate
+    from pggirl.core.describe import Estimate
 
 COLUMNS = ["id", "source", "claim", "published", "ours", "data", "rule", "verdict", "note"]
 DOES_NOT_CARRY_OVER = (

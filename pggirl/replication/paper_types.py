@@ -10,10 +10,10 @@ import pandas as pd
 from pggirl.core.arrays import Floats
 from pggirl.core.errors import PggirlWarning
 from pggirl.core.panel import Panel, require_panel
-from pggirl.core.resources import ROOT
 from pggirl.data.hausladen import GROUP_SIZE
-from pggirl.methods.warping.dtw import dtw_matrix
-from pggirl.methods.warping.series import SeriesSet
+from pggirl.data.resources import ROOT
+from pggirl.warping.dtw import dtw_matrix
+from pggirl.warping.series import SeriesSet
 
 REFERENCE = ROOT / "data" / "paper_types.json"
 FORMAT_VERSION = 1

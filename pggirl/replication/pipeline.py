@@ -9,12 +9,12 @@ import joblib
 import pandas as pd
 from sklearn.base import clone
 
+from pggirl.clustering.estimator import DTWClustering
+from pggirl.clustering.profiles import cluster_profiles
 from pggirl.core.arrays import Ints
+from pggirl.core.folds import at_most
 from pggirl.core.panel import Panel
-from pggirl.methods.clustering.estimator import DTWClustering
-from pggirl.methods.clustering.profiles import cluster_profiles
-from pggirl.methods.folds import at_most
-from pggirl.methods.intentions.hiql import HIQL
+from pggirl.hiql.estimator import HIQL
 from pggirl.replication.datasets import Dataset, Sample, open_dataset
 
 # A build names a folder here, and empties it when the data, the library or a version changes.

@@ -14,9 +14,9 @@ from playwright.sync_api import expect, sync_playwright
 
 from pggirl import Panel
 from pggirl.charts import figures, heatmaps
-from pggirl.core.resources import ROOT
+from pggirl.data.resources import ROOT
 from pggirl.replication import contents
-from pggirl.replication.page import Page
+from pggirl.report.page import Page
 
 TOC = yaml.safe_load((ROOT / "_toc.yml").read_text("utf-8"))
 PAGES = [TOC["root"], *(page["file"] for part in TOC["parts"] for page in part["chapters"])]

@@ -13,8 +13,8 @@ import pytest
 from pggirl.replication import contents
 from pggirl.replication.build.execute import notebook_of
 from pggirl.replication.ledger import COLUMNS, Verdict, claims_of
-from pggirl.replication.output import checksum
 from pggirl.replication.parameters import Parameters
+from pggirl.report.output import checksum
 
 PATIENCE = 120
 

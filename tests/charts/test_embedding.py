@@ -10,7 +10,7 @@ from matplotlib import colormaps, image
 
 from pggirl import Panel
 from pggirl.charts import embed, figures, heatmaps
-from pggirl.replication.page import Page
+from pggirl.report.page import Page
 
 HOSTILE = "</script><script>alert(1)</script>"
 INTERPOLATION = 6 / 255

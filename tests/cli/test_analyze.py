@@ -6,7 +6,7 @@ import pytest
 
 import pggirl
 from pggirl.lab import analysis
-from pggirl.replication.output import checksum
+from pggirl.report.output import checksum
 
 QUICK = ["--endowment", 20, "-p", "n_init=2", "-p", "n_permutations=99"]
 

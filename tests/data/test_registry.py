@@ -11,8 +11,8 @@ import numpy as np
 import pytest
 
 from pggirl import DataError
+from pggirl.core import describe
 from pggirl.data import hausladen, registry
-from pggirl.methods import describe
 
 CONTENT = b"uid,period,contr_nrmd,contr_oth_nrmd\n0,1,0.5,0.25\n"
 PRINTED_DIGIT = 5e-4

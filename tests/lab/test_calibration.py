@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from pggirl.core.rounds import _two_way_fit
 from pggirl.lab.effects import estimate, group_means
-from pggirl.methods.rounds import _two_way_fit
 
 MOST_FALSE_REJECTIONS, LEAST_COVERAGE = 0.08, 0.92
 PANELS, ROUNDS, SHIFT = 2000, 10, 0.1

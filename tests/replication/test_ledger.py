@@ -4,12 +4,12 @@ import pandas as pd
 import pytest
 
 from pggirl import Panel, simulate
-from pggirl.core.resources import ROOT
-from pggirl.methods.describe import Estimate
+from pggirl.core.describe import Estimate
+from pggirl.data.resources import ROOT
 from pggirl.replication import contents, ledger
 from pggirl.replication.datasets import Origin, from_panel
 from pggirl.replication.ledger import Claim, Verdict
-from pggirl.replication.page import Page
+from pggirl.report.page import Page
 
 
 @pytest.mark.parametrize(

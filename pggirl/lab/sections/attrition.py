@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 from pggirl.lab.findings import Findings
-from pggirl.lab.report import Report
-from pggirl.replication.wording import only_if
+from pggirl.report.standalone import Report
+from pggirl.report.wording import only_if
 
 
 def attrition(page: Report, found: Findings) -> None:

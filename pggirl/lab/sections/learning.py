@@ -5,10 +5,10 @@ import pandas as pd
 
 from pggirl.core.panel import Panel
 from pggirl.lab.fits import Fits
-from pggirl.lab.report import Report
-from pggirl.methods.learning.contrasts import applicable_rules, compare_rules
-from pggirl.methods.learning.rules import RULES
-from pggirl.replication.wording import with_interval
+from pggirl.learning.contrasts import applicable_rules, compare_rules
+from pggirl.learning.rules import RULES
+from pggirl.report.standalone import Report
+from pggirl.report.wording import with_interval
 
 _MEANINGS = {
     "alpha1": "Response to the others' last mean (log-odds)",

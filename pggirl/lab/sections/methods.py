@@ -2,7 +2,7 @@
 
 import pggirl
 from pggirl.lab.findings import Findings
-from pggirl.lab.report import Report
+from pggirl.report.standalone import Report
 
 _REFERENCES = {
     "Hausladen": "Hausladen, C. I., Schubert, M. and Engel, C. Identifying latent intentions via "

@@ -2,22 +2,17 @@
 
 import pandas as pd
 
+from pggirl.beyond.treatments import cluster_moves
+from pggirl.beyond.uncertainty import bootstrap_intentions
 from pggirl.charts import figures, plots
 from pggirl.charts.heatmaps import MAX_ROWS
 from pggirl.core.errors import DataError
+from pggirl.core.inference import FEWEST_UNITS
 from pggirl.lab.fits import Fits
-from pggirl.lab.report import Report
 from pggirl.lab.sections.shares import permuted_shares
 from pggirl.lab.sections.types import agreement
-from pggirl.methods.inference import FEWEST_UNITS
-from pggirl.methods.intentions.uncertainty import bootstrap_intentions
-from pggirl.methods.treatments import cluster_moves
-from pggirl.replication.wording import (
-    PROFILE_COLUMNS,
-    chain_columns,
-    only_if,
-    with_interval,
-)
+from pggirl.report.standalone import Report
+from pggirl.report.wording import PROFILE_COLUMNS, chain_columns, only_if, with_interval
 
 MOST_RECLUSTERINGS = 50
 

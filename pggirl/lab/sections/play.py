@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 
 from pggirl.charts import plots
+from pggirl.core import describe
 from pggirl.lab import outcomes
 from pggirl.lab.design import Design
 from pggirl.lab.findings import Findings
 from pggirl.lab.overview import overview
-from pggirl.lab.report import Report
-from pggirl.methods import describe
-from pggirl.replication.wording import only_if, with_interval
+from pggirl.report.standalone import Report
+from pggirl.report.wording import only_if, with_interval
 
 _MOST_IN_ONE_PANEL = 4
 

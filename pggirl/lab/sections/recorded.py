@@ -3,16 +3,16 @@
 import numpy as np
 import pandas as pd
 
+from pggirl.core.describe import Estimate
 from pggirl.core.errors import DataError
 from pggirl.lab import outcomes
 from pggirl.lab.findings import Findings
 from pggirl.lab.regression import regression
-from pggirl.lab.report import Report
 from pggirl.lab.sections.treatments import regression_table
 from pggirl.lab.sections.types import cross_table
 from pggirl.lab.strategies import at_belief
-from pggirl.methods.describe import Estimate
-from pggirl.replication.wording import only_if
+from pggirl.report.standalone import Report
+from pggirl.report.wording import only_if
 
 
 def strategies(page: Report, found: Findings) -> None:

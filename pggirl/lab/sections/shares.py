@@ -5,14 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from pggirl.beyond import treatments
 from pggirl.core.arrays import Flags, Ints
 from pggirl.core.errors import DataError
+from pggirl.hiql.estimator import HIQL
 from pggirl.lab.design import Design
 from pggirl.lab.findings import Findings
-from pggirl.lab.report import Report
-from pggirl.methods import treatments
-from pggirl.methods.intentions.hiql import HIQL
-from pggirl.replication.wording import only_if, p_value
+from pggirl.report.standalone import Report
+from pggirl.report.wording import only_if, p_value
 
 
 def permuted_shares(

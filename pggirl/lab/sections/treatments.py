@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from pggirl.beyond.treatments import PRIMARY
 from pggirl.lab import comparisons, outcomes, sentences
 from pggirl.lab.findings import Findings
-from pggirl.lab.report import Report
-from pggirl.methods.treatments import PRIMARY
-from pggirl.replication.page import TableView
-from pggirl.replication.wording import minus_signs, only_if, p_value
+from pggirl.report.page import TableView
+from pggirl.report.standalone import Report
+from pggirl.report.wording import minus_signs, only_if, p_value
 
 
 def treatments(page: Report, found: Findings) -> None:

@@ -4,15 +4,15 @@ import numpy as np
 import pandas as pd
 from sklearn.metrics import adjusted_rand_score
 
+from pggirl.beyond.types import people
+from pggirl.beyond.types.estimator import ResponseTypes
 from pggirl.charts import plots
 from pggirl.data import hausladen
 from pggirl.lab.comparisons import LEVEL
 from pggirl.lab.findings import Findings
-from pggirl.lab.report import Report
 from pggirl.lab.sections.shares import permuted_shares
-from pggirl.methods.types import people
-from pggirl.methods.types.estimator import ResponseTypes
-from pggirl.replication.wording import only_if, p_value
+from pggirl.report.standalone import Report
+from pggirl.report.wording import only_if, p_value
 
 
 def types(page: Report, found: Findings) -> None:

@@ -10,20 +10,20 @@ from typing import Any
 
 import joblib
 
+from pggirl.clustering.landmarks import EXACT_UP_TO
+from pggirl.clustering.partitions import first_twins
 from pggirl.core.errors import DataError, ParameterError
 from pggirl.data.writers import write_panel
-from pggirl.methods.clustering.landmarks import EXACT_UP_TO
-from pggirl.methods.clustering.partitions import first_twins
-from pggirl.methods.warping.dtw import dtw_matrix
 from pggirl.replication import contents, pipeline
 from pggirl.replication.build import reuse
 from pggirl.replication.build.execute import Progress, Runner, notebook_of
 from pggirl.replication.build.render import render
 from pggirl.replication.chapter import SCHEDULER
 from pggirl.replication.datasets import default_source, open_dataset
-from pggirl.replication.output import OutputFolder
-from pggirl.replication.page import OUTPUT_FOLDER
 from pggirl.replication.parameters import Parameters
+from pggirl.report.output import OutputFolder
+from pggirl.report.page import OUTPUT_FOLDER
+from pggirl.warping.dtw import dtw_matrix
 
 BUILT_IN = ("published", "simulated")
 # Each kernel holds a few hundred megabytes; more cores go to threads instead.

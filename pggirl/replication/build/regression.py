@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from pggirl.core.errors import PggirlError
-from pggirl.core.resources import ROOT
+from pggirl.data.resources import ROOT
 
 EXPECTED = ROOT / "data" / "expected"
 # Every draw is seeded, so results differ between machines by rounding error alone. Where a search

@@ -10,7 +10,7 @@ from subprocess import PIPE, STDOUT
 import yaml
 
 from pggirl.charts import embed
-from pggirl.core.resources import ROOT
+from pggirl.data.resources import ROOT
 from pggirl.replication.build.execute import BuildError
 
 # The process is short-lived, and would spend a sixth of its time on garbage, much of it at exit.

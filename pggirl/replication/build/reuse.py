@@ -7,10 +7,10 @@ from typing import Any
 
 import pandas as pd
 
-from pggirl.core.resources import PACKAGE, ROOT
+from pggirl.data.resources import PACKAGE, ROOT
 from pggirl.replication import ledger
 from pggirl.replication.datasets import Dataset
-from pggirl.replication.output import OutputFolder
+from pggirl.report.output import OutputFolder
 
 
 def fingerprint(dataset: Dataset) -> str:

@@ -1,0 +1,49 @@
+"""What the mixtures share: a posterior over types for each series."""
+
+import warnings
+
+import pandas as pd
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils.validation import check_is_fitted
+
+from pggirl.baselines.lagged import Lagged
+from pggirl.core.arrays import Floats
+from pggirl.core.errors import DataError, PggirlWarning
+from pggirl.core.panel import Panel
+
+
+def decisions_to_fit(panel: Panel) -> tuple[Lagged, list[str]]:
+    """The decisions, and a flag if some series have none."""
+    data = Lagged.of(panel, least_rounds=3)
+    if not data.varies.any():
+        raise DataError(
+            "Nobody ever changes their contribution in the rounds that follow an observed one, so "
+            "there is no rule to estimate."
+        )
+    idle = (data.counts == 0).sum()
+    flag = f"{idle} series have no two rounds in a row; their posterior is the types' shares."
+    return data, [flag] if idle else []
+
+
+def warn_about(converged: bool, problem: str, flags: list[str]) -> None:
+    """One warning if the fit did not converge, and one for its flags."""
+    if not converged:
+        warnings.warn(problem, ConvergenceWarning, stacklevel=3)
+    if flags:
+        warnings.warn(" ".join(flags), PggirlWarning, stacklevel=3)
+
+
+class PosteriorTypes:
+    """A tidy table of `posterior_`."""
+
+    posterior_: Floats
+    _ids: pd.DataFrame
+
+    def to_frame(self) -> pd.DataFrame:
+        """One row per series: the most probable type, counted from 1, and each probability."""
+        check_is_fitted(self)
+        return self._ids.assign(
+            type=self.posterior_.argmax(axis=1) + 1,
+            confidence=self.posterior_.max(axis=1),
+            **{f"type_{k + 1}": column for k, column in enumerate(self.posterior_.T)},
+        )

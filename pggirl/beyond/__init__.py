@@ -1,0 +1,1 @@
+"""Our own models and tests. Neither paper has them."""

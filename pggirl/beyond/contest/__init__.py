@@ -1,0 +1,1 @@
+"""Models as forecasts of the next binned contribution, scored on held-out groups."""

@@ -1,0 +1,1 @@
+"""Hidden regimes with logit policies, and tests of them against replayed games."""

@@ -1,0 +1,126 @@
+"""One plain name for each person, from what a fit says they would give to low and high others."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from pggirl.beyond.types.backdrop import who_responds
+from pggirl.beyond.types.estimator import ResponseTypes
+from pggirl.beyond.types.names import LITTLE, NARROW, SLOPE
+from pggirl.core.arrays import Floats, Ints
+from pggirl.core.panel import Panel
+from pggirl.core.parallel import spawn_seeds
+
+_MUCH = 0.75
+KINDS = {
+    "free rider": f"Never gave, or would give under {LITTLE:.0%} of the endowment "
+    "whether the others give little or much.",
+    "conditional cooperator": f"Would give at least {SLOPE} tokens more for each token by which "
+    "the others' mean rises, and is of a class whose response shows from round to round.",
+    "full cooperator": f"Always gave all, or would give over {_MUCH:.0%} of the endowment "
+    "whether the others give little or much.",
+    "other": "Would give an amount in between, and is not shown to follow the others that much.",
+}
+_FREE_RIDER, _CONDITIONAL, _FULL, _OTHER = range(len(KINDS))
+_SHUFFLES, _SHUFFLES_OF_MANY, _MANY = 1999, 199, 5000
+
+
+class Likeness(NamedTuple):
+    """The share of pairs of mates with one label, that share by chance, and a one-sided p."""
+
+    mates: float
+    chance: float
+    p: float
+
+
+def low_and_high(panel: Panel) -> Floats:
+    """Low and high others: the 5th and 95th percentile of the means that people responded to."""
+    return np.nanquantile(panel.lag(panel.others), [0.05, 0.95])
+
+
+def name_people(model: ResponseTypes, panel: Panel) -> pd.DataFrame:
+    """One row per series, with the most probable of `KINDS`.
+
+    Each of the model's types would earn a person one name, given how they started. A name's
+    `type_probability` adds up the posterior of those types, and `type` is its place in `KINDS`,
+    from 0. `response_low` and `response_high` are `predict_response` at `low_and_high`.
+    """
+    posterior, ends = model.predict_proba(panel), low_and_high(panel)
+    responses = model.responses_by_type(panel, ends)
+    low, high = np.moveaxis(responses, -1, 0)
+    follows = high - low >= SLOPE * max(np.ptp(ends), NARROW)
+    follows &= who_responds(panel, model.by, posterior)
+    kinds = np.select(
+        [np.maximum(low, high) < LITTLE, np.minimum(low, high) > _MUCH, follows],
+        [_FREE_RIDER, _FULL, _CONDITIONAL],
+        _OTHER,
+    )
+    kinds[panel.mean_own == 0], kinds[panel.mean_own == 1] = _FREE_RIDER, _FULL
+    chances = np.einsum("nk,nkj->nj", posterior, np.eye(len(KINDS))[kinds])
+    best, expected = chances.argmax(axis=1), np.einsum("nk,nkx->xn", posterior, responses)
+    return pd.DataFrame(
+        {
+            "type": best,
+            "type_name": np.array(list(KINDS))[best],
+            "type_probability": chances.max(axis=1).clip(max=1),
+            "response_low": expected[0],
+            "response_high": expected[1],
+        }
+    )
+
+
+def response_curves(model: ResponseTypes, panel: Panel, names: ArrayLike) -> pd.DataFrame:
+    """The mean `contribution` that the people of each `name` would make, from low to high `others`.
+
+    `names` has one of `KINDS` per series, as in the column `type_name` of `name_people`.
+    """
+    low, high = low_and_high(panel)
+    others = np.unique(np.linspace(low, high, 7))
+    responses = model.responses_by_type(panel, others)
+    expected = np.einsum("nk,nkx->nx", model.predict_proba(panel), responses)
+    means = pd.DataFrame(expected, columns=others).groupby(np.asarray(names)).mean()
+    means = means.loc[sorted(means.index, key=list(KINDS).index)]
+    return means.stack().rename_axis(["name", "others"]).reset_index(name="contribution")
+
+
+def mates_alike(
+    labels: ArrayLike, panel: Panel, random_state: int | None, by: str | None = None
+) -> Likeness | None:
+    """Whether group mates share a label more often than when labels are shuffled.
+
+    They are shuffled within each phase and each arm of the column `by`. Where groups change, mates
+    are the members of a matching group. None means that no shuffle could tell, as with unknown
+    groups, one group in each arm, or one label for all.
+    """
+    if panel.matching_group is None:
+        return None
+    codes, groups = pd.factorize(np.asarray(labels), use_na_sentinel=False)[0], panel.group
+    stay = groups is not None and (groups == panel.first("group")[panel.owner]).all()
+    phase = np.zeros(len(panel)) if panel.phase is None else panel.phase
+    team = _codes(phase, panel.first("group") if stay else phase, panel.units)
+    arm = _codes(phase, phase if by is None else panel.first(by))
+    order = np.argsort(arm, kind="stable")
+    codes, slots = codes[order], team[order] * (codes.max() + 1)
+    within_arms = np.split(codes, np.flatnonzero(np.diff(arm[order])) + 1)  # views of `codes`
+    rng, alike = np.random.default_rng(spawn_seeds(random_state, 1)), []
+    for _ in range(1 + (_SHUFFLES if len(panel) <= _MANY else _SHUFFLES_OF_MANY)):
+        alike.append(_pairs(slots + codes))
+        for part in within_arms:
+            rng.shuffle(part)
+    if not np.ptp(alike):
+        return None
+    shares = np.array(alike) / _pairs(team)
+    return Likeness(float(shares[0]), float(shares[1:].mean()), float((shares >= shares[0]).mean()))
+
+
+def _codes(*columns: np.ndarray) -> Ints:
+    """One code for each combination of values."""
+    table = pd.DataFrame(dict(enumerate(columns)))
+    return table.groupby(list(table), dropna=False).ngroup().to_numpy()
+
+
+def _pairs(codes: Ints) -> int:
+    counts = np.bincount(codes)
+    return int(counts @ (counts - 1)) // 2

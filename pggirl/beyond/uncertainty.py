@@ -1,0 +1,123 @@
+"""Bootstrap intervals for a fitted HIQL."""
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit, logit
+from sklearn.base import clone
+
+from pggirl.core.arrays import Floats
+from pggirl.core.errors import DataError, require_integer
+from pggirl.core.folds import resample_counts
+from pggirl.core.inference import bootstrap_interval
+from pggirl.core.panel import Panel
+from pggirl.core.parallel import map_tasks, spawn_seeds
+from pggirl.hiql import em
+from pggirl.hiql.decisions import Decisions, normalised
+from pggirl.hiql.estimator import HIQL
+from pggirl.hiql.rewards import solve_rewards
+
+# EM creeps towards the transitions from above, so stopping sooner overstates persistence.
+TOLERANCE = 1e-7
+JEFFREYS = 0.5
+
+
+def bootstrap_intentions(
+    model: HIQL, panel: Panel, n_resamples: int = 199, random_state: int | None = 0
+) -> pd.DataFrame:
+    """95% intervals for Π, Λ, policies and rewards, from resampled matching groups.
+
+    `model` was fitted to `panel`. Under the exact protocol it is fitted on to maximum likelihood,
+    since a pseudocount within EM overstates persistence. Half a count is then added to each cell,
+    so `estimate` differs a little from the model's own values. Intervals for Λ are symmetric in
+    log-odds; the others are percentiles.
+
+    Each refit starts at the estimate. That keeps the intentions' numbers, and means that the
+    intervals describe this optimum, not rival ones.
+
+    Returns
+    -------
+    DataFrame with `quantity`, then `intention`, `to`, `state` and `action` counted from 1 (0 where
+    they do not apply), `estimate`, `low` and `high`.
+    """
+    require_integer("n_resamples", n_resamples, 2)
+    start, decisions = model.parameters, model.decisions(panel)
+    playing = np.flatnonzero(decisions.lengths)
+    units = pd.factorize(panel.units[playing])[0]
+    if units.max() == 0:
+        raise DataError(
+            "Everyone is in one matching group, so there is nothing to resample. Name smaller "
+            "independent units."
+        )
+
+    exact = model.protocol == "exact"
+    refitter = clone(model).set_params(pseudocount=0.0, tol=min(model.tol, TOLERANCE))
+    if exact:
+        best = refitter.advance(em.Run(start, np.random.default_rng(0)), decisions).model
+        start = _with_prior(best, decisions, model)
+
+    def flattened(fit: em.Model, dynamics: Floats) -> Floats:
+        rewards = solve_rewards(fit.policy, dynamics, model.discount).rewards
+        return np.concatenate(
+            [part.ravel() for part in (fit.initial, fit.transition, fit.policy, rewards)]
+        )
+
+    def resample(seed: int) -> Floats:
+        drawn = decisions.resampled(np.repeat(playing, resample_counts(units, seed)))
+        rng = np.random.default_rng([seed, 1])
+        fit = refitter.advance(em.Run(start, rng), drawn).model
+        return flattened(_with_prior(fit, drawn, model, rng) if exact else fit, drawn.dynamics())
+
+    estimate = flattened(start, decisions.dynamics())
+    draws = np.array(map_tasks(resample, spawn_seeds(random_state, n_resamples)))
+    n_units, k = units.max() + 1, model.n_intentions
+    ends = bootstrap_interval(draws, n_units)
+    if exact and model.switching and k > 1:
+        # Small samples overstate persistence, and their resamples do so once more. Mirrored about
+        # the estimate, that bias widens the interval instead of moving it further off.
+        moves = slice(k, k + k * k)
+        odds = logit(draws[:, moves])
+        mirrored = np.vstack([odds, 2 * logit(estimate[moves]) - odds])
+        ends[:, moves] = expit(bootstrap_interval(mirrored, n_units))
+    probabilities = ends[:, : -start.policy.size]
+    probabilities.clip(0, 1, out=probabilities)
+    axes = {
+        "initial": (start.initial.shape, ["intention"]),
+        "transition": (start.transition.shape, ["intention", "to"]),
+        "policy": (start.policy.shape, ["intention", "state", "action"]),
+        "reward": (start.policy.shape, ["intention", "state", "action"]),
+    }
+    table = pd.concat(
+        pd.DataFrame(np.indices(shape).reshape(len(names), -1).T + 1, columns=names)
+        .reindex(columns=["intention", "to", "state", "action"], fill_value=0)
+        .assign(quantity=quantity)
+        for quantity, (shape, names) in axes.items()
+    )
+    table = table.set_index("quantity").reset_index()
+    return table.assign(
+        estimate=estimate, low=np.minimum(ends[0], estimate), high=np.maximum(ends[1], estimate)
+    )
+
+
+def _with_prior(
+    fit: em.Model, decisions: Decisions, model: HIQL, rng: np.random.Generator | None = None
+) -> em.Model:
+    """The free parameters from expected counts plus half a count, or a draw with that mean.
+
+    Resampling never fills an empty cell. The draw gives it the width of Jeffreys' interval.
+    """
+
+    def shares(counts: Floats) -> Floats:
+        return normalised(
+            counts + (JEFFREYS if rng is None else rng.gamma(JEFFREYS, size=counts.shape))
+        )
+
+    smoothed = fit.smooth(decisions)
+    visits = [np.bincount(decisions.state, w, decisions.n_states) for w in smoothed.posterior.T]
+    policy = shares(fit.policy * np.array(visits)[..., None])
+    if model.first_round == "tied":
+        policy[:, -1] = fit.policy[:, -1]
+    return em.Model(
+        policy,
+        shares(fit.initial * np.count_nonzero(decisions.lengths)),
+        shares(smoothed.moves) if model.switching else fit.transition,
+    )

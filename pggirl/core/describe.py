@@ -1,0 +1,98 @@
+"""Descriptive statistics of a panel, with intervals that respect matching groups."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from pggirl.core.arrays import Floats, Ints
+from pggirl.core.panel import Panel
+from pggirl.core.rounds import expected_paths
+
+STARTERS = ("low starter", "middle starter", "high starter")
+_EDGE_GUARD = 1e-9
+MOST_LEVELS = 21
+
+
+class Estimate(NamedTuple):
+    """A value with its 95% interval, which is infinite if there is only one independent unit."""
+
+    value: float
+    low: float
+    high: float
+
+    def minus(self, other: "Estimate") -> "Estimate":
+        """The difference from an independent estimate; the margins add in squares."""
+        difference = self.value - other.value
+        margin = float(np.hypot(self.high - self.value, other.high - other.value))
+        return Estimate(difference, difference - margin, difference + margin)
+
+    def __format__(self, spec: str) -> str:
+        if np.isnan(self.value):
+            return "(not identified)"
+        if not np.isfinite(self.low):
+            return f"{self.value:{spec}} (no interval)"
+        return f"{self.value:{spec}} ({self.low:{spec}} to {self.high:{spec}})"
+
+
+def clustered_error(values: Floats, units: Ints) -> float:
+    """Standard error of a mean when values from the same unit may be dependent."""
+    residuals = np.bincount(pd.factorize(units)[0], values - values.mean())
+    n_units = len(residuals)
+    if n_units < 2:
+        return np.inf
+    return float(np.sqrt((residuals**2).sum() * n_units / (n_units - 1)) / len(values))
+
+
+def clustered_mean(values: Floats, units: Ints) -> Estimate:
+    """The mean, with a t interval from `clustered_error`."""
+    mean, freedom = float(values.mean()), max(1, len(np.unique(units)) - 1)
+    margin = float(stats.t.ppf(0.975, freedom)) * clustered_error(values, units)
+    return Estimate(mean, mean - margin, mean + margin)
+
+
+def first_round_types(panel: Panel) -> Ints:
+    """Each series' index in `STARTERS`: at most 0.1, between, or at least 0.9; −1 if absent."""
+    first = panel.first("own")
+    index = (first > 0.1 + _EDGE_GUARD).astype(np.int64) + (first >= 0.9 - _EDGE_GUARD)
+    return np.where(np.isin(np.arange(len(panel)), panel.owner[panel.steps == 0]), index, -1)
+
+
+def first_round_table(panel: Panel) -> pd.DataFrame:
+    """Count and share of each kind of starter, among those who played the first round."""
+    counts = np.bincount(first_round_types(panel) + 1, minlength=len(STARTERS) + 1)[1:]
+    return pd.DataFrame({"type": STARTERS, "count": counts, "share": counts / max(1, counts.sum())})
+
+
+def round_means(panel: Panel) -> pd.DataFrame:
+    """Per round: the mean contribution with its interval, and the mean of the others' column."""
+    frame = panel.to_frame()[["round", "own", "others"]]
+    rows = [
+        (round_, *clustered_mean(g["own"].to_numpy(), g["unit"].to_numpy()), g["others"].mean())
+        for round_, g in frame.assign(unit=np.repeat(panel.units, panel.lengths)).groupby("round")
+    ]
+    return pd.DataFrame(rows, columns=["round", "own", "low", "high", "others"])
+
+
+def decline(panel: Panel) -> Estimate:
+    """Mean fall in contribution from the game's first round to its last."""
+    paths = expected_paths(panel, panel.own)
+    falls = paths[:, 0] - paths[np.arange(len(panel)), panel.horizons - 1]
+    return clustered_mean(falls, panel.units)
+
+
+def in_complete_groups(panel: Panel) -> np.ndarray:
+    """Which series belong to a matching group with at least a whole group's members present."""
+    if panel.matching_group is None:
+        return np.zeros(len(panel), dtype=bool)
+    size = 2 if panel.group_size is None else panel.first("group_size")
+    return np.bincount(panel.units)[panel.units] >= size
+
+
+def contribution_levels(panel: Panel) -> int:
+    """One level per token; 21 if the endowment is unknown, larger than 20, or not one integer."""
+    endowment = panel.endowment
+    if endowment is None or np.ptp(endowment) or endowment[0] % 1 or endowment[0] >= MOST_LEVELS:
+        return MOST_LEVELS
+    return int(endowment[0]) + 1

@@ -1,0 +1,150 @@
+"""A panel as binned states and actions."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from pggirl.compiled.chains import Chains
+from pggirl.core.arrays import Flags, Floats, Ints
+from pggirl.core.errors import DataError, ParameterError
+from pggirl.core.panel import Panel, require_panel
+
+# A share that misses an edge by rounding error alone, such as 0.1 + 0.7, is on the edge.
+_EDGE_GUARD = 1e-9
+
+
+def bin_edges(n_bins: int) -> Floats:
+    """The edges of equal bins, from 0 to 1."""
+    return np.arange(n_bins + 1) / n_bins
+
+
+def checked_edges(edges: Sequence[float]) -> Floats:
+    """Edges that a user gave."""
+    values = np.asarray(edges, dtype=float)
+    if (
+        values.ndim != 1
+        or len(values) < 3
+        or (values[0], values[-1]) != (0, 1)
+        or not (np.diff(values) > 0).all()
+    ):
+        raise ParameterError(
+            f"edges must rise from 0 to 1 and make at least two bins, not {edges!r}."
+        )
+    return values
+
+
+def to_bins(shares: Floats, edges: Floats) -> Ints:
+    """Bins are closed on the left, and the last on both sides.
+
+    >>> to_bins(np.array([0.0, 0.19, 0.6, 1.0]), bin_edges(5))
+    array([0, 0, 3, 4])
+    """
+    return np.searchsorted(edges[1:-1], shares + _EDGE_GUARD, side="right")
+
+
+@dataclass(frozen=True)
+class Decisions:
+    """Each round that follows an observed one: the state seen, the action, the state reached.
+
+    A series' chain of intentions has a step for every round of the game from the second, up to its
+    last decision. Where rounds are missing, the chain moves on unseen.
+    """
+
+    state: Ints
+    action: Ints
+    next_state: Ints
+    step: Ints  # place in the series' chain
+    lengths: Ints  # decisions per series
+    rows: Flags  # which rows of the panel are decisions
+    n_states: int
+    n_actions: int
+
+    @classmethod
+    def of(
+        cls, panel: Panel, edges: Floats, own_lag: bool = False, first_round: bool = False
+    ) -> "Decisions":
+        """The state is the others' last bin; with `own_lag`, `own bin * bins + others' bin`.
+
+        With `first_round`, that round is a decision too, in a last state of its own.
+        """
+        require_panel(panel)
+        if not (later := panel.streak > 0).any():
+            raise DataError(
+                "Intentions need games of at least two rounds, because a decision responds to the "
+                "round before. Nobody here has two rounds in a row."
+            )
+        n_bins, steps = len(edges) - 1, panel.steps
+        action, others = to_bins(panel.own, edges), to_bins(panel.others, edges)
+        reached, n_states = (action * n_bins + others, n_bins**2) if own_lag else (others, n_bins)
+        state = np.where(later, np.roll(reached, 1), n_states)
+        rows = later | (first_round & (steps == 0))
+        step = steps[rows] - (not first_round)
+        lengths = np.bincount(panel.owner[rows], minlength=len(panel))
+        return cls(
+            state[rows],
+            action[rows],
+            reached[rows],
+            step,
+            lengths,
+            rows,
+            n_states + first_round,
+            n_bins,
+        )
+
+    def resampled(self, series: Ints) -> "Decisions":
+        """The decisions of these series, which may repeat."""
+        lengths = self.lengths[series]
+        shift = (np.cumsum(self.lengths) - self.lengths)[series] - (np.cumsum(lengths) - lengths)
+        picked = np.arange(lengths.sum()) + np.repeat(shift, lengths)
+        parts = {
+            name: getattr(self, name)[picked] for name in ("state", "action", "next_state", "step")
+        }
+        return replace(self, lengths=lengths, **parts)
+
+    def __len__(self) -> int:
+        return len(self.action)
+
+    @cached_property
+    def codes(self) -> Ints:
+        """Index of each decision in a flattened (state, action) table, packed in lanes."""
+        flat = self.state * self.n_actions + self.action
+        return self.chains.pack_codes(flat, idle=self.n_states * self.n_actions)
+
+    @cached_property
+    def chains(self) -> Chains:
+        """The layout that forward–backward reads."""
+        return Chains.of(self.spans, self.positions)
+
+    @cached_property
+    def spans(self) -> Ints:
+        """Steps in each series' chain."""
+        return np.where(self.lengths > 0, self.step[np.cumsum(self.lengths) - 1] + 1, 0)
+
+    @cached_property
+    def positions(self) -> Ints:
+        """Each decision's place when the chains are laid end to end."""
+        return np.repeat(np.cumsum(self.spans) - self.spans, self.lengths) + self.step
+
+    @cached_property
+    def follows(self) -> Flags:
+        """Which decisions come directly after another of the same series."""
+        return (np.diff(self.positions, prepend=-2) == 1) & (self.step > 0)
+
+    def dynamics(self) -> Floats:
+        """P(next state | state, action), shape (S, A, S): frequencies, uniform where unseen."""
+        shape = (self.n_states, self.n_actions, self.n_states)
+        cells = np.ravel_multi_index((self.state, self.action, self.next_state), shape)
+        return normalised(
+            np.bincount(cells, minlength=math.prod(shape)).reshape(shape).astype(float)
+        )
+
+
+def normalised(counts: Floats) -> Floats:
+    """Scale the last axis to sum to 1. A row without counts becomes uniform."""
+    totals = counts.sum(axis=-1, keepdims=True)
+    if not totals.all():
+        return normalised(np.where(totals > 0, counts, 1.0))
+    return counts / totals

@@ -1,1 +1,0 @@
-"""Clusters of trajectories, and how to describe them."""

@@ -1,1 +1,0 @@
-"""Hierarchical inverse Q-learning: latent intentions that follow a Markov chain."""

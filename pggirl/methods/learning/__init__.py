@@ -1,1 +1,0 @@
-"""Conditional cooperation and reinforcement learning, after Horita et al."""

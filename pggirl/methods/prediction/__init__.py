@@ -1,1 +1,0 @@
-"""Models as forecasts of the next binned contribution, to be scored or to play whole games."""

@@ -1,0 +1,149 @@
+"""A page that carries its own files, so that it can be sent alone."""
+
+import base64
+import gzip
+import io
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+import jinja2
+import pandas as pd
+
+from pggirl.charts import embed, theme
+from pggirl.data.resources import ROOT
+from pggirl.data.writers import write_csv
+from pggirl.report import latex
+from pggirl.report.page import Page, TableView, inline
+from pggirl.report.wording import SIMULATED_STAMP, only_if
+
+# A larger file is packed, or the page could not be mailed.
+_MOST_BYTES = 1_000_000
+# A table of more letters across than this is laid out as a list on a phone.
+_PHONE_LETTERS = 42
+_LABELS = {"csv": "CSV", "tex": "LaTeX", "pdf": "PDF", "svg": "SVG"}
+
+
+class Report(Page):
+    """Collects `blocks`, each some HTML or the name of a table or figure."""
+
+    def __init__(self, simulated: bool) -> None:
+        super().__init__(simulated)
+        self.suffix = ""  # for the names of what is added from now on
+        self.blocks: list[tuple[str, str]] = []
+        self.diagnostics: list[tuple[str, str]] = []
+        self.captions: dict[str, str] = {}
+
+    @contextmanager
+    def folded(self) -> Iterator[None]:
+        """Put what is added meanwhile among the diagnostics at the end."""
+        blocks, self.blocks = self.blocks, self.diagnostics
+        try:
+            yield
+        finally:
+            self.blocks = blocks
+
+    def add(self, html: str) -> None:
+        """Append a heading or prose."""
+        self.blocks.append(("html", html))
+
+    def save(self, name: str, values: pd.DataFrame | Mapping[str, float]) -> None:
+        """Keep a table without showing it."""
+        super().save(name + self.suffix, values)
+
+    def add_table(self, name: str, view: TableView, link: str | None) -> None:
+        """Append a table whose cells are text already."""
+        self.views[name + self.suffix] = view
+        self.blocks.append(("table", name + self.suffix))
+
+    def figure(self, name: str, chart: theme.Chart, caption: str, stamp: str | None = None) -> None:
+        """Show a chart."""
+        name += self.suffix
+        self.images[name] = embed.svg(embed.specification(chart, SIMULATED_STAMP * self.simulated))
+        self.figures[name], self.captions[name] = chart, caption
+        self.blocks.append(("figure", name))
+
+    @cached_property
+    def sources(self) -> dict[str, str]:
+        """Each table as LaTeX."""
+        found = {}
+        for name, table in self.tables.items():
+            title = name.replace("-", " ").capitalize()
+            view = self.views.get(name) or TableView.of(table, title, digits=3)
+            caption = only_if(self.simulated, f"{SIMULATED_STAMP}. ") + view.caption
+            found[name] = latex.table(name, view._replace(caption=caption))
+        return found
+
+    @cached_property
+    def files(self) -> dict[str, bytes]:
+        """Every table and figure in every format, by its path in the output folder."""
+        files = {}
+        for name, table in self.tables.items():
+            files[f"tables/{name}.csv"] = as_csv(
+                table.assign(simulated=True) if self.simulated else table
+            )
+            files[f"tables/{name}.tex"] = self.sources[name].encode()
+        for name, image in self.images.items():
+            files |= {f"figures/{name}.{kind}": each for kind, each in embed.images(image).items()}
+        return files
+
+    def unprintable(self) -> list[str]:
+        """Say which files cannot show some of the user's letters."""
+        tables = {f"tables/{name}.tex": latex.lacking(each) for name, each in self.sources.items()}
+        figures = {
+            f"figures/{name}.{kind}": embed.lacking(image)
+            for name, image in self.images.items()
+            for kind in ("png", "pdf")
+        }
+        remedies = [
+            (tables, "With pdfLaTeX, {} cannot show {}. Use XeLaTeX, with a font that has them."),
+            (figures, "{} cannot show {}. Use the SVG, or install a font that has them."),
+        ]
+        return [
+            text.format(
+                ", ".join(path for path in letters if letters[path]),
+                " ".join(list(dict.fromkeys(c for each in letters.values() for c in each))[:12]),
+            )
+            for letters, text in remedies
+            if any(letters.values())
+        ]
+
+    def to_html(self, others: Mapping[str, bytes], **context: Any) -> str:
+        """The page, from which its own files and these `others` can be downloaded."""
+        links: dict[str, list[tuple[str, str, str]]] = {}
+        for text, content in {**others, **self.files}.items():
+            if (path := PurePosixPath(text)).suffix == ".png":
+                continue  # several times the size of all the rest
+            packed = len(content) > _MOST_BYTES and path.suffix == ".csv"
+            data = base64.b64encode(gzip.compress(content, 6, mtime=0) if packed else content)
+            link = _LABELS[path.suffix[1:]], path.name + ".gz" * packed, data.decode()
+            links.setdefault(str(path.with_suffix("")), []).append(link)
+        shown = {f"{kind}s/{name}" for kind, name in self.blocks + self.diagnostics}
+        style = (ROOT / "book/_static" / name for name in ("book.css", "report.css"))
+        template = Path(__file__).with_suffix(".html.jinja").read_text("utf-8")
+        return jinja2.Template(template, autoescape=True).render(
+            context,
+            page=self,
+            links=links,
+            unshown=[stem for stem in links if stem not in shown],
+            style="".join(file.read_text("utf-8") for file in style),
+            inline=inline,
+            too_wide=_too_wide,
+        )
+
+
+def as_csv(table: pd.DataFrame) -> bytes:
+    """The content of a table's file."""
+    write_csv(table, text := io.StringIO())
+    return text.getvalue().encode()
+
+
+def _too_wide(view: TableView) -> bool:
+    """Whether the columns need more than a phone's width, even with their text wrapped."""
+    letters = 0
+    for heading, numeric, *texts in zip(view.headings, view.numeric, *view.rows, strict=True):
+        unbroken = texts if numeric else " ".join(texts).split()
+        letters += 2 + max(map(len, [*unbroken, *str(heading).split()]), default=0)
+    return letters > _PHONE_LETTERS

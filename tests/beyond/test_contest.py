@@ -1,0 +1,233 @@
+"""The held-out contest, and whole games played by its entrants."""
+
+import numpy as np
+import pandas as pd
+import pytest
+import statsmodels.api as sm
+from scipy.optimize import minimize_scalar
+from scipy.special import softmax
+from sklearn.base import clone
+from statsmodels.miscmodels.ordinal_model import OrderedModel
+
+import pggirl
+from pggirl import HIQL, ExperienceHIQL, Panel
+from pggirl.beyond.contest.ceiling import stacking_weights
+from pggirl.beyond.contest.entrants import ENTRANTS, Training
+from pggirl.beyond.contest.games import outcomes, play_games
+from pggirl.beyond.contest.hidden import with_experience, with_intentions
+from pggirl.beyond.contest.memory import actions, of_chosen
+from pggirl.beyond.contest.scoring import (
+    CEILING,
+    DESIGN_TABLE,
+    EXPERIENCE,
+    FREQUENCIES,
+    LOGIT,
+    TABLE,
+)
+from pggirl.core.errors import DataError, ParameterError
+from pggirl.core.payoffs import round_payoffs
+
+ROUNDING = 1e-9
+SAME_OPTIMUM = 2e-3
+# Of a probability estimated from some thousand decisions.
+RECOVERY = 0.03
+
+
+def one_design(panel):
+    return np.zeros(len(panel), dtype=int)
+
+
+def training(panel):
+    return Training(panel, one_design(panel), HIQL(n_init=1), ExperienceHIQL(2, 1.0), 3, 0)
+
+
+def chances(name, panel):
+    return ENTRANTS[name](training(panel))(panel, one_design(panel))
+
+
+def groups_of_four(own):
+    others = (own.reshape(-1, 4, own.shape[1]).sum(axis=1).repeat(4, axis=0) - own) / 3
+    group = np.arange(own.size) // (4 * own.shape[1])
+    return Panel.from_arrays(own, others.clip(0, 1)).assign(group=group, group_size=4, mpcr=0.4)
+
+
+@pytest.fixture(scope="module")
+def patchy():
+    frame = pggirl.simulate(60, 6, seed=2).to_frame()
+    return Panel(frame[np.random.default_rng(1).random(len(frame)) > 0.2])
+
+
+@pytest.mark.parametrize("name", ENTRANTS)
+def test_a_forecast_reads_neither_later_rounds_nor_other_people(patchy, name, rng):
+    forecast, designs = ENTRANTS[name](training(patchy)), one_design(patchy)
+    changed = (patchy.steps >= 3) | (patchy.owner % 2 == 0)
+    noise = {
+        c: np.where(changed, rng.random(len(changed)), patchy.column(c)) for c in ("own", "others")
+    }
+    before, after = forecast(patchy, designs), forecast(patchy.assign(**noise), designs)
+    safe = ((patchy.steps <= 3) & (patchy.owner % 2 == 1))[patchy.streak > 0]
+    np.testing.assert_allclose(before.sum(axis=1), 1, atol=ROUNDING)
+    np.testing.assert_allclose(before[safe], after[safe], atol=ROUNDING)
+    assert (before > 0).all()
+    assert name == FREQUENCIES or not np.allclose(before, after)
+
+
+def test_a_held_out_person_changes_no_choice_in_training(patchy):
+    """Reversing a series keeps its mean, and so the folds."""
+    own, mine = (
+        patchy.own.copy(),
+        patchy.owner == np.argmax(patchy.totals(np.abs(patchy.own - np.roll(patchy.own, 1)))),
+    )
+    own[mine] = own[mine][::-1]
+    first, second = (
+        pggirl.held_out_contest(each, [LOGIT, CEILING], n_folds=2)
+        for each in (patchy, patchy.assign(own=own))
+    )
+    mine = mine[patchy.streak > 0]
+    mates = (first.units == first.units[mine][0]) & ~mine
+    assert mates.any()
+    pd.testing.assert_frame_equal(first.scores[mates], second.scores[mates], check_exact=True)
+    assert not np.allclose(first.scores[mine], second.scores[mine])
+
+
+@pytest.mark.parametrize(
+    ("model", "forecast"),
+    [(HIQL(3, n_init=1), with_intentions), (ExperienceHIQL(2, 1.0), with_experience)],
+)
+def test_filtering_agrees_with_forward_backward_across_gaps(patchy, model, forecast):
+    model.fit(patchy, warn=False)
+    ours = of_chosen(forecast(model, patchy, one_design(patchy)), actions(patchy, 5))
+    np.testing.assert_allclose(np.log(ours), model.score_samples(patchy), atol=ROUNDING)
+
+
+def test_the_contests_table_is_the_cross_validated_one(simulated):
+    result = pggirl.held_out_contest(simulated, [FREQUENCIES], n_folds=30)
+    table, units = HIQL(1, own_lag=True), simulated.units
+    by_hand = [
+        clone(table).fit(simulated.take(units != u)).score(simulated.take(units == u))
+        for u in range(30)
+    ]
+    scores = result.to_frame(from_round=2).set_index("model")
+    assert scores["score"][TABLE] == pytest.approx(np.mean(by_hand))
+    assert scores["lead"][FREQUENCIES] < 0
+
+
+def test_leads_and_completeness(simulated):
+    result = pggirl.held_out_contest(simulated, [FREQUENCIES, LOGIT], n_folds=2)
+    table, later = result.to_frame().set_index("model"), result.streak >= 2
+    gain = table["score"] - table["score"][FREQUENCIES]
+    np.testing.assert_allclose(table["completeness"], gain / gain.max(), atol=ROUNDING)
+    alone = pggirl.held_out_contest(simulated, [LOGIT], n_folds=2).to_frame()
+    np.testing.assert_allclose(alone["completeness"], table["completeness"][alone["model"]])
+    ahead = (result.scores[LOGIT] - result.scores[FREQUENCIES])[later].to_numpy()
+    fit = sm.OLS(ahead, np.ones(len(ahead))).fit(
+        cov_type="cluster", cov_kwds={"groups": result.units[later]}, use_t=True
+    )
+    assert result.lead(LOGIT, FREQUENCIES) == pytest.approx((*fit.params, *fit.conf_int()[0]))
+    with pytest.raises(ParameterError, match="over"):
+        result.lead(LOGIT, CEILING)
+    with pytest.raises(ParameterError, match="at most 10"):
+        result.to_frame(from_round=11)
+
+
+def test_designs_help_where_they_differ(rng):
+    designs = np.arange(200) // 4 % 2
+    own = np.where(rng.random((200, 3)) < 0.7, 0.1 + 0.8 * designs[:, None], rng.random((200, 3)))
+    panel = groups_of_four(own)
+    blind = pggirl.held_out_contest(panel, [LOGIT], n_folds=2)
+    told = pggirl.held_out_contest(panel, [LOGIT, DESIGN_TABLE], designs=designs, n_folds=2)
+    assert told.scores[LOGIT].mean() > blind.scores[LOGIT].mean()
+    assert told.lead(DESIGN_TABLE, from_round=2).value > 0
+    with pytest.raises(DataError, match="each of the 200 series"):
+        pggirl.held_out_contest(panel, designs=designs[1:])
+
+
+@pytest.mark.parametrize("own", [[[0, 0.5, 1], [1, 1, 0]], [[1, 1, 0.9]] * 4, [[0, 1, 1, 0]] * 3])
+def test_tiny_panels_get_finite_scores(own):
+    panel = Panel.from_arrays(own, own).assign(mpcr=0.4, group_size=4)
+    scores = pggirl.held_out_contest(panel, designs=np.arange(len(panel)), n_folds=2).scores
+    assert set(scores) == set(ENTRANTS)
+    assert np.isfinite(scores).all(axis=None)
+
+
+def test_stacking_finds_the_penalised_maximum(rng):
+    held_out = rng.random((300, 2))
+    best = minimize_scalar(
+        lambda w: -np.log(held_out @ [w, 1 - w]).sum() - 20 * np.log(w), bounds=(1e-6, 1)
+    )
+    assert stacking_weights(held_out, 20)[0] == pytest.approx(best.x, abs=SAME_OPTIMUM)
+
+
+def test_the_ceiling_finds_an_interaction_that_the_logit_cannot(rng):
+    own, others = rng.integers(2, size=(2, 120, 8))
+    for t in range(1, 8):
+        own[:, t] = own[:, t - 1] ^ others[:, t - 1] ^ (rng.random(120) < 0.1)
+    panel = Panel.from_arrays(0.3 + 0.4 * own, 0.02 + 0.1 * others)
+    result = pggirl.held_out_contest(panel, [LOGIT, CEILING], n_folds=2)
+    assert result.lead(CEILING, LOGIT).low > 0
+
+
+def test_conditional_cooperation_fits_as_well_as_an_ordered_logit(simulated):
+    chosen, seen = actions(simulated, 5), simulated.lag(simulated.others)[simulated.streak > 0]
+    reference = OrderedModel(chosen, seen[:, None], distr="logit").fit(method="bfgs", disp=False)
+    ours = np.log(of_chosen(chances("Conditional cooperation", simulated), chosen)).mean()
+    assert ours >= reference.llf / len(chosen) - SAME_OPTIMUM
+
+
+def test_roth_erev_recovers_its_own_choice_probabilities(rng):
+    phi, precision, n = 0.4, 3.0, 400
+    own, truth, attraction = np.zeros((n, 10)), np.zeros((n, 10, 3)), np.zeros((n, 3))
+    for t in range(10):
+        truth[:, t] = softmax(precision * attraction, axis=1)
+        choice = rng.multinomial(1, truth[:, t])
+        own[:, t] = choice.argmax(axis=1) / 2
+        payoff = round_payoffs(groups_of_four(own))[t::10]
+        attraction = (1 - phi) * attraction + phi * payoff[:, None] * choice
+    fitted = chances("Roth–Erev", groups_of_four(own))
+    np.testing.assert_allclose(fitted[:, ::2], truth[:, 1:].reshape(-1, 3), atol=RECOVERY)
+
+
+def test_the_flexible_models_beat_the_table_on_the_published_panel(published):
+    result = pggirl.held_out_contest(published, [EXPERIENCE, LOGIT, CEILING])
+    assert result.lead(EXPERIENCE, from_round=2).value >= 0.05
+    assert result.lead(CEILING, LOGIT, from_round=2).low > 0
+
+
+def test_players_of_a_known_chain_decline_as_its_powers_say(rng):
+    """Givers stop for good with probability 0.2, so 1 − 0.8⁵ of them have by round 6."""
+    own = np.cumprod(rng.random((1000, 6)) > [0, *[0.2] * 5], axis=1).astype(float)
+    games = play_games(groups_of_four(own), [TABLE], n_players=4000)[TABLE]
+    traits = outcomes(games)
+    assert games.simulated
+    assert traits["decline"].value == pytest.approx(1 - 0.8**5, abs=RECOVERY)
+    assert traits["spread"].low < 0 < traits["spread"].high
+
+
+@pytest.mark.parametrize("strangers", [False, True])
+def test_games_keep_each_designs_rules_and_true_means(rng, strangers):
+    designs = np.repeat([0, 1], 40)
+    panel = groups_of_four(rng.integers(2, size=(80, 4)) * (0.5 + 0.5 * designs[:, None]))
+    group = (panel.owner + strangers * panel.steps * 4) % 80 // 4
+    panel = panel.assign(group=group, group_size=np.repeat(3 + 2 * designs, 4))
+    games = play_games(panel, [FREQUENCIES], designs=designs, n_players=120)[FREQUENCIES]
+    frame = games.to_frame()
+    met = frame.groupby(["group", "round"])["own"]
+    assert (met.transform("size") == 3 + 2 * frame["design"]).all()
+    total = frame["own"] + frame["others"] * (frame["group_size"] - 1)
+    np.testing.assert_allclose(total, met.transform("sum"), atol=ROUNDING)
+    assert set(frame.query("round == 1 and design == 0")["own"]) == {0, 0.5}
+    assert ("spread" in outcomes(games)) != strangers
+
+
+def test_whole_groups_start_together(rng):
+    panel = groups_of_four(np.c_[rng.random(20).repeat(4), rng.random((80, 2))])
+    games = play_games(panel, [FREQUENCIES], n_players=160)[FREQUENCIES]
+    np.testing.assert_allclose(games.first("own"), games.first("others"), atol=ROUNDING)
+    assert games.first("own").mean() == pytest.approx(panel.first("own").mean())
+
+
+def test_spread_is_the_variance_between_groups_however_many_members_are_seen(rng):
+    chance = rng.choice([0.2, 0.8], 3000).repeat(4)
+    panel = groups_of_four((rng.random((12000, 3)) < chance[:, None]).astype(float))
+    spread = outcomes(panel.take(rng.random(12000) < 0.6))["spread"]
+    assert spread.low < 0.3**2 < spread.high < 0.3**2 + RECOVERY

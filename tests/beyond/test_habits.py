@@ -1,0 +1,107 @@
+from itertools import product
+
+import numpy as np
+import pytest
+from scipy.special import softmax
+
+import pggirl
+from pggirl import Panel
+from pggirl.beyond.regimes.habits import Habits, held_out_habits, switching_test
+from pggirl.beyond.regimes.logit import by_action
+from pggirl.core.errors import DataError, ParameterError
+from pggirl.hiql.decisions import bin_edges, to_bins
+from pggirl.replication import calibration
+
+ROUNDING = 1e-9
+# In log-odds, for 3,000 people.
+RECOVERED_PULL = 0.25
+# 4 false alarms in 10 tests at 5% have a chance of one in a thousand.
+MOST_FALSE_ALARMS = 0.3
+SCALE = 0.2
+
+
+def with_gaps(panel):
+    frame = panel.to_frame()
+    return Panel(frame[np.arange(len(frame)) % 7 > 0])
+
+
+def test_scores_sum_over_every_path_through_gaps():
+    fit = Habits(2, switching=True, memory=True, n_bins=3).fit(pggirl.simulate(40, 5))
+    panel = with_gaps(pggirl.simulate(12, 5, seed=1))
+    own, others = (panel.grid(to_bins(x, bin_edges(3)) / 2) for x in (panel.own, panel.others))
+    _, initial, transition = fit.logit.parameters
+    action = np.arange(3) / 2
+
+    def chance(i, t, k):
+        if np.isnan(own[i, max(t - 1, 0) : t + 1]).any():
+            return 1.0
+        pulls = np.zeros((7, 3))
+        if t:
+            last, seen, past = own[i, t - 1], others[i, t - 1], np.nanmean(own[i, :t])
+            pulls[:3] = action == last, abs(action - last), action == seen
+            pulls[3:5] = np.maximum([action - seen, seen - action], 0)
+            pulls[5:] = 2 * action * (t / 5 - 0.5), abs(action - np.rint(10 * past) / 10)
+        values = np.hstack([by_action(np.array([[t > 0, t == 0]]), 3)[0], pulls.T])
+        return softmax(SCALE * values @ fit.logit.weights[k])[int(2 * own[i, t])]
+
+    def joint(i, path):
+        prior = initial[path[0]] * transition[path[:-1], path[1:]].prod()
+        return prior * np.prod([chance(i, t, k) for t, k in enumerate(path)])
+
+    expected = sum(
+        np.log(sum(joint(i, path) for path in product(range(2), repeat=5)))
+        - np.log(sum(initial[k] * chance(i, 0, k) for k in range(2)))
+        for i in range(len(panel))
+    )
+    assert fit.score_samples(panel).sum() == pytest.approx(expected, abs=ROUNDING)
+
+
+def test_replays_give_back_habit_and_memory():
+    panel, model = with_gaps(pggirl.simulate(3000, 10)), Habits(1, memory=True, n_bins=3)
+    truth = model.fit(panel)
+    pulls = np.array([1, 0, 0.5, 0, 0, -1, -2])
+    truth.logit.weights[0] = np.append(np.zeros(4), pulls / SCALE)
+    found = model.fit(truth.sample(panel)).logit.weights[0, 4:]
+    np.testing.assert_allclose(SCALE * found, pulls, atol=RECOVERED_PULL)
+
+
+@pytest.mark.parametrize(("stay", "helps"), [(0.8, True), (1.0, False)])
+def test_switching_predicts_better_only_where_people_switch(stay, helps):
+    panel = calibration.players(stay, 1000, 10, 0)
+    scores = held_out_habits(Habits(2, n_init=2), panel, n_folds=2)
+    assert ((scores["switching"] - scores["fixed"]).mean() > 0.001) == helps
+
+
+def test_inertia_is_not_taken_for_switching():
+    rates = calibration.switching_rates(10, 60, 2, truths=["inertial"])
+    assert rates["both"].item() <= MOST_FALSE_ALARMS
+
+
+def test_switching_is_found_in_the_design_that_has_it():
+    moving, staying = (calibration.players(stay, 400, 10, 0) for stay in (0.8, 1.0))
+    own, others = (
+        np.vstack([each.grid(each.column(name)) for each in (moving, staying)])
+        for name in ("own", "others")
+    )
+    table = switching_test(
+        Panel.from_arrays(own, others),
+        2,
+        designs=["moving"] * 400 + ["staying"] * 400,
+        nulls=["habit", "fixed types"],
+        n_simulations=19,
+    )
+    largest_p, ratio = (table.groupby("design")[name].max() for name in ("p", "ratio"))
+    assert largest_p["moving"] == 0.05 < largest_p["staying"]
+    assert ratio["all"] == pytest.approx(ratio["moving"] + ratio["staying"])
+
+
+def test_bad_input_is_refused():
+    panel = pggirl.simulate(8, 4)
+    with pytest.raises(ParameterError, match="label for each"):
+        switching_test(panel, designs=[0, 1])
+    with pytest.raises(ParameterError, match="n_types"):
+        switching_test(panel, 1)
+    with pytest.raises(ParameterError, match="null"):
+        switching_test(panel, nulls=["inertia"])
+    with pytest.raises(DataError, match="three rounds"):
+        switching_test(pggirl.simulate(40, 2))

@@ -1,0 +1,189 @@
+"""Plain names for people, and fits that know the arms."""
+
+import json
+from itertools import combinations, permutations
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import pggirl
+from pggirl import DataError, Panel, ResponseTypes
+from pggirl.beyond.types.names import SLOPE
+from pggirl.beyond.types.people import KINDS, mates_alike, name_people, response_curves
+
+EXACT = 1e-9
+MOST_CALLED_CONDITIONAL = 0.15
+SHUFFLING = 0.03  # about three standard errors of a share of 2,000 shuffles
+THREE = ["free rider", "conditional cooperator", "full cooperator"]
+
+
+def games(aim, n_groups=40, rounds=10, noise=0.1, spread=0.1):
+    """Groups of four in two arms. `aim` takes the arm, the share of the game and what was seen."""
+    rng, group = np.random.default_rng(0), np.arange(4 * n_groups) // 4
+    quirk, others, rows = rng.normal(0, spread, len(group)), 0.5, []
+    for t, passed in enumerate(np.linspace(0, 1, rounds)):
+        own = rng.normal(aim(group % 2, passed, others) + quirk, noise)
+        own = np.rint(20 * own.clip(0, 1)) / 20
+        others = (np.bincount(group, own)[group] - own) / 3
+        columns = {"participant": range(len(own)), "round": t + 1, "group": group}
+        rows.append(pd.DataFrame(columns | {"arm": group % 2, "own": own, "others": others}))
+    return Panel(pd.concat(rows).assign(all="one arm"))
+
+
+def two_levels(arm, passed, seen):
+    return 0.4 + 0.3 * arm - 0.15 * passed
+
+
+def is_conditional(panel, by):
+    names = name_people(ResponseTypes(by=by).fit(panel, warn=False), panel)["type_name"]
+    return names == "conditional cooperator"
+
+
+@pytest.fixture(scope="module")
+def panel():
+    three = pggirl.simulate(200, 10, types=THREE, seed=1)
+    return three.assign(arm=three.group.astype(int) % 2)
+
+
+@pytest.fixture(scope="module", params=[None, "arm"])
+def model(panel, request):
+    return ResponseTypes(by=request.param).fit(panel)
+
+
+def test_the_simulators_kinds_are_named(panel, model):
+    people, a_few = name_people(model, panel), 0.02
+    assert (people["type_name"] != panel.first("true_type")).mean() < a_few
+    assert [list(KINDS)[k] for k in people["type"]] == people["type_name"].tolist()
+    assert people["type_probability"].between(1 / len(KINDS), 1).all()
+    high = np.quantile(panel.others[panel.rounds < 10], 0.95)
+    expected = model.predict_response(panel, high)
+    assert people["response_high"].to_numpy() == pytest.approx(expected, abs=EXACT)
+
+
+def test_curves_follow_the_simulators_rules(panel, model):
+    curves = response_curves(model, panel, name_people(model, panel)["type_name"])
+    assert list(curves) == ["name", "others", "contribution"]
+    assert curves["name"].unique().tolist() == THREE
+    rule = np.select([curves["name"] == name for name in THREE], [0, curves["others"], 1])
+    cut_noise_and_sampling = 0.07
+    assert curves["contribution"].to_numpy() == pytest.approx(rule, abs=cut_noise_and_sampling)
+
+
+@pytest.mark.parametrize(("share", "name"), [(0.0, THREE[0]), (1.0, THREE[2])])
+def test_constant_players_are_named_by_what_they_did(share, name):
+    followers = pggirl.simulate(40, 10, types=THREE[1])
+    panel = followers.assign(own=np.where(followers.owner == 0, share, followers.own))
+    people = name_people(ResponseTypes(1).fit(panel), panel)
+    assert people["type_name"].tolist() == [name] + [THREE[1]] * 39
+    assert people["type_probability"][0] == 1
+
+
+@pytest.mark.parametrize(
+    ("aim", "by"),
+    [
+        (two_levels, "arm"),
+        (two_levels, "all"),
+        (lambda arm, passed, seen: 0.25 + 0.6 * np.exp(-4 * passed), "all"),
+        (lambda arm, passed, seen: 0.5 + (arm - 0.5) * 0.8 * passed, "arm"),
+    ],
+    ids=["levels", "levels of unnamed arms", "a curved trend", "a trend in each arm"],
+)
+def test_players_who_ignore_the_others_are_not_conditional(aim, by):
+    blind = games(aim)
+    naive = ResponseTypes().fit(blind, warn=False)
+    seems = naive.predict_response(blind, 0.7) - naive.predict_response(blind, 0.3) > SLOPE * 0.4
+    assert seems.mean() > MOST_CALLED_CONDITIONAL
+    assert is_conditional(blind, by).mean() <= MOST_CALLED_CONDITIONAL
+
+
+def test_lasting_differences_between_people_and_groups_are_no_response():
+    def called_conditional(rng):
+        level = rng.normal(0.45, 0.05, 24).repeat(4) + rng.normal(0, 0.15, 96)
+        return is_conditional(games(lambda arm, passed, seen: level, 24, spread=0), "arm").mean()
+
+    shares = list(map(called_conditional, np.random.default_rng(0).spawn(5)))
+    assert np.mean(shares) <= MOST_CALLED_CONDITIONAL
+
+
+@pytest.mark.parametrize("by", ["arm", "all"])
+def test_followers_stay_conditional_when_arms_differ_in_level(by):
+    followers = games(lambda arm, passed, seen: 0.1 + 0.25 * arm + 0.55 * seen, spread=0.03)
+    assert is_conditional(followers, by).mean() >= 1 - MOST_CALLED_CONDITIONAL
+
+
+def test_a_true_difference_in_shares_stays_visible():
+    group, seat = np.divmod(np.arange(240), 4)
+    follows = seat <= 2 * (group % 2)  # one of four in an arm, and three in the other
+    mixed = games(lambda arm, passed, seen: np.where(follows, seen, 0.2), 60, spread=0)
+    shares, misnamed = is_conditional(mixed, "arm").groupby(group % 2).mean(), 0.1
+    assert shares.tolist() == pytest.approx([0.25, 0.75], abs=misnamed)
+
+
+def test_a_fit_with_arms_treats_each_person_alone_and_is_saved(tmp_path):
+    blind = games(two_levels, 20)
+    model = ResponseTypes(2, by="all").fit(blind)
+    assert model.groups_differ_
+    assert "backdrop" in set(model.estimates()["parameter"])
+    assert model.share_intervals(blind)["low"].notna().all()
+    assert len(model.simulate(2)) == 8
+    pggirl.save_model(model, file := tmp_path / "types.json")
+    alone = pggirl.load_model(file).predict_response(blind.take([5]))
+    assert alone == pytest.approx(model.predict_response(blind)[5], abs=EXACT)
+    for new in (blind.assign(all="another"), Panel(blind.to_frame().drop(columns="all"))):
+        assert model.predict_proba(new) == pytest.approx(model.posterior_, abs=EXACT)
+    record = json.loads(file.read_text())
+    del record["fitted"]["_usual"]["$table"]["usual"]
+    file.write_text(json.dumps(record))
+    with pytest.raises(DataError, match="usual"):
+        pggirl.load_model(file)
+
+
+def test_arms_may_be_missing_and_people_may_have_one_round():
+    rows = games(two_levels, 10).to_frame().query("participant != '0' or round == 1")
+    ragged = Panel(rows.assign(arm=rows["arm"].map({0: "low"})))
+    people = name_people(ResponseTypes(1, by="arm").fit(ragged, warn=False), ragged)
+    assert len(people.dropna()) == len(ragged)
+    with pytest.raises(DataError, match="two rounds in a row"):
+        ResponseTypes(by="group").fit(pggirl.simulate(8, 1))
+    with pytest.raises(DataError, match="no column 'treatment'"):
+        ResponseTypes(by="treatment").fit(ragged)
+
+
+def test_mates_alike_matches_every_permutation():
+    labels, pairs = list("aaabbc"), [*combinations(range(3), 2), *combinations(range(3, 6), 2)]
+    shares = np.array([np.mean([x[i] == x[j] for i, j in pairs]) for x in permutations(labels)])
+    found = mates_alike(labels, pggirl.simulate(6, 2, group_size=3), 0)
+    assert found.mates == pytest.approx(4 / 6, abs=EXACT)
+    expected = [shares.mean(), (shares >= shares[0]).mean()]
+    assert [found.chance, found.p] == pytest.approx(expected, abs=SHUFFLING)
+
+
+def test_a_difference_between_arms_is_not_put_down_to_mates():
+    panel = games(two_levels, rounds=2)
+    labels = np.random.default_rng(0).random(len(panel)) < 0.1 + 0.8 * panel.first("arm")
+    assert mates_alike(labels, panel, 0).p < 0.05 < mates_alike(labels, panel, 0, "arm").p
+
+
+def test_mates_are_the_group_if_it_stays_and_else_the_matching_group():
+    rows = pggirl.simulate(16, 2).to_frame()
+    person = rows["participant"].astype(int) - 1
+    rows["matching_group"], labels = person // 8, np.arange(16) // 4
+    assert mates_alike(labels, Panel(rows), 0).mates == 1
+    rows["group"] = np.where(rows["round"] == 1, person // 4, person // 8 * 2 + person % 2)
+    assert mates_alike(labels, Panel(rows), 0).mates == pytest.approx(3 / 7, abs=EXACT)
+
+
+def test_mates_alike_says_when_it_cannot_tell():
+    two_groups, labels = pggirl.simulate(8, 2), [0, 0, 0, 1, 1, 1, 1, 0]
+    assert mates_alike([0] * 8, two_groups, 0) is None
+    assert mates_alike(labels, two_groups, 0, by="group") is None
+    assert mates_alike(labels, Panel.from_arrays(np.zeros((8, 2)), np.zeros((8, 2))), 0) is None
+
+
+def test_names_that_one_rule_makes_go_with_the_groups():
+    herd = games(lambda arm, passed, seen: np.where(seen > 0.5, 0.9, 0.1) if passed else 0.5)
+    names = name_people(ResponseTypes(by="all").fit(herd, warn=False), herd)["type"]
+    found = mates_alike(names, herd, 0)
+    assert found.mates > found.chance
+    assert found.p < 0.05

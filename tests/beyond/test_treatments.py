@@ -1,0 +1,75 @@
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+import pytest
+from statsmodels.stats.multitest import multipletests
+
+import pggirl
+from pggirl import Panel, compare_treatments
+from pggirl.beyond.treatments import OMNIBUS, cluster_moves
+
+MEAN = "Mean contribution"
+
+
+def test_between_groups_equals_enumeration():
+    panel = pggirl.simulate(32, 4)
+    test = compare_treatments(panel, panel.units < 4, np.zeros(32, int))
+    means = pd.Series(panel.mean_own).groupby(panel.units).mean().to_numpy()
+    gaps = np.array([abs(means[list(c)].mean() - means.mean()) for c in combinations(range(8), 4)])
+    assert test.p_values["p"][MEAN] == pytest.approx(np.mean(gaps >= gaps[0] - 1e-9))
+    assert (test.smallest_p, test.units_per_arm) == (pytest.approx(2 / 70), {"False": 4, "True": 4})
+
+
+def test_phases_are_paired_and_moves_are_counted():
+    first = pggirl.simulate(24, 4).to_frame().assign(phase="1")
+    panel = Panel(pd.concat([first, first.assign(phase="2", own=first["own"] / 2)]))
+    labels = (panel.phase == "1").astype(int)
+    test = compare_treatments(panel, panel.phase, labels)
+    assert test.paired
+    assert test.p_values["p"][MEAN] == test.p_values["p"][OMNIBUS] == pytest.approx(2 / 2**6)
+    assert test.smallest_p == pytest.approx(2 / 2**6)
+    assert cluster_moves(panel, labels).values.tolist() == [["1", "2", 2, 1, 24]]
+
+
+def test_the_size_is_nominal_although_group_mates_are_alike(rng):
+    panel = pggirl.simulate(160, 3)
+    labels = rng.integers(3, size=40)[panel.units]
+    arms = (rng.permutation(40)[panel.units] % 2 for _ in range(200))
+    p = [
+        compare_treatments(panel, each, labels, n_permutations=99).p_values["p"][OMNIBUS]
+        for each in arms
+    ]
+    three_sampling_errors = 0.046
+    assert np.mean(np.array(p) <= 0.05) == pytest.approx(0.05, abs=three_sampling_errors)
+
+
+def test_the_primary_outcome_stands_alone_and_two_shares_are_one_test(simulated):
+    arms, labels = simulated.units % 2, (simulated.mean_own > 0.5).astype(int)
+    model = pggirl.HIQL(2).fit(simulated)
+    table = compare_treatments(simulated, arms, labels, model, n_permutations=99).p_values
+    assert table["p_holm"][MEAN] == table["p"][MEAN]
+    firsts = ["Share in cluster 1", "Share of decisions with intention 1"]
+    expected = multipletests(table["p"][firsts], method="holm")[1]
+    assert list(table["p_holm"][1:-1]) == pytest.approx(np.repeat(expected, 2))
+
+
+def test_an_arm_of_one_group_is_shown_and_does_not_silence_the_others():
+    panel = pggirl.simulate(44, 4)
+    arms = np.array(list("AAAAABBBBBC"))[panel.units]
+    panel = panel.assign(own=(panel.own + (arms != "A")[panel.owner]) / 2)
+    test = compare_treatments(panel, arms, np.zeros(44, int))
+    assert test.p_values["p"][MEAN] == pytest.approx(2 / 252)
+    assert test.means["C"][MEAN] == pytest.approx(panel.mean_own[-4:].mean())
+    assert test.p_values.drop(MEAN).isna().all(axis=None)  # one cluster has no shares to compare
+    untested = compare_treatments(panel, arms == "C", np.arange(44) % 2)
+    assert untested.p_values.isna().all(axis=None)
+    assert untested.design.startswith("No test was run")
+
+
+def test_a_factor_within_groups_is_permuted_within_them():
+    panel = pggirl.simulate(24, 4)
+    rich = np.arange(24) % 2
+    test = compare_treatments(panel.assign(own=(panel.own + rich[panel.owner]) / 2), rich, 0 * rich)
+    assert test.paired
+    assert test.p_values["p"][MEAN] == pytest.approx(2 / 2**6)

@@ -1,0 +1,324 @@
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+import statsmodels.api as sm
+from scipy.special import softmax
+
+import pggirl
+from pggirl import Panel, fit_learning_model, simulate_learners
+from pggirl.core import inference
+from pggirl.core.describe import clustered_mean
+from pggirl.core.payoffs import round_payoffs
+from pggirl.learning import kernels
+from pggirl.learning.contrasts import applicable_rules, without_payoffs
+from pggirl.learning.fitting import decision_folds
+from pggirl.learning.history import History
+from pggirl.learning.patterns import moodiness, scored_decisions
+from pggirl.learning.rules import RULES
+
+ROUNDING = 1e-12
+OPTIMISER = 1e-5
+PRINTED_ESTIMATE, PRINTED_MSE = 6e-4, 6e-6
+RELATIVE_RECOVERY, ABSOLUTE_RECOVERY = 0.15, 0.05
+# Of 95% intervals. Plain percentiles of five units cover about 0.85.
+LEAST_COVERAGE, MOST_COVERAGE = 0.92, 0.98
+BARE = {"n_bootstrap": 0, "n_folds": 0, "warn": False}
+TRUTH = {
+    "cc": {"alpha1": 3.0, "alpha2": -1.5},
+    "mcc": {"alpha1": 1.5, "alpha2": -2.0, "alpha3": 1.5, "alpha4": 1.0},
+    "bm": {"beta": 0.4, "A": 0.9, "p1": 0.6},
+    "re": {"phi": 0.3, "lambda": 3.0},
+    "directional": {"beta": 0.4, "A": 1.1, "p1": 0.4},
+}
+
+
+def predictions(model, params, own, rewards, n_levels=21):
+    own = np.array(own, float)
+    history = History(own, own, np.arange(len(own)), np.array(rewards, float), n_levels, False)
+    return RULES[model].predict(RULES[model].theta(params), history, 0.5)
+
+
+@pytest.mark.parametrize("size", [2, 4, 9])
+@pytest.mark.parametrize("ratio", [1.5, 2, 5])
+def test_equivalent_games_pay_alike(size, ratio):
+    game = pggirl.equivalent_games(size, ratio, endowment=25)
+    own, others = np.meshgrid([0, 1], np.linspace(0, 1, size))
+    np.testing.assert_allclose(
+        pggirl.dilemma_payoff(own, others, game["benefit"], game["cost"], size, 25),
+        pggirl.public_goods_payoff(own, others, game["mpcr"], size, 25),
+    )
+    assert (size - 1) * game["multiplier"] / (size - game["multiplier"]) == pytest.approx(ratio)
+
+
+def test_unequal_endowments_are_paid_in_tokens():
+    endowment, gave = np.array([10, 10, 10, 40]), np.array([0, 5, 10, 40])
+    own = gave / endowment
+    columns = {"participant": range(4), "own": own, "others": (own.sum() - own) / 3}
+    panel = Panel(pd.DataFrame(columns).assign(round=1, group=1, endowment=endowment))
+    # The pot of 55 tokens pays 22 to each.
+    np.testing.assert_allclose(round_payoffs(panel, 0.4, 4), [32 / 10, 27 / 10, 22 / 10, 22 / 40])
+
+
+def test_recorded_payoffs_take_the_place_of_the_games(simulated):
+    tokens = 20 * (1 - simulated.own) + 0.4 * 20 * (simulated.own + 3 * simulated.others)
+    bare = Panel(simulated.to_frame()[["participant", "round", "own", "others"]])
+    unscaled = bare.assign(payoff_tokens=tokens)
+    paid = unscaled.assign(endowment=20, mpcr=0.9)
+    assert applicable_rules(paid) == list(RULES)
+    assert fit_learning_model(paid, "re", **BARE).params == pytest.approx(
+        fit_learning_model(simulated, "re", **BARE).params, abs=OPTIMISER
+    )
+    assert applicable_rules(unscaled) == ["cc", "mcc"]
+    with pytest.raises(pggirl.DataError, match="endowment is unknown"):
+        fit_learning_model(unscaled, "re")
+
+
+# Payoffs at which the stimulus is +1/2 and −1/2.
+GOOD, BAD = 1 + np.arctanh(0.5), 1 - np.arctanh(0.5)
+HALF = {"beta": 1.0, "A": 1.0, "p1": 0.4}
+BRANCHES = [(True, GOOD, 0.7), (True, BAD, 0.2), (False, GOOD, 0.2), (False, BAD, 0.7)]
+
+
+@pytest.mark.parametrize(("up", "reward", "expected"), BRANCHES)
+def test_the_four_branches_by_hand(up, reward, expected):
+    # A tie, at X or with the last action, counts as cooperating.
+    action = 0.5 if up else 0.45
+    bm = predictions("bm", HALF, [action, 0], [reward, 0])
+    directional = predictions("directional", HALF, [0.5, action, 0], [GOOD, reward, 0])
+    np.testing.assert_allclose(bm, [0.4, expected], atol=ROUNDING)
+    np.testing.assert_allclose(directional, [0.4, 0.4, expected], atol=ROUNDING)
+
+
+def test_roth_erev_by_hand_and_against_a_full_softmax(rng):
+    binary = predictions("re", {"phi": 0.5, "lambda": np.log(3)}, [1, 0, 0], [2, 1, 0], 2)
+    np.testing.assert_allclose(binary, [1 / 2, 3 / 4, 1 / 2], atol=ROUNDING)
+    levels, rewards, scores, expected = rng.integers(21, size=40), rng.random(40), np.zeros(21), []
+    for level, reward in zip(levels, rewards, strict=True):
+        expected.append(softmax(3 * scores) @ np.linspace(0, 1, 21))
+        scores = 0.7 * scores + 0.3 * reward * (np.arange(21) == level)
+    np.testing.assert_allclose(
+        predictions("re", TRUTH["re"], levels / 20, rewards), expected, atol=ROUNDING
+    )
+
+
+@pytest.mark.parametrize("n_levels", [2, 5])
+@pytest.mark.parametrize("payoff", [-30, -1, 30])
+def test_roth_erev_takes_payoffs_of_any_sign_and_size(rng, n_levels, payoff):
+    levels, rewards = rng.integers(n_levels, size=40), rng.normal(payoff, 0.01, 40)
+    shares, scores, expected = np.linspace(0, 1, n_levels), np.zeros(n_levels), []
+    for level, reward in zip(levels, rewards, strict=True):
+        expected.append(softmax(100 * scores) @ shares)
+        scores = 0.5 * scores + 0.5 * reward * (np.arange(n_levels) == level)
+    ours = predictions("re", {"phi": 0.5, "lambda": 100}, shares[levels], rewards, n_levels)
+    np.testing.assert_allclose(ours, expected, atol=ROUNDING)
+
+
+def test_the_vectorised_exponential_equals_numpys():
+    exponents = np.linspace(-700, 700, 100_001)
+    ours = exponents.copy()
+    kernels.exponentiate(ours, len(ours))
+    np.testing.assert_allclose(ours, np.exp(exponents), rtol=ROUNDING)
+
+
+@pytest.mark.parametrize("n_levels", [3, 21])
+@pytest.mark.parametrize("model", ["bm", "re"])
+def test_players_who_share_lanes_are_predicted_as_if_alone(rng, model, n_levels):
+    lengths = rng.integers(1, 25, size=50)
+    own = [rng.integers(rng.integers(n_levels) + 1, size=n) / (n_levels - 1) for n in lengths]
+    rewards = [rng.normal(rng.choice([-300, 1, 300]), 0.5, n) for n in lengths]
+    alone = [
+        predictions(model, TRUTH[model], *each, n_levels) for each in zip(own, rewards, strict=True)
+    ]
+    steps, flat = np.concatenate([np.arange(n) for n in lengths]), np.concatenate(own)
+    history = History(flat, flat, steps, np.concatenate(rewards), n_levels, False)
+    together = RULES[model].predict(RULES[model].theta(TRUTH[model]), history, 0.5)
+    np.testing.assert_allclose(together, np.concatenate(alone), atol=ROUNDING)
+
+
+@pytest.mark.parametrize("sees_payoffs", [True, False])
+def test_the_placebo_loses_only_among_learners_who_see_payoffs(sees_payoffs):
+    panel = simulate_learners(
+        "re", TRUTH["re"], game="pdg", participants=400, sees_payoffs=sees_payoffs
+    )
+    real, placebo = (
+        fit_learning_model(each, "re", n_bootstrap=0).held_out_errors
+        for each in (panel, without_payoffs(panel))
+    )
+    gain = clustered_mean(placebo - real, scored_decisions(panel)["unit"].to_numpy())
+    assert gain.low > 0 if sees_payoffs else gain.high < 0
+
+
+def test_the_placebo_pays_one_endowment_and_keeps_the_levels():
+    bare = Panel.from_arrays([[0, 0.5, 1]] * 2, [[1, 0, 1]] * 2)
+    for panel, n_levels in [(bare, 21), (bare.assign(endowment=2), 3)]:
+        assert (round_payoffs(without_payoffs(panel)) == 1).all()
+        assert fit_learning_model(without_payoffs(panel), "re", **BARE).n_levels == n_levels
+
+
+def test_scored_decisions_look_only_back():
+    rows = scored_decisions(Panel.from_arrays([[0, 0.5, 1, 1]] * 2, [[1, 0.25, 0, 1]] * 2))
+    expected = [[0.5, 0.25, 0.25], [1, 0, 0.5]] * 2
+    np.testing.assert_allclose(rows[["own_lag", "others_lag", "own_mean"]], expected)
+
+
+def test_rivals_get_the_folds_of_the_fit():
+    panel = simulate_learners("cc", TRUTH["cc"], participants=40)
+    errors = fit_learning_model(
+        panel, "cc", n_bootstrap=0, n_folds=2, random_state=3
+    ).held_out_errors
+    held_out = decision_folds(panel, 2, 3) == 0
+    test = held_out.reshape(len(panel), -1).all(axis=1)
+    refitted = fit_learning_model(panel.take(~test), "cc", **BARE)
+    assert errors[held_out].mean() == pytest.approx(refitted.score(panel.take(test)), abs=OPTIMISER)
+
+
+@pytest.mark.parametrize(("game", "partners"), [("pgg", "fixed"), ("pdg", "mixed")])
+@pytest.mark.parametrize("model", RULES)
+def test_every_rule_recovers_its_parameters(model, game, partners):
+    panel = simulate_learners(
+        model, TRUTH[model] | {"X": 0.4}, game=game, partners=partners, participants=3000
+    )
+    fit = fit_learning_model(panel, model, n_init=1, **BARE)
+    for name, value in TRUTH[model].items():
+        assert fit.params[name] == pytest.approx(
+            value, rel=RELATIVE_RECOVERY, abs=ABSOLUTE_RECOVERY
+        )
+    assert (fit.game, fit.flags, fit.params.get("X", 0.4)) == (game, [], 0.4)
+
+
+@pytest.mark.parametrize("model", ["cc", "mcc"])
+def test_binary_fits_equal_statsmodels(model):
+    panel = simulate_learners("mcc", TRUTH["mcc"], game="pdg")
+    now = np.flatnonzero(panel.steps > 1)
+    own, others = panel.own[now - 1], panel.others[now - 1]
+    design = np.column_stack([others, np.ones(len(now)), own, own * others])[:, : len(TRUTH[model])]
+    theirs, ours = (
+        sm.Logit(panel.own[now], design).fit(disp=False),
+        fit_learning_model(panel, model, **BARE),
+    )
+    np.testing.assert_allclose(list(ours.params.values()), theirs.params, atol=OPTIMISER)
+    assert (ours.log_likelihood, ours.aic) == pytest.approx((theirs.llf, theirs.aic))
+
+
+@pytest.mark.parametrize("n_units", [5, 10, 25])
+def test_bootstrap_intervals_of_a_mean_cover(rng, n_units):
+    counts = rng.multinomial(n_units, np.full(n_units, 1 / n_units), size=999)
+    low, high = inference.bootstrap_interval(counts @ rng.normal(size=(n_units, 2000)), n_units)
+    assert LEAST_COVERAGE < np.mean((low < 0) & (high > 0)) < MOST_COVERAGE
+
+
+def test_intervals_from_five_groups_cover():
+    covered = []
+    for seed in range(80):
+        panel = simulate_learners("cc", TRUTH["cc"], participants=20, rounds=10, seed=seed)
+        intervals = fit_learning_model(
+            panel, "cc", n_init=1, n_bootstrap=59, n_folds=0, random_state=seed
+        ).intervals
+        covered += [
+            intervals[name][0] <= value <= intervals[name][1] for name, value in TRUTH["cc"].items()
+        ]
+    monte_carlo_error = 0.02
+    assert np.mean(covered) >= LEAST_COVERAGE - monte_carlo_error
+
+
+def test_intervals_keep_within_bounds_and_need_five_groups():
+    panel = simulate_learners("re", TRUTH["re"], participants=20, rounds=4)
+    intervals = fit_learning_model(panel, "re", warn=False).intervals
+    assert 0 < intervals["phi"][0] < intervals["phi"][1] <= 1
+    assert min(intervals["lambda"][0], intervals["sigma"][0]) >= 0
+    with pytest.warns(pggirl.PggirlWarning, match="No intervals"):
+        few = fit_learning_model(panel.take(panel.units < 4), "re")
+    assert np.isnan(list(few.intervals.values())).all()
+
+
+def test_held_out_errors_equal_refitting_without_the_group():
+    panel = simulate_learners("mcc", TRUTH["mcc"], participants=20)
+    fit = fit_learning_model(panel, "mcc", n_bootstrap=0, n_folds=5, warn=False)
+    scores = [
+        fit_learning_model(panel.take(panel.units != unit), "mcc", **BARE).score(
+            panel.take(panel.units == unit)
+        )
+        for unit in range(5)
+    ]
+    assert fit.held_out_mse == pytest.approx(np.mean(scores), abs=OPTIMISER)
+    assert pickle.loads(pickle.dumps(fit)).score(panel) == pytest.approx(fit.mse)
+
+
+def test_mixed_partners_change_and_others_are_the_partners():
+    frame = simulate_learners("cc", TRUTH["cc"], partners="mixed").to_frame()
+    totals = frame.groupby(["round", "group"])["own"].transform("sum")
+    np.testing.assert_allclose(frame["others"], (totals - frame["own"]) / 3, atol=ROUNDING)
+    assert frame.groupby("participant")["group"].nunique().min() > 1
+
+
+@pytest.mark.parametrize(
+    ("model", "threshold", "moody"),
+    [("bm", 0.3, True), ("bm", 0.4, True), ("directional", 0.4, False)],
+)
+def test_only_aspiration_learners_look_like_conditional_cooperators(model, threshold, moody):
+    params = {"beta": 0.4, "A": 0.9, "X": threshold, "sigma": 0.2}
+    panel = simulate_learners(
+        model, params, participants=2000, rounds=25, noise="truncated", random_start=True
+    )
+    pattern = moodiness(panel)
+    clear_slope = 0.2
+    assert (pattern["slope"].low > clear_slope and pattern["steeper"].low > 0) == moody
+
+
+@pytest.mark.parametrize(
+    ("model", "options", "estimates", "mse"),
+    [
+        ("cc", {}, [3.077, -1.411], 0.09856),
+        ("mcc", {}, [1.503, -1.580, 1.038, 1.320], 0.08260),
+        ("bm", {"threshold": 0.5}, [0.191, 0.807, 0.558], 0.09089),
+        ("bm", {}, [0.059, -0.351, 0.677, 0.6], 0.08922),
+        ("re", {}, [0.285, 5.087], 0.08656),
+        ("directional", {}, [0.190, 1.136, 0.657], 0.12005),
+    ],
+)
+def test_estimates_on_jonssons_games(load, model, options, estimates, mse):
+    fit = fit_learning_model(load("jonsson2025"), model, **options, **BARE)
+    np.testing.assert_allclose(
+        list(fit.params.values())[: len(estimates)], estimates, atol=PRINTED_ESTIMATE
+    )
+    assert fit.mse == pytest.approx(mse, abs=PRINTED_MSE)
+
+
+def test_a_flat_stimulus_is_flagged():
+    panel = simulate_learners("bm", {"beta": 1e-3, "A": -100, "p1": 0.5})
+    with pytest.warns(pggirl.PggirlWarning, match="product of beta and A"):
+        fit_learning_model(panel, "bm", threshold=0.5, n_bootstrap=0)
+
+
+def test_perfect_separation_is_flagged(rng):
+    others = rng.integers(4, size=(40, 8)) / 3
+    with pytest.warns(pggirl.PggirlWarning, match="separation"):
+        fit_learning_model(
+            Panel.from_arrays(1.0 * (np.roll(others, 1, 1) > 0.5), others), "cc", n_bootstrap=5
+        )
+
+
+@pytest.mark.parametrize("game", ["pgg", "pdg"])
+@pytest.mark.parametrize("model", RULES)
+def test_constant_play_is_flagged_and_finite(model, game):
+    zeros = Panel.from_arrays(np.zeros((6, 5)), np.zeros((6, 5)))
+    fit = fit_learning_model(
+        zeros, model, game=game, mpcr=0.4, group_size=4, n_bootstrap=3, warn=False
+    )
+    assert fit.flags
+    assert np.isfinite([*fit.params.values(), fit.aic, fit.held_out_mse]).all()
+
+
+def test_what_a_rule_cannot_use_is_refused(simulated):
+    bare = Panel(simulated.to_frame()[["participant", "round", "own", "others"]])
+    for panel, options, message in [
+        (simulated, {"model": "cc", "game": "pdg"}, "0 or 1"),
+        (pggirl.simulate(40, 2), {"model": "cc"}, "at least 3 rounds"),
+        (bare, {"model": "re"}, "MPCR and the group size"),
+    ]:
+        with pytest.raises(pggirl.DataError, match=message):
+            fit_learning_model(panel, **options)
+    given = fit_learning_model(bare, "re", mpcr=0.4, group_size=4, **BARE)
+    assert given.params == fit_learning_model(simulated, "re", **BARE).params
