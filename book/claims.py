@@ -27,8 +27,7 @@
 
 # %% tags=["hide-input"]
 from pggirl.replication import contents
-from pggirl.replication.ledger import Verdict
-from pggirl.report.page import PIECES
+from pggirl.replication.ledger import CARDS, Verdict
 
 page = contents.Summary()
 ledger = page.verdicts()
@@ -51,7 +50,7 @@ if missing := page.not_run():
 # %% tags=["hide-input"]
 for name, rows in ledger.groupby("chapter", sort=False):
     page.say(f"**[{contents.title_of(name)}]({name}.ipynb)**")
-    page.add("".join(PIECES.claim(row) for row in rows.to_dict("records")))
+    page.add("".join(CARDS.claim(row) for row in rows.to_dict("records")))
 
 # %% [markdown]
 # ## Where each figure and table is
@@ -61,4 +60,4 @@ exhibits = page.exhibits()
 page.save("exhibits", exhibits.drop(columns="anchor").assign(dataset=ledger["dataset"].max()))
 for paper, rows in exhibits.groupby("paper", sort=False):
     page.say(f"**{paper}**")
-    page.add(PIECES.exhibits(rows.to_dict("records")))
+    page.add(CARDS.exhibits(rows.to_dict("records")))

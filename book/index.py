@@ -26,12 +26,12 @@
 
 # %% tags=["hide-input"]
 from pggirl.replication import contents
-from pggirl.report.page import PIECES
+from pggirl.replication.ledger import CARDS
 
 page = contents.Summary()
 findings = page.gather("findings", ["id", "headline", "text", "front"])
 for row in findings[findings["front"] == "TRUE"].to_dict("records"):
-    page.add(PIECES.finding(row, simulated="simulated" in row["dataset"]))
+    page.add(CARDS.finding(row, simulated="simulated" in row["dataset"]))
 if findings.empty:
     page.say("No chapter with a finding was run.")
 page.chapter_figure(

@@ -4,6 +4,7 @@ from .baselines.hierarchical import ManhattanWard as ManhattanWard
 from .baselines.mixture import FiniteMixture as FiniteMixture
 from .beyond.contest.scoring import held_out_contest as held_out_contest
 from .beyond.experience import ExperienceHIQL as ExperienceHIQL
+from .beyond.paper_types import assign_paper_types as assign_paper_types
 from .beyond.regimes.habits import switching_test as switching_test
 from .beyond.regimes.persistence import intention_tests as intention_tests
 from .beyond.specifications import specification_curve as specification_curve
@@ -40,7 +41,6 @@ from .lab.planning import power as power
 from .learning.fitting import fit_learning_model as fit_learning_model
 from .learning.simulation import simulate_learners as simulate_learners
 from .replication.calibration import protocol_recovery as protocol_recovery
-from .replication.paper_types import assign_paper_types as assign_paper_types
 from .report.storage import load_model as load_model
 from .report.storage import save_model as save_model
 from .warping.dba import dba as dba

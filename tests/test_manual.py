@@ -12,7 +12,8 @@ import pytest
 from pggirl import read_panel
 from pggirl.cli.shared_options import OPTIONS
 from pggirl.data import registry
-from pggirl.replication.parameters import AnalysisSettings, Parameters
+from pggirl.lab.settings import AnalysisSettings
+from pggirl.replication.parameters import Parameters
 
 ROOT = Path(__file__).parents[1]
 EXAMPLE = re.compile(r"^```(python|sh)\n(.*?)^```", re.MULTILINE | re.DOTALL)

@@ -9,10 +9,8 @@ from sklearn.utils.validation import check_is_fitted
 
 from pggirl.baselines.gibbs import REGRESSORS, run_chain
 from pggirl.baselines.typology import PosteriorTypes, decisions_to_fit, warn_about
-from pggirl.core.errors import require_integer
+from pggirl.core import Panel, require, spawn_seeds
 from pggirl.core.estimator import Estimator, report
-from pggirl.core.panel import Panel
-from pggirl.core.parallel import spawn_seeds
 
 MOST_R_HAT = 1.05
 LEAST_EFFECTIVE_SIZE = 100
@@ -61,7 +59,7 @@ class BayesianTypes(PosteriorTypes, Estimator):
     def fit(self, panel: Panel, y: None = None, *, warn: bool = True) -> Self:
         """Run the chains. With `warn=False`, read `converged_` and `flags_` yourself."""
         for name, least in [("n_types", 1), ("n_chains", 2), ("n_draws", 8), ("n_burn", 0)]:
-            require_integer(name, getattr(self, name), least)
+            require.integer(name, getattr(self, name), least)
         data, flags = decisions_to_fit(panel)
         seeds = spawn_seeds(self.random_state, self.n_chains)
         chains = [run_chain(data, self.n_types, self.n_draws, self.n_burn, seed) for seed in seeds]

@@ -10,11 +10,8 @@ from sklearn.utils.validation import check_is_fitted
 from pggirl.baselines.classo_solver import penalised_fit
 from pggirl.baselines.lagged import Lagged
 from pggirl.baselines.typology import warn_about
-from pggirl.core import inference
-from pggirl.core.arrays import Flags, Floats, Ints
-from pggirl.core.errors import DataError, require_choice, require_integer, require_number
+from pggirl.core import DataError, Flags, Floats, Ints, Panel, inference, require
 from pggirl.core.estimator import Estimator, report
-from pggirl.core.panel import Panel
 
 
 class _Moments(NamedTuple):
@@ -89,12 +86,12 @@ class CLasso(Estimator):
 
     def fit(self, X: Panel | ArrayLike, y: ArrayLike | None = None, *, warn: bool = True) -> Self:
         """Fit to X of shape (n, T, p) and y of shape (n, T), or to the decisions in a panel."""
-        require_choice("assign", self.assign, ("nearest", "relative"))
-        require_number("c", self.c, np.finfo(float).eps)
-        require_number("tol", self.tol, np.finfo(float).eps)
-        require_integer("max_iter", self.max_iter, 1)
+        require.choice("assign", self.assign, ("nearest", "relative"))
+        require.number("c", self.c, np.finfo(float).eps)
+        require.number("tol", self.tol, np.finfo(float).eps)
+        require.integer("max_iter", self.max_iter, 1)
         largest = self.max_groups if self.n_groups is None else self.n_groups
-        require_integer("max_groups" if self.n_groups is None else "n_groups", largest, 1)
+        require.integer("max_groups" if self.n_groups is None else "n_groups", largest, 1)
         moments, units, used = self._prepare(X, y)
         self.constant_ = used.copy()
         self.constant_[used] = moments.yy < 1e-20

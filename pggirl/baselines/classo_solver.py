@@ -8,7 +8,7 @@ import numpy as np
 from scipy.optimize import minimize
 
 from pggirl.compiled.cache import kernel
-from pggirl.core.arrays import Floats
+from pggirl.core import Floats
 
 _SINGULAR = 1e-10
 

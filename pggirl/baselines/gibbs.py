@@ -7,7 +7,7 @@ from scipy.special import log_ndtr, logsumexp, ndtri_exp, softmax
 
 from pggirl.baselines.lagged import Lagged
 from pggirl.baselines.tobit import situations
-from pggirl.core.arrays import Floats, Ints
+from pggirl.core import Floats, Ints
 
 REGRESSORS = ("constant", "others' lag", "own lag", "round")
 # Proper priors, wide on the scale of shares: normal coefficients around zero, an inverse-gamma

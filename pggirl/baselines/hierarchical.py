@@ -10,10 +10,8 @@ from sklearn.utils.validation import check_is_fitted
 
 from pggirl.clustering import partitions
 from pggirl.clustering.profiles import by_rising_mean
-from pggirl.core.arrays import Floats, Ints
-from pggirl.core.errors import require_integer
+from pggirl.core import Floats, Ints, Panel, require
 from pggirl.core.estimator import Estimator, report
-from pggirl.core.panel import Panel, require_panel
 from pggirl.core.rounds import game_means, whole_paths
 from pggirl.warping.dtw import require_memory
 from pggirl.warping.series import SeriesSet
@@ -53,9 +51,9 @@ class ManhattanWard(ClusterMixin, Estimator):
 
     def fit(self, panel: Panel, y: None = None) -> Self:
         """Cluster the panel's own contributions."""
-        require_panel(panel)
-        require_integer("n_clusters", self.n_clusters, 1)
-        require_integer("n_resamples", self.n_resamples, 1)
+        require.panel(panel)
+        require.integer("n_clusters", self.n_clusters, 1)
+        require.integer("n_resamples", self.n_resamples, 1)
         series = SeriesSet.from_panel(panel, ["own"])
         series.require_equal_lengths("Cut them to the same rounds, or use DTWClustering.")
         require_memory(len(panel), len(panel), copies=3)

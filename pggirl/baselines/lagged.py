@@ -5,9 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from pggirl.core.arrays import Flags, Floats, Ints
-from pggirl.core.errors import DataError
-from pggirl.core.panel import Panel, require_panel
+from pggirl.core import DataError, Flags, Floats, Ints, Panel, require
 
 
 @dataclass(frozen=True)
@@ -24,7 +22,7 @@ class Lagged:
     @classmethod
     def of(cls, panel: Panel, least_rounds: int = 2) -> "Lagged":
         """The decisions, if every game has at least `least_rounds` rounds."""
-        require_panel(panel)
+        require.panel(panel)
         if (short := panel.horizons < least_rounds).any():
             raise DataError(
                 f"This model needs games of at least {least_rounds} rounds, and {short.sum()} "

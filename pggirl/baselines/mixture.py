@@ -11,13 +11,9 @@ from sklearn.utils.validation import check_is_fitted
 from pggirl.baselines.lagged import Lagged
 from pggirl.baselines.mixture_likelihood import BOUNDS, NAMES, SHARES, TYPES, Likelihood
 from pggirl.baselines.typology import PosteriorTypes, decisions_to_fit, warn_about
-from pggirl.core import inference
-from pggirl.core.arrays import Floats
+from pggirl.core import Floats, Panel, inference, require, spawn_seeds
 from pggirl.core.describe import contribution_levels
-from pggirl.core.errors import require_integer
 from pggirl.core.estimator import Estimator, report
-from pggirl.core.panel import Panel
-from pggirl.core.parallel import spawn_seeds
 
 _START = np.array([0.5, -0.3, -1.0, 0.1, 0.8, -0.1, -1.2, -2.5, -2.5, 0.5, 0.5, 0.0])
 _SAME_OPTIMUM = 0.01
@@ -66,11 +62,11 @@ class FiniteMixture(PosteriorTypes, Estimator):
 
     def fit(self, panel: Panel, y: None = None, *, warn: bool = True) -> Self:
         """Maximise the likelihood. With `warn=False`, read `converged_` and `flags_` yourself."""
-        require_integer("n_init", self.n_init, 1)
-        require_integer("max_iter", self.max_iter, 1)
+        require.integer("n_init", self.n_init, 1)
+        require.integer("max_iter", self.max_iter, 1)
         data, flags = decisions_to_fit(panel)
         self.n_levels_ = contribution_levels(panel) if self.n_levels is None else self.n_levels
-        require_integer("n_levels", self.n_levels_, 2)
+        require.integer("n_levels", self.n_levels_, 2)
         self._horizon, self._ids = float(data.step.max()), panel.ids
         likelihood = Likelihood(data, self.n_levels_, self._horizon)
         runs = [

@@ -5,7 +5,7 @@ from scipy.special import log_softmax, logsumexp, softmax
 
 from pggirl.baselines.lagged import Lagged
 from pggirl.baselines.tobit import interval
-from pggirl.core.arrays import Floats
+from pggirl.core import Floats
 
 TYPES = ("free rider", "strategist", "reciprocator", "altruist")
 NAMES = (

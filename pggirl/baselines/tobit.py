@@ -4,7 +4,7 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import ndtr
 
-from pggirl.core.arrays import Floats, Ints
+from pggirl.core import Floats, Ints
 
 _OPEN = 40.0  # so many standard deviations stand in for an open end
 

@@ -7,9 +7,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted
 
 from pggirl.baselines.lagged import Lagged
-from pggirl.core.arrays import Floats
-from pggirl.core.errors import DataError, PggirlWarning
-from pggirl.core.panel import Panel
+from pggirl.core import DataError, Floats, Panel, PggirlWarning
 
 
 def decisions_to_fit(panel: Panel) -> tuple[Lagged, list[str]]:

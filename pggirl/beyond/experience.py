@@ -12,11 +12,9 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted
 
 from pggirl.beyond.experience_likelihood import EXPERIENCES, PULLS, ExperienceLikelihood, Weights
-from pggirl.core.arrays import Floats
-from pggirl.core.errors import DataError, require_integer, require_number
+from pggirl.core import DataError, Floats, Panel, require
 from pggirl.core.estimator import Estimator, report
 from pggirl.core.folds import assign_folds, honest_split
-from pggirl.core.panel import Panel, require_panel
 
 _INNER_FOLDS = 4
 _START_STICKINESS = 2.0
@@ -64,9 +62,9 @@ class ExperienceHIQL(Estimator):
 
     def fit(self, panel: Panel, y: None = None, *, warn: bool = True) -> Self:
         """Choose the settings, if there are several, and then fit to the whole panel."""
-        require_panel(panel)
-        require_integer("n_bins", self.n_bins, 2)
-        require_integer("max_iter", self.max_iter, 1)
+        require.panel(panel)
+        require.integer("n_bins", self.n_bins, 2)
+        require.integer("max_iter", self.max_iter, 1)
         if panel.n_decisions.max() < 2:
             raise DataError("Switching with experience needs games of at least three rounds.")
         options: list[tuple[int, float]] = list(
@@ -75,8 +73,8 @@ class ExperienceHIQL(Estimator):
             )
         )
         for k, shrinkage in options:
-            require_integer("n_intentions", k, 1)
-            require_number("shrinkage", shrinkage, 1e-6)
+            require.integer("n_intentions", k, 1)
+            require.number("shrinkage", shrinkage, 1e-6)
         self.n_intentions_, self.shrinkage_ = (
             options[0] if len(options) == 1 else self._choose(panel, options)
         )

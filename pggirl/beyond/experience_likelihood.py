@@ -6,10 +6,10 @@ import numpy as np
 from scipy.special import softmax
 
 from pggirl.compiled.chains import Chains
-from pggirl.core.arrays import Floats
-from pggirl.core.panel import Panel
+from pggirl.core import Floats, Panel
+from pggirl.core.bins import bin_edges
 from pggirl.hiql import hmm
-from pggirl.hiql.decisions import Decisions, bin_edges
+from pggirl.hiql.decisions import Decisions
 
 EXPERIENCES = ("others gave less", "others gave more", "progress", "last round")
 PULLS = ("own last action", "others' last bin", "distance from own", "above others", "below others")

@@ -9,10 +9,8 @@ from sklearn.base import clone
 
 from pggirl.clustering.estimator import DTWClustering
 from pggirl.clustering.profiles import HIGH, LOW, cluster_profiles
-from pggirl.core.errors import DataError
+from pggirl.core import DataError, Panel, map_tasks
 from pggirl.core.folds import honest_split
-from pggirl.core.panel import Panel
-from pggirl.core.parallel import map_tasks
 from pggirl.hiql.estimator import HIQL
 from pggirl.hiql.selection import one_standard_error_choice, score_by_k
 

@@ -9,10 +9,8 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.stats import permutation_test
 
-from pggirl.core.arrays import Floats, Ints
-from pggirl.core.errors import DataError, require_integer
+from pggirl.core import DataError, Floats, Ints, Panel, require
 from pggirl.core.estimator import report
-from pggirl.core.panel import Panel
 from pggirl.core.rounds import expected_paths, game_means
 from pggirl.hiql.estimator import HIQL
 
@@ -81,7 +79,7 @@ def compare_treatments(
     Where rounds are missing, means allow for the round: the tests with round effects that all arms
     share, as they do under the null, and the means that are shown with each arm's own.
     """
-    require_integer("n_permutations", n_permutations, 1)
+    require.integer("n_permutations", n_permutations, 1)
     arm, names = pd.factorize(pd.Series(np.asarray(arms)).astype(str), sort=True)
     if not len(arm) == len(labels) == len(panel):
         raise DataError(f"arms and labels must have one entry per series ({len(panel)}).")

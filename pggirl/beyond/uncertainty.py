@@ -5,14 +5,12 @@ import pandas as pd
 from scipy.special import expit, logit
 from sklearn.base import clone
 
-from pggirl.core.arrays import Floats
-from pggirl.core.errors import DataError, require_integer
+from pggirl.core import DataError, Floats, Panel, map_tasks, require, spawn_seeds
+from pggirl.core.bins import normalised
 from pggirl.core.folds import resample_counts
 from pggirl.core.inference import bootstrap_interval
-from pggirl.core.panel import Panel
-from pggirl.core.parallel import map_tasks, spawn_seeds
 from pggirl.hiql import em
-from pggirl.hiql.decisions import Decisions, normalised
+from pggirl.hiql.decisions import Decisions
 from pggirl.hiql.estimator import HIQL
 from pggirl.hiql.rewards import solve_rewards
 
@@ -39,7 +37,7 @@ def bootstrap_intentions(
     DataFrame with `quantity`, then `intention`, `to`, `state` and `action` counted from 1 (0 where
     they do not apply), `estimate`, `low` and `high`.
     """
-    require_integer("n_resamples", n_resamples, 2)
+    require.integer("n_resamples", n_resamples, 2)
     start, decisions = model.parameters, model.decisions(panel)
     playing = np.flatnonzero(decisions.lengths)
     units = pd.factorize(panel.units[playing])[0]

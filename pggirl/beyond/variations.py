@@ -7,11 +7,9 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
+from pggirl.core import Panel, ParameterError, map_tasks, require
 from pggirl.core.describe import clustered_error
-from pggirl.core.errors import ParameterError, require_choice
 from pggirl.core.folds import assign_folds, honest_split
-from pggirl.core.panel import Panel
-from pggirl.core.parallel import map_tasks
 from pggirl.hiql.estimator import HIQL
 
 
@@ -44,7 +42,7 @@ def vary_intentions(
         if not isinstance(changes, Mapping):
             raise ParameterError(f"The variant {name!r} must map settings to values.")
         for setting in changes:
-            require_choice("A setting in variants", setting, original.get_params())
+            require.choice("A setting in variants", setting, original.get_params())
     original.fit(panel, warn=False)
 
     def later(fit: HIQL, panel: Panel, values: np.ndarray) -> np.ndarray:

@@ -8,8 +8,7 @@ import numpy as np
 import pandas as pd
 
 from pggirl.charts import heatmaps, plots, theme
-from pggirl.core.arrays import Flags, Floats, Ints
-from pggirl.core.panel import Panel
+from pggirl.core import Flags, Floats, Ints, Panel
 
 _PATH_COLOURS = (theme.INK, "#9a9a9a", *theme.PALETTE[5::-1], *theme.PALETTE[6:])
 _CHANNELS = {"own": "Own contribution", "others": "Others' mean"}

@@ -10,7 +10,7 @@ import pandas as pd
 from PIL import Image, ImageColor
 
 from pggirl.charts import theme
-from pggirl.core.panel import Panel
+from pggirl.core import Panel
 
 CHANNEL_NAMES = {"own": "Own", "others": "Others"}
 # Above this many rows a participant is thinner than a pixel: rows are averaged.

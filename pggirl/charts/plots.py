@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from pggirl.charts import theme
-from pggirl.core.arrays import Floats, Ints
+from pggirl.core import Floats, Ints
 
 PROTOCOLS = ("Paper's protocol", "Exact protocol")
 

@@ -11,7 +11,7 @@ from typer import Option
 from pggirl.cli.data import download_all
 from pggirl.cli.shared_options import Scheduler, with_reader_options
 from pggirl.cli.terminal import complain, progress_bars, tell, tell_reading
-from pggirl.core.errors import ParameterError
+from pggirl.core import ParameterError
 
 README_FIGURE = "figures/k-selection-gains.svg"
 

@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 from pggirl.cli.shared_options import Scheduler, with_reader_options
 from pggirl.cli.terminal import progress_bars, tell, tell_reading
-from pggirl.core.errors import ParameterError
+from pggirl.core import ParameterError
 
 Files = Annotated[
     list[Path],
@@ -42,7 +42,7 @@ def analyze(
     **reader_options: Any,
 ) -> None:
     """From a lab export to treatment effects, types and a report."""
-    from pggirl.replication.parameters import AnalysisSettings
+    from pggirl.lab.settings import AnalysisSettings
 
     settings = AnalysisSettings.from_pairs(parameter or [])
     tell("Reading the data")

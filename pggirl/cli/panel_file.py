@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from pggirl.core.errors import PggirlError
-from pggirl.core.panel import Panel
+from pggirl.core import Panel, PggirlError
 from pggirl.data.writers import WriteError, replacing, write_panel
 from pggirl.report.output import protect_inputs
 

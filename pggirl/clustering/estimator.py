@@ -28,11 +28,8 @@ from pggirl.clustering.spectral import (
     restarts,
     spectral_labels,
 )
-from pggirl.core.arrays import Floats, Ints
-from pggirl.core.errors import DataError, require_choice, require_integer
+from pggirl.core import DataError, Floats, Ints, Panel, map_threads, require, spawn_seeds
 from pggirl.core.estimator import Estimator, report
-from pggirl.core.panel import Panel
-from pggirl.core.parallel import map_threads, spawn_seeds
 from pggirl.core.rounds import game_means
 from pggirl.warping.dba import dba
 from pggirl.warping.dtw import dtw_matrix, require_memory
@@ -200,7 +197,7 @@ class DTWClustering(ClusterMixin, Estimator):
     def stability(self, panel: SeriesLike, n_resamples: int = 100) -> partitions.Stability:
         """Membership confidence and cluster overlap over resamples of the fitted matching groups."""
         check_is_fitted(self)
-        require_integer("n_resamples", n_resamples, 1)
+        require.integer("n_resamples", n_resamples, 1)
         series = self.series_of(panel)
         if len(series) != len(self.labels_):
             raise DataError("Stability needs the panel that the clustering was fitted to.")
@@ -256,16 +253,16 @@ class DTWClustering(ClusterMixin, Estimator):
         return 0 if self.metric == "euclidean" else self.band
 
     def _check_settings(self) -> None:
-        require_integer("n_clusters", self.n_clusters, 1)
-        require_integer("n_init", self.n_init, 1)
-        require_choice("algorithm", self.algorithm, ALGORITHMS)
-        require_choice("metric", self.metric, METRICS)
-        require_choice("affinity", self.affinity, AFFINITIES)
+        require.integer("n_clusters", self.n_clusters, 1)
+        require.integer("n_init", self.n_init, 1)
+        require.choice("algorithm", self.algorithm, ALGORITHMS)
+        require.choice("metric", self.metric, METRICS)
+        require.choice("affinity", self.affinity, AFFINITIES)
         if self.n_landmarks not in (None, "auto"):
-            require_integer("n_landmarks", self.n_landmarks, self.n_clusters + 1)
-            require_choice("With n_landmarks, algorithm", self.algorithm, ["spectral"])
+            require.integer("n_landmarks", self.n_landmarks, self.n_clusters + 1)
+            require.choice("With n_landmarks, algorithm", self.algorithm, ["spectral"])
         if self.random_state is not None:
-            require_integer("random_state", self.random_state, 0)
+            require.integer("random_state", self.random_state, 0)
 
     def _landmarks(self, series: SeriesSet) -> Ints | None:
         count, core = self.n_landmarks, partitions.well_observed(series.coverage)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pggirl.core.arrays import Floats, Ints
+from pggirl.core import Floats, Ints
 from pggirl.warping.dba import dba
 from pggirl.warping.dtw import dtw_matrix
 from pggirl.warping.kernels import sum_aligned

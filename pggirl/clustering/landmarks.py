@@ -7,7 +7,7 @@ from scipy.linalg import eigh
 from sklearn.cluster import KMeans
 
 from pggirl.clustering.spectral import Affinity
-from pggirl.core.arrays import Floats, Ints
+from pggirl.core import Floats, Ints
 
 # Without a stated number, landmarks are used above this many series.
 EXACT_UP_TO = 5000

@@ -10,10 +10,8 @@ from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import squareform
 from sklearn.metrics import silhouette_score
 
-from pggirl.core.arrays import Floats, Ints
-from pggirl.core.errors import DataError
+from pggirl.core import DataError, Floats, Ints, map_tasks, spawn_seeds
 from pggirl.core.folds import resample_counts
-from pggirl.core.parallel import map_tasks, spawn_seeds
 
 WELL_OBSERVED = 0.75
 

@@ -3,8 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from pggirl.core.arrays import Floats, Ints
-from pggirl.core.panel import Panel
+from pggirl.core import Floats, Ints, Panel
 from pggirl.core.rounds import whole_paths
 
 LOW, HIGH = 0.25, 0.75

@@ -7,8 +7,7 @@ import numpy as np
 from sklearn.cluster import spectral_clustering
 from sklearn.exceptions import ConvergenceWarning
 
-from pggirl.core.arrays import Floats, Ints
-from pggirl.core.errors import require_choice, require_number
+from pggirl.core import Floats, Ints, require
 
 Affinity = Callable[[Floats], Floats]
 
@@ -30,9 +29,9 @@ def restarts(kind: str, n_series: int) -> int:
 def kernel_width(distances: Floats, bandwidth: str | float) -> float:
     """The σ of the affinity exp(−D² / 2σ²)."""
     if not isinstance(bandwidth, str):
-        require_number("bandwidth", bandwidth, np.finfo(float).eps)
+        require.number("bandwidth", bandwidth, np.finfo(float).eps)
         return float(bandwidth)
-    require_choice("bandwidth", bandwidth, ("std", "median"))
+    require.choice("bandwidth", bandwidth, ("std", "median"))
     return float(distances.std() if bandwidth == "std" else np.median(distances[distances > 0]))
 
 

@@ -3,9 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from pggirl.core.arrays import Flags, Floats
-from pggirl.core.errors import require_choice
-from pggirl.core.panel import Panel
+from pggirl.core import Flags, Floats, Panel, require
 
 TIE_RULES = ("first", "shared")
 # A threshold switcher falls at least this far, in a step that explains this much of the variance.
@@ -19,7 +17,7 @@ def switching_weights(panel: Panel, ties: str) -> Floats:
     second round. `ties="shared"` splits a person between equal changes, and gives those nothing.
     No change is measured across a missed round.
     """
-    require_choice("ties", ties, TIE_RULES)
+    require.choice("ties", ties, TIE_RULES)
     weights = np.zeros((len(panel), panel.horizons.max() - 1))
     # Rounded, so that changes of equally many tokens tie.
     changes = np.nan_to_num(np.abs(np.diff(panel.grid(panel.own))).round(9), nan=-1)

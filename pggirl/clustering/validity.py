@@ -9,7 +9,7 @@ from sklearn.base import clone
 
 from pggirl.clustering.estimator import DTWClustering
 from pggirl.clustering.landmarks import EXACT_UP_TO, random_positions
-from pggirl.core.errors import DataError, PggirlWarning
+from pggirl.core import DataError, PggirlWarning
 from pggirl.warping.series import SeriesLike
 
 SAMPLE = 2000

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pggirl.compiled.lanes import LANES, buffer
-from pggirl.core.arrays import Floats, Ints
+from pggirl.core import Floats, Ints
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from numba.core import cgutils
 from numba.extending import models, overload, register_model
 
 from pggirl.compiled.cache import kernel
-from pggirl.core.arrays import Floats
+from pggirl.core import Floats
 
 LANES = 16
 _CACHE_LINE = 64

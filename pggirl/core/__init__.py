@@ -3,3 +3,8 @@ folds and small statistics.
 
 Start with `panel.py`.
 """
+
+import lazy_loader
+
+# The names in `__init__.pyi` are imported on first use, so that reading a file needs no numba.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -3,8 +3,9 @@
 import numpy as np
 import pandas as pd
 
+from pggirl.core import require
 from pggirl.core.arrays import Ints
-from pggirl.core.errors import DataError, require_choice, require_integer
+from pggirl.core.errors import DataError
 from pggirl.core.panel import Panel
 
 N_STRATA = 3
@@ -16,8 +17,8 @@ def assign_folds(panel: Panel, n_folds: int, by: str, rng: np.random.Generator) 
     `by="group"` keeps matching groups whole where they are known. `by="participant"` splits them,
     as the paper does. With fewer units than folds, each unit is a fold.
     """
-    require_integer("n_folds", n_folds, 2)
-    require_choice("by", by, ("group", "participant"))
+    require.integer("n_folds", n_folds, 2)
+    require.choice("by", by, ("group", "participant"))
     units = panel.units if by == "group" else pd.factorize(panel.participants)[0]
     n_units = units.max() + 1
     if n_units < 2:

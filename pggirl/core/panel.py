@@ -363,15 +363,6 @@ class Panel:
         return self.column(name) if name in self._source.frame else None
 
 
-def require_panel(panel: object) -> None:
-    """Refuse anything that is not a panel."""
-    if not isinstance(panel, Panel):
-        raise DataError(
-            f"Expected a Panel, not {type(panel).__name__}. "
-            "Make one with pggirl.read_panel or Panel.from_arrays."
-        )
-
-
 def _ordered(frame: pd.DataFrame) -> list[str]:
     return [name for name in _KNOWN if name in frame] + [
         name for name in frame if name not in _KNOWN

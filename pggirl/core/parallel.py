@@ -11,7 +11,8 @@ from typing import TypeVar
 import numba
 import numpy as np
 
-from pggirl.core.errors import PggirlError, require_integer
+from pggirl.core import require
+from pggirl.core.errors import PggirlError
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
@@ -25,7 +26,7 @@ def thread_count(n_jobs: int | None) -> int:
     """Threads to use. None and -1 follow numba, which uses every core unless told otherwise."""
     if n_jobs is None or n_jobs == -1:
         return numba.get_num_threads()
-    require_integer("n_jobs", n_jobs, 1)
+    require.integer("n_jobs", n_jobs, 1)
     return n_jobs
 
 
@@ -94,5 +95,5 @@ def cluster(address: str | None) -> Iterator[None]:
 def spawn_seeds(random_state: int | None, count: int) -> list[int]:
     """One seed per task, so that results do not depend on which thread runs what."""
     if random_state is not None:
-        require_integer("random_state", random_state, 0)
+        require.integer("random_state", random_state, 0)
     return np.random.SeedSequence(random_state).generate_state(count).tolist()

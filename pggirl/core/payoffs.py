@@ -2,9 +2,10 @@
 
 from typing import Any
 
+from pggirl.core import require
 from pggirl.core.arrays import Floats
-from pggirl.core.errors import DataError, require_integer, require_number
-from pggirl.core.panel import Panel, require_panel
+from pggirl.core.errors import DataError
+from pggirl.core.panel import Panel
 
 
 def public_goods_payoff(
@@ -30,10 +31,10 @@ def round_payoffs(
     >>> round_payoffs(Panel.from_arrays([[1, 0]], [[0.5, 0.5]]), mpcr=0.4, group_size=4)
     array([1. , 1.6])
     """
-    require_panel(panel)
+    require.panel(panel)
     for name, value, least in [("mpcr", mpcr, 0), ("group_size", group_size, 2)]:
         if value is not None:
-            require_number(name, value, least)
+            require.number(name, value, least)
 
     def in_endowments(column: str) -> Floats:
         if panel.endowment is None:
@@ -71,9 +72,9 @@ def equivalent_games(
     >>> equivalent_games(4, 2)["multiplier"]
     1.6
     """
-    require_integer("group_size", group_size, 2)
-    require_number("benefit_to_cost", benefit_to_cost, 1e-12)
-    require_number("endowment", endowment, 1e-12)
+    require.integer("group_size", group_size, 2)
+    require.number("benefit_to_cost", benefit_to_cost, 1e-12)
+    require.number("endowment", endowment, 1e-12)
     mpcr = benefit_to_cost / (group_size - 1 + benefit_to_cost)
     benefit = mpcr * endowment
     return {

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from pggirl.core.panel import Panel
+from pggirl.core import Panel
 
 ENDOWMENT = 20
 

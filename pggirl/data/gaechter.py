@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from pggirl.core.panel import Panel
+from pggirl.core import Panel
 
 ENDOWMENT, GROUP_SIZE = 20, 4
 MPCR = 0.4  # assumed: the file has no payoffs to check it against

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from pggirl.core.panel import Panel
+from pggirl.core import Panel
 from pggirl.data.reading import reader
 
 ENDOWMENT = 20

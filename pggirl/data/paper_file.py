@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from pggirl.core.panel import Panel
+from pggirl.core import Panel
 from pggirl.data import hausladen, registry
 from pggirl.data.reading import reader
 from pggirl.data.reading.loading import Source

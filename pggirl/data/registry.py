@@ -10,8 +10,7 @@ from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from pggirl.core.errors import DataError, require_choice
-from pggirl.core.panel import Panel
+from pggirl.core import DataError, Panel, require
 from pggirl.data.reading import reader
 from pggirl.data.resources import ROOT
 from pggirl.data.writers import replacing
@@ -124,7 +123,7 @@ def entries() -> dict[str, Entry]:
 
 def load_published(name: str = PAPER_DATA, *, download: bool = False) -> Panel:
     """A published data set, as published. The network is used only with `download=True`."""
-    require_choice("name", name, entries())
+    require.choice("name", name, entries())
     entry = entries()[name]
     if download:
         entry.download()

@@ -9,9 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from pggirl.core.arrays import Floats, Ints
-from pggirl.core.errors import ParameterError, require_choice, require_integer, require_number
-from pggirl.core.panel import Panel
+from pggirl.core import Floats, Ints, Panel, ParameterError, require
 from pggirl.data.resources import printed_table
 
 ENDOWMENT = 20
@@ -75,7 +73,7 @@ def simulate(
     >>> simulate(participants=10, rounds=5)
     Panel (simulated): 10 participants, 5 rounds, 50 observations
     """
-    require_integer("seed", seed, 0)
+    require.integer("seed", seed, 0)
     cast, exact = _cast(types), isinstance(types, Mapping | pd.Series)
     if participants is None and rounds is None:
         table = printed_table("hausladen_table_s1")
@@ -83,9 +81,9 @@ def simulate(
     else:
         participants = 400 if participants is None else participants
         rounds = 10 if rounds is None else rounds
-        require_integer("participants", participants, 1)
-        require_integer("rounds", rounds, 1)
-        require_integer("group_size", group_size, 2)
+        require.integer("participants", participants, 1)
+        require.integer("rounds", rounds, 1)
+        require.integer("group_size", group_size, 2)
         design = [(participants, rounds, group_size)]
     rng = np.random.default_rng(seed)
     studies, n_people, n_groups = [], 0, 0
@@ -103,14 +101,14 @@ def _cast(types: str | Sequence[str] | Mapping[str, float] | None) -> list[Agent
     if not isinstance(types, Mapping | pd.Series):
         names = [types] if isinstance(types, str) else [] if types is None else list(types)
         for name in names:
-            require_choice("types", name, known)
+            require.choice("types", name, known)
             if names.count(name) > 1:
                 raise ParameterError(f"types repeats {name!r}. To set shares, give a dictionary.")
         return [known[name] for name in names] or list(TYPES)
     shares = dict(types)
     for name, share in shares.items():
-        require_choice("types", name, known)
-        require_number(f"The share of {name!r}", share, 0)
+        require.choice("types", name, known)
+        require.number(f"The share of {name!r}", share, 0)
     total = sum(shares.values())
     if not total or (abs(total - 1) > _ROUNDED_SHARES and any(s % 1 for s in shares.values())):
         raise ParameterError(

@@ -11,8 +11,7 @@ from typing import TextIO
 import numpy as np
 import pandas as pd
 
-from pggirl.core.errors import PggirlError
-from pggirl.core.panel import Panel
+from pggirl.core import Panel, PggirlError
 
 # A spreadsheet runs a cell that starts like this, unless it is only a number.
 _FORMULA = r"^(?![-+]?[\d.]+(?:[eE][-+]?\d+)?$)(?='*[=+\-@\t\r])"

@@ -1,48 +1,14 @@
 """A panel as binned states and actions."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from pggirl.compiled.chains import Chains
-from pggirl.core.arrays import Flags, Floats, Ints
-from pggirl.core.errors import DataError, ParameterError
-from pggirl.core.panel import Panel, require_panel
-
-# A share that misses an edge by rounding error alone, such as 0.1 + 0.7, is on the edge.
-_EDGE_GUARD = 1e-9
-
-
-def bin_edges(n_bins: int) -> Floats:
-    """The edges of equal bins, from 0 to 1."""
-    return np.arange(n_bins + 1) / n_bins
-
-
-def checked_edges(edges: Sequence[float]) -> Floats:
-    """Edges that a user gave."""
-    values = np.asarray(edges, dtype=float)
-    if (
-        values.ndim != 1
-        or len(values) < 3
-        or (values[0], values[-1]) != (0, 1)
-        or not (np.diff(values) > 0).all()
-    ):
-        raise ParameterError(
-            f"edges must rise from 0 to 1 and make at least two bins, not {edges!r}."
-        )
-    return values
-
-
-def to_bins(shares: Floats, edges: Floats) -> Ints:
-    """Bins are closed on the left, and the last on both sides.
-
-    >>> to_bins(np.array([0.0, 0.19, 0.6, 1.0]), bin_edges(5))
-    array([0, 0, 3, 4])
-    """
-    return np.searchsorted(edges[1:-1], shares + _EDGE_GUARD, side="right")
+from pggirl.core import DataError, Flags, Floats, Ints, Panel, require
+from pggirl.core.bins import normalised, to_bins
 
 
 @dataclass(frozen=True)
@@ -70,7 +36,7 @@ class Decisions:
 
         With `first_round`, that round is a decision too, in a last state of its own.
         """
-        require_panel(panel)
+        require.panel(panel)
         if not (later := panel.streak > 0).any():
             raise DataError(
                 "Intentions need games of at least two rounds, because a decision responds to the "
@@ -140,11 +106,3 @@ class Decisions:
         return normalised(
             np.bincount(cells, minlength=math.prod(shape)).reshape(shape).astype(float)
         )
-
-
-def normalised(counts: Floats) -> Floats:
-    """Scale the last axis to sum to 1. A row without counts becomes uniform."""
-    totals = counts.sum(axis=-1, keepdims=True)
-    if not totals.all():
-        return normalised(np.where(totals > 0, counts, 1.0))
-    return counts / totals

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pggirl.core.arrays import Floats, Ints
-from pggirl.core.errors import ParameterError
+from pggirl.core import Floats, Ints, ParameterError
+from pggirl.core.bins import normalised
 from pggirl.hiql import em_kernels, hmm
-from pggirl.hiql.decisions import Decisions, normalised
+from pggirl.hiql.decisions import Decisions
 
 START_STAY, START_NOISE = 0.95, 0.05
 INITS = ("sticky", "random", "levels")

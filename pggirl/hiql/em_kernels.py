@@ -17,7 +17,7 @@ from pggirl.compiled.lanes import (
     store,
     sum_of_logs,
 )
-from pggirl.core.arrays import Floats, Ints
+from pggirl.core import Floats, Ints
 from pggirl.hiql.hmm import Workspace, smooth_packed, workspace
 
 # What the paper's protocol adds to each action frequency before taking logarithms.

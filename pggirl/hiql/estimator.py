@@ -8,19 +8,12 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted
 
-from pggirl.core.arrays import Floats, Ints
-from pggirl.core.errors import (
-    ParameterError,
-    PggirlWarning,
-    require_choice,
-    require_integer,
-    require_number,
-)
+from pggirl.core import Floats, Ints, Panel, ParameterError, PggirlWarning, require
+from pggirl.core.bins import bin_edges, checked_edges
 from pggirl.core.estimator import Estimator
-from pggirl.core.panel import Panel
 from pggirl.core.parallel import map_threads, spawn_seeds
 from pggirl.hiql import em, labels, sampling
-from pggirl.hiql.decisions import Decisions, bin_edges, checked_edges
+from pggirl.hiql.decisions import Decisions
 from pggirl.hiql.hmm import viterbi
 from pggirl.hiql.rewards import solve_rewards
 from pggirl.hiql.tables import IntentionTables
@@ -276,18 +269,18 @@ class HIQL(IntentionTables, Estimator):
         )
 
     def _check_settings(self) -> None:
-        require_choice("protocol", self.protocol, DEFAULT_MAX_ITER)
-        require_integer("n_intentions", self.n_intentions, 1)
-        require_integer("n_bins", self.n_bins, 2)
-        require_integer("n_init", self.n_init, 1)
+        require.choice("protocol", self.protocol, DEFAULT_MAX_ITER)
+        require.integer("n_intentions", self.n_intentions, 1)
+        require.integer("n_bins", self.n_bins, 2)
+        require.integer("n_init", self.n_init, 1)
         for name in ("max_iter", "screen_iter"):
             if getattr(self, name) is not None:
-                require_integer(name, getattr(self, name), 1)
-        require_number("discount", self.discount, 0, below=1)
-        require_number("pseudocount", self.pseudocount, 0)
-        require_number("tol", self.tol, 0)
-        require_choice("first_round", self.first_round, ("skip", "include", "tied"))
-        require_choice("init", self.init, em.INITS)
+                require.integer(name, getattr(self, name), 1)
+        require.number("discount", self.discount, 0, below=1)
+        require.number("pseudocount", self.pseudocount, 0)
+        require.number("tol", self.tol, 0)
+        require.choice("first_round", self.first_round, ("skip", "include", "tied"))
+        require.choice("init", self.init, em.INITS)
         if self.first_round == "tied" and self.n_intentions >= len(self._edges):
             raise ParameterError('first_round="tied" needs at least as many bins as intentions.')
         if self._paper and not self.switching:

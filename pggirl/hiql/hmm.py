@@ -14,8 +14,7 @@ from numpy.typing import ArrayLike
 from pggirl.compiled.cache import kernel
 from pggirl.compiled.chains import Chains
 from pggirl.compiled.lanes import buffer, load, look_up, minimum, repeat, store
-from pggirl.core.arrays import Flags, Floats, Ints
-from pggirl.core.errors import DataError
+from pggirl.core import DataError, Flags, Floats, Ints
 
 # Added to divisors: an impossible step then has probability zero instead of NaN.
 _TINY = 1e-300

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.signal import find_peaks
 
-from pggirl.core.arrays import Flags, Floats, Ints
+from pggirl.core import Flags, Floats, Ints
 from pggirl.hiql.decisions import Decisions
 
 # Wiggles smaller than this are rounding error, not peaks or differences.

@@ -5,8 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pggirl.core.arrays import Floats
-from pggirl.core.errors import DataError, require_number
+from pggirl.core import DataError, Floats, require
 
 
 class Rewards(NamedTuple):
@@ -37,7 +36,7 @@ def solve_rewards(policy: ArrayLike, dynamics: ArrayLike, discount: float) -> Re
     >>> solve_rewards([[0.5, 0.5]], [[[1.0], [1.0]]], 0.99).rewards
     array([[0., 0.]])
     """
-    require_number("discount", discount, 0, below=1)
+    require.number("discount", discount, 0, below=1)
     policy, dynamics = np.asarray(policy, dtype=float), np.asarray(dynamics, dtype=float)
     if policy.ndim < 2 or dynamics.shape != (*policy.shape[-2:], policy.shape[-2]):
         raise DataError("policy must have shape (..., S, A) and dynamics shape (S, A, S).")

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pggirl.core.arrays import Floats, Ints
+from pggirl.core import Floats, Ints
 from pggirl.hiql.decisions import Decisions
 from pggirl.hiql.em import Model
 

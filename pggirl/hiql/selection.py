@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
-from pggirl.core.panel import Panel
+from pggirl.core import Panel
 from pggirl.hiql.estimator import HIQL
 from pggirl.hiql.validation import cross_validate
 

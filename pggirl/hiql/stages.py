@@ -7,8 +7,7 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
-from pggirl.core.arrays import Floats, Ints
-from pggirl.core.panel import Panel
+from pggirl.core import Floats, Ints, Panel
 from pggirl.hiql.estimator import HIQL
 from pggirl.hiql.validation import CrossValidation, cross_validate
 from pggirl.warping.dba import dba

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from pggirl.core import Panel
 from pggirl.core.estimator import report
-from pggirl.core.panel import Panel
 
 
 class IntentionTables:

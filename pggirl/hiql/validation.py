@@ -6,12 +6,9 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
-from pggirl.core.arrays import Floats
-from pggirl.core.errors import require_integer
+from pggirl.core import Floats, Panel, map_tasks, require, spawn_seeds
 from pggirl.core.estimator import report
 from pggirl.core.folds import assign_folds
-from pggirl.core.panel import Panel, require_panel
-from pggirl.core.parallel import map_tasks, spawn_seeds
 from pggirl.hiql.estimator import HIQL
 
 
@@ -78,8 +75,8 @@ def cross_validate(
     whole; `by="participant"` is the paper's split. The same `random_state` gives every model the
     same folds. Each fit begins at the fitted model `start`, if one is given.
     """
-    require_panel(panel)
-    require_integer("n_repeats", n_repeats, 1)
+    require.panel(panel)
+    require.integer("n_repeats", n_repeats, 1)
     panel = panel.take(panel.n_decisions > 0) if panel.n_decisions.any() else panel
     splits = []
     for repeat, seed in enumerate(spawn_seeds(random_state, n_repeats)):

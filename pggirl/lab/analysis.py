@@ -13,7 +13,7 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 import pggirl
-from pggirl.core.errors import DataError, PggirlWarning
+from pggirl.core import DataError, PggirlWarning
 from pggirl.data.reading.loading import Source
 from pggirl.data.reading.options import listed
 from pggirl.data.writers import write_csv
@@ -30,7 +30,7 @@ from pggirl.lab.sections import (
     treatments,
     types,
 )
-from pggirl.replication.parameters import AnalysisSettings
+from pggirl.lab.settings import AnalysisSettings
 from pggirl.report.output import OutputFolder, checksum
 from pggirl.report.standalone import Report, as_csv
 from pggirl.report.storage import save_model

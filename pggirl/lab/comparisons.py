@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from pggirl.beyond.treatments import holm
-from pggirl.core.arrays import Floats, Ints
+from pggirl.core import Floats, Ints
 from pggirl.lab.design import Design, Term
 from pggirl.lab.effects import estimate
 from pggirl.lab.outcomes import TOKENS, Outcome

@@ -7,8 +7,7 @@ from sklearn.base import clone
 
 from pggirl.clustering.estimator import DTWClustering
 from pggirl.clustering.partitions import well_observed
-from pggirl.core.errors import DataError
-from pggirl.core.panel import Panel
+from pggirl.core import DataError, Panel
 
 MAX_CLUSTERS = 6  # the paper's number
 PEOPLE_PER_CLUSTER = 10

@@ -10,10 +10,8 @@ import numpy as np
 import pandas as pd
 
 from pggirl.beyond.treatments import require_arms
-from pggirl.core.arrays import Floats, Ints
-from pggirl.core.errors import DataError, ParameterError
+from pggirl.core import DataError, Floats, Ints, Panel, ParameterError
 from pggirl.core.games import WINDOW
-from pggirl.core.panel import Panel
 from pggirl.core.panel_checks import natural_rank
 from pggirl.lab.effects import Effect, estimate, group_means
 

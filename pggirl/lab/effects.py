@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from scipy import special, stats
 
-from pggirl.core.arrays import Flags, Floats, Ints
+from pggirl.core import Flags, Floats, Ints
 
 WELCH, PAIRED = "Welch's t test", "the paired t test"
 STRATIFIED = "a t test with Satterthwaite's degrees of freedom"

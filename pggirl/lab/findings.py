@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pggirl.core.arrays import Floats
+from pggirl.core import Floats
 from pggirl.core.rounds import game_means
 from pggirl.lab import comparisons, outcomes, strategies
 from pggirl.lab.request import Request, constant_within_series

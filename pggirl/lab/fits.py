@@ -8,13 +8,13 @@ import numpy as np
 import pandas as pd
 
 from pggirl.beyond import treatments
+from pggirl.beyond.paper_types import OTHER_HORIZON, assign_paper_types
 from pggirl.clustering.estimator import DTWClustering
 from pggirl.clustering.profiles import cluster_profiles
 from pggirl.clustering.validity import cluster_indices
-from pggirl.core.arrays import Flags
-from pggirl.core.errors import DataError
+from pggirl.core import DataError, Flags
+from pggirl.core.bins import normalised
 from pggirl.core.folds import at_most, honest_split
-from pggirl.hiql.decisions import normalised
 from pggirl.hiql.estimator import HIQL
 from pggirl.hiql.selection import one_standard_error_choice, score_by_k
 from pggirl.hiql.stages import fit_by_cluster
@@ -22,7 +22,6 @@ from pggirl.lab.default_clusters import default_clustering
 from pggirl.lab.findings import Findings
 from pggirl.learning.contrasts import applicable_rules
 from pggirl.learning.fitting import LearningFit, fit_learning_model
-from pggirl.replication.paper_types import OTHER_HORIZON, assign_paper_types
 
 # Choices of k and K, and the learning rules, use a random sample of matching groups above this.
 MOST_FOR_SELECTION = 2000

@@ -8,9 +8,7 @@ import numpy as np
 import pandas as pd
 
 from pggirl.beyond.treatments import PRIMARY
-from pggirl.core.arrays import Flags, Floats
-from pggirl.core.errors import DataError
-from pggirl.core.panel import Panel
+from pggirl.core import DataError, Flags, Floats, Panel
 from pggirl.core.panel_checks import natural_rank
 from pggirl.core.payoffs import round_payoffs
 from pggirl.core.rounds import expected_paths

@@ -8,10 +8,8 @@ import pandas as pd
 from scipy import stats
 
 from pggirl.beyond.treatments import MOST_ARMS
-from pggirl.core.arrays import Floats
-from pggirl.core.errors import DataError, PggirlWarning, require_integer, require_number
+from pggirl.core import DataError, Floats, Panel, PggirlWarning, require
 from pggirl.core.inference import FEWEST_UNITS
-from pggirl.core.panel import Panel, require_panel
 from pggirl.core.rounds import game_means
 from pggirl.data.reading.options import listed
 from pggirl.lab.design import Design
@@ -52,7 +50,7 @@ def power(
        groups  power
     0      20    1.0
     """
-    require_panel(panel)
+    require.panel(panel)
     pilot = Pilot(panel, {name: name for name in listed(by)})
     columns = panel.kept.set_axis(panel.column("participant"))
     if doubt := pilot.doubt(columns, insist=by is None):
@@ -124,14 +122,14 @@ class Pilot:
         random_state: int | None = 0,
     ) -> pd.DataFrame:
         """See `power`."""
-        require_number("effect", effect, -1, below=1 + 1e-9)
-        require_number("level", level, 1e-9, below=1)
-        require_integer("n_resamples", n_resamples, 1)
+        require.number("effect", effect, -1, below=1 + 1e-9)
+        require.number("level", level, 1e-9, below=1)
+        require.integer("n_resamples", n_resamples, 1)
         groups, noise = np.atleast_1d(groups).tolist(), self.noise.to_numpy()
         signs = np.array([1] if self.paired else [-1, 1])
 
         def p_values(count: int) -> Floats:
-            require_integer("groups", count, 2)
+            require.integer("groups", count, 2)
             chances, shape = np.full(len(noise), 1 / len(noise)), (n_resamples, len(signs))
             draws = np.random.default_rng(random_state).multinomial(count, chances, shape)
             means = draws @ noise / count

@@ -4,9 +4,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from pggirl.core.errors import DataError
+from pggirl.core import DataError, Panel
 from pggirl.core.inference import FEWEST_UNITS
-from pggirl.core.panel import Panel
 
 
 def regression(y: ArrayLike, terms: pd.DataFrame, panel: Panel) -> pd.DataFrame:

@@ -7,16 +7,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pggirl.core.arrays import Flags, Floats, Ints
-from pggirl.core.errors import DataError, ParameterError
-from pggirl.core.panel import Panel
+from pggirl.core import DataError, Flags, Floats, Ints, Panel, ParameterError
 from pggirl.data import paper_file
 from pggirl.data.reading import cells, columns
 from pggirl.data.reading.loading import Source
 from pggirl.data.reading.options import listed
 from pggirl.data.reading.reader import Reading
 from pggirl.lab.design import Design
-from pggirl.replication.parameters import AnalysisSettings
+from pggirl.lab.settings import AnalysisSettings
 
 FEWEST_SERIES = 4
 Names = str | Sequence[str] | None

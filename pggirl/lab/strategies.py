@@ -7,8 +7,7 @@ import numpy as np
 import pandas as pd
 
 from pggirl.beyond.types.classic import strategy_types
-from pggirl.core.arrays import Floats
-from pggirl.core.panel import Panel
+from pggirl.core import Floats, Panel
 
 
 class Stated(NamedTuple):

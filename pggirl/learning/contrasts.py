@@ -5,9 +5,8 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
+from pggirl.core import DataError, Panel
 from pggirl.core.describe import clustered_mean, contribution_levels
-from pggirl.core.errors import DataError
-from pggirl.core.panel import Panel
 from pggirl.core.payoffs import round_payoffs
 from pggirl.learning.fitting import LearningFit
 from pggirl.learning.patterns import scored_decisions

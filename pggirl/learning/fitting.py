@@ -6,20 +6,11 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pandas as pd
 
-from pggirl.core import inference
-from pggirl.core.arrays import Floats, Ints
+from pggirl.core import DataError, Floats, Ints, Panel, PggirlWarning, inference, require
 from pggirl.core.describe import contribution_levels
-from pggirl.core.errors import (
-    DataError,
-    PggirlWarning,
-    require_choice,
-    require_integer,
-    require_number,
-)
 from pggirl.core.estimator import Plotted, report
 from pggirl.core.folds import assign_folds, honest_split, resample_counts
 from pggirl.core.inference import FEWEST_UNITS
-from pggirl.core.panel import Panel, require_panel
 from pggirl.core.parallel import map_tasks, spawn_seeds
 from pggirl.core.payoffs import round_payoffs
 from pggirl.learning import kernels
@@ -64,7 +55,7 @@ class LearningFit(Plotted):
 
     def predict(self, panel: Panel) -> Floats:
         """Expected contribution, or probability of cooperating, at any panel's scored decisions."""
-        require_panel(panel)
+        require.panel(panel)
         rule = RULES[self.model]
         reward = round_payoffs(panel, *self.payoff_settings) if rule.needs_payoffs else None
         history = History.of(panel, self.game == "pdg", self.n_levels, reward)
@@ -149,17 +140,17 @@ def fit_learning_model(
     >>> list(fit.params)
     ['alpha1', 'alpha2', 'alpha3', 'alpha4', 'sigma']
     """
-    require_panel(panel)
-    require_choice("model", model, RULES)
-    require_choice("game", game, GAMES)
+    require.panel(panel)
+    require.choice("model", model, RULES)
+    require.choice("game", game, GAMES)
     for name, value, least in [
         ("n_init", n_init, 1),
         ("n_bootstrap", n_bootstrap, 0),
         ("n_folds", n_folds, 0),
     ]:
-        require_integer(name, value, least)
+        require.integer(name, value, least)
     if threshold is not None:
-        require_number("threshold", threshold, 0, below=1 + 1e-9)
+        require.number("threshold", threshold, 0, below=1 + 1e-9)
     rule, binary = RULES[model], game == "pdg" or (game == "auto" and is_binary(panel))
     reward = round_payoffs(panel, mpcr, group_size) if rule.needs_payoffs else None
     history = History.of(panel, binary, contribution_levels(panel), reward)

@@ -8,9 +8,7 @@ import numpy as np
 import pandas as pd
 
 from pggirl.compiled.chains import Chains
-from pggirl.core.arrays import Flags, Floats, Ints
-from pggirl.core.errors import DataError
-from pggirl.core.panel import Panel
+from pggirl.core import DataError, Flags, Floats, Ints, Panel
 
 # Directional learning needs two earlier rounds, and all rules are scored on the same ones.
 FIRST_SCORED_STEP = 2

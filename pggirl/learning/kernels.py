@@ -11,7 +11,7 @@ from numba import uint64
 
 from pggirl.compiled.cache import kernel
 from pggirl.compiled.lanes import LANES, buffer, load, look_up, maximum, minimum, repeat, store
-from pggirl.core.arrays import Floats, Ints
+from pggirl.core import Floats, Ints
 
 # Keeps the log-likelihood of an action that a rule calls impossible finite.
 SUREST = 1e-9

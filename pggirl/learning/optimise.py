@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.optimize import leastsq
 
-from pggirl.core.arrays import Floats
+from pggirl.core import Floats
 from pggirl.learning import kernels
 from pggirl.learning.history import History
 from pggirl.learning.rules import Rule

@@ -4,9 +4,8 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from pggirl.core.arrays import Floats
+from pggirl.core import Floats, Panel
 from pggirl.core.describe import Estimate, clustered_mean
-from pggirl.core.panel import Panel
 from pggirl.learning.history import is_scored
 
 FEWEST_DECISIONS = 10

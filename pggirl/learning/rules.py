@@ -6,8 +6,7 @@ from numbers import Real
 
 import numpy as np
 
-from pggirl.core.arrays import Floats
-from pggirl.core.errors import ParameterError
+from pggirl.core import Floats, ParameterError
 from pggirl.learning import kernels
 from pggirl.learning.history import History
 

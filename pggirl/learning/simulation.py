@@ -6,9 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr, ndtri
 
-from pggirl.core.arrays import Floats
-from pggirl.core.errors import ParameterError, require_choice, require_integer, require_number
-from pggirl.core.panel import Panel
+from pggirl.core import Floats, Panel, ParameterError, require
 from pggirl.core.payoffs import public_goods_payoff
 from pggirl.learning.history import History
 from pggirl.learning.rules import RULES
@@ -64,17 +62,17 @@ def simulate_learners(
         ("partners", partners, ("fixed", "mixed")),
         ("noise", noise, ("beta", "truncated")),
     ]:
-        require_choice(name, value, choices)
+        require.choice(name, value, choices)
     for name, count, least in [
         ("group_size", group_size, 2),
         ("participants", participants, 2),
         ("rounds", rounds, 1),
         ("seed", seed, 0),
     ]:
-        require_integer(name, count, least)
+        require.integer(name, count, least)
     if participants % group_size:
         raise ParameterError(f"participants must be a multiple of the group size, {group_size}.")
-    require_number("mpcr", mpcr, 0)
+    require.number("mpcr", mpcr, 0)
     rule, rng, binary = RULES[model], np.random.default_rng(seed), game == "pdg"
     # A prediction is linear in p1, so each player's lies between those that start at 0 and at 1.
     draws_p1 = random_start and "p1" in rule.names
@@ -82,7 +80,7 @@ def simulate_learners(
     rule.check({"p1": 0.0, **params} if draws_p1 else params)
     ends = [rule.theta({**params, **extreme}) for extreme in extremes]
     sigma = params.get("sigma", DEFAULT_SIGMA)
-    require_number("sigma", sigma, 1e-6)
+    require.number("sigma", sigma, 1e-6)
     person, start = np.arange(participants), rng.random(participants)
     session = person // (group_size * (GROUPS_PER_SESSION if partners == "mixed" else 1))
     own, others = np.zeros((2, participants, rounds))

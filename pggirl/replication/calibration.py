@@ -9,9 +9,7 @@ import pandas as pd
 from pggirl.beyond.regimes import habits, persistence
 from pggirl.beyond.regimes.nulls import fit_null
 from pggirl.beyond.uncertainty import bootstrap_intentions
-from pggirl.core.arrays import Floats
-from pggirl.core.panel import Panel
-from pggirl.core.parallel import map_tasks, spawn_seeds
+from pggirl.core import Floats, Panel, map_tasks, spawn_seeds
 from pggirl.data.simulator import simulate
 from pggirl.hiql.estimator import HIQL
 

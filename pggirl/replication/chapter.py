@@ -12,15 +12,16 @@ import numpy as np
 import pandas as pd
 from IPython.display import HTML, Markdown, display
 
-from pggirl.core.errors import ParameterError
+from pggirl.core import ParameterError
 from pggirl.core.parallel import cluster
 from pggirl.data.writers import write_csv
 from pggirl.replication import ledger, pipeline
+from pggirl.replication.contents import OUTPUT_FOLDER
 from pggirl.replication.datasets import Origin
 from pggirl.replication.ledger import Verdict
 from pggirl.replication.parameters import Parameters
 from pggirl.report import wording
-from pggirl.report.page import OUTPUT_FOLDER, PIECES, Page, TableView
+from pggirl.report.page import Page, TableView
 
 SCHEDULER = "PGGIRL_SCHEDULER"
 _CONNECTIONS = ExitStack()  # open for as long as the chapter's kernel lives
@@ -95,7 +96,7 @@ class Chapter(Page):
         self._verdicts[claim] = row
         self.save("claims", pd.DataFrame(self._verdicts.values()))
         self._record(f"outcome of {claim}", outcome)
-        self.add(PIECES.claim(row, self._evidence(see)))
+        self.add(ledger.CARDS.claim(row, self._evidence(see)))
 
     def finding(
         self,
@@ -117,7 +118,7 @@ class Chapter(Page):
         row = dict(zip(["headline", "text", "check"], texts, strict=True))
         self._findings.append({"id": f"finding-{name}", **row, "front": front})
         self.save("findings", pd.DataFrame(self._findings))
-        self.add(PIECES.finding(self._findings[-1], self._evidence(see), self.simulated))
+        self.add(ledger.CARDS.finding(self._findings[-1], self._evidence(see), self.simulated))
 
     def unchecked(self, claims: str | Sequence[str], reason: str) -> None:
         """Say why these claims cannot be judged on the data at hand."""
@@ -143,7 +144,7 @@ class Chapter(Page):
             * self.simulated,
             *paragraphs,
         )
-        self.add(PIECES.verdicts(self._verdicts.values()))
+        self.add(ledger.CARDS.verdicts(self._verdicts.values()))
 
     def save(self, name: str, values: pd.DataFrame | Mapping[str, float]) -> None:
         """Save a table, or named numbers. Every row says which data set it comes from."""

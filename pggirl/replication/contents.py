@@ -13,10 +13,12 @@ from pggirl.data.resources import ROOT
 from pggirl.data.writers import write_csv
 from pggirl.replication import ledger
 from pggirl.report import wording
-from pggirl.report.page import OUTPUT_FOLDER, PIECES, Page, inline
+from pggirl.report.page import PIECES, Page, inline
 
 # These only gather what the other chapters found, so they always run, and run last.
 SUMMARIES = ("claims", "index")
+# Set during a build. Without it nothing is saved, so trying things in Jupyter changes no result.
+OUTPUT_FOLDER = "PGGIRL_OUTPUT"
 BANNER = "results/build.txt"
 
 

@@ -6,9 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from pggirl.core.arrays import Ints
-from pggirl.core.errors import DataError, ParameterError
-from pggirl.core.panel import Panel
+from pggirl.core import DataError, Ints, Panel, ParameterError
 from pggirl.data import hausladen, paper_file, registry
 from pggirl.data.reading.report import ReadingReport
 from pggirl.data.resources import printed_table

@@ -7,6 +7,7 @@ from enum import StrEnum
 from typing import TYPE_CHECKING
 
 from pggirl.data.resources import ROOT
+from pggirl.report.page import PIECES, pieces
 
 if TYPE_CHECKING:  # the front page and the ledger then start without SciPy
     from pggirl.core.describe import Estimate
@@ -94,3 +95,11 @@ def by_agreement(outcomes: Iterable[object]) -> Verdict:
     """For several versions or seeds of one test: decided only if they all agree."""
     verdicts = {by_test(each) for each in outcomes}
     return verdicts.pop() if len(verdicts) == 1 else Verdict.INCONCLUSIVE
+
+
+CARDS = pieces(
+    __file__,
+    download=PIECES.download,
+    does_not_carry_over=DOES_NOT_CARRY_OVER,
+    style=lambda text: "verdict-" + Verdict(text).name.lower().replace("_", "-"),
+)

@@ -11,9 +11,8 @@ from sklearn.base import clone
 
 from pggirl.clustering.estimator import DTWClustering
 from pggirl.clustering.profiles import cluster_profiles
-from pggirl.core.arrays import Ints
+from pggirl.core import Ints, Panel
 from pggirl.core.folds import at_most
-from pggirl.core.panel import Panel
 from pggirl.hiql.estimator import HIQL
 from pggirl.replication.datasets import Dataset, Sample, open_dataset
 

@@ -15,7 +15,7 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from pggirl.core.errors import PggirlError
+from pggirl.core import PggirlError
 from pggirl.data.writers import WriteError
 
 FORMAT_VERSION = 1

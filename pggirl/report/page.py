@@ -10,19 +10,18 @@ import jinja2
 import pandas as pd
 
 from pggirl.charts import embed, theme
-from pggirl.replication.ledger import DOES_NOT_CARRY_OVER, Verdict
 from pggirl.report import wording
 
-# Set during a build. Without it nothing is saved, so trying things in Jupyter changes no result.
-OUTPUT_FOLDER = "PGGIRL_OUTPUT"
-_JINJA = jinja2.Environment(autoescape=True)
-_JINJA.globals["does_not_carry_over"] = DOES_NOT_CARRY_OVER
-_JINJA.filters["style"] = lambda text: "verdict-" + Verdict(text).name.lower().replace("_", "-")
-_JINJA.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
-PIECES: Any = _JINJA.from_string(
-    Path(__file__).with_suffix(".html.jinja").read_text("utf-8")
-).module
 
+def pieces(beside: str, **names: Any) -> Any:
+    """The macros of the template that lies beside this module. They can use `names`."""
+    environment = jinja2.Environment(autoescape=True)
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
+    text = Path(beside).with_suffix(".html.jinja").read_text("utf-8")
+    return environment.from_string(text, names).module
+
+
+PIECES = pieces(__file__)
 # An estimate with its interval, a p-value, or nothing: these line up like numbers.
 _NUMBER = re.compile(r"(< )?[−+]?[\d.,]*%?( \(.*\)| to −?[\d.,]+)?|–|not identified")
 

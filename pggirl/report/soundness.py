@@ -8,8 +8,7 @@ import numpy as np
 from pggirl.baselines import mixture_likelihood
 from pggirl.beyond.experience_likelihood import Weights
 from pggirl.beyond.types.likelihood import N_OPENINGS, REGRESSORS
-from pggirl.core.errors import require_choice, require_integer, require_number
-from pggirl.core.panel import Panel
+from pggirl.core import Panel, require
 from pggirl.learning.rules import RULES
 
 _SUM_TOLERANCE = 1e-6
@@ -70,11 +69,11 @@ PARTS = {
 def require_sound(model: Any) -> None:
     """Raise a `ValueError` that names the first part which is impossible or does not fit."""
     if type(model).__name__ == "LearningFit":
-        require_choice("model", model.model, RULES)
-        require_choice("game", model.game, ("pgg", "pdg"))
-        require_integer("n_levels", model.n_levels, 2)
+        require.choice("model", model.model, RULES)
+        require.choice("game", model.game, ("pgg", "pdg"))
+        require.integer("n_levels", model.n_levels, 2)
         RULES[model.model].check(model.params)
-        require_number("sigma", model.params.get("sigma", 0), 0)
+        require.number("sigma", model.params.get("sigma", 0), 0)
         return
     sizes = _sizes(model) | ({"N": len(model._ids)} if hasattr(model, "_ids") else {})
     for name, (axes, kind) in PARTS[type(model).__name__].items():
@@ -100,13 +99,13 @@ def _sizes(model: Any) -> dict[str, int]:
                 raise ValueError(f"barycentres_ must hold {model.n_clusters} series")
             return {"K": model.n_clusters}
         case "FiniteMixture":
-            require_integer("n_levels_", model.n_levels_, 2)
+            require.integer("n_levels_", model.n_levels_, 2)
             return {"K": len(mixture_likelihood.TYPES), "P": len(mixture_likelihood.BOUNDS)}
         case "CLasso":
             return {"K": model.n_groups_, "P": len(model._names)}
         case "ResponseTypes":
-            require_integer("n_levels_", model.n_levels_, 2)
-            require_integer("rounds_", model.rounds_, 2)
+            require.integer("n_levels_", model.n_levels_, 2)
+            require.integer("rounds_", model.rounds_, 2)
             if len(set(model.names_)) != model.n_types_:
                 raise ValueError(f"names_ must hold {model.n_types_} distinct names")
             if model.by is not None:

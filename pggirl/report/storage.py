@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 import pggirl
-from pggirl.core.errors import DataError, ParameterError
+from pggirl.core import DataError, ParameterError
 from pggirl.core.estimator import is_fitted
 from pggirl.data.writers import replacing
 from pggirl.learning.fitting import LearningFit

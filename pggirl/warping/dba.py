@@ -3,8 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pggirl.core.arrays import Floats
-from pggirl.core.errors import require_integer, require_number
+from pggirl.core import Floats, require
 from pggirl.warping import kernels
 from pggirl.warping.series import SeriesLike, SeriesSet
 
@@ -44,8 +43,8 @@ def dba(
     >>> dba([[1, 0, 0, 0], [1, 1, 0, 0], [1, 1, 1, 0]]).ravel()
     array([1., 1., 0., 0.])
     """
-    require_integer("max_iter", max_iter, 1)
-    require_number("tol", tol, 0)
+    require.integer("max_iter", max_iter, 1)
+    require.number("tol", tol, 0)
     members = SeriesSet.of(series)
     best = members.take(members.coverage == members.coverage.max())
     median = np.argsort(best.means, kind="stable")[len(best) // 2]

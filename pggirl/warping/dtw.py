@@ -4,8 +4,7 @@ import numpy as np
 import psutil
 from numpy.typing import ArrayLike
 
-from pggirl.core.arrays import Floats, Ints
-from pggirl.core.errors import DataError
+from pggirl.core import DataError, Floats, Ints
 from pggirl.core.parallel import map_threads, thread_count
 from pggirl.warping import kernels
 from pggirl.warping.series import SeriesLike, SeriesSet

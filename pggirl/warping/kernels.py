@@ -15,7 +15,7 @@ from numba import uint64
 
 from pggirl.compiled.cache import kernel
 from pggirl.compiled.lanes import LANES, buffer, load, minimum, repeat, store
-from pggirl.core.arrays import Flags, Floats, Ints
+from pggirl.core import Flags, Floats, Ints
 
 
 class Blocks(NamedTuple):

@@ -8,9 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pggirl.compiled.lanes import LANES, buffer
-from pggirl.core.arrays import Flags, Floats, Ints
-from pggirl.core.errors import DataError, require_integer
-from pggirl.core.panel import Panel
+from pggirl.core import DataError, Flags, Floats, Ints, Panel, require
 from pggirl.warping.kernels import Blocks
 
 SeriesLike = Panel | ArrayLike | Sequence[ArrayLike]
@@ -141,7 +139,7 @@ class SeriesSet:
         """The band as the kernels take it: without one, a radius that excludes nothing."""
         if band is None:
             return max(each.values.shape[1] for each in (self, *others))
-        require_integer("band", band, 0)
+        require.integer("band", band, 0)
         return int(band)
 
 

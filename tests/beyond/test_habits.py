@@ -8,8 +8,8 @@ import pggirl
 from pggirl import Panel
 from pggirl.beyond.regimes.habits import Habits, held_out_habits, switching_test
 from pggirl.beyond.regimes.logit import by_action
+from pggirl.core.bins import bin_edges, to_bins
 from pggirl.core.errors import DataError, ParameterError
-from pggirl.hiql.decisions import bin_edges, to_bins
 from pggirl.replication import calibration
 
 ROUNDING = 1e-9

@@ -10,7 +10,7 @@ from pggirl import HIQL, Panel
 from pggirl.beyond.regimes.logit import Features, LogitPolicies
 from pggirl.beyond.regimes.logit_kernels import RIDGE
 from pggirl.beyond.regimes.nulls import responses
-from pggirl.hiql.decisions import bin_edges, to_bins
+from pggirl.core.bins import bin_edges, to_bins
 
 ROUNDING, SOLVER = 1e-9, 1e-5
 # Four sampling errors of the least certain estimate.

@@ -152,7 +152,7 @@ def test_profiles_and_numbering_allow_for_the_round():
 
 def test_no_change_is_measured_across_a_gap():
     panel = panel_of([[1, _, 0, 0, 0.2], [_, _, 1, 1, 0], [0, _, 1, _, 0]])
-    for ties in steps.TIE_RULES:
+    for ties in switch_points.TIE_RULES:
         weights = switch_points.switching_weights(panel, ties)
         assert weights.tolist() == [[0, 0, 0, 1], [0, 0, 0, 1], [0, 0, 0, 0]]
     assert switch_points.best_steps(panel)["round"][1] == 5

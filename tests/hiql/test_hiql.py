@@ -10,9 +10,10 @@ from sklearn.exceptions import ConvergenceWarning
 import pggirl
 from pggirl import HIQL, Panel
 from pggirl.beyond.regimes.persistence import likelihood_ratios
+from pggirl.core.bins import bin_edges, to_bins
 from pggirl.core.folds import assign_folds
 from pggirl.hiql import selection
-from pggirl.hiql.decisions import Decisions, bin_edges, to_bins
+from pggirl.hiql.decisions import Decisions
 
 ROUNDING = 1e-9
 RECOVERY = 0.04

@@ -6,9 +6,8 @@ from threadpoolctl import threadpool_limits
 
 from pggirl.beyond.contest.history import HistoryLogit, Past
 from pggirl.beyond.contest.memory import Forecast, of_chosen
-from pggirl.core.arrays import Flags, Floats, Ints
-from pggirl.core.panel import Panel
-from pggirl.hiql.decisions import normalised
+from pggirl.core import Flags, Floats, Ints, Panel
+from pggirl.core.bins import normalised
 
 _STACKING_STEPS = 200
 

@@ -17,10 +17,8 @@ from pggirl.beyond.contest.learners import ordered_rule, roth_erev
 from pggirl.beyond.contest.memory import Forecast, actions, beliefs, of_chosen
 from pggirl.beyond.experience import ExperienceHIQL
 from pggirl.clustering.estimator import DTWClustering
-from pggirl.core.arrays import Floats, Ints
-from pggirl.core.errors import DataError, ParameterError, require_choice
-from pggirl.core.panel import Panel
-from pggirl.hiql.decisions import bin_edges, normalised, to_bins
+from pggirl.core import DataError, Floats, Ints, Panel, ParameterError, require
+from pggirl.core.bins import bin_edges, normalised, to_bins
 from pggirl.hiql.estimator import HIQL
 from pggirl.hiql.stages import fit_by_cluster
 from pggirl.learning.contrasts import applicable_rules
@@ -65,7 +63,7 @@ def entrants_for(panel: Panel, models: Sequence[str] | None, without: Sequence[s
     if isinstance(models, str):
         raise ParameterError(f"models is a list of names. Write [{models!r}].")
     for name in models or ():
-        require_choice("models", name, ENTRANTS)
+        require.choice("models", name, ENTRANTS)
     unpaid = [RULES[name].title for name in RULES if name not in applicable_rules(panel)]
     return list(models or (name for name in ENTRANTS if name not in (*unpaid, *without)))
 

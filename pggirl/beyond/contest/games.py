@@ -15,13 +15,10 @@ from pggirl.beyond.contest.entrants import (
 )
 from pggirl.beyond.contest.memory import Forecast
 from pggirl.beyond.experience import ExperienceHIQL
-from pggirl.core.arrays import Floats, Ints
+from pggirl.core import DataError, Floats, Ints, Panel, map_tasks, require, spawn_seeds
+from pggirl.core.bins import bin_edges, to_bins
 from pggirl.core.describe import Estimate, clustered_mean
-from pggirl.core.errors import DataError, require_integer
 from pggirl.core.inference import FEWEST_UNITS
-from pggirl.core.panel import Panel, require_panel
-from pggirl.core.parallel import map_tasks, spawn_seeds
-from pggirl.hiql.decisions import bin_edges, to_bins
 from pggirl.hiql.estimator import HIQL
 
 USUAL_GROUP_SIZE = 4
@@ -46,8 +43,8 @@ def play_games(
     others' true mean. Returns a simulated panel per model, whose `design` numbers the designs from
     0, in order of appearance.
     """
-    require_panel(panel)
-    require_integer("n_players", n_players, 2)
+    require.panel(panel)
+    require.integer("n_players", n_players, 2)
     if np.ptp(panel.horizons):
         raise DataError("These games differ in length. Take one: panel.take(panel.horizons == T).")
     if "payoff_tokens" in panel.columns:
@@ -91,7 +88,7 @@ def outcomes(
     taken within designs, and averaged by their shares of the people. A trait is left out if some
     design has fewer than five independent units to show it.
     """
-    require_panel(panel)
+    require.panel(panel)
     codes = design_codes(panel, designs)
     parts = [_traits(panel.take(codes == design), n_bins) for design in np.unique(codes)]
     shares, result = np.bincount(codes) / len(codes), {}

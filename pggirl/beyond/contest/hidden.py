@@ -5,8 +5,7 @@ import numpy as np
 from pggirl.beyond.contest.memory import beliefs, of_chosen
 from pggirl.beyond.experience import ExperienceHIQL
 from pggirl.beyond.experience_likelihood import ExperienceLikelihood
-from pggirl.core.arrays import Floats, Ints
-from pggirl.core.panel import Panel
+from pggirl.core import Floats, Ints, Panel
 from pggirl.hiql.estimator import HIQL
 
 

@@ -10,10 +10,9 @@ from scipy.special import softmax
 from sklearn.preprocessing import StandardScaler
 
 from pggirl.beyond.contest.memory import Forecast, actions, discounted, of_chosen
-from pggirl.core.arrays import Flags, Floats, Ints
+from pggirl.core import Flags, Floats, Ints, Panel
+from pggirl.core.bins import bin_edges, to_bins
 from pggirl.core.folds import assign_folds, honest_split
-from pggirl.core.panel import Panel
-from pggirl.hiql.decisions import bin_edges, to_bins
 
 _INNER_FOLDS = 3
 # From strong to weak, so that each fit starts from a steadier one.

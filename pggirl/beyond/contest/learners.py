@@ -5,12 +5,10 @@ from scipy.optimize import OptimizeResult, minimize
 from scipy.special import expit, logit, softmax
 
 from pggirl.beyond.contest.memory import Forecast, actions, discounted, of_chosen
-from pggirl.core import inference
-from pggirl.core.arrays import Floats, Ints
+from pggirl.core import Floats, Ints, Panel, inference
+from pggirl.core.bins import bin_edges, to_bins
 from pggirl.core.describe import contribution_levels
-from pggirl.core.panel import Panel
 from pggirl.core.payoffs import round_payoffs
-from pggirl.hiql.decisions import bin_edges, to_bins
 from pggirl.learning.history import History, is_binary
 from pggirl.learning.rules import RULES, THRESHOLDS, Rule
 

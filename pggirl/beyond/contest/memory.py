@@ -4,9 +4,8 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from pggirl.core.arrays import Floats, Ints
-from pggirl.core.panel import Panel
-from pggirl.hiql.decisions import bin_edges, normalised, to_bins
+from pggirl.core import Floats, Ints, Panel
+from pggirl.core.bins import bin_edges, normalised, to_bins
 
 # From a panel and a design per series, the probability of each bin at each decision, shape
 # (decisions, bins). A row depends only on that person's earlier rounds.

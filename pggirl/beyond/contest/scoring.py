@@ -21,13 +21,10 @@ from pggirl.beyond.contest.entrants import (
 )
 from pggirl.beyond.contest.memory import actions, of_chosen
 from pggirl.beyond.experience import ExperienceHIQL
-from pggirl.core.arrays import Flags, Floats, Ints
+from pggirl.core import DataError, Flags, Floats, Ints, Panel, ParameterError, map_tasks, require
 from pggirl.core.describe import Estimate, clustered_error, clustered_mean
-from pggirl.core.errors import DataError, ParameterError, require_choice, require_integer
 from pggirl.core.estimator import report
 from pggirl.core.folds import assign_folds, honest_split
-from pggirl.core.panel import Panel, require_panel
-from pggirl.core.parallel import map_tasks
 from pggirl.hiql.estimator import HIQL
 
 __all__ = [
@@ -76,8 +73,8 @@ class Contest:
 
     def lead(self, model: str, over: str = TABLE, from_round: int = 3) -> Estimate:
         """How much better one model scores than another, with a 95% interval paired by group."""
-        require_choice("model", model, list(self.scores))
-        require_choice("over", over, list(self.scores))
+        require.choice("model", model, list(self.scores))
+        require.choice("over", over, list(self.scores))
         rows, ahead = self._rows(from_round), self.scores[model] - self.scores[over]
         return clustered_mean(ahead.to_numpy()[rows], self.units[rows])
 
@@ -85,7 +82,7 @@ class Contest:
         return report(["Held-out log-likelihood per decision, from round 3"], self.to_frame())
 
     def _rows(self, from_round: int) -> Flags:
-        require_integer("from_round", from_round, 1)
+        require.integer("from_round", from_round, 1)
         if from_round > (longest := self.streak.max() + 1):
             raise ParameterError(f"from_round can be at most {longest}, the longest run of rounds.")
         return self.streak >= from_round - 1
@@ -115,7 +112,7 @@ def held_out_contest(
         Adds a table per design to the default models. The history logit and the ceiling see it.
     hiql, experience : unfitted models with the settings to use. The bins are those of `hiql`.
     """
-    require_panel(panel)
+    require.panel(panel)
     if panel.streak.max() < 2:
         raise DataError("The contest starts in round 3, and no game here is that long.")
     scored = (panel.horizons >= 3) & (panel.n_decisions > 0)

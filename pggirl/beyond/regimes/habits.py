@@ -9,12 +9,10 @@ import pandas as pd
 from scipy.special import softmax
 
 from pggirl.beyond.regimes.logit import Features, LogitPolicies, by_action
-from pggirl.core.arrays import Flags, Floats, Ints
-from pggirl.core.errors import DataError, ParameterError, require_choice, require_integer
+from pggirl.core import DataError, Flags, Floats, Ints, Panel, ParameterError, require
+from pggirl.core.bins import bin_edges, to_bins
 from pggirl.core.folds import assign_folds, honest_split
-from pggirl.core.panel import Panel, require_panel
 from pggirl.core.parallel import map_tasks, spawn_seeds
-from pggirl.hiql.decisions import bin_edges, to_bins
 from pggirl.hiql.estimator import HIQL
 from pggirl.hiql.sampling import choose
 
@@ -43,7 +41,7 @@ class _Play(NamedTuple):
 
     @classmethod
     def of(cls, panel: Panel, n_bins: int) -> "_Play":
-        require_panel(panel)
+        require.panel(panel)
         steps, owner = panel.steps, panel.owner
         own, others = (to_bins(each, bin_edges(n_bins)) for each in (panel.own, panel.others))
         first, decided = np.searchsorted(owner, owner), (panel.streak > 0) | (steps == 0)
@@ -69,9 +67,9 @@ class Habits:
 
     def fit(self, panel: Panel, start: "FittedHabits | None" = None) -> "FittedHabits":
         """Fit from random starts, or once from the weights of `start`."""
-        require_integer("n_types", self.n_types, 1)
-        require_integer("n_bins", self.n_bins, 2)
-        require_integer("n_init", self.n_init, 1)
+        require.integer("n_types", self.n_types, 1)
+        require.integer("n_bins", self.n_bins, 2)
+        require.integer("n_init", self.n_init, 1)
         weights = start.logit.weights if start else None
         logit = LogitPolicies(self.chain, panel, self.features(panel), weights, 1 / _SCALE)
         return FittedHabits(self, logit)
@@ -202,10 +200,10 @@ def switching_test(
     -------
     DataFrame with one row per design and null: the ratio, its simulated range, and `p`.
     """
-    require_integer("n_types", n_types, 2)
-    require_integer("n_simulations", n_simulations, 1)
+    require.integer("n_types", n_types, 2)
+    require.integer("n_simulations", n_simulations, 1)
     for null in nulls:
-        require_choice("null", null, NULLS)
+        require.choice("null", null, NULLS)
     model, parts = Habits(n_types, n_bins=n_bins, seed=random_state), _by_design(panel, designs)
     if min(part.n_decisions.max() for part in parts.values()) < 2:
         raise DataError("A test of switching needs games of at least three rounds in each design.")
@@ -264,7 +262,7 @@ def held_out_habits(
 
 
 def _by_design(panel: Panel, designs: Sequence[Any] | Ints | None) -> dict[Any, Panel]:
-    require_panel(panel)
+    require.panel(panel)
     labels = np.zeros(len(panel)) if designs is None else np.asarray(designs)
     if labels.shape != (len(panel),) or pd.isna(labels).any():
         raise ParameterError(f"designs needs a label for each of the {len(panel)} series.")

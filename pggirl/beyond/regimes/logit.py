@@ -7,11 +7,10 @@ import numpy as np
 import pandas as pd
 
 from pggirl.beyond.regimes import logit_kernels
-from pggirl.core.arrays import Floats, Ints
-from pggirl.core.panel import Panel
-from pggirl.core.parallel import spawn_seeds
+from pggirl.core import Floats, Ints, Panel, spawn_seeds
+from pggirl.core.bins import to_bins
 from pggirl.hiql import em, em_kernels
-from pggirl.hiql.decisions import Decisions, to_bins
+from pggirl.hiql.decisions import Decisions
 from pggirl.hiql.estimator import DEFAULT_MAX_ITER, FINALISTS, HIQL
 from pggirl.hiql.sampling import choose
 

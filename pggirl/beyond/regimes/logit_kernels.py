@@ -3,7 +3,7 @@
 import numpy as np
 
 from pggirl.compiled.cache import kernel
-from pggirl.core.arrays import Floats
+from pggirl.core import Floats
 from pggirl.hiql.em_kernels import NO, SMALLEST_PROBABILITY, Packed, expect, tally, update_chain
 from pggirl.hiql.hmm import workspace
 

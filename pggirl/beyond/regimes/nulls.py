@@ -6,8 +6,7 @@ import numpy as np
 from sklearn.base import clone
 
 from pggirl.beyond.regimes.logit import Features, LogitPolicies, by_action
-from pggirl.core.errors import require_choice
-from pggirl.core.panel import Panel
+from pggirl.core import Panel, require
 from pggirl.hiql.estimator import HIQL
 
 NULLS = ("fewer intentions", "fixed types", "inertia", "trend")
@@ -53,7 +52,7 @@ def varied(model: HIQL, **settings: Any) -> HIQL:
 
 def fit_null(null: str, model: HIQL, panel: Panel) -> Replayable:
     """`model` has the K under test, and supplies the bins and the seed."""
-    require_choice("null", null, NULLS)
+    require.choice("null", null, NULLS)
     if null == "inertia":
         return varied(model, n_intentions=1, own_lag=True).fit(panel, warn=False)
     k = model.n_intentions

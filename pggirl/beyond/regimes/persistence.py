@@ -8,9 +8,7 @@ import pandas as pd
 
 from pggirl.beyond.regimes.logit import LogitPolicies
 from pggirl.beyond.regimes.nulls import NULLS, Replayable, fit_null, responses, varied
-from pggirl.core.errors import require_integer
-from pggirl.core.panel import Panel
-from pggirl.core.parallel import map_tasks, spawn_seeds
+from pggirl.core import Panel, map_tasks, require, spawn_seeds
 from pggirl.hiql.estimator import HIQL
 
 ANOTHER, SWITCHING = "another intention", "switching"
@@ -48,7 +46,7 @@ def intention_tests(
     -------
     DataFrame with one row per question and null: the ratio, its simulated range, and `p`.
     """
-    require_integer("n_simulations", n_simulations, 1)
+    require.integer("n_simulations", n_simulations, 1)
     model = HIQL(1, n_init=4, screen_iter=20) if model is None else model
     truths = {null: fit_null(null, model, panel) for null in nulls}
     ratios = _logit_ratios(model, panel)

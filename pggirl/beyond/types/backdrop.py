@@ -9,8 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from pggirl.core.arrays import Flags, Floats
-from pggirl.core.panel import Panel
+from pggirl.core import Flags, Floats, Panel
 
 _GRID = 0.01  # a person's own part is rounded, so that people still share situations
 

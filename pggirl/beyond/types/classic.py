@@ -5,8 +5,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy import stats
 
 from pggirl.baselines.lagged import Lagged
-from pggirl.core.errors import DataError
-from pggirl.core.panel import Panel
+from pggirl.core import DataError, Panel
 
 
 def lcp_types(panel: Panel) -> NDArray[np.str_]:

@@ -9,7 +9,7 @@ from scipy.cluster.vq import vq
 
 from pggirl.baselines.lagged import Lagged
 from pggirl.beyond.types.likelihood import Likelihood, Terms
-from pggirl.core.arrays import Floats, Ints
+from pggirl.core import Floats, Ints
 
 _PSEUDOCOUNT = 0.05  # people in each cell, so that no opening rules a type out
 _RANDOM_STARTS, _START_STEPS, _TRIAL_STEPS, _FINALISTS, _HALVINGS = 3, 2, 8, 2, 8

@@ -14,12 +14,9 @@ from pggirl.beyond.types.backdrop import backdrop, start_alike, usual_others
 from pggirl.beyond.types.likelihood import BACKDROP, REGRESSORS, Likelihood, pack
 from pggirl.beyond.types.names import type_names
 from pggirl.beyond.types.play import Rules
-from pggirl.core import inference
-from pggirl.core.arrays import Floats, Ints
+from pggirl.core import DataError, Floats, Ints, Panel, ParameterError, inference, require
 from pggirl.core.describe import contribution_levels
-from pggirl.core.errors import DataError, ParameterError, require_integer, require_number
 from pggirl.core.estimator import Estimator, report
-from pggirl.core.panel import Panel, require_panel
 from pggirl.core.parallel import spawn_seeds
 
 _PATIENCE = 2  # further types that are tried after the best so far
@@ -82,7 +79,7 @@ class ResponseTypes(PosteriorTypes, Estimator):
 
     def fit(self, panel: Panel, y: None = None, *, warn: bool = True) -> Self:
         """Fit by EM. With `warn=False`, read `converged_` and `flags_` yourself."""
-        require_panel(panel)
+        require.panel(panel)
         self.n_levels_ = n_levels = _levels_in_use(panel)
         if self.by is not None:
             self._usual, self._line = usual_others(panel, self.by)
@@ -140,7 +137,7 @@ class ResponseTypes(PosteriorTypes, Estimator):
 
         The person starts as they really did, and their types are weighted by the posterior.
         """
-        require_number("others", others, 0)
+        require.number("others", others, 0)
         if others > 1:
             raise ParameterError(f"others is a share of the endowment, from 0 to 1, not {others}.")
         by_type = self.responses_by_type(panel, np.array([others]))[..., 0]
@@ -149,7 +146,7 @@ class ResponseTypes(PosteriorTypes, Estimator):
     def responses_by_type(self, panel: Panel, others: Floats) -> Floats:
         """`predict_response` if the person's type were known, shape (n, n_types_, len(others))."""
         check_is_fitted(self)
-        require_panel(panel)
+        require.panel(panel)
         shifts = np.zeros(len(panel))
         if (behind := self._backdrop(panel)) is not None:
             totals = np.bincount(panel.owner[panel.streak > 0], behind, len(panel))
@@ -209,9 +206,9 @@ class ResponseTypes(PosteriorTypes, Estimator):
         size: Any = self.game_.get("group_size") if group_size is None else group_size
         if size is None:
             raise ParameterError("The fitted data do not give a group's size. Set group_size.")
-        require_integer("group_size", size, 2)
-        require_integer("n_groups", n_groups, 1)
-        require_integer("rounds", rounds, 1)
+        require.integer("group_size", size, 2)
+        require.integer("n_groups", n_groups, 1)
+        require.integer("rounds", rounds, 1)
         rng = np.random.default_rng(spawn_seeds(random_state, 1))
         types = rng.choice(self.n_types_, (n_groups, size), p=self._mix(shares))
         own, others = self._rules.play(types, rounds, rng)
@@ -280,7 +277,7 @@ class ResponseTypes(PosteriorTypes, Estimator):
         """Set `criteria_` and `continuum_`, and return the fit to keep."""
         auto, people = self.n_types == "auto", int(np.count_nonzero(likelihood.data.counts))
         most: Any = self.max_types if auto else self.n_types
-        require_integer("max_types" if auto else 'n_types, unless "auto",', most, 1)
+        require.integer("max_types" if auto else 'n_types, unless "auto",', most, 1)
         if people < (needed := 1 if auto else most):
             raise DataError(
                 f"{people} series have two rounds in a row, and the fit needs {needed}. "
@@ -321,7 +318,7 @@ class ResponseTypes(PosteriorTypes, Estimator):
 
     def _classify(self, panel: Panel) -> tuple[float, Floats]:
         check_is_fitted(self)
-        require_panel(panel)
+        require.panel(panel)
         likelihood = self._likelihood(panel)
         return likelihood.classify(likelihood.terms(self._scaled), self._cells)
 
@@ -347,7 +344,7 @@ class ResponseTypes(PosteriorTypes, Estimator):
         if np.shape(shares) != (self.n_types_,):
             raise ParameterError(f"Give one share for each of {self.names_}.")
         for share in shares:
-            require_number("A share", share, 0)
+            require.number("A share", share, 0)
         if abs(sum(shares) - 1) > 0.005 * len(shares):  # rounded shares will do
             raise ParameterError(f"The shares sum to {sum(shares):g}. Make them sum to 1.")
         return np.array(shares) / sum(shares)

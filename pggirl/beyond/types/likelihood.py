@@ -12,8 +12,7 @@ from scipy.special import softmax
 
 from pggirl.baselines import tobit
 from pggirl.baselines.lagged import Lagged
-from pggirl.core.arrays import Floats
-from pggirl.core.panel import Panel
+from pggirl.core import Floats, Panel
 
 REGRESSORS = ("constant", "others' lag", "own lag", "share of game")
 BACKDROP = "backdrop"  # a fifth regressor, where arms are named

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from pggirl.beyond.types.play import Rules
-from pggirl.core.arrays import Floats
+from pggirl.core import Floats
 
 # For types that would share a name: the lower and the higher of two, and of more.
 _CONTRASTS = {

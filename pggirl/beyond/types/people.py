@@ -9,9 +9,7 @@ from numpy.typing import ArrayLike
 from pggirl.beyond.types.backdrop import who_responds
 from pggirl.beyond.types.estimator import ResponseTypes
 from pggirl.beyond.types.names import LITTLE, NARROW, SLOPE
-from pggirl.core.arrays import Floats, Ints
-from pggirl.core.panel import Panel
-from pggirl.core.parallel import spawn_seeds
+from pggirl.core import Floats, Ints, Panel, spawn_seeds
 
 _MUCH = 0.75
 KINDS = {

@@ -6,7 +6,7 @@ import numpy as np
 
 from pggirl.baselines.tobit import interval
 from pggirl.beyond.types.likelihood import TREMBLE, with_tremble
-from pggirl.core.arrays import Floats, Ints
+from pggirl.core import Floats, Ints
 
 
 class Rules(NamedTuple):

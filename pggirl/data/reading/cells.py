@@ -7,7 +7,7 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from pggirl.core.errors import DataError
+from pggirl.core import DataError
 from pggirl.data.reading.options import Condition, folded
 from pggirl.data.reading.report import examples
 

@@ -5,7 +5,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from pggirl.core.errors import DataError
+from pggirl.core import DataError
 from pggirl.data.reading import columns, otree, wide, zeros
 from pggirl.data.reading.cells import FAILED, place
 from pggirl.data.reading.options import ReaderOptions

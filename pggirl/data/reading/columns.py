@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 import pandas as pd
 
-from pggirl.core.errors import DataError
+from pggirl.core import DataError
 from pggirl.data.reading.options import Names, ReaderOptions, folded, listed
 from pggirl.data.reading.report import examples
 

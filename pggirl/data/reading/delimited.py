@@ -7,7 +7,7 @@ from collections import Counter
 
 import pandas as pd
 
-from pggirl.core.errors import DataError
+from pggirl.core import DataError
 from pggirl.data.reading import ztree
 from pggirl.data.reading.header import TOP, Header, find_header
 from pggirl.data.reading.options import ReaderOptions

@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 import xlrd
 
-from pggirl.core.errors import DataError
+from pggirl.core import DataError
 from pggirl.data.reading import delimited, statistical, workbooks
 from pggirl.data.reading.options import ReaderOptions
 from pggirl.data.reading.report import ReadingReport

@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 import pandas as pd
 
-from pggirl.core.errors import DataError
+from pggirl.core import DataError
 from pggirl.data.reading import cells, columns, files, otree, wide, ztree
 from pggirl.data.reading.options import ReaderOptions
 from pggirl.data.reading.report import ReadingReport

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from typing import Any, NamedTuple
 
-from pggirl.core.errors import ParameterError
+from pggirl.core import ParameterError
 
 # The game's parameters, each a number or a column.
 GAME = ("endowment", "mpcr", "group_size")

@@ -5,7 +5,7 @@ from dataclasses import astuple
 
 import pandas as pd
 
-from pggirl.core.errors import DataError
+from pggirl.core import DataError
 from pggirl.data.reading import cells, columns, wide
 from pggirl.data.reading.options import ReaderOptions, folded
 from pggirl.data.reading.report import ReadingReport

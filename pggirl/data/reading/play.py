@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 
-from pggirl.core.errors import DataError
+from pggirl.core import DataError
 from pggirl.core.games import WINDOW, game_windows, with_windows
 from pggirl.core.panel_checks import LABELS, SHARE_TOLERANCE, people_who_met
 from pggirl.data.reading import cells, columns

@@ -7,9 +7,8 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from pggirl.core.errors import DataError, PggirlWarning
+from pggirl.core import DataError, Panel, PggirlWarning
 from pggirl.core.games import WINDOW
-from pggirl.core.panel import Panel
 from pggirl.core.panel_checks import GAME, LABELS, REQUIRED, with_others_tokens
 from pggirl.data.reading import cells, checks, columns, others, otree, play, selection, zeros
 from pggirl.data.reading.loading import Loaded, Source, load

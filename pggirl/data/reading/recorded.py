@@ -4,7 +4,7 @@ import re
 
 import pandas as pd
 
-from pggirl.core.errors import DataError
+from pggirl.core import DataError
 from pggirl.data.reading import cells, columns, wide
 from pggirl.data.reading.options import ReaderOptions
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from pggirl.core.errors import DataError, ParameterError
+from pggirl.core import DataError, ParameterError
 from pggirl.core.panel_checks import REQUIRED
 from pggirl.data.reading import columns, wide
 from pggirl.data.reading.options import GAME, ReaderOptions

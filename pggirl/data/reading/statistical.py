@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from pandas.io.stata import StataReader
 
-from pggirl.core.errors import DataError
+from pggirl.core import DataError
 from pggirl.data.reading import columns, workbooks
 from pggirl.data.reading.cells import LABELLED, UNDECODED, UNREADABLE
 from pggirl.data.reading.options import ReaderOptions

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 
 import pandas as pd
 
-from pggirl.core.errors import DataError
+from pggirl.core import DataError
 from pggirl.data.reading import columns
 from pggirl.data.reading.options import ReaderOptions
 

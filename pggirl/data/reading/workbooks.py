@@ -11,7 +11,7 @@ from typing import Any, TypeAlias
 import pandas as pd
 import xlrd
 
-from pggirl.core.errors import DataError
+from pggirl.core import DataError
 from pggirl.data.reading import ztree
 from pggirl.data.reading.cells import FAILED, UNCOMPUTED
 from pggirl.data.reading.header import TOP, find_header

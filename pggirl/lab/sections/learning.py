@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from pggirl.core.panel import Panel
+from pggirl.core import Panel
 from pggirl.lab.fits import Fits
 from pggirl.learning.contrasts import applicable_rules, compare_rules
 from pggirl.learning.rules import RULES

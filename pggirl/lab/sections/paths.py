@@ -6,7 +6,7 @@ from pggirl.beyond.treatments import cluster_moves
 from pggirl.beyond.uncertainty import bootstrap_intentions
 from pggirl.charts import figures, plots
 from pggirl.charts.heatmaps import MAX_ROWS
-from pggirl.core.errors import DataError
+from pggirl.core import DataError
 from pggirl.core.inference import FEWEST_UNITS
 from pggirl.lab.fits import Fits
 from pggirl.lab.sections.shares import permuted_shares

@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
+from pggirl.core import DataError
 from pggirl.core.describe import Estimate
-from pggirl.core.errors import DataError
 from pggirl.lab import outcomes
 from pggirl.lab.findings import Findings
 from pggirl.lab.regression import regression

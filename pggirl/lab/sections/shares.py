@@ -6,8 +6,7 @@ import numpy as np
 import pandas as pd
 
 from pggirl.beyond import treatments
-from pggirl.core.arrays import Flags, Ints
-from pggirl.core.errors import DataError
+from pggirl.core import DataError, Flags, Ints
 from pggirl.hiql.estimator import HIQL
 from pggirl.lab.design import Design
 from pggirl.lab.findings import Findings

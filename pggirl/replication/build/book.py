@@ -12,7 +12,7 @@ import joblib
 
 from pggirl.clustering.landmarks import EXACT_UP_TO
 from pggirl.clustering.partitions import first_twins
-from pggirl.core.errors import DataError, ParameterError
+from pggirl.core import DataError, ParameterError
 from pggirl.data.writers import write_panel
 from pggirl.replication import contents, pipeline
 from pggirl.replication.build import reuse
@@ -22,7 +22,6 @@ from pggirl.replication.chapter import SCHEDULER
 from pggirl.replication.datasets import default_source, open_dataset
 from pggirl.replication.parameters import Parameters
 from pggirl.report.output import OutputFolder
-from pggirl.report.page import OUTPUT_FOLDER
 from pggirl.warping.dtw import dtw_matrix
 
 BUILT_IN = ("published", "simulated")
@@ -153,7 +152,7 @@ class Build:
         # The chapters then need not read the data again, and can show how they were read.
         joblib.dump(self.dataset, output.scratch / "dataset")
         return {
-            OUTPUT_FOLDER: str(output.staging),
+            contents.OUTPUT_FOLDER: str(output.staging),
             pipeline.CACHE_FOLDER: str(output.staging / CACHE),
             pipeline.DATASET_FILE: str(output.scratch / "dataset"),
             "IPYTHONDIR": str(output.scratch),  # not the user's, which may be missing or customised

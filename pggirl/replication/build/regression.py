@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from pggirl.core.errors import PggirlError
+from pggirl.core import PggirlError
 from pggirl.data.resources import ROOT
 
 EXPECTED = ROOT / "data" / "expected"

@@ -1,0 +1,53 @@
+"""The paper's six types as a yardstick for new people."""
+
+import json
+import warnings
+
+import numpy as np
+import pandas as pd
+
+from pggirl.core import Floats, Panel, PggirlWarning, require
+from pggirl.data.hausladen import GROUP_SIZE
+from pggirl.data.resources import ROOT
+from pggirl.warping.dtw import dtw_matrix
+from pggirl.warping.series import SeriesSet
+
+REFERENCE = ROOT / "data" / "paper_types.json"
+PUBLISHED_SCALE = (GROUP_SIZE - 1) / GROUP_SIZE
+OTHER_HORIZON = (
+    "The paper's types come from 10-round games, and some of these are not. Compare with care."
+)
+
+
+def assign_paper_types(
+    panel: Panel, *, published_scale: bool = False, warn: bool = True
+) -> pd.DataFrame:
+    """Each series' nearest barycentre among the six of our reconstruction of the paper.
+
+    The published others' column is three quarters of the others' mean, so yours is scaled likewise
+    first, unless `published_scale` says that it already is. The distance is divided by the root of
+    the longer game's length. `poor_match` marks one that is larger than for 95% of the paper's
+    own participants. Rounds that a person missed are left out of the barycentres too.
+    """
+    require.panel(panel)
+    reference = json.loads(REFERENCE.read_text("utf-8"))
+    centres = np.array(reference["barycentres"])
+    if warn and (panel.horizons != centres.shape[1]).any():
+        warnings.warn(OTHER_HORIZON, PggirlWarning, stacklevel=2)
+    distances = scaled_distances(panel, centres, 1.0 if published_scale else PUBLISHED_SCALE)
+    nearest = distances.argmin(axis=1)
+    return panel.ids.assign(
+        paper_type=nearest + 1,
+        paper_type_name=np.array(reference["names"])[nearest],
+        paper_type_distance=distances.min(axis=1),
+        poor_match=distances.min(axis=1) > reference["poor_beyond"],
+    )
+
+
+def scaled_distances(panel: Panel, centres: Floats, scale: float) -> Floats:
+    """DTW distances per root of a round, with the others' column multiplied by `scale`."""
+    played = SeriesSet.from_panel(panel)
+    series = SeriesSet(played.values * [1, scale], played.lengths)
+    return (
+        dtw_matrix(series, centres) / np.sqrt(np.maximum(panel.horizons, centres.shape[1]))[:, None]
+    )

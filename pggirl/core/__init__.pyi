@@ -1,0 +1,11 @@
+from .arrays import Flags as Flags
+from .arrays import Floats as Floats
+from .arrays import Ints as Ints
+from .errors import DataError as DataError
+from .errors import ParameterError as ParameterError
+from .errors import PggirlError as PggirlError
+from .errors import PggirlWarning as PggirlWarning
+from .panel import Panel as Panel
+from .parallel import map_tasks as map_tasks
+from .parallel import map_threads as map_threads
+from .parallel import spawn_seeds as spawn_seeds
