@@ -18,7 +18,6 @@ parts:
       - file: types
       - file: switching
       - file: robustness
-      - file: whole-games
   - caption: Verdicts
     chapters:
       - file: claims

@@ -576,8 +576,7 @@ page.table(
 
 # %% [markdown]
 # A lead shows better prediction, not that the hidden states are intentions or that
-# [people switch](switching.ipynb). And predicting one round is not
-# [producing a whole game](whole-games.ipynb).
+# [people switch](switching.ipynb).
 #
 # ## The answer
 

@@ -1,4 +1,4 @@
-"""The held-out contest, and whole games played by its entrants."""
+"""The held-out contest."""
 
 import numpy as np
 import pandas as pd
@@ -13,7 +13,6 @@ import pggirl
 from pggirl import HIQL, ExperienceHIQL, Panel
 from pggirl.beyond.contest.ceiling import stacking_weights
 from pggirl.beyond.contest.entrants import ENTRANTS, Training
-from pggirl.beyond.contest.games import outcomes, play_games
 from pggirl.beyond.contest.hidden import with_experience, with_intentions
 from pggirl.beyond.contest.memory import actions, of_chosen
 from pggirl.beyond.contest.scoring import (
@@ -191,43 +190,3 @@ def test_the_flexible_models_beat_the_table_on_the_published_panel(published):
     result = pggirl.held_out_contest(published, [EXPERIENCE, LOGIT, CEILING])
     assert result.lead(EXPERIENCE, from_round=2).value >= 0.05
     assert result.lead(CEILING, LOGIT, from_round=2).low > 0
-
-
-def test_players_of_a_known_chain_decline_as_its_powers_say(rng):
-    """Givers stop for good with probability 0.2, so 1 − 0.8⁵ of them have by round 6."""
-    own = np.cumprod(rng.random((1000, 6)) > [0, *[0.2] * 5], axis=1).astype(float)
-    games = play_games(groups_of_four(own), [TABLE], n_players=4000)[TABLE]
-    traits = outcomes(games)
-    assert games.simulated
-    assert traits["decline"].value == pytest.approx(1 - 0.8**5, abs=RECOVERY)
-    assert traits["spread"].low < 0 < traits["spread"].high
-
-
-@pytest.mark.parametrize("strangers", [False, True])
-def test_games_keep_each_designs_rules_and_true_means(rng, strangers):
-    designs = np.repeat([0, 1], 40)
-    panel = groups_of_four(rng.integers(2, size=(80, 4)) * (0.5 + 0.5 * designs[:, None]))
-    group = (panel.owner + strangers * panel.steps * 4) % 80 // 4
-    panel = panel.assign(group=group, group_size=np.repeat(3 + 2 * designs, 4))
-    games = play_games(panel, [FREQUENCIES], designs=designs, n_players=120)[FREQUENCIES]
-    frame = games.to_frame()
-    met = frame.groupby(["group", "round"])["own"]
-    assert (met.transform("size") == 3 + 2 * frame["design"]).all()
-    total = frame["own"] + frame["others"] * (frame["group_size"] - 1)
-    np.testing.assert_allclose(total, met.transform("sum"), atol=ROUNDING)
-    assert set(frame.query("round == 1 and design == 0")["own"]) == {0, 0.5}
-    assert ("spread" in outcomes(games)) != strangers
-
-
-def test_whole_groups_start_together(rng):
-    panel = groups_of_four(np.c_[rng.random(20).repeat(4), rng.random((80, 2))])
-    games = play_games(panel, [FREQUENCIES], n_players=160)[FREQUENCIES]
-    np.testing.assert_allclose(games.first("own"), games.first("others"), atol=ROUNDING)
-    assert games.first("own").mean() == pytest.approx(panel.first("own").mean())
-
-
-def test_spread_is_the_variance_between_groups_however_many_members_are_seen(rng):
-    chance = rng.choice([0.2, 0.8], 3000).repeat(4)
-    panel = groups_of_four((rng.random((12000, 3)) < chance[:, None]).astype(float))
-    spread = outcomes(panel.take(rng.random(12000) < 0.6))["spread"]
-    assert spread.low < 0.3**2 < spread.high < 0.3**2 + RECOVERY
