@@ -27,13 +27,15 @@ seed = 42  # the random seed
 
 # %%
 from copy import copy
+from functools import partial
 
 import numpy as np
 import pandas as pd
 from sklearn.base import clone
+from sklearn.frozen import FrozenEstimator
 
 import pggirl
-from pggirl.beyond.regimes import persistence
+from pggirl.beyond.regimes.responses import likelihood_ratio
 from pggirl.charts import figures, plots
 from pggirl.clustering.profiles import trajectory_measures
 from pggirl.core.describe import clustered_mean, decline
@@ -647,22 +649,40 @@ else:
 #   protocol, and keeps each with the probability that Table 2 prints for it.
 
 # %%
-likelihoods = pipeline.cached(persistence.likelihood_ratios)(
-    hiql("exact", panel, n_intentions=1, tol=1e-9, screen_iter=None), panel
-)
+thorough = {"tol": 1e-9, "screen_iter": None, "pseudocount": 0.0}
+kinds = {
+    "fewer intentions": (1, True),
+    "fixed types": (2, False),
+    "switching intentions": (2, True),
+}
+models = {
+    n: hiql("exact", panel, n_intentions=k, switching=s, **thorough) for n, (k, s) in kinds.items()
+}
+likelihoods = {n: model.fit(panel, warn=False).log_likelihood_ for n, model in models.items()}
+questions = {"another intention": "fewer intentions", "switching": "fixed types"}
+for question, smaller in questions.items():
+    likelihoods[question] = 2 * max(0, likelihoods["switching intentions"] - likelihoods[smaller])
 tester = hiql("exact", panel, n_intentions=1, n_init=n_init if effort == "full" else min(n_init, 5))
-against = pipeline.cached(persistence.against)
 
 found = []
 for name, people in parts.items():
     everyone = panel.take(design == name)
     inertia = pggirl.HIQL(1, n_bins=n_bins, own_lag=True).fit(everyone, warn=False)
-    frequent = persistence.with_stay_probability(refit(people, seed), 0.525)
+    frequent = refit(people, seed)
+    frequent.initial_, frequent.transition_ = np.full(2, 0.5), np.where(np.eye(2), 0.525, 0.475)
     for truth, null, who in [
         (frequent, "frequent switching", people),
         (inertia, "inertia", everyone),
     ]:
-        found.append(against(truth, null, tester, who, n_simulations, seed).assign(design=name))
+        for question, smaller in questions.items():
+            ratio, nulls = (
+                partial(likelihood_ratio, tester, smaller),
+                {null: FrozenEstimator(truth)},
+            )
+            test = pggirl.replay_test(
+                ratio, who, nulls, n_simulations=n_simulations, random_state=seed
+            )
+            found.append(test.drop(columns="design").assign(design=name, question=question))
 ratios = pd.concat(found).set_index(["null", "question"]).sort_index().reset_index()
 
 # %% tags=["hide-input"]

@@ -30,10 +30,10 @@ import pandas as pd
 import pggirl
 from pggirl.charts import figures, plots
 from pggirl.clustering.validity import best_n_clusters
-from pggirl.core.folds import at_most, honest_split
+from pggirl.core.folds import at_most
 from pggirl.core.parallel import spawn_seeds
 from pggirl.data.resources import printed_table
-from pggirl.hiql.selection import one_standard_error_choice, paper_bic, score_by_k
+from pggirl.hiql.selection import one_standard_error_choice, score_by_k
 from pggirl.replication import pipeline
 from pggirl.replication.chapter import Chapter
 from pggirl.replication.datasets import Origin
@@ -285,7 +285,7 @@ for each in seeds:
         "paper, one intention": ("paper", control, "participant"),
         "held out": ("exact", panel, "participant"),
         "held out, one intention": ("exact", control, "participant"),
-        "held out, whole groups": ("exact", panel, honest_split(panel)),
+        "held out, whole groups": ("exact", panel, None),
     }
     for case, (protocol, players, by) in cases.items():
         table = pipeline.cached(score_by_k)(
@@ -310,7 +310,12 @@ gains = repeats["gain"].unstack("n_intentions").drop(columns=1)  # a row per cas
 # for $K$ intentions, $n$ people in a test fold, and the mean test score $\bar\ell$ of a *single*
 # decision. That is nearly all penalty, so it rises at every step, and by more each time.
 
+
 # %%
+def paper_bic(k, mean_score, n_test):
+    return (10 * k + k * (k - 1)) * np.log(n_test) - 2 * mean_score
+
+
 fits = [pipeline.fitted(hiql(k), panel) for k in candidates]
 criteria = pd.DataFrame(
     (fit.n_intentions, fit.n_parameters_, fit.log_likelihood_, fit.aic(panel), fit.bic(panel))
@@ -518,7 +523,7 @@ share = np.bincount(pool.designs, panel.n_decisions) / panel.n_decisions.sum()
 for own_lag, k in [(False, 1), (False, 2), (True, 1), (True, 2), (True, 3)]:
     model = hiql(k, own_lag=own_lag)
     results = [
-        pipeline.cached(pggirl.cross_validate)(model, people, by=honest_split(people), **folds)
+        pipeline.cached(pggirl.cross_validate)(model, people, **folds)
         for people in map(panel.take, designs)
     ]
     means, errors = np.array([(each.mean, each.standard_error) for each in results]).T

@@ -41,10 +41,8 @@ from pggirl.core.describe import Estimate, clustered_mean
 from pggirl.core.folds import at_most
 from pggirl.core.parallel import map_tasks, spawn_seeds
 from pggirl.data.resources import printed_table
-from pggirl.learning.contrasts import applicable_rules, compare_rules, without_payoffs
-from pggirl.learning.fitting import decision_folds
+from pggirl.learning.contrasts import applicable_rules, compare_rules
 from pggirl.learning.history import is_binary, is_scored
-from pggirl.learning.patterns import moodiness, response_curves, scored_decisions
 from pggirl.replication import pipeline
 from pggirl.replication.chapter import Chapter
 from pggirl.replication.datasets import Origin
@@ -53,6 +51,52 @@ from pggirl.report.wording import RULE_COLUMNS, RULE_DIGITS, listed, with_interv
 
 page = Chapter("learning", globals())
 seeds = [seed, *spawn_seeds(seed, 2)]  # tables show the first; a verdict needs all three to agree
+
+
+# %%
+def scored_decisions(panel):
+    """The scored decisions, with the round before, the earlier own mean and the independent unit."""
+    so_far = pd.Series(panel.own).groupby(panel.owner)
+    columns = {
+        "own": panel.own,
+        "own_lag": panel.lag(panel.own),
+        "own_mean": panel.lag((so_far.cumsum() / (so_far.cumcount() + 1)).to_numpy()),
+        "gave_much": panel.lag(panel.own) > 0.5,
+        "others_lag": panel.lag(panel.others),
+        "unit": panel.units[panel.owner],
+    }
+    return pd.DataFrame(columns)[is_scored(panel)]
+
+
+def response_curves(panel, values=None, n_bins=6):
+    """Mean contribution, or mean of `values`, by the others' last mean and the own last action."""
+    frame = scored_decisions(panel)
+    frame = frame.assign(own=frame["own"] if values is None else values)
+    frame["others"] = np.rint(frame["others_lag"] * n_bins) / n_bins
+    rows = [
+        (*cell, *clustered_mean(part["own"].to_numpy(), part["unit"].to_numpy()))
+        for cell, part in frame.groupby(["gave_much", "others"])
+        if len(part) >= 10
+    ]
+    return pd.DataFrame(rows, columns=["gave_much", "others", "mean", "low", "high"])
+
+
+def moodiness(panel):
+    rows = scored_decisions(panel)
+    x = pd.DataFrame(
+        {"constant": 1.0, "slope": rows["others_lag"] - 0.5, "level": rows["gave_much"]}
+    )
+    x["steeper"] = x["slope"] * x["level"]
+    plain, moody = (
+        pggirl.jackknife_regression(rows["own"], x.iloc[:, :p], rows["unit"]) for p in (2, 4)
+    )
+    return {"slope": plain["slope"], "level": moody["level"], "steeper": moody["steeper"]}
+
+
+def without_payoffs(panel):
+    endowment = 20 if panel.endowment is None else panel.endowment
+    return panel.assign(endowment=endowment, payoff_tokens=endowment)
+
 
 # %% [markdown]
 # ## Two games with the same payoffs
@@ -633,7 +677,8 @@ def cost_alone(panel):
 
 
 def regression_errors(panel, columns):
-    rows, folds = scored_decisions(panel), decision_folds(panel, n_folds, seed)
+    rows, aside = scored_decisions(panel), pggirl.splits(panel, n_folds, spawn_seeds(seed, 3)[2])
+    folds = np.argmax(aside, axis=0)[panel.owner[is_scored(panel)]]
     x, y = rows[columns].assign(constant=1.0).to_numpy(), rows["own"].to_numpy()
     coefficients = {k: np.linalg.lstsq(x[folds != k], y[folds != k])[0] for k in np.unique(folds)}
     predicted = (x * [coefficients[k] for k in folds]).sum(axis=1)

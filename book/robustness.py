@@ -36,7 +36,7 @@ import pandas as pd
 from sklearn.base import clone
 
 import pggirl
-from pggirl.beyond.contest.scoring import CEILING, DESIGN_TABLE, EXPERIENCE, TABLE
+from pggirl.beyond.contest.entrants import CEILING, DESIGN_TABLE, EXPERIENCE, TABLE
 from pggirl.beyond.specifications import CHOICES
 from pggirl.charts import plots
 from pggirl.core.describe import Estimate

@@ -27,13 +27,9 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from pggirl.beyond.regimes.habits import (
-    Habits,
-    fixed_and_switching,
-    held_out_habits,
-    switching_test,
-)
+from pggirl import Habits, switching_test
 from pggirl.core.describe import clustered_mean
+from pggirl.core.folds import held_out
 from pggirl.core.parallel import spawn_seeds
 from pggirl.replication import calibration, pipeline
 from pggirl.replication.chapter import Chapter
@@ -71,7 +67,7 @@ page.stop_unless(
     len(set(panel.units[panel.n_decisions >= 2])) >= 4,
     "It needs games of three rounds, and four independent groups.",
 )
-model = Habits(n_types=3, n_bins=n_bins, seed=seed)
+model = Habits(n_types=3, n_bins=n_bins, random_state=seed)
 
 # %% [markdown]
 # ## Does switching help to predict?
@@ -83,11 +79,18 @@ model = Habits(n_types=3, n_bins=n_bins, seed=seed)
 
 # %%
 def score(games: Sample, n_types: int, memory: bool = False) -> dict:
-    held_out = pipeline.cached(held_out_habits)(
-        replace(model, n_types=n_types, memory=memory), games.true_scale, games.designs, n_folds
+    def both(train, test):
+        fits = replace(model, n_types=n_types, memory=memory).fixed_and_switching(train)
+        return {"fixed": fits[0].score_samples(test), "switching": fits[1].score_samples(test)}
+
+    parts = [p.take(p.n_decisions > 0) for p in games.true_scale.by(games.designs).values()]
+    found = pd.concat(held_out(both, part, n_folds, seed) for part in parts)
+    unit = dict(zip(games.panel.participants, games.panel.units, strict=True))
+    units = np.concatenate(
+        [np.repeat([*map(unit.get, p.participants)], p.n_decisions) for p in parts]
     )
-    fixed, switching = held_out["fixed"], held_out["switching"]
-    gain, low, high = clustered_mean((switching - fixed).values, held_out["unit"])
+    fixed, switching = found["fixed"], found["switching"]
+    gain, low, high = clustered_mean((switching - fixed).values, units)
     case = {"sample": games.title, "n_types": n_types, "memory": memory}
     means = {"fixed": fixed.mean(), "switching": switching.mean()}
     return case | means | {"gain": gain, "low": low, "high": high}
@@ -241,8 +244,8 @@ if long_games:
 # %%
 changes = []
 for design in np.unique(designs):
-    fit = pipeline.cached(fixed_and_switching)(model, panel.take(designs == design))[1]
-    _, start, moves = fit.logit.parameters
+    fit = model.fixed_and_switching(panel.take(designs == design))[1]
+    start, moves = fit.initial_, fit.transition_
     shares = [start @ np.linalg.matrix_power(moves, t) for t in range(page.horizon - 1)]
     changes.append(np.mean(shares, axis=0) @ (1 - np.diag(moves)))
 change = np.average(changes, weights=np.bincount(designs))

@@ -5,8 +5,10 @@ from .baselines.mixture import FiniteMixture as FiniteMixture
 from .beyond.contest.scoring import held_out_contest as held_out_contest
 from .beyond.experience import ExperienceHIQL as ExperienceHIQL
 from .beyond.paper_types import assign_paper_types as assign_paper_types
+from .beyond.regimes.habits import Habits as Habits
 from .beyond.regimes.habits import switching_test as switching_test
-from .beyond.regimes.persistence import intention_tests as intention_tests
+from .beyond.regimes.replays import replay_test as replay_test
+from .beyond.regimes.responses import intention_tests as intention_tests
 from .beyond.specifications import specification_curve as specification_curve
 from .beyond.treatments import compare_treatments as compare_treatments
 from .beyond.types.classic import lcp_types as lcp_types
@@ -17,10 +19,14 @@ from .beyond.variations import vary_intentions as vary_intentions
 from .clustering.estimator import DTWClustering as DTWClustering
 from .clustering.switch_points import switching_points as switching_points
 from .clustering.validity import cluster_indices as cluster_indices
+from .core.describe import Estimate as Estimate
+from .core.describe import clustered_mean as clustered_mean
+from .core.describe import jackknife_regression as jackknife_regression
 from .core.errors import DataError as DataError
 from .core.errors import ParameterError as ParameterError
 from .core.errors import PggirlError as PggirlError
 from .core.errors import PggirlWarning as PggirlWarning
+from .core.folds import splits as splits
 from .core.panel import Panel as Panel
 from .core.parallel import cluster as cluster
 from .core.payoffs import dilemma_payoff as dilemma_payoff

@@ -9,7 +9,6 @@ from scipy.special import expit, softmax
 import pggirl
 from pggirl import BayesianTypes, CLasso, FiniteMixture, Panel, fit_learning_model
 from pggirl.baselines.lagged import Lagged
-from pggirl.learning.patterns import moodiness
 
 ROUNDING = 1e-10
 MONTE_CARLO = 0.02
@@ -119,8 +118,12 @@ def test_the_response_slope_has_the_jackknifes_interval(gappy):
     ]
     t_29 = 2.0452296
     margin = t_29 * np.sqrt(29 * np.mean((without - slope) ** 2))
-    assert moodiness(gappy)["slope"] == pytest.approx((slope, slope - margin, slope + margin))
-    assert moodiness(gappy.take(gappy.units == 1))["slope"].high == np.inf
+    x = rows[["others_1"]].assign(constant=1)
+    ours, alone = (
+        pggirl.jackknife_regression(rows["own"], x, g) for g in (groups, np.zeros(len(rows)))
+    )
+    assert ours["others_1"] == pytest.approx((slope, slope - margin, slope + margin))
+    assert alone["others_1"].high == np.inf
 
 
 @pytest.mark.parametrize(

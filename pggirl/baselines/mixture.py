@@ -1,5 +1,6 @@
 """A finite mixture in the manner of Bardsley and Moffatt, adapted to simultaneous play."""
 
+from dataclasses import KW_ONLY, dataclass
 from typing import Self
 
 import numpy as np
@@ -12,13 +13,15 @@ from pggirl.baselines.lagged import Lagged
 from pggirl.baselines.mixture_likelihood import BOUNDS, NAMES, SHARES, TYPES, Likelihood
 from pggirl.baselines.typology import PosteriorTypes, decisions_to_fit, warn_about
 from pggirl.core import Floats, Panel, inference, require, spawn_seeds
+from pggirl.core.bins import bin_edges, to_bins
 from pggirl.core.describe import contribution_levels
 from pggirl.core.estimator import Estimator, report
 
 _START = np.array([0.5, -0.3, -1.0, 0.1, 0.8, -0.1, -1.2, -2.5, -2.5, 0.5, 0.5, 0.0])
-_SAME_OPTIMUM = 0.01
+_SAME_OPTIMUM, _LEAST_PROBABILITY = 0.01, 1e-12
 
 
+@dataclass(eq=False, repr=False)
 class FiniteMixture(PosteriorTypes, Estimator):
     """Four types, each person of one: free rider, strategist, reciprocator and altruist.
 
@@ -33,6 +36,8 @@ class FiniteMixture(PosteriorTypes, Estimator):
         Contribution levels. By default one per token, or 21 if the endowment is unknown or larger.
     n_init, max_iter : int
         Starts, and iterations of each.
+    n_bins : int
+        Of `forecast`.
     random_state : int or None
 
     Attributes
@@ -47,18 +52,12 @@ class FiniteMixture(PosteriorTypes, Estimator):
     flags_ : list of str
     """
 
-    def __init__(
-        self,
-        *,
-        n_levels: int | None = None,
-        n_init: int = 5,
-        max_iter: int = 500,
-        random_state: int | None = 0,
-    ) -> None:
-        self.n_levels = n_levels
-        self.n_init = n_init
-        self.max_iter = max_iter
-        self.random_state = random_state
+    _: KW_ONLY
+    n_levels: int | None = None
+    n_init: int = 5
+    max_iter: int = 500
+    n_bins: int = 5
+    random_state: int | None = 0
 
     def fit(self, panel: Panel, y: None = None, *, warn: bool = True) -> Self:
         """Maximise the likelihood. With `warn=False`, read `converged_` and `flags_` yourself."""
@@ -115,6 +114,12 @@ class FiniteMixture(PosteriorTypes, Estimator):
         return np.column_stack(
             [(belief * likelihood.probabilities(theta, x)).sum(1) for x in levels]
         )
+
+    def forecast(self, panel: Panel) -> Floats:
+        """`predict_levels`, summed within bins."""
+        levels = self.predict_levels(panel)
+        bins = to_bins(np.linspace(0, 1, self.n_levels_), bin_edges(self.n_bins))
+        return np.maximum(levels @ np.eye(self.n_bins)[bins], _LEAST_PROBABILITY)
 
     def estimates(self) -> pd.DataFrame:
         """One row per parameter."""

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass
 from itertools import product
 from typing import Self
 
@@ -12,9 +13,11 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted
 
 from pggirl.beyond.experience_likelihood import EXPERIENCES, PULLS, ExperienceLikelihood, Weights
+from pggirl.beyond.forecasts import Forecaster, of_chosen
 from pggirl.core import DataError, Floats, Panel, require
-from pggirl.core.estimator import Estimator, report
-from pggirl.core.folds import assign_folds, honest_split
+from pggirl.core.estimator import report
+from pggirl.core.folds import splits
+from pggirl.hiql.sampling import beliefs
 
 _INNER_FOLDS = 4
 _START_STICKINESS = 2.0
@@ -22,7 +25,8 @@ _START_STICKINESS = 2.0
 _TOLERANCE_TO_CHOOSE = 3e-5
 
 
-class ExperienceHIQL(Estimator):
+@dataclass(eq=False, repr=False)
+class ExperienceHIQL(Forecaster):
     """Hidden intentions with logit policies and logit transitions, under a ridge penalty.
 
     An intention has a taste for each action, and is pulled towards the player's own last action
@@ -45,20 +49,12 @@ class ExperienceHIQL(Estimator):
     log_likelihood_, converged_, n_iter_
     """
 
-    def __init__(
-        self,
-        n_intentions: int | Sequence[int] = (3, 5),
-        shrinkage: float | Sequence[float] = (0.3, 1.5),
-        *,
-        n_bins: int = 5,
-        max_iter: int = 500,
-        random_state: int | None = 0,
-    ) -> None:
-        self.n_intentions = n_intentions
-        self.shrinkage = shrinkage
-        self.n_bins = n_bins
-        self.max_iter = max_iter
-        self.random_state = random_state
+    n_intentions: int | Sequence[int] = (3, 5)
+    shrinkage: float | Sequence[float] = (0.3, 1.5)
+    _: KW_ONLY
+    n_bins: int = 5
+    max_iter: int = 500
+    random_state: int | None = 0
 
     def fit(self, panel: Panel, y: None = None, *, warn: bool = True) -> Self:
         """Choose the settings, if there are several, and then fit to the whole panel."""
@@ -89,13 +85,14 @@ class ExperienceHIQL(Estimator):
             )
         return self
 
-    def score_samples(self, panel: Panel) -> Floats:
-        """Log-probability of each action from round 2 on, given that player's earlier rounds."""
-        return np.log(ExperienceLikelihood(panel, self.n_bins).smooth(self.weights)[0].predictive)
-
-    def score(self, panel: Panel, y: None = None) -> float:
-        """The log-likelihood per decision."""
-        return float(self.score_samples(panel).mean())
+    def forecast(self, panel: Panel) -> Floats:
+        """The intentions' policies, weighted by what the earlier rounds say of them."""
+        likelihood = ExperienceLikelihood(panel, self.n_bins)
+        decisions, (prior, transitions) = likelihood.decisions, likelihood.chain(self.weights)
+        policy = self.policy_.swapaxes(0, 1)[decisions.state]
+        evidence, lengths = of_chosen(policy, decisions.action), decisions.lengths
+        belief = beliefs(evidence, lengths[lengths > 0], prior, transitions.matrices())
+        return np.einsum("nk,nka->na", belief, policy)
 
     def predict_proba(self, panel: Panel) -> Floats:
         """Posterior of the intentions, shape (decisions, K)."""
@@ -103,6 +100,7 @@ class ExperienceHIQL(Estimator):
 
     def to_frame(self) -> pd.DataFrame:
         """One row per coefficient, and one column per intention."""
+        weights = self.weights
         bins, intentions = range(1, self.n_bins + 1), range(1, self.n_intentions_ + 1)
         names = [
             *(f"action {b}" for b in bins),
@@ -111,19 +109,18 @@ class ExperienceHIQL(Estimator):
             *(f"enter from intention {k}" for k in intentions),
             *(f"enter when: {name}" for name in EXPERIENCES),
         ]
-        table = pd.DataFrame(
-            np.hstack(self.weights).T, names, [f"intention_{k}" for k in intentions]
-        )
+        table = pd.DataFrame(np.hstack(weights).T, names, [f"intention_{k}" for k in intentions])
         return table.reset_index(names="coefficient")
 
     def summary(self) -> str:
         """Diagnostics and coefficients, as text."""
+        table = self.to_frame()
         head = (
             f"ExperienceHIQL, K = {self.n_intentions_}, shrinkage {self.shrinkage_:g}: "
             f"{'converged' if self.converged_ else 'not converged'}; log-likelihood "
             f"{self.log_likelihood_:.2f}"
         )
-        return report([head], self.to_frame())
+        return report([head], table)
 
     @property
     def weights(self) -> Weights:
@@ -135,12 +132,7 @@ class ExperienceHIQL(Estimator):
         panel = panel.take(panel.n_decisions > 1)
         if len(set(panel.participants)) == 1:
             return options[0]
-        aside = (
-            assign_folds(
-                panel, _INNER_FOLDS, honest_split(panel), np.random.default_rng(self.random_state)
-            )
-            == 0
-        )
+        aside = splits(panel, _INNER_FOLDS, self.random_state)[0]
         train, test = (
             ExperienceLikelihood(panel.take(rows), self.n_bins) for rows in (~aside, aside)
         )

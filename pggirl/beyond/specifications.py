@@ -10,7 +10,6 @@ from sklearn.base import clone
 from pggirl.clustering.estimator import DTWClustering
 from pggirl.clustering.profiles import HIGH, LOW, cluster_profiles
 from pggirl.core import DataError, Panel, map_tasks
-from pggirl.core.folds import honest_split
 from pggirl.hiql.estimator import HIQL
 from pggirl.hiql.selection import one_standard_error_choice, score_by_k
 
@@ -97,7 +96,7 @@ def specification_curve(
 
 
 def _selection(model: HIQL, panel: Panel, n_folds: int, seed: int) -> dict[str, object]:
-    by = "participant" if model.protocol == "paper" else honest_split(panel)
+    by = "participant" if model.protocol == "paper" else None
     one = (
         clone(model)
         .set_params(n_intentions=1, protocol="exact")

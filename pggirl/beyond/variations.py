@@ -1,15 +1,16 @@
 """What changes when one of HIQL's settings does?"""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.base import clone
 
-from pggirl.core import Panel, ParameterError, map_tasks, require
+from pggirl.core import Floats, Panel, ParameterError, require
 from pggirl.core.describe import clustered_error
-from pggirl.core.folds import assign_folds, honest_split
+from pggirl.core.estimator import fitted
+from pggirl.core.folds import held_out
 from pggirl.hiql.estimator import HIQL
 
 
@@ -37,59 +38,43 @@ def vary_intentions(
     >>> table["agreement"].item()
     1.0
     """
-    original = clone(HIQL() if model is None else model)
+    original = HIQL() if model is None else model
     for name, changes in variants.items():
         if not isinstance(changes, Mapping):
             raise ParameterError(f"The variant {name!r} must map settings to values.")
         for setting in changes:
             require.choice("A setting in variants", setting, original.get_params())
-    original.fit(panel, warn=False)
+    original, panel = fitted(original, panel), panel.take(panel.n_decisions > 0)
+    units = np.repeat(panel.units, panel.n_decisions)
 
     def later(fit: HIQL, panel: Panel, values: np.ndarray) -> np.ndarray:
         return values[panel.streak[fit.decisions(panel).rows] > 0]
 
-    panel = panel.take(panel.n_decisions > 0)
-    folds = assign_folds(
-        panel, n_folds, honest_split(panel), np.random.default_rng(original.random_state)
-    )
-    splits = [(panel.take(folds != fold), panel.take(folds == fold)) for fold in np.unique(folds)]
-    units = np.concatenate(
-        [
-            np.repeat(panel.units[folds == f], panel.n_decisions[folds == f])
-            for f in np.unique(folds)
-        ]
-    )
+    def scores(model: HIQL) -> Floats:
+        def score(train: Panel, test: Panel) -> dict[str, Floats]:
+            return {"score": later(model, test, fitted(model, train).score_samples(test))}
 
-    def held_out(model: HIQL) -> np.ndarray:
-        return np.concatenate(
-            [
-                later(model, test, clone(model).fit(train, warn=False).score_samples(test))
-                for train, test in splits
-            ]
-        )
+        return held_out(score, panel, n_folds, original.random_state)["score"].to_numpy()
 
-    baseline = held_out(original)
+    baseline, reference = scores(original), later(original, panel, original.predict_proba(panel))
 
     def measure(name: str) -> dict[str, Any]:
-        fit = clone(original).set_params(**variants[name]).fit(panel, warn=False)
-        scores, same_bins = held_out(fit), not {"n_bins", "edges"} & set(variants[name])
-        labels, reference = (
-            later(each, panel, each.predict_proba(panel)).argmax(axis=1) for each in (fit, original)
-        )
+        fit = fitted(replace(original, **variants[name]), panel)
+        found, same_bins = scores(fit), not {"n_bins", "edges"} & set(variants[name])
+        labels = later(fit, panel, fit.predict_proba(panel)).argmax(axis=1)
         comparable = same_bins and fit.rewards_.shape == original.rewards_.shape
+        change = np.abs(fit.rewards_ - original.rewards_).max() if comparable else np.nan
         return {
             "variant": name,
-            "score": scores.mean(),
-            "gain": (scores - held_out(clone(fit).set_params(n_intentions=1))).mean(),
-            "lead": (scores - baseline).mean() if same_bins else np.nan,
-            "lead_error": clustered_error(scores - baseline, units) if same_bins else np.nan,
+            "score": found.mean(),
+            "gain": (found - scores(replace(fit, n_intentions=1))).mean(),
+            "lead": (found - baseline).mean() if same_bins else np.nan,
+            "lead_error": clustered_error(found - baseline, units) if same_bins else np.nan,
             "stay": fit.transition_[0, 0],
-            "agreement": np.mean(labels == reference),
-            "reward_change": np.abs(fit.rewards_ - original.rewards_).max()
-            if comparable
-            else np.nan,
+            "agreement": np.mean(labels == reference.argmax(axis=1)),
+            "reward_change": change,
             "n_iter": fit.n_iter_,
             "converged": fit.converged_,
         }
 
-    return pd.DataFrame(map_tasks(measure, variants))
+    return pd.DataFrame(map(measure, variants))

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from scipy import stats
 
 from pggirl.core.arrays import Floats, Ints
@@ -11,7 +12,7 @@ from pggirl.core.panel import Panel
 from pggirl.core.rounds import expected_paths
 
 STARTERS = ("low starter", "middle starter", "high starter")
-_EDGE_GUARD = 1e-9
+_EDGE_GUARD, _SINGULAR = 1e-9, 1e-10
 MOST_LEVELS = 21
 
 
@@ -50,6 +51,23 @@ def clustered_mean(values: Floats, units: Ints) -> Estimate:
     mean, freedom = float(values.mean()), max(1, len(np.unique(units)) - 1)
     margin = float(stats.t.ppf(0.975, freedom)) * clustered_error(values, units)
     return Estimate(mean, mean - margin, mean + margin)
+
+
+def jackknife_regression(y: ArrayLike, x: pd.DataFrame, units: ArrayLike) -> dict[str, Estimate]:
+    """Least squares on the columns of `x`, with intervals from leaving out one unit at a time.
+
+    A sandwich would be too narrow for few units. What rests on a single unit has no interval.
+    """
+    y, design, units = np.asarray(y, float), x.to_numpy(float), pd.factorize(np.asarray(units))[0]
+    members = [(design[units == unit], y[units == unit]) for unit in np.unique(units)]
+    xx, xy = np.array([a.T @ a for a, _ in members]), np.array([a.T @ b for a, b in members])
+    coef, rest, n = np.linalg.lstsq(design, y)[0], xx.sum(axis=0) - xx, len(members)
+    inverse = np.linalg.pinv(rest, _SINGULAR, hermitian=True)
+    without = np.einsum("uij,uj->ui", inverse, xy.sum(axis=0) - xy)
+    errors = np.sqrt(((without - coef) ** 2).sum(axis=0) * (n - 1) / n)
+    identified = np.isclose(np.einsum("uij,uji->ui", inverse, rest), 1).all(axis=0)
+    margins = np.where(identified, stats.t.ppf(0.975, max(1, n - 1)) * errors, np.inf)
+    return dict(zip(x, map(Estimate, coef, coef - margins, coef + margins), strict=True))
 
 
 def first_round_types(panel: Panel) -> Ints:

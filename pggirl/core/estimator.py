@@ -4,8 +4,8 @@ from importlib import import_module
 from typing import Any
 
 import pandas as pd
-from sklearn.base import BaseEstimator
-from sklearn.utils.validation import check_is_fitted
+from sklearn.base import BaseEstimator, clone
+from sklearn.utils.validation import check_is_fitted, has_fit_parameter
 
 
 class Plotted:
@@ -24,7 +24,8 @@ class Estimator(Plotted, BaseEstimator):
 
     def summary(self) -> str:
         """Diagnostics and estimates, as text."""
-        raise NotImplementedError
+        check_is_fitted(self)
+        return f"{self!r}, fitted"
 
     def __str__(self) -> str:
         return self.summary() if is_fitted(self) else repr(self)
@@ -33,6 +34,13 @@ class Estimator(Plotted, BaseEstimator):
 def is_fitted(estimator: object) -> bool:
     """Whether it has results, which by convention end in an underscore."""
     return any(name.endswith("_") and not name.startswith("_") for name in vars(estimator))
+
+
+def fitted(model: Any, panel: Any) -> Any:
+    """A fitted copy of any model. It gives no warning, so read its diagnostics yourself."""
+    copy = clone(model, safe=False)
+    copy.fit(panel, **({"warn": False} if has_fit_parameter(copy, "warn") else {}))
+    return copy
 
 
 def report(lines: list[str], *tables: pd.DataFrame) -> str:

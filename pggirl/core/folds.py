@@ -1,41 +1,59 @@
 """Splits of a panel into training and test sets."""
 
+from collections.abc import Callable, Mapping
+
 import numpy as np
 import pandas as pd
 
-from pggirl.core import require
-from pggirl.core.arrays import Ints
-from pggirl.core.errors import DataError
-from pggirl.core.panel import Panel
+from pggirl.core import DataError, Flags, Floats, Ints, Panel, map_tasks, require
 
 N_STRATA = 3
 
 
-def assign_folds(panel: Panel, n_folds: int, by: str, rng: np.random.Generator) -> Ints:
-    """A fold for each series, stratified on terciles of mean contribution.
+def splits(
+    panel: Panel, n_folds: int = 5, random_state: int | None = 0, by: str | None = None
+) -> list[Flags]:
+    """The series that each fold holds out, stratified on terciles of mean contribution.
 
-    `by="group"` keeps matching groups whole where they are known. `by="participant"` splits them,
-    as the paper does. With fewer units than folds, each unit is a fold.
+    `by="group"` keeps matching groups whole. `by="participant"` splits them, as the paper does. By
+    default groups are kept, unless there is only one. With fewer units than folds, each is a fold.
     """
     require.integer("n_folds", n_folds, 2)
-    require.choice("by", by, ("group", "participant"))
-    units = panel.units if by == "group" else pd.factorize(panel.participants)[0]
-    n_units = units.max() + 1
-    if n_units < 2:
+    if by is not None:
+        require.choice("by", by, ("group", "participant"))
+    units = independent(panel) if by is None else panel.units
+    units = pd.factorize(panel.participants)[0] if by == "participant" else units
+    if (n_units := units.max() + 1) < 2:
         raise DataError(
-            f"Cross-validation needs at least two units to split by {by}, and this panel has one. "
+            "Cross-validation needs at least two units to split, and this panel has one. "
             + ('Use by="participant".' if by == "group" else "Add participants.")
         )
     means = (np.bincount(units, panel.mean_own) / np.bincount(units)).round(12)
     stratum = np.argsort(np.argsort(means, kind="stable")) * N_STRATA // n_units
     # Dealing shuffled strata out in turn balances both the strata and the sizes of the folds.
-    dealt = np.lexsort([rng.permutation(n_units), stratum])
-    return (np.argsort(dealt) % n_folds)[units]
+    dealt = np.lexsort([np.random.default_rng(random_state).permutation(n_units), stratum])
+    folds = (np.argsort(dealt) % n_folds)[units]
+    return [folds == fold for fold in range(folds.max() + 1)]
 
 
-def honest_split(panel: Panel) -> str:
-    """What to hold out: matching groups, unless everyone is in the same one."""
-    return "group" if panel.units.max() > 0 else "participant"
+def held_out(
+    score: Callable[[Panel, Panel], Mapping[str, Floats]],
+    panel: Panel,
+    n_folds: int,
+    random_state: int | None,
+) -> pd.DataFrame:
+    """One row per decision of the panel, from `score(train, test)` in the fold that holds it out."""
+
+    def in_fold(aside: Flags) -> pd.DataFrame:
+        rows = np.flatnonzero(np.repeat(aside, panel.n_decisions))
+        return pd.DataFrame(score(panel.take(~aside), panel.take(aside)), rows)
+
+    return pd.concat(map_tasks(in_fold, splits(panel, n_folds, random_state))).sort_index()
+
+
+def independent(panel: Panel) -> Ints:
+    """Codes of the matching groups, or of the people if everyone is in the same one."""
+    return panel.units if panel.units.max() > 0 else pd.factorize(panel.participants)[0]
 
 
 def at_most(panel: Panel, count: int, seed: int) -> Panel:

@@ -278,6 +278,19 @@ class Panel:
             raise DataError("The selection holds no participant. Select at least one.")
         return self._in_order(np.flatnonzero(chosen))
 
+    def per_series(self, labels: ArrayLike | None) -> NDArray[Any]:
+        """One label per series: those given, those of the column named, or with None the same."""
+        if labels is None or isinstance(labels, str):
+            return self.first(labels) if labels else np.full(len(self), "all")
+        if (given := np.asarray(labels)).shape != self.shape or pd.isna(given).any():
+            raise DataError(f"Give one label for each of the {len(self)} series, and none missing.")
+        return given
+
+    def by(self, labels: ArrayLike | None) -> dict[Any, Self]:
+        """The series with each label, such as each design or cluster. See `per_series`."""
+        found = self.per_series(labels)
+        return {label: self.take(found == label) for label in np.unique(found).tolist()}
+
     def assign(self, **columns: Any) -> Self:
         """A new panel with columns added or replaced."""
         frame = self._frame.assign(**columns)

@@ -89,6 +89,13 @@ def tied_to_first_round(model: Model) -> Model:
     return model._replace(policy=policy)
 
 
+def packed(decisions: Decisions, free_states: int) -> em_kernels.Packed:
+    """The decisions as the kernels take them. The policies of the first states are free."""
+    chains, n_actions = decisions.chains, decisions.n_actions
+    layout = decisions.codes, chains.block_starts, chains.live
+    return em_kernels.Packed(*layout, n_actions, free_states * n_actions)
+
+
 def advance(
     run: Run,
     decisions: Decisions,
@@ -106,11 +113,7 @@ def advance(
     """
     if run.converged or len(run.objective) >= max_iter:
         return run
-    model, chains = run.model, decisions.chains
-    n_free = (decisions.n_states - tied) * decisions.n_actions
-    data = em_kernels.Packed(
-        decisions.codes, chains.block_starts, chains.live, decisions.n_actions, n_free
-    )
+    model, data = run.model, packed(decisions, decisions.n_states - tied)
     # The kernels update these in place.
     table, initial, transition = (
         model.table(decisions),

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass
 from typing import Self
 
 import numpy as np
@@ -20,11 +21,13 @@ from pggirl.hiql.tables import IntentionTables
 
 # The paper's coin flips keep labels changing on all but small panels, so its cap is its real stop.
 DEFAULT_MAX_ITER = {"exact": 2000, "paper": 100}
-FINALISTS = 2
+# Where starts are screened: after how many iterations, and how many go on.
+SCREEN_ITER, FINALISTS = 20, 2
 # With fewer actions than this outside the commonest bin, the data say little about switching.
 FEWEST_DEVIATIONS = 50
 
 
+@dataclass(eq=False, repr=False)
 class HIQL(IntentionTables, Estimator):
     """Hierarchical inverse Q-learning: each decision follows one of K hidden intentions.
 
@@ -99,42 +102,23 @@ class HIQL(IntentionTables, Estimator):
            [0, 1, 1, 1, 1]])
     """
 
-    def __init__(
-        self,
-        n_intentions: int = 2,
-        protocol: str = "exact",
-        *,
-        n_bins: int = 5,
-        discount: float = 0.99,
-        pseudocount: float = 0.1,
-        n_init: int = 10,
-        max_iter: int | None = None,
-        tol: float = 1e-6,
-        random_state: int | None = 0,
-        screen_iter: int | None = None,
-        switching: bool = True,
-        own_lag: bool = False,
-        edges: Sequence[float] | None = None,
-        first_round: str = "skip",
-        init: str = "sticky",
-        n_jobs: int | None = 1,
-    ) -> None:
-        self.n_intentions = n_intentions
-        self.protocol = protocol
-        self.n_bins = n_bins
-        self.discount = discount
-        self.pseudocount = pseudocount
-        self.n_init = n_init
-        self.max_iter = max_iter
-        self.tol = tol
-        self.random_state = random_state
-        self.screen_iter = screen_iter
-        self.switching = switching
-        self.own_lag = own_lag
-        self.edges = edges
-        self.first_round = first_round
-        self.init = init
-        self.n_jobs = n_jobs
+    n_intentions: int = 2
+    protocol: str = "exact"
+    _: KW_ONLY
+    n_bins: int = 5
+    discount: float = 0.99
+    pseudocount: float = 0.1
+    n_init: int = 10
+    max_iter: int | None = None
+    tol: float = 1e-6
+    random_state: int | None = 0
+    screen_iter: int | None = None
+    switching: bool = True
+    own_lag: bool = False
+    edges: Sequence[float] | None = None
+    first_round: str = "skip"
+    init: str = "sticky"
+    n_jobs: int | None = 1
 
     def fit(
         self, panel: Panel, y: None = None, *, start: "HIQL | None" = None, warn: bool = True
@@ -143,7 +127,7 @@ class HIQL(IntentionTables, Estimator):
 
         With `warn=False`, read `converged_` and `unused_` yourself.
         """
-        self._check_settings()
+        self.check_settings()
         decisions = self.decisions(panel)
         run = max(self._runs(decisions, start), key=lambda each: each.log_likelihood)
         posterior = run.model.smooth(decisions, self._paper).posterior
@@ -175,6 +159,11 @@ class HIQL(IntentionTables, Estimator):
         """Log-probability of each action, given that player's earlier decisions only."""
         return np.log(self.parameters.smooth(self.decisions(panel)).predictive)
 
+    def forecast(self, panel: Panel) -> Floats:
+        """The probability of each bin, in each round that follows an observed one, from those before."""
+        model, decisions = self.parameters, self.decisions(panel)
+        return sampling.forecast(model, decisions)[panel.streak[decisions.rows] > 0]
+
     def smoothed_score(self, panel: Panel) -> float:
         """The paper's score: the mean of ``ln Σ_k w_t(k) π_k(a_t | s_t)``.
 
@@ -201,24 +190,21 @@ class HIQL(IntentionTables, Estimator):
         First rounds and the others' column stay as they are. The result is marked as simulated,
         and its `true_intention` counts from 1, with 0 in rounds that are no decision.
         """
-        decisions = self.decisions(panel)
-        intention, action = sampling.draw(
-            self.parameters, decisions, np.random.default_rng(random_state)
-        )
-        truth = np.zeros(panel.n_observations, dtype=np.int64)
-        truth[decisions.rows] = intention + 1
-        return self.with_actions(panel, action, true_intention=truth)
+        decisions, model = self.decisions(panel), self.parameters
+        states, n_bins = np.zeros(panel.n_observations, dtype=np.int64), decisions.n_actions
+        states[decisions.rows] = decisions.state
 
-    def with_actions(self, panel: Panel, actions: Ints, **columns: Ints) -> Panel:
-        """The panel, marked as simulated, with these bins' centres as its decisions."""
-        own, centres = panel.own.copy(), (self._edges[:-1] + self._edges[1:]) / 2
-        own[self.decisions(panel).rows] = centres[actions]
-        return panel.assign(own=own, simulated=True, **columns)
+        def policy_at(own: Ints, rows: Ints) -> Floats:
+            replayed = self.own_lag & (states[rows] < n_bins**2)
+            drawn = own[rows - 1] * n_bins + states[rows] % n_bins
+            return model.policy[:, np.where(replayed, drawn, states[rows])]
+
+        return sampling.replay(panel, decisions, self.bins, model, policy_at, random_state)
 
     @property
     def giving_stay_(self) -> float:
         """The probability of keeping the intention that gives most for another round."""
-        return float(np.diag(self.transition_)[self.mean_action_.argmax()])
+        return float(np.diag(self.parameters.transition)[self.mean_action_.argmax()])
 
     @property
     def n_parameters_(self) -> int:
@@ -241,7 +227,8 @@ class HIQL(IntentionTables, Estimator):
         return self.protocol == "paper"
 
     @property
-    def _edges(self) -> Floats:
+    def bins(self) -> Floats:
+        """The edges of the bins."""
         return bin_edges(self.n_bins) if self.edges is None else checked_edges(self.edges)
 
     @property
@@ -253,7 +240,7 @@ class HIQL(IntentionTables, Estimator):
 
     def decisions(self, panel: Panel) -> Decisions:
         """The panel as this model's states and actions."""
-        return Decisions.of(panel, self._edges, self.own_lag, self.first_round != "skip")
+        return Decisions.of(panel, self.bins, self.own_lag, self.first_round != "skip")
 
     def advance(self, run: em.Run, decisions: Decisions, max_iter: int | None = None) -> em.Run:
         """Continue a run of EM with this model's settings."""
@@ -268,7 +255,8 @@ class HIQL(IntentionTables, Estimator):
             tied=self.first_round == "tied",
         )
 
-    def _check_settings(self) -> None:
+    def check_settings(self) -> None:
+        """Refuse settings that are impossible."""
         require.choice("protocol", self.protocol, DEFAULT_MAX_ITER)
         require.integer("n_intentions", self.n_intentions, 1)
         require.integer("n_bins", self.n_bins, 2)
@@ -281,7 +269,7 @@ class HIQL(IntentionTables, Estimator):
         require.number("tol", self.tol, 0)
         require.choice("first_round", self.first_round, ("skip", "include", "tied"))
         require.choice("init", self.init, em.INITS)
-        if self.first_round == "tied" and self.n_intentions >= len(self._edges):
+        if self.first_round == "tied" and self.n_intentions >= len(self.bins):
             raise ParameterError('first_round="tied" needs at least as many bins as intentions.')
         if self._paper and not self.switching:
             raise ParameterError('switching=False needs protocol="exact".')

@@ -1,34 +1,66 @@
-"""Draw intentions and actions from a fitted model."""
+"""A chain of intentions run forwards: to forecast a person's next action, or to replay a game."""
+
+from collections.abc import Callable
 
 import numpy as np
 
-from pggirl.core import Floats, Ints
+from pggirl.core import Floats, Ints, Panel
+from pggirl.core.bins import normalised, to_bins
 from pggirl.hiql.decisions import Decisions
 from pggirl.hiql.em import Model
 
 
-def draw(model: Model, decisions: Decisions, rng: np.random.Generator) -> tuple[Ints, Ints]:
-    """Intentions and actions for these decisions. The others play as they really did.
+def forecast(model: Model, decisions: Decisions) -> Floats:
+    """The policies, weighted by what the earlier rounds say of them, shape (decisions, actions)."""
+    evidence = np.ones((decisions.spans.sum(), len(model.initial)))
+    evidence[decisions.positions] = model.likelihood(decisions)
+    belief = beliefs(evidence, decisions.spans, model.initial, model.transition)
+    return np.einsum("nk,kna->na", belief[decisions.positions], model.policy[:, decisions.state])
 
-    Where the state includes the player's own last action, the drawn action replaces it.
+
+def beliefs(evidence: Floats, lengths: Ints, initial: Floats, moves: Floats) -> Floats:
+    """The probability of each hidden state before a step's evidence is seen, shape (steps, K).
+
+    `initial` is one prior, or one per series. `moves` is one matrix, or one leading into each step.
     """
-    intention, action = np.zeros((2, len(decisions)), dtype=np.int64)
-    spans, owner = decisions.spans, np.repeat(np.arange(len(decisions.spans)), decisions.lengths)
-    held = np.zeros(len(spans), dtype=np.int64)
+    (n_steps, k), starts = evidence.shape, np.cumsum(lengths) - lengths
+    belief = np.repeat(np.broadcast_to(initial, (len(lengths), k)), lengths, axis=0)
+    moves = np.broadcast_to(moves, (n_steps, k, k))
+    for step in range(1, lengths.max()):
+        rows = starts[lengths > step] + step
+        seen = normalised(belief[rows - 1] * evidence[rows - 1])
+        belief[rows] = np.einsum("ni,nij->nj", seen, moves[rows])
+    return belief
+
+
+def replay(
+    panel: Panel,
+    decisions: Decisions,
+    edges: Floats,
+    chain: Model,
+    policy_at: Callable[[Ints, Ints], Floats],
+    random_state: int | None,
+) -> Panel:
+    """The panel with its decisions drawn anew. The others play as they really did.
+
+    `policy_at` takes every row's own bin so far, and the rows to be played now. It returns their
+    probabilities under each intention, shape (K, rows, actions).
+    """
+    rng, own = np.random.default_rng(random_state), to_bins(panel.own, edges)
+    spans, owner, truth = decisions.spans, panel.owner, np.zeros_like(own)
+    held, decided = np.zeros_like(spans), np.flatnonzero(decisions.rows)
     for t in range(spans.max()):
-        playing, now = spans > t, np.flatnonzero(decisions.step == t)
-        prior = model.transition[held[playing]] if t else np.tile(model.initial, (playing.sum(), 1))
-        held[playing] = choose(prior, rng)
-        state = decisions.state[now]
-        if decisions.n_states >= decisions.n_actions**2:
-            replayed = action[now - 1] * decisions.n_actions + state % decisions.n_actions
-            state = np.where(decisions.follows[now], replayed, state)
-        intention[now] = held[owner[now]]
-        action[now] = choose(model.policy[intention[now], state], rng)
-    return intention, action
+        playing, rows = spans > t, decided[decisions.step == t]
+        prior = chain.transition[held[playing]] if t else np.tile(chain.initial, (playing.sum(), 1))
+        held[playing] = _choose(prior, rng)
+        if len(rows):
+            truth[rows] = held[owner[rows]] + 1
+            own[rows] = _choose(policy_at(own, rows)[truth[rows] - 1, np.arange(len(rows))], rng)
+    shares = np.where(decisions.rows, (edges[own] + edges[own + 1]) / 2, panel.own)
+    return panel.assign(own=shares, simulated=True, true_intention=truth)
 
 
-def choose(probabilities: Floats, rng: np.random.Generator) -> Ints:
+def _choose(probabilities: Floats, rng: np.random.Generator) -> Ints:
     """One index from each row of probabilities."""
     thresholds = probabilities.cumsum(axis=1)[:, :-1]
     return (rng.random((len(probabilities), 1)) >= thresholds).sum(axis=1)

@@ -2,16 +2,12 @@
 
 from collections.abc import Sequence
 
-import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
 from pggirl.core import Panel
 from pggirl.hiql.estimator import HIQL
 from pggirl.hiql.validation import cross_validate
-
-# Table 1's penalty, reconstructed from its four values: ten parameters per intention.
-_PAPER_PARAMETERS = 10
 
 
 def score_by_k(
@@ -20,7 +16,7 @@ def score_by_k(
     candidates: Sequence[int],
     *,
     n_folds: int = 5,
-    by: str = "group",
+    by: str | None = None,
     random_state: int | None = 0,
     n_jobs: int | None = None,
 ) -> pd.DataFrame:
@@ -40,12 +36,3 @@ def one_standard_error_choice(scores: pd.DataFrame) -> int:
     best = scores.iloc[scores["score"].argmax()]
     close = scores["score"] >= best["score"] - best["standard_error"]
     return int(scores.loc[close, "n_intentions"].min())
-
-
-def paper_bic(n_intentions: np.ndarray, mean_score: np.ndarray, n_test: float) -> np.ndarray:
-    """Table 1's BIC as we reconstruct it, with `n_test` participants in a test fold.
-
-    It sets a penalty for the whole sample against the log-likelihood of one decision.
-    """
-    n_parameters = _PAPER_PARAMETERS * n_intentions + n_intentions * (n_intentions - 1)
-    return n_parameters * np.log(n_test) - 2 * mean_score

@@ -8,7 +8,7 @@ from sklearn.base import clone
 
 from pggirl.core import Floats, Panel, map_tasks, require, spawn_seeds
 from pggirl.core.estimator import report
-from pggirl.core.folds import assign_folds
+from pggirl.core.folds import splits
 from pggirl.hiql.estimator import HIQL
 
 
@@ -64,25 +64,25 @@ def cross_validate(
     *,
     n_folds: int = 5,
     n_repeats: int = 1,
-    by: str = "group",
+    by: str | None = None,
     start: HIQL | None = None,
     random_state: int | None = 0,
     n_jobs: int | None = None,
 ) -> CrossValidation:
     """Fit copies of `model` on all folds but one, and score each on the fold left out.
 
-    Folds are stratified on terciles of mean contribution. `by="group"` keeps matching groups
-    whole; `by="participant"` is the paper's split. The same `random_state` gives every model the
+    Folds are stratified on terciles of mean contribution. Matching groups are kept whole if there
+    are several; `by="participant"` is the paper's split. The same `random_state` gives every model the
     same folds. Each fit begins at the fitted model `start`, if one is given.
     """
     require.panel(panel)
     require.integer("n_repeats", n_repeats, 1)
     panel = panel.take(panel.n_decisions > 0) if panel.n_decisions.any() else panel
-    splits = []
-    for repeat, seed in enumerate(spawn_seeds(random_state, n_repeats)):
-        folds = assign_folds(panel, n_folds, by, np.random.default_rng(seed))
-        for fold, fit_seed in enumerate(spawn_seeds(seed, folds.max() + 1)):
-            splits.append((repeat + 1, fold + 1, folds == fold, fit_seed))
+    tasks = []
+    for repeat, seed in enumerate(spawn_seeds(random_state, n_repeats), start=1):
+        folds = splits(panel, n_folds, seed, by)
+        for fold, fit_seed in enumerate(spawn_seeds(seed, len(folds))):
+            tasks.append((repeat, fold + 1, folds[fold], fit_seed))
 
     def evaluate(split: tuple[int, int, np.ndarray, int]) -> tuple[HIQL, dict[str, float]]:
         repeat, fold, held_out, seed = split
@@ -98,5 +98,5 @@ def cross_validate(
             "converged": fitted.converged_,
         }
 
-    models, rows = zip(*map_tasks(evaluate, splits, n_jobs), strict=True)
+    models, rows = zip(*map_tasks(evaluate, tasks, n_jobs), strict=True)
     return CrossValidation(list(models), pd.DataFrame(list(rows)))

@@ -14,8 +14,8 @@ from pggirl.clustering.profiles import cluster_profiles
 from pggirl.clustering.validity import cluster_indices
 from pggirl.core import DataError, Flags
 from pggirl.core.bins import normalised
-from pggirl.core.folds import at_most, honest_split
-from pggirl.hiql.estimator import HIQL
+from pggirl.core.folds import at_most
+from pggirl.hiql.estimator import HIQL, SCREEN_ITER
 from pggirl.hiql.selection import one_standard_error_choice, score_by_k
 from pggirl.hiql.stages import fit_by_cluster
 from pggirl.lab.default_clusters import default_clustering
@@ -25,7 +25,6 @@ from pggirl.learning.fitting import LearningFit, fit_learning_model
 
 # Choices of k and K, and the learning rules, use a random sample of matching groups above this.
 MOST_FOR_SELECTION = 2000
-SCREEN_ITER = 20
 
 
 class Fits:
@@ -91,9 +90,9 @@ class Fits:
         s = self.settings
         if s.n_intentions != "auto":
             return None
-        candidates, by = range(1, s.max_intentions + 1), honest_split(self.subsample)
+        candidates = range(1, s.max_intentions + 1)
         return score_by_k(
-            self._hiql(1), self.subsample, candidates, n_folds=s.n_folds, by=by, random_state=s.seed
+            self._hiql(1), self.subsample, candidates, n_folds=s.n_folds, random_state=s.seed
         )
 
     @cached_property

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from pggirl.core import DataError, Panel
-from pggirl.core.describe import clustered_mean, contribution_levels
+from pggirl.core.describe import clustered_mean
 from pggirl.core.payoffs import round_payoffs
 from pggirl.learning.fitting import LearningFit
-from pggirl.learning.patterns import scored_decisions
+from pggirl.learning.history import is_scored
 from pggirl.learning.rules import RULES
 
 
@@ -22,13 +22,6 @@ def applicable_rules(panel: Panel) -> list[str]:
     return list(RULES)
 
 
-def without_payoffs(panel: Panel) -> Panel:
-    """The same play, as if every round had paid one endowment: a placebo for the learners."""
-    # An unknown endowment gets one that leaves the number of levels as it is.
-    endowment = contribution_levels(panel) - 1 if panel.endowment is None else panel.endowment
-    return panel.assign(endowment=endowment, payoff_tokens=endowment)
-
-
 def compare_rules(panel: Panel, fits: Mapping[str, LearningFit]) -> pd.DataFrame:
     """One row per fit. `as_good` marks a held-out error that is not significantly above the best."""
     table = pd.DataFrame(
@@ -38,5 +31,5 @@ def compare_rules(panel: Panel, fits: Mapping[str, LearningFit]) -> pd.DataFrame
     errors = [fit.held_out_errors for fit in fits.values() if fit.held_out_errors is not None]
     if len(errors) < len(fits):
         return table.astype({"held_out_mse": float}).assign(as_good=True)
-    best, units = min(errors, key=np.mean), scored_decisions(panel)["unit"].to_numpy()
+    best, units = min(errors, key=np.mean), panel.units[panel.owner[is_scored(panel)]]
     return table.assign(as_good=[clustered_mean(each - best, units).low <= 0 for each in errors])

@@ -9,7 +9,7 @@ import pandas as pd
 from pggirl.core import DataError, Floats, Ints, Panel, PggirlWarning, inference, require
 from pggirl.core.describe import contribution_levels
 from pggirl.core.estimator import Plotted, report
-from pggirl.core.folds import assign_folds, honest_split, resample_counts
+from pggirl.core.folds import independent, resample_counts, splits
 from pggirl.core.inference import FEWEST_UNITS
 from pggirl.core.parallel import map_tasks, spawn_seeds
 from pggirl.core.payoffs import round_payoffs
@@ -158,7 +158,7 @@ def fit_learning_model(
         raise DataError(f"{panel.n_observations} rows are too few for this rule. Add participants.")
     uses_threshold = rule.has_threshold and not binary
     grid = (0.5,) if not uses_threshold else THRESHOLDS if threshold is None else (threshold,)
-    start_seed, bootstrap_seed = spawn_seeds(random_state, 2)
+    start_seed, bootstrap_seed, fold_seed = spawn_seeds(random_state, 3)
     n = len(history.scored)
     optima = search(rule, history, np.ones(n), grid, n_init, start_seed)
     best = optima[0]
@@ -175,9 +175,8 @@ def fit_learning_model(
         again = (descend(rule, history, weights, o.theta, o.threshold, LOOSE) for o in among)
         return min(again, key=lambda optimum: optimum.loss)
 
-    by = honest_split(panel)
     series = panel.owner[history.scored]
-    units = pd.factorize((panel.units if by == "group" else panel.participants)[series])[0]
+    units = pd.factorize(independent(panel)[series])[0]
     log_likelihood = _log_likelihood(best.loss, n, binary)
     rivals = [
         o.threshold
@@ -210,22 +209,17 @@ def fit_learning_model(
         draws = map_tasks(resample, spawn_seeds(bootstrap_seed, n_bootstrap), 1)
         result = replace(result, intervals=_intervals(rule, pd.DataFrame(draws), units.max() + 1))
     if n_folds and units.max() > 0:
-        folds = decision_folds(panel, n_folds, random_state)
         errors = np.empty(n)
-        for held_out in (folds == fold for fold in np.unique(folds)):
-            errors[held_out] = _squared_errors(rule, history, refit(1.0 - held_out, optima))[
-                held_out
-            ]
+        for held_out in filter(
+            np.any, (fold[series] for fold in splits(panel, n_folds, fold_seed))
+        ):
+            errors[held_out] = _squared_errors(
+                rule, history, refit(np.where(held_out, 0.0, 1.0), optima)
+            )[held_out]
         result = replace(result, held_out_errors=errors)
     if warn and result.flags:
         warnings.warn(" ".join(result.flags), PggirlWarning, stacklevel=2)
     return result
-
-
-def decision_folds(panel: Panel, n_folds: int, random_state: int | None) -> Ints:
-    """The fold of each scored decision in `fit_learning_model`, for rivals to share."""
-    rng = np.random.default_rng(spawn_seeds(random_state, 3)[2])
-    return assign_folds(panel, n_folds, honest_split(panel), rng)[panel.owner[is_scored(panel)]]
 
 
 def _intervals(rule: Rule, draws: pd.DataFrame, n_units: int) -> dict[str, tuple[float, float]]:

@@ -1,15 +1,17 @@
 """How the methods behave where the truth is known. Everything here is simulated."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
 import pandas as pd
 
-from pggirl.beyond.regimes import habits, persistence
-from pggirl.beyond.regimes.nulls import fit_null
+from pggirl.beyond.regimes import habits
+from pggirl.beyond.regimes.responses import intention_tests, null_model
 from pggirl.beyond.uncertainty import bootstrap_intentions
 from pggirl.core import Floats, Panel, map_tasks, spawn_seeds
+from pggirl.core.estimator import fitted
 from pggirl.data.simulator import simulate
 from pggirl.hiql.estimator import HIQL
 
@@ -41,7 +43,8 @@ def known_model(stay: float, giving: Floats = GIVING) -> HIQL:
     """Two intentions with the policies `giving` and its reverse."""
     model = HIQL(2)
     model.policy_ = np.repeat(np.array([giving, giving[::-1]])[:, None], len(giving), axis=1)
-    return persistence.with_stay_probability(model, stay)
+    model.initial_, model.transition_ = np.full(2, 0.5), np.where(np.eye(2), stay, 1 - stay)
+    return model
 
 
 def players(truth: float | str, participants: int, rounds: int, seed: int) -> Panel:
@@ -57,8 +60,8 @@ def followers(null: str, participants: int, rounds: int, seed: int) -> Panel:
     The simulator's own agents are only near it, since they add normal noise to an aim.
     """
     many = players(TRUTHS[null], max(_TEACHERS, participants), rounds, seed)
-    replay = fit_null(null, HIQL(1, n_init=2, random_state=seed), many).sample(many, seed + 3)
-    return replay.take(np.arange(participants))
+    truth = fitted(null_model(null, HIQL(1, n_init=2, random_state=seed)), many)
+    return truth.sample(many, seed + 3).take(np.arange(participants))
 
 
 def protocol_recovery(
@@ -108,9 +111,7 @@ def rejection_rates(
             truth = TRUTHS[null] if case == "near" else ALTERNATIVE_STAY
             panel = players(truth, participants, rounds, seed)
         model = HIQL(1, n_init=2, tol=1e-5, random_state=seed)
-        table = persistence.intention_tests(
-            panel, model, nulls=[null], n_simulations=19, random_state=seed + 2
-        )
+        table = intention_tests(panel, model, nulls=[null], n_simulations=19, random_state=seed + 2)
         return table.assign(case=case, rejects=table["p"] <= LEVEL)
 
     tasks = product(TRUTHS, cases, spawn_seeds(random_state, n_panels))
@@ -133,13 +134,13 @@ def switching_rates(
     def rejections(task: tuple[str, int]) -> dict[str, object]:
         truth, seed = task
         panel = players(SWITCHING_TRUTHS[truth], participants, 10, seed)
-        model = habits.Habits(n_types, seed=seed)
-        real, row = habits.switching_ratio(model, panel), {}
-        for null in habits.NULLS:
-            fit = habits.fit_null(null, model, panel)
+        model = habits.Habits(n_types, random_state=seed)
+        real, row = model.switching_ratio(panel), {}
+        for null, changes in habits.NULLS.items():
+            fit = replace(model, **changes).fit(panel)
             replays = (fit.sample(panel, each) for each in spawn_seeds(seed + 2, 19))
             # The first replay that reaches the real ratio settles it, which saves most of the work.
-            row[null] = all(habits.switching_ratio(model, each) < real for each in replays)
+            row[null] = all(model.switching_ratio(each) < real for each in replays)
         both = row["habit"] and row["fixed types"]
         return {"players": truth, **row, "both": both, "all": all(row.values())}
 

@@ -7,13 +7,12 @@ from typing import Any, TypeVar, cast
 
 import joblib
 import pandas as pd
-from sklearn.base import clone
 
 from pggirl.clustering.estimator import DTWClustering
 from pggirl.clustering.profiles import cluster_profiles
-from pggirl.core import Ints, Panel
+from pggirl.core import Ints, Panel, estimator
 from pggirl.core.folds import at_most
-from pggirl.hiql.estimator import HIQL
+from pggirl.hiql.estimator import SCREEN_ITER
 from pggirl.replication.datasets import Dataset, Sample, open_dataset
 
 # A build names a folder here, and empties it when the data, the library or a version changes.
@@ -28,7 +27,7 @@ PAPER_NAMES = (
     "unconditional cooperators",
     "consistent cooperators",
 )
-SCREEN_ITER, SCREEN_FROM = 20, 500
+SCREEN_FROM = 500
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -75,7 +74,4 @@ def screening(protocol: str, panel: Panel, effort: str) -> int | None:
     return None if effort == "full" or small else SCREEN_ITER
 
 
-@cached
-def fitted(model: HIQL, panel: Panel) -> HIQL:
-    """A fitted copy of any estimator. Read its diagnostics yourself: it gives no warning."""
-    return cast(HIQL, clone(model).fit(panel, warn=False))
+fitted = cached(estimator.fitted)

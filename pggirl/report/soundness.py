@@ -87,7 +87,7 @@ def _sizes(model: Any) -> dict[str, int]:
     """The sizes that the settings imply."""
     match type(model).__name__:
         case "HIQL":
-            model._check_settings()
+            model.check_settings()
             coded = model.decisions(Panel.from_arrays([[0, 1]], [[0, 1]]))
             return {"K": model.n_intentions, "S": coded.n_states, "A": coded.n_actions}
         case "ExperienceHIQL":

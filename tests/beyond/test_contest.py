@@ -12,18 +12,19 @@ from statsmodels.miscmodels.ordinal_model import OrderedModel
 import pggirl
 from pggirl import HIQL, ExperienceHIQL, Panel
 from pggirl.beyond.contest.ceiling import stacking_weights
-from pggirl.beyond.contest.entrants import ENTRANTS, Training
-from pggirl.beyond.contest.hidden import with_experience, with_intentions
-from pggirl.beyond.contest.memory import actions, of_chosen
-from pggirl.beyond.contest.scoring import (
+from pggirl.beyond.contest.entrants import (
     CEILING,
     DESIGN_TABLE,
     EXPERIENCE,
     FREQUENCIES,
     LOGIT,
     TABLE,
+    entrants,
 )
+from pggirl.beyond.contest.history import DESIGN
+from pggirl.beyond.forecasts import actions, of_chosen
 from pggirl.core.errors import DataError, ParameterError
+from pggirl.core.estimator import fitted
 from pggirl.core.payoffs import round_payoffs
 
 ROUNDING = 1e-9
@@ -32,16 +33,12 @@ SAME_OPTIMUM = 2e-3
 RECOVERY = 0.03
 
 
-def one_design(panel):
-    return np.zeros(len(panel), dtype=int)
-
-
-def training(panel):
-    return Training(panel, one_design(panel), HIQL(n_init=1), ExperienceHIQL(2, 1.0), 3, 0)
+ENTRANTS = entrants(HIQL(n_init=1), ExperienceHIQL(2, 1.0), 3, 0)
 
 
 def chances(name, panel):
-    return ENTRANTS[name](training(panel))(panel, one_design(panel))
+    panel = panel.assign(**{DESIGN: 0})
+    return fitted(ENTRANTS[name], panel).forecast(panel)
 
 
 def groups_of_four(own):
@@ -58,12 +55,13 @@ def patchy():
 
 @pytest.mark.parametrize("name", ENTRANTS)
 def test_a_forecast_reads_neither_later_rounds_nor_other_people(patchy, name, rng):
-    forecast, designs = ENTRANTS[name](training(patchy)), one_design(patchy)
+    patchy = patchy.assign(**{DESIGN: 0})
+    forecast = fitted(ENTRANTS[name], patchy).forecast
     changed = (patchy.steps >= 3) | (patchy.owner % 2 == 0)
     noise = {
         c: np.where(changed, rng.random(len(changed)), patchy.column(c)) for c in ("own", "others")
     }
-    before, after = forecast(patchy, designs), forecast(patchy.assign(**noise), designs)
+    before, after = forecast(patchy), forecast(patchy.assign(**noise))
     safe = ((patchy.steps <= 3) & (patchy.owner % 2 == 1))[patchy.streak > 0]
     np.testing.assert_allclose(before.sum(axis=1), 1, atol=ROUNDING)
     np.testing.assert_allclose(before[safe], after[safe], atol=ROUNDING)
@@ -89,14 +87,37 @@ def test_a_held_out_person_changes_no_choice_in_training(patchy):
     assert not np.allclose(first.scores[mine], second.scores[mine])
 
 
-@pytest.mark.parametrize(
-    ("model", "forecast"),
-    [(HIQL(3, n_init=1), with_intentions), (ExperienceHIQL(2, 1.0), with_experience)],
-)
-def test_filtering_agrees_with_forward_backward_across_gaps(patchy, model, forecast):
-    model.fit(patchy, warn=False)
-    ours = of_chosen(forecast(model, patchy, one_design(patchy)), actions(patchy, 5))
-    np.testing.assert_allclose(np.log(ours), model.score_samples(patchy), atol=ROUNDING)
+def test_filtering_agrees_with_forward_backward_across_gaps(patchy):
+    hiql = HIQL(3, n_init=1).fit(patchy, warn=False)
+    ours = of_chosen(hiql.forecast(patchy), actions(patchy, 5))
+    np.testing.assert_allclose(np.log(ours), hiql.score_samples(patchy), atol=ROUNDING)
+    richer = ExperienceHIQL(2, 1.0).fit(patchy, warn=False)
+    assert richer.score_samples(patchy).sum() == pytest.approx(richer.log_likelihood_, abs=ROUNDING)
+
+
+class Constant:
+    def __init__(self, row):
+        self.row = row
+
+    def fit(self, panel):
+        self.seen = set(panel.participants)
+
+    def forecast(self, panel):
+        assert not self.seen & set(panel.participants)
+        return [self.row] * panel.n_decisions.sum()
+
+
+def test_a_users_model_is_scored_beside_ours(simulated):
+    models = {"Blind": Constant([0.2] * 5), "Theirs": "HIQL pooled", "Same": HIQL(screen_iter=20)}
+    scores = pggirl.held_out_contest(simulated, models, n_folds=2).scores
+    np.testing.assert_allclose(scores["Blind"], np.log(0.2), atol=ROUNDING)
+    assert scores["Theirs"].equals(scores["Same"])
+
+
+@pytest.mark.parametrize("model", [Constant([1] * 5), Constant([0.5] * 2), object()])
+def test_a_model_that_gives_no_probabilities_is_refused(simulated, model):
+    with pytest.raises(ParameterError, match="Mine"):
+        pggirl.held_out_contest(simulated, {"Mine": model}, n_folds=2)
 
 
 def test_the_contests_table_is_the_cross_validated_one(simulated):
@@ -182,8 +203,8 @@ def test_roth_erev_recovers_its_own_choice_probabilities(rng):
         own[:, t] = choice.argmax(axis=1) / 2
         payoff = round_payoffs(groups_of_four(own))[t::10]
         attraction = (1 - phi) * attraction + phi * payoff[:, None] * choice
-    fitted = chances("Roth–Erev", groups_of_four(own))
-    np.testing.assert_allclose(fitted[:, ::2], truth[:, 1:].reshape(-1, 3), atol=RECOVERY)
+    found = chances("Roth–Erev", groups_of_four(own))
+    np.testing.assert_allclose(found[:, ::2], truth[:, 1:].reshape(-1, 3), atol=RECOVERY)
 
 
 def test_the_flexible_models_beat_the_table_on_the_published_panel(published):

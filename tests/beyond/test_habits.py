@@ -3,11 +3,12 @@ from itertools import product
 import numpy as np
 import pytest
 from scipy.special import softmax
+from sklearn.base import clone
 
 import pggirl
 from pggirl import Panel
-from pggirl.beyond.regimes.habits import Habits, held_out_habits, switching_test
-from pggirl.beyond.regimes.logit import by_action
+from pggirl.beyond.regimes.estimator import by_action
+from pggirl.beyond.regimes.habits import Habits, switching_test
 from pggirl.core.bins import bin_edges, to_bins
 from pggirl.core.errors import DataError, ParameterError
 from pggirl.replication import calibration
@@ -29,7 +30,7 @@ def test_scores_sum_over_every_path_through_gaps():
     fit = Habits(2, switching=True, memory=True, n_bins=3).fit(pggirl.simulate(40, 5))
     panel = with_gaps(pggirl.simulate(12, 5, seed=1))
     own, others = (panel.grid(to_bins(x, bin_edges(3)) / 2) for x in (panel.own, panel.others))
-    _, initial, transition = fit.logit.parameters
+    initial, transition = fit.initial_, fit.transition_
     action = np.arange(3) / 2
 
     def chance(i, t, k):
@@ -42,7 +43,7 @@ def test_scores_sum_over_every_path_through_gaps():
             pulls[3:5] = np.maximum([action - seen, seen - action], 0)
             pulls[5:] = 2 * action * (t / 5 - 0.5), abs(action - np.rint(10 * past) / 10)
         values = np.hstack([by_action(np.array([[t > 0, t == 0]]), 3)[0], pulls.T])
-        return softmax(SCALE * values @ fit.logit.weights[k])[int(2 * own[i, t])]
+        return softmax(SCALE * values @ fit.weights_[k])[int(2 * own[i, t])]
 
     def joint(i, path):
         prior = initial[path[0]] * transition[path[:-1], path[1:]].prod()
@@ -60,15 +61,16 @@ def test_replays_give_back_habit_and_memory():
     panel, model = with_gaps(pggirl.simulate(3000, 10)), Habits(1, memory=True, n_bins=3)
     truth = model.fit(panel)
     pulls = np.array([1, 0, 0.5, 0, 0, -1, -2])
-    truth.logit.weights[0] = np.append(np.zeros(4), pulls / SCALE)
-    found = model.fit(truth.sample(panel)).logit.weights[0, 4:]
+    truth.weights_[0] = np.append(np.zeros(4), pulls / SCALE)
+    found = clone(model).fit(truth.sample(panel)).weights_[0, 4:]
     np.testing.assert_allclose(SCALE * found, pulls, atol=RECOVERED_PULL)
 
 
 @pytest.mark.parametrize(("stay", "helps"), [(0.8, True), (1.0, False)])
 def test_switching_predicts_better_only_where_people_switch(stay, helps):
     panel = calibration.players(stay, 1000, 10, 0)
-    scores = held_out_habits(Habits(2, n_init=2), panel, n_folds=2)
+    models = {"fixed": Habits(2, n_init=2), "switching": Habits(2, n_init=2, switching=True)}
+    scores = pggirl.held_out_contest(panel, models, n_folds=2).scores
     assert ((scores["switching"] - scores["fixed"]).mean() > 0.001) == helps
 
 
@@ -97,7 +99,7 @@ def test_switching_is_found_in_the_design_that_has_it():
 
 def test_bad_input_is_refused():
     panel = pggirl.simulate(8, 4)
-    with pytest.raises(ParameterError, match="label for each"):
+    with pytest.raises(DataError, match="label for each"):
         switching_test(panel, designs=[0, 1])
     with pytest.raises(ParameterError, match="n_types"):
         switching_test(panel, 1)

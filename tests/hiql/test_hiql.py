@@ -9,9 +9,7 @@ from sklearn.exceptions import ConvergenceWarning
 
 import pggirl
 from pggirl import HIQL, Panel
-from pggirl.beyond.regimes.persistence import likelihood_ratios
 from pggirl.core.bins import bin_edges, to_bins
-from pggirl.core.folds import assign_folds
 from pggirl.hiql import selection
 from pggirl.hiql.decisions import Decisions
 
@@ -143,11 +141,15 @@ def test_a_start_of_another_shape_and_one_round_games_are_refused(simulated):
         HIQL().fit(Panel.from_arrays([[1]], [[1]]))
 
 
-def test_folds_keep_groups_whole_and_strata_balanced(simulated, rng):
-    by_group = assign_folds(simulated, 5, "group", rng)
+def test_folds_keep_groups_whole_and_strata_balanced(simulated):
+    by_group = np.argmax(pggirl.splits(simulated), axis=0)
     assert (pd.Series(by_group).groupby(simulated.units).nunique() == 1).all()
     tercile = np.argsort(np.argsort(simulated.mean_own.round(12), kind="stable")) // 40
-    assert (pd.crosstab(assign_folds(simulated, 5, "participant", rng), tercile) == 8).all().all()
+    assert (
+        (pd.crosstab(np.argmax(pggirl.splits(simulated, by="participant"), axis=0), tercile) == 8)
+        .all()
+        .all()
+    )
 
 
 def test_only_the_papers_score_finds_a_second_intention_where_there_is_none():
@@ -160,17 +162,14 @@ def test_only_the_papers_score_finds_a_second_intention_where_there_is_none():
     assert selection.one_standard_error_choice(paper) == 2
 
 
-def test_the_reconstructed_bic_gives_table_1():
-    bic = selection.paper_bic(np.arange(1, 6), np.cumsum([0, 0.6, 0.4, 0.2, 0.2]), 2938 / 5)
-    rounded_gains = 0.25
-    np.testing.assert_allclose(np.diff(bic), [75.2, 88.6, 101.5, 114.4], atol=rounded_gains)
-
-
 def test_published_counts_and_likelihoods(published):
     decisions = Decisions.of(published, bin_edges(5))
     assert list(np.bincount(decisions.state)) == [980, 974, 718, 586]
     assert list(np.bincount(decisions.action)) == [1320, 231, 636, 269, 802]
-    fits = list(likelihood_ratios(HIQL(1, tol=1e-9), published).values())[:3]
+    models = [
+        HIQL(k, switching=s, tol=1e-9, pseudocount=0) for k, s in [(1, True), (2, False), (2, True)]
+    ]
+    fits = [model.fit(published).log_likelihood_ for model in models]
     np.testing.assert_allclose(fits, [-4064.01, -3770.72, -3672.88], atol=PRINTED_DIGIT)
 
 

@@ -8,14 +8,12 @@ from scipy.special import softmax
 
 import pggirl
 from pggirl import Panel, fit_learning_model, simulate_learners
-from pggirl.core import inference
+from pggirl.core import inference, spawn_seeds
 from pggirl.core.describe import clustered_mean
 from pggirl.core.payoffs import round_payoffs
 from pggirl.learning import kernels
-from pggirl.learning.contrasts import applicable_rules, without_payoffs
-from pggirl.learning.fitting import decision_folds
+from pggirl.learning.contrasts import applicable_rules
 from pggirl.learning.history import History
-from pggirl.learning.patterns import moodiness, scored_decisions
 from pggirl.learning.rules import RULES
 
 ROUNDING = 1e-12
@@ -144,32 +142,19 @@ def test_the_placebo_loses_only_among_learners_who_see_payoffs(sees_payoffs):
     )
     real, placebo = (
         fit_learning_model(each, "re", n_bootstrap=0).held_out_errors
-        for each in (panel, without_payoffs(panel))
+        for each in (panel, panel.assign(payoff_tokens=panel.endowment))
     )
-    gain = clustered_mean(placebo - real, scored_decisions(panel)["unit"].to_numpy())
+    gain = clustered_mean(placebo - real, panel.units[panel.owner[panel.streak >= 2]])
     assert gain.low > 0 if sees_payoffs else gain.high < 0
 
 
-def test_the_placebo_pays_one_endowment_and_keeps_the_levels():
-    bare = Panel.from_arrays([[0, 0.5, 1]] * 2, [[1, 0, 1]] * 2)
-    for panel, n_levels in [(bare, 21), (bare.assign(endowment=2), 3)]:
-        assert (round_payoffs(without_payoffs(panel)) == 1).all()
-        assert fit_learning_model(without_payoffs(panel), "re", **BARE).n_levels == n_levels
-
-
-def test_scored_decisions_look_only_back():
-    rows = scored_decisions(Panel.from_arrays([[0, 0.5, 1, 1]] * 2, [[1, 0.25, 0, 1]] * 2))
-    expected = [[0.5, 0.25, 0.25], [1, 0, 0.5]] * 2
-    np.testing.assert_allclose(rows[["own_lag", "others_lag", "own_mean"]], expected)
-
-
-def test_rivals_get_the_folds_of_the_fit():
+def test_held_out_errors_are_those_of_a_fit_to_the_other_groups():
     panel = simulate_learners("cc", TRUTH["cc"], participants=40)
     errors = fit_learning_model(
         panel, "cc", n_bootstrap=0, n_folds=2, random_state=3
     ).held_out_errors
-    held_out = decision_folds(panel, 2, 3) == 0
-    test = held_out.reshape(len(panel), -1).all(axis=1)
+    test = pggirl.splits(panel, 2, spawn_seeds(3, 3)[2])[0]
+    held_out = test[panel.owner[panel.streak >= 2]]
     refitted = fit_learning_model(panel.take(~test), "cc", **BARE)
     assert errors[held_out].mean() == pytest.approx(refitted.score(panel.take(test)), abs=OPTIMISER)
 
@@ -262,7 +247,11 @@ def test_only_aspiration_learners_look_like_conditional_cooperators(model, thres
     panel = simulate_learners(
         model, params, participants=2000, rounds=25, noise="truncated", random_start=True
     )
-    pattern = moodiness(panel)
+    x = pd.DataFrame({"slope": panel.lag(panel.others) - 0.5, "much": panel.lag(panel.own) > 0.5})
+    x = x.assign(constant=1, steeper=x["slope"] * x["much"])[later := panel.streak >= 2]
+    own, units = panel.own[later], panel.units[panel.owner[later]]
+    pattern = pggirl.jackknife_regression(own, x, units)
+    pattern |= pggirl.jackknife_regression(own, x[["slope", "constant"]], units)
     clear_slope = 0.2
     assert (pattern["slope"].low > clear_slope and pattern["steeper"].low > 0) == moody
 

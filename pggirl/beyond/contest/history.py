@@ -1,19 +1,20 @@
 """A ridge logit on everything that a player has done and seen so far."""
 
 from dataclasses import dataclass
-from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.optimize import minimize
 from scipy.special import softmax
 from sklearn.preprocessing import StandardScaler
+from sklearn.utils.validation import check_is_fitted
 
-from pggirl.beyond.contest.memory import Forecast, actions, discounted, of_chosen
+from pggirl.beyond.forecasts import Forecaster, actions, discounted, of_chosen
 from pggirl.core import Flags, Floats, Ints, Panel
 from pggirl.core.bins import bin_edges, to_bins
-from pggirl.core.folds import assign_folds, honest_split
+from pggirl.core.folds import splits
 
+DESIGN = "contest_design"  # the column in which the contest numbers the designs
 _INNER_FOLDS = 3
 # From strong to weak, so that each fit starts from a steadier one.
 _PENALTIES = (1000.0, 100.0, 10.0)
@@ -67,67 +68,51 @@ class Past(NamedTuple):
         return Past(self.general[rows], self.by_bin[rows])
 
 
-@dataclass
-class HistoryLogit:
+@dataclass(eq=False, repr=False)
+class HistoryLogit(Forecaster):
     """Each bin has its own coefficients on the general features, and all share those by bin.
 
     The penalty on the former is chosen on inner folds of the training groups.
+
+    Attributes
+    ----------
+    folds_, held_out_ : the decisions that each inner fold holds out, and the probability of each
+        There are no folds if one person made all decisions.
     """
 
-    panel: Panel
-    designs: Ints
     n_bins: int
-    seed: int
+    random_state: int
 
-    def __post_init__(self) -> None:
-        raw = self._raw_past(self.panel, self.designs)
-        self._scaler = StandardScaler().fit(raw.general)
-        self.past, self.chosen = self._scaled(raw), actions(self.panel, self.n_bins)
-
-    def past_of(self, panel: Panel, designs: Ints) -> Past:
-        """Any panel's features, on the training scale."""
-        return self._scaled(self._raw_past(panel, designs))
-
-    @cached_property
-    def inner_folds(self) -> list[Flags]:
-        """The series that each inner fold holds out; no folds if one person made all decisions."""
-        active = self.panel.n_decisions > 0
-        deciders, folds = self.panel.take(active), np.full(len(active), -1)
-        if len(set(deciders.participants)) > 1:
-            rng = np.random.default_rng(self.seed)
-            folds[active] = assign_folds(deciders, _INNER_FOLDS, honest_split(deciders), rng)
-        return [folds == fold for fold in range(folds.max() + 1)]
-
-    def rows(self, series: Flags) -> Flags:
-        """The training decisions of these series."""
-        return np.repeat(series, self.panel.n_decisions)
-
-    @cached_property
-    def tuned(self) -> tuple[float, Floats]:
-        """The best penalty, and the probability that it gave each held-out training decision."""
-        held_out = np.ones((len(_PENALTIES), len(self.chosen)))
-        for aside in map(self.rows, self.inner_folds):
-            train, test, coef = self.past.take(~aside), self.past.take(aside), None
+    def fit(self, panel: Panel) -> Self:
+        """Choose the penalty, and then fit to all decisions."""
+        self.designs_, deciders = np.unique(panel.first(DESIGN)), panel.take(panel.n_decisions > 0)
+        self.scaler_ = StandardScaler().fit(self._raw_past(panel).general)
+        several = len(set(deciders.participants)) > 1
+        folds = splits(deciders, _INNER_FOLDS, self.random_state) if several else []
+        self.folds_ = [np.repeat(fold, deciders.n_decisions) for fold in folds]
+        past, chosen = self.past(panel), actions(panel, self.n_bins)
+        held_out = np.ones((len(_PENALTIES), len(chosen)))
+        for aside in self.folds_:
+            train, test, coef = past.take(~aside), past.take(aside), None
             for row, penalty in zip(held_out, _PENALTIES, strict=True):
-                coef = _maximise(train, self.chosen[~aside], penalty, coef)
-                row[aside] = of_chosen(_probabilities(test, coef), self.chosen[aside])
+                coef = _maximise(train, chosen[~aside], penalty, coef)
+                row[aside] = of_chosen(_probabilities(test, coef), chosen[aside])
         best = np.log(held_out).sum(axis=1).argmax()
-        return _PENALTIES[best], held_out[best]
+        self.held_out_, self.coef_ = held_out[best], _maximise(past, chosen, _PENALTIES[best], None)
+        return self
 
-    @cached_property
-    def forecast(self) -> Forecast:
-        """The fit to all training decisions."""
-        coef = _maximise(self.past, self.chosen, self.tuned[0], None)
-        return lambda panel, designs: _probabilities(self.past_of(panel, designs), coef)
+    def forecast(self, panel: Panel) -> Floats:
+        """The logit's probabilities."""
+        return _probabilities(self.past(panel), self.coef_)
 
-    def _raw_past(self, panel: Panel, designs: Ints) -> Past:
-        return Past.of(panel, self.n_bins, designs[:, None] == np.unique(self.designs))
+    def past(self, panel: Panel) -> Past:
+        """Any panel's features, on the training scale."""
+        check_is_fitted(self)
+        general, by_bin = self._raw_past(panel)
+        return Past(np.insert(self.scaler_.transform(general), 0, 1, axis=1), by_bin)
 
-    def _scaled(self, past: Past) -> Past:
-        general = np.column_stack(
-            [np.ones(len(past.general)), self._scaler.transform(past.general)]
-        )
-        return Past(general, past.by_bin)
+    def _raw_past(self, panel: Panel) -> Past:
+        return Past.of(panel, self.n_bins, panel.first(DESIGN)[:, None] == self.designs_)
 
 
 def _probabilities(past: Past, coef: Floats) -> Floats:

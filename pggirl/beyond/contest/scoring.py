@@ -1,43 +1,26 @@
 """One held-out contest: every model predicts the same binned action, one round ahead."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from pggirl.beyond.contest.entrants import (
-    CEILING,
-    DESIGN_TABLE,
-    ENTRANTS,
-    EXPERIENCE,
-    FREQUENCIES,
-    LOGIT,
-    TABLE,
-    Training,
-    design_codes,
-    entrants_for,
-)
-from pggirl.beyond.contest.memory import actions, of_chosen
+from pggirl.beyond.contest.entrants import DESIGN_TABLE, FREQUENCIES, TABLE, entrants
+from pggirl.beyond.contest.history import DESIGN
 from pggirl.beyond.experience import ExperienceHIQL
-from pggirl.core import DataError, Flags, Floats, Ints, Panel, ParameterError, map_tasks, require
+from pggirl.beyond.forecasts import actions, of_chosen
+from pggirl.core import DataError, Flags, Floats, Ints, Panel, ParameterError, require
 from pggirl.core.describe import Estimate, clustered_error, clustered_mean
-from pggirl.core.estimator import report
-from pggirl.core.folds import assign_folds, honest_split
-from pggirl.hiql.estimator import HIQL
+from pggirl.core.estimator import fitted, report
+from pggirl.core.folds import held_out
+from pggirl.hiql.estimator import HIQL, SCREEN_ITER
+from pggirl.learning.contrasts import applicable_rules
+from pggirl.learning.rules import RULES
 
-__all__ = [
-    "CEILING",
-    "DESIGN_TABLE",
-    "ENTRANTS",
-    "EXPERIENCE",
-    "FREQUENCIES",
-    "LOGIT",
-    "TABLE",
-    "Contest",
-    "held_out_contest",
-]
+_SUM_TOLERANCE = 1e-6
 
 
 @dataclass(frozen=True, repr=False)
@@ -90,7 +73,7 @@ class Contest:
 
 def held_out_contest(
     panel: Panel,
-    models: Sequence[str] | None = None,
+    models: Sequence[str] | Mapping[str, Any] | None = None,
     *,
     designs: ArrayLike | None = None,
     hiql: HIQL | None = None,
@@ -103,39 +86,65 @@ def held_out_contest(
 
     Roth–Erev enters with its own choice probabilities, and the other learning rules as interval
     Tobits with free cut points. The clusters of "HIQL per cluster" are weighted by the held-out
-    person's earlier rounds only. `CEILING` blends the history logit with trees, and explains nothing.
+    person's earlier rounds only. "Flexible predictor" blends a logit with trees, and explains nothing.
 
     Parameters
     ----------
-    models : names from `ENTRANTS`; by default all that the panel allows. The table always runs.
-    designs : a label per series, if the panel mixes designs
+    models : list or dict, optional
+        Names of our entrants, by default all that the panel allows. In a dict, each name has an
+        entrant's name, or any model with `fit(panel)` and `forecast(panel)`. The table always runs.
+    designs : a column's name, or a label per series, if the panel mixes designs
         Adds a table per design to the default models. The history logit and the ceiling see it.
     hiql, experience : unfitted models with the settings to use. The bins are those of `hiql`.
     """
     require.panel(panel)
     if panel.streak.max() < 2:
         raise DataError("The contest starts in round 3, and no game here is that long.")
-    scored = (panel.horizons >= 3) & (panel.n_decisions > 0)
-    codes, panel = design_codes(panel, designs)[scored], panel.take(scored)
-    asked = entrants_for(panel, models, without=[DESIGN_TABLE] if designs is None else [])
-    names = list(dict.fromkeys([TABLE, *asked]))
-    template = HIQL(screen_iter=20, random_state=random_state) if hiql is None else hiql
-    if template.edges is not None:
+    hiql = hiql or HIQL(screen_iter=SCREEN_ITER, random_state=random_state)
+    if hiql.edges is not None:
         raise ParameterError("The contest needs equal bins. Give hiql n_bins in place of edges.")
-    richer = ExperienceHIQL(random_state=random_state) if experience is None else experience
-    folds = assign_folds(panel, n_folds, honest_split(panel), np.random.default_rng(random_state))
+    experience = experience or ExperienceHIQL(random_state=random_state)
+    ours = entrants(hiql, experience, n_clusters, random_state)
+    if not models:
+        unpaid = [RULES[name].title for name in RULES if name not in applicable_rules(panel)]
+        idle = [*unpaid, DESIGN_TABLE] if designs is None else unpaid
+        models = [name for name in ours if name not in idle]
+    field = {TABLE: ours[TABLE]} | _field(models, ours)
+    panel = panel.assign(**{DESIGN: pd.factorize(panel.per_series(designs))[0][panel.owner]})
+    panel = panel.take((panel.horizons >= 3) & (panel.n_decisions > 0))
 
-    def play(fold: int) -> pd.DataFrame:
-        aside = folds == fold
-        train, test = panel.take(~aside), panel.take(aside)
-        training = Training(train, codes[~aside], template, richer, n_clusters, random_state)
-        chosen = actions(test, template.n_bins)
-        scores = {
-            name: np.log(of_chosen(ENTRANTS[name](training)(test, codes[aside]), chosen))
-            for name in dict.fromkeys([*names, FREQUENCIES])
-        }
-        return pd.DataFrame(scores, index=np.flatnonzero(np.repeat(aside, panel.n_decisions)))
+    def score(train: Panel, test: Panel) -> dict[str, Floats]:
+        everyone = {FREQUENCIES: ours[FREQUENCIES]} | field
+        forecasts = {name: fitted(model, train).forecast(test) for name, model in everyone.items()}
+        return {name: _scores(name, each, test, hiql.n_bins) for name, each in forecasts.items()}
 
-    scores = pd.concat(map_tasks(play, range(folds.max() + 1))).sort_index()
+    scores = held_out(score, panel, n_folds, random_state)
     units, streak = np.repeat(panel.units, panel.n_decisions), panel.streak[panel.streak > 0]
-    return Contest(scores[names], units, streak, scores[FREQUENCIES].to_numpy())
+    return Contest(scores[list(field)], units, streak, scores[FREQUENCIES].to_numpy())
+
+
+def _field(models: Sequence[str] | Mapping[str, Any], ours: Mapping[str, Any]) -> dict[str, Any]:
+    """The unfitted models that were asked for, by name."""
+    if isinstance(models, str) or not all(isinstance(name, str) for name in models):
+        raise ParameterError('models is a list of names, or a dict such as {"Mine": my_model}.')
+    field = dict(models) if isinstance(models, Mapping) else {name: name for name in models}
+    for name, model in field.items():
+        if isinstance(model, str):
+            require.choice("models", model, ours)
+            field[name] = ours[model]
+        elif not (hasattr(model, "fit") and hasattr(model, "forecast")):
+            raise ParameterError(f"{name} needs the methods fit(panel) and forecast(panel).")
+    return field
+
+
+def _scores(name: str, forecast: ArrayLike, test: Panel, n_bins: int) -> Floats:
+    """Log-probabilities of the choices. A forecast that is no probability could win unfairly."""
+    chances, chosen = np.asarray(forecast, dtype=float), actions(test, n_bins)
+    if chances.shape != (len(chosen), n_bins) or not (
+        (chances >= 0).all() and (abs(chances.sum(axis=1) - 1) < _SUM_TOLERANCE).all()
+    ):
+        raise ParameterError(
+            f"{name} must forecast {n_bins} probabilities that sum to 1, for each of the "
+            f"{len(chosen):,} rows where panel.streak > 0. It gave the shape {chances.shape}."
+        )
+    return np.log(of_chosen(chances, chosen))

@@ -1,6 +1,7 @@
 """Types by how people respond to what they saw."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -23,6 +24,7 @@ _PATIENCE = 2  # further types that are tried after the best so far
 _SEARCHED = 2000  # of more series, so many or a tenth serve to find starting values
 
 
+@dataclass(eq=False, repr=False)
 class ResponseTypes(PosteriorTypes, Estimator):
     """Kinds of people, by their response to what they saw.
 
@@ -64,18 +66,11 @@ class ResponseTypes(PosteriorTypes, Estimator):
     log_likelihood_, converged_, flags_
     """
 
-    def __init__(
-        self,
-        n_types: int | str = "auto",
-        *,
-        max_types: int = 6,
-        by: str | None = None,
-        random_state: int | None = 0,
-    ) -> None:
-        self.n_types = n_types
-        self.max_types = max_types
-        self.by = by
-        self.random_state = random_state
+    n_types: int | str = "auto"
+    _: KW_ONLY
+    max_types: int = 6
+    by: str | None = None
+    random_state: int | None = 0
 
     def fit(self, panel: Panel, y: None = None, *, warn: bool = True) -> Self:
         """Fit by EM. With `warn=False`, read `converged_` and `flags_` yourself."""

@@ -24,11 +24,11 @@ def climb(
     max_iter: int,
     least_gain: float,
     switching: bool,
-) -> tuple[Floats, float, float]:
+) -> tuple[float, float]:
     """Update the parameters in place, by one Newton step on each policy per iteration.
 
     `design` has shape (features, situations * actions) and `weights` (K, features). Returns the
-    probabilities, shape (K, situations * actions), the log-likelihood, and that less the ridge.
+    log-likelihood less the ridge, and the log-likelihood.
     """
     k, n_features = weights.shape
     n_cells, n_actions = design.shape[1], data.n_actions
@@ -54,7 +54,7 @@ def climb(
                 design, n_actions, seen, weights[j], policy[j], logs[j], inverse[j], refresh
             ):
                 refresh_at = 0
-    return policy, log_likelihood, objective
+    return objective, log_likelihood
 
 
 @kernel

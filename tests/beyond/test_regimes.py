@@ -7,9 +7,9 @@ from sklearn.linear_model import LogisticRegression
 
 import pggirl
 from pggirl import HIQL, Panel
-from pggirl.beyond.regimes.logit import Features, LogitPolicies
-from pggirl.beyond.regimes.logit_kernels import RIDGE
-from pggirl.beyond.regimes.nulls import responses
+from pggirl.beyond.regimes.estimator import by_action
+from pggirl.beyond.regimes.kernels import RIDGE
+from pggirl.beyond.regimes.responses import Responses
 from pggirl.core.bins import bin_edges, to_bins
 
 ROUNDING, SOLVER = 1e-9, 1e-5
@@ -22,38 +22,43 @@ def with_gaps(panel):
     return Panel(frame[np.arange(len(frame)) % 7 > 0])
 
 
-def habits(panel, n_bins):
+class Pulls(Responses):
     """A taste for each action, and pulls to the others' and the own last bin."""
-    others = HIQL(n_bins=n_bins).decisions(panel).state[:, None]
-    return Features.of(np.ones(others.shape), n_bins, others, np.eye(n_bins)[..., None])
+
+    def seen(self, panel, own, rows):
+        return np.array([to_bins(panel.others, self.hiql.bins)[rows - 1], own[rows - 1]])
+
+    def features(self, seen):
+        pulls = seen[..., None] == np.arange(3)
+        return np.dstack([by_action(np.ones((seen.shape[1], 1)), 3), *pulls])
 
 
 def test_one_intention_is_a_multinomial_logit(simulated):
     panel = with_gaps(simulated)
     decisions = HIQL().decisions(panel)
-    covariates = np.column_stack([np.ones(len(decisions)), panel.lag(panel.others)[decisions.rows]])
-    features = Features.of(covariates, 5)
-    ours = LogitPolicies(HIQL(1, tol=1e-12), panel, features).parameters.policy[0]
+    seen = np.rint(100 * panel.lag(panel.others)[decisions.rows]) / 100
+    bends = 0.05 * np.eye(5)[decisions.state][:, 1:]
+    covariates = np.column_stack([np.ones(len(decisions)), bends, 4 * (seen - 0.5)])
+    ours = Responses(HIQL(1, tol=1e-12)).fit(panel).forecast(panel)
     theirs = LogisticRegression(C=1 / RIDGE, fit_intercept=False, solver="newton-cg", tol=1e-10)
     expected = theirs.fit(covariates, decisions.action).predict_proba(covariates)
-    np.testing.assert_allclose(ours[features.situation], expected, atol=SOLVER)
+    np.testing.assert_allclose(ours, expected, atol=SOLVER)
 
 
 @pytest.mark.parametrize("switching", [True, False])
 def test_the_likelihood_sums_over_every_path_through_gaps(switching):
     panel = with_gaps(pggirl.simulate(12, 6))
-    features = habits(panel, 3)
-    fit = LogitPolicies(HIQL(2, n_bins=3, switching=switching), panel, features)
-    _, initial, transition = fit.parameters
+    fit = Pulls(HIQL(2, n_bins=3, switching=switching)).fit(panel)
+    initial, transition = fit.initial_, fit.transition_
     assert np.array_equal(transition, np.eye(2)) != switching
     own, others = (panel.grid(to_bins(x, bin_edges(3))) for x in (panel.own, panel.others))
-    tastes, actions = features.values[0, :, :2], np.arange(3)
+    tastes, actions = by_action(np.ones((1, 1)), 3)[0], np.arange(3)
 
     def chance(person, t, k):
         if np.isnan(own[person, t - 1 : t + 1]).any():
             return 1.0
         pulls = [actions == others[person, t - 1], actions == own[person, t - 1]]
-        return softmax(np.column_stack([tastes, *pulls]) @ fit.weights[k])[int(own[person, t])]
+        return softmax(np.column_stack([tastes, *pulls]) @ fit.weights_[k])[int(own[person, t])]
 
     def joint(person, path):
         prior = initial[path[0]] * transition[path[:-1], path[1:]].prod()
@@ -61,29 +66,26 @@ def test_the_likelihood_sums_over_every_path_through_gaps(switching):
 
     paths = list(product(range(2), repeat=5))
     expected = sum(np.log(sum(joint(i, path) for path in paths)) for i in range(len(panel)))
-    assert fit.log_likelihood == pytest.approx(expected, abs=ROUNDING)
+    assert fit.log_likelihood_ == pytest.approx(expected, abs=ROUNDING)
 
 
 def test_replays_give_back_the_pulls_and_the_chain():
     panel = with_gaps(pggirl.simulate(2000, 10))
-    model, features = HIQL(2, n_bins=3, n_init=4), habits(panel, 3)
-    truth = LogitPolicies(model, panel, features)
-    weights = np.array([[0, 0, 3, 0], [1, -1, 0, 1.5]])
-    chain = np.array([[0.9, 0.1], [0.2, 0.8]])
-    policy = softmax((weights @ features.design()).reshape(2, -1, 3), axis=2)
-    truth.parameters = truth.parameters._replace(policy=policy, transition=chain)
-    fit = LogitPolicies(model, truth.sample(panel), features)
-    order = np.argsort(fit.weights[:, -1])
-    np.testing.assert_allclose(fit.weights[order], weights, atol=RECOVERED_WEIGHT)
-    np.testing.assert_allclose(
-        fit.parameters.reordered(order).transition, chain, atol=RECOVERED_PROBABILITY
-    )
+    model = HIQL(2, n_bins=3, n_init=4)
+    truth = Pulls(model).fit(panel)
+    truth.weights_ = np.array([[0, 0, 3, 0], [1, -1, 0, 1.5]])
+    truth.transition_ = np.array([[0.9, 0.1], [0.2, 0.8]])
+    fit = Pulls(model).fit(truth.sample(panel))
+    order = np.argsort(fit.weights_[:, -1])
+    np.testing.assert_allclose(fit.weights_[order], truth.weights_, atol=RECOVERED_WEIGHT)
+    found = fit.transition_[np.ix_(order, order)]
+    np.testing.assert_allclose(found, truth.transition_, atol=RECOVERED_PROBABILITY)
 
 
 @pytest.mark.parametrize("settings", [{}, {"own_lag": True}, {"first_round": "include"}], ids=str)
 def test_the_tests_run_through_gaps(simulated, settings):
     panel, model = with_gaps(simulated), HIQL(1, n_init=2, **settings)
-    assert len(responses(model, panel, trend=True).situation) == len(model.decisions(panel))
+    assert len(Responses(model, trend=True).fit(panel).forecast(panel)) == panel.n_decisions.sum()
     table = pggirl.intention_tests(panel, model, n_simulations=2)
     plain = table.set_index("null").loc["fewer intentions"]
     assert plain["ratio"] > plain["high"]

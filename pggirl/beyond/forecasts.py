@@ -1,0 +1,50 @@
+"""What the models that forecast the next binned contribution share."""
+
+import numpy as np
+
+from pggirl.core import Floats, Ints, Panel
+from pggirl.core.bins import bin_edges, to_bins
+from pggirl.core.estimator import Estimator
+
+
+class Forecaster(Estimator):
+    """An estimator that is scored by its forecasts."""
+
+    def forecast(self, panel: Panel) -> Floats:
+        """The probability of each bin, in each round that follows an observed one.
+
+        A row depends only on that person's earlier rounds.
+        """
+        raise NotImplementedError
+
+    def score_samples(self, panel: Panel) -> Floats:
+        """Log-probability of each action from round 2 on, given that player's earlier rounds."""
+        chances = self.forecast(panel)
+        return np.log(of_chosen(chances, actions(panel, chances.shape[1])))
+
+    def score(self, panel: Panel, y: None = None) -> float:
+        """The log-likelihood per decision."""
+        return float(self.score_samples(panel).mean())
+
+
+def actions(panel: Panel, n_bins: int) -> Ints:
+    """The bin chosen at each decision."""
+    return to_bins(panel.own[panel.streak > 0], bin_edges(n_bins))
+
+
+def of_chosen(probabilities: Floats, chosen: Ints) -> Floats:
+    """Each row's entry for the bin chosen, along the last axis."""
+    return probabilities[np.arange(len(chosen)), ..., chosen]
+
+
+def discounted(values: Floats, lengths: Ints, keep: float) -> Floats:
+    """Running sums within each series, in which the past is multiplied by `keep` at every row.
+
+    >>> discounted(np.ones(5), np.array([3, 2]), 0.5).tolist()
+    [1.0, 1.5, 1.75, 1.0, 1.5]
+    """
+    sums, starts = values.astype(float), np.cumsum(lengths) - lengths
+    for step in range(1, lengths.max()):
+        rows = starts[lengths > step] + step
+        sums[rows] += keep * sums[rows - 1]
+    return sums
