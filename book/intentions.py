@@ -28,11 +28,11 @@ seed = 42  # the random seed
 # %%
 from copy import copy
 from functools import partial
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
 from sklearn.base import clone
-from sklearn.frozen import FrozenEstimator
 
 import pggirl
 from pggirl.beyond.regimes.responses import likelihood_ratio
@@ -677,7 +677,7 @@ for name, people in parts.items():
         for question, smaller in questions.items():
             ratio, nulls = (
                 partial(likelihood_ratio, tester, smaller),
-                {null: FrozenEstimator(truth)},
+                {null: SimpleNamespace(fit=len, sample=truth.sample)},
             )
             test = pggirl.replay_test(
                 ratio, who, nulls, n_simulations=n_simulations, random_state=seed
