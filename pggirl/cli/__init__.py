@@ -20,12 +20,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-app.command()(book.build)
-app.command()(lab.analyze)
-app.command()(lab.power)
-app.command()(lab.tidy)
-app.command()(data.data)
-app.command()(data.simulate)
+for command in (book.build, lab.analyze, lab.power, lab.tidy, data.data, data.simulate):
+    app.command()(command)
 
 
 def _show_version(asked: bool) -> None:

@@ -5,14 +5,12 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from pggirl.cli.shared_options import Scheduler, with_reader_options
+from pggirl.cli.shared_options import Scheduler, Texts, with_reader_options
 from pggirl.cli.terminal import progress_bars, tell, tell_reading
 from pggirl.core import ParameterError
 
-Files = Annotated[
-    list[Path],
-    Argument(metavar="FILE...", help="CSV, Excel, Stata, SPSS, R, Parquet, oTree or z-Tree."),
-]
+_FORMATS = "CSV, Excel, Stata, SPSS, R, Parquet, oTree or z-Tree."
+Files = Annotated[list[Path], Argument(metavar="FILE...", help=_FORMATS)]
 
 
 @with_reader_options
@@ -20,20 +18,19 @@ def analyze(
     files: Files,
     out: Annotated[Path, Option(metavar="DIR", help="Where the report and tables go.")],
     by: Annotated[
-        list[str] | None,
-        Option(metavar="COL[,COL]", help="Compare the treatments in these columns."),
+        Texts, Option(metavar="COL[,COL]", help="Compare the treatments in these columns.")
     ] = None,
     reference: Annotated[
-        list[str] | None, Option(metavar="LEVEL[,LEVEL]", help="The control of each factor.")
+        Texts, Option(metavar="LEVEL[,LEVEL]", help="The control of each factor.")
     ] = None,
     outcome: Annotated[
-        list[str] | None, Option(metavar="COL[,COL]", help="Further numbers to compare.")
+        Texts, Option(metavar="COL[,COL]", help="Further numbers to compare.")
     ] = None,
     compare_with: Annotated[
         str | None, Option(metavar="COL", help="Cross our types with those that you have.")
     ] = None,
     parameter: Annotated[
-        list[str] | None,
+        Texts,
         Option(
             "--parameter", "-p", metavar="NAME=VALUE", help="Such as n_clusters=4 or channels=own."
         ),
@@ -62,10 +59,8 @@ def analyze(
     # Those of the reader have been told already.
     doubts = analysis.warnings[len(request.report.warnings) :] + analysis.unprintable
     tell("\n".join([*analysis.notes, *(f"Warning: {each}" for each in doubts), "", repr(analysis)]))
-    if renamed:
-        tell(
-            f"Your own or edited files were in the way, and are now: {', '.join(map(str, renamed))}"
-        )
+    if names := ", ".join(map(str, renamed)):
+        tell(f"Your own or edited files were in the way, and are now: {names}")
     tell(f"Open {out.absolute() / 'report.html'}")
 
 
@@ -78,7 +73,7 @@ def power(
     ],
     groups: Annotated[str, Option(metavar="N,N,...", help="Matching groups per arm.")] = "10,20,40",
     by: Annotated[
-        list[str] | None,
+        Texts,
         Option(metavar="COL[,COL]", help="The pilot's treatments, or none. The first is planned."),
     ] = None,
     seed: Annotated[int, Option(min=0)] = 0,

@@ -1,8 +1,9 @@
 """The reader options, as keywords and as the command line writes them."""
+# ruff: noqa: RUF009 (`_flag` makes a dataclass field)
 
 import unicodedata
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from typing import Any, NamedTuple
 
 from pggirl.core import ParameterError
@@ -10,7 +11,12 @@ from pggirl.core import ParameterError
 # The game's parameters, each a number or a column.
 GAME = ("endowment", "mpcr", "group_size")
 
+Name = str | None
 Names = str | Sequence[str] | None
+Amount = float | str | None
+Span = str | tuple[int | None, int | None] | None
+Picks = int | str | Sequence[int] | None
+Codes = str | Mapping[str, float] | None
 Conditions = str | Sequence[str] | Mapping[str, Any] | None
 
 
@@ -22,55 +28,56 @@ class Condition(NamedTuple):
     negated: bool
 
 
+def _flag(placeholder: str, meaning: str) -> Any:
+    return field(default=None, metadata={"metavar": placeholder, "help": meaning})
+
+
 @dataclass(frozen=True)
 class ReaderOptions:
-    """See `read_panel`."""
+    """The keywords of `read_panel`, each with what `--help` says of it."""
 
-    participant: Names = None
-    round: str | None = None
-    contribution: str | None = None
-    withdrawal: str | None = None
-    group: Names = None
-    others: str | None = None
-    others_total: str | None = None
-    payoff: str | None = None
-    belief: str | None = None
-    punishment: str | None = None
-    strategy: str | None = None
-    session: str | None = None
-    matching_group: Names = None
-    phase: str | None = None
-    keep: Names = None
-    endowment: float | str | None = None
-    mpcr: float | str | None = None
-    group_size: float | str | None = None
-    where: Conditions = None
-    rounds: str | tuple[int | None, int | None] | None = None
-    exclude: Conditions = None
-    sheet: Names = None
-    app: str | None = None
-    ztree_treatment: int | str | Sequence[int] | None = None
-    values: str | Mapping[str, float] | None = None
-    encoding: str | None = None
+    participant: Names = _flag("COL[,COL]", "Columns that together identify a person.")
+    round: Name = _flag("COL", "The round.")
+    contribution: Name = _flag("COL|STEM", "The own contribution, or STEM_1, STEM_2, ... by round.")
+    withdrawal: Name = _flag("COL|STEM", "The amount kept or taken, in place of the contribution.")
+    group: Names = _flag("COL[,COL]", "Columns that together identify a group in a round.")
+    others: Name = _flag("COL", "The others' mean in the same round, if there are no groups.")
+    others_total: Name = _flag("COL", "The others' total in the same round; needs --group-size.")
+    payoff: Name = _flag("COL", "The round's payoff in tokens, for the learning models.")
+    belief: Name = _flag("COL", "What the person expected the others to give on average.")
+    punishment: Name = _flag("COL", "Punishment points received in the round.")
+    strategy: Name = _flag("STEM", "The strategy table, in the columns STEM0, STEM1, ...")
+    session: Name = _flag("COL", "Ids and group numbers restart with this column.")
+    matching_group: Names = _flag("COL[,COL]", "The independent unit; by default all who ever met.")
+    phase: Name = _flag("COL", "Which game this is, if people played several.")
+    keep: Names = _flag("COL[,COL]", "Columns to carry into the output.")
+    endowment: Amount = _flag("NUMBER|COL", "Tokens per round.")
+    mpcr: Amount = _flag("NUMBER|COL", "Marginal per capita return, for the learning models.")
+    group_size: Amount = _flag("NUMBER|COL", "Members per group; it is checked against the data.")
+    where: Conditions = _flag("COL=A[,B]", "Select games; != also works. May be repeated.")
+    rounds: Span = _flag("A:B", "Select rounds.")
+    exclude: Conditions = _flag("COL=A[,B]", "Drop people, but keep their effect on partners.")
+    sheet: Names = _flag("NAME[,NAME]", "The sheet of a workbook; several are sessions.")
+    app: Name = _flag("NAME", "The app of a wide oTree export.")
+    ztree_treatment: Picks = _flag("N[,N]", "The treatment of z-Tree files, or one for each file.")
+    values: Codes = _flag("TEXT=NUMBER,...", "Numbers for choices in words; NA for missing.")
+    encoding: Name = _flag("NAME", "Of a text file, if not UTF-8.")
 
     @classmethod
     def checked(cls, given: Mapping[str, Any]) -> "ReaderOptions":
         """The options, with their syntax checked before any file is opened."""
         known = [each.name for each in fields(cls)]
         if unknown := set(given) - set(known):
-            raise ParameterError(
-                f"There is no reader option {min(unknown)}. Choose from {', '.join(known)}."
-            )
+            remedy = f"Choose from {', '.join(known)}."
+            raise ParameterError(f"There is no reader option {min(unknown)}. {remedy}")
         for first, second in [("contribution", "withdrawal"), ("others", "others_total")]:
             if given.get(first) and given.get(second):
                 raise ParameterError(f"Give --{first} or --{second.replace('_', '-')}, not both.")
         options = cls(**given)
-        (
-            options.conditions("where"),
-            options.conditions("exclude"),
-            options.round_range(),
-            options.value_map(),
-        )
+        options.conditions("where")
+        options.conditions("exclude")
+        options.round_range()
+        options.value_map()
         return options
 
     @property
@@ -97,10 +104,9 @@ class ReaderOptions:
         for text in listed(given):
             column, equals, values = text.partition("=")
             if not (equals and column.strip("! ")):
-                raise ParameterError(f"Write --{option} as COL=A,B or COL!=A,B, not {text!r}.")
-            found.append(
-                Condition(column.removesuffix("!"), values.split(","), column.endswith("!"))
-            )
+                raise _miswritten(option, "COL=A,B or COL!=A,B", text)
+            negated = column.endswith("!")
+            found.append(Condition(column.removesuffix("!"), values.split(","), negated))
         return found
 
     def round_range(self) -> tuple[float, float]:
@@ -114,27 +120,23 @@ class ReaderOptions:
                 return low, high
         except (TypeError, ValueError):
             pass
-        raise ParameterError(
-            f"Write --rounds as FIRST:LAST, such as 1:10 or 3:, not {self.rounds!r}."
-        )
+        raise _miswritten("rounds", "FIRST:LAST, such as 1:10 or 3:", self.rounds)
 
     def value_map(self) -> dict[str, float]:
         """Numbers for contributions that are written as words, in lower case."""
+        given: Any = self.values or {}
         try:
-            pairs: Any = self.values or {}
-            pairs = (
-                [pair.split("=") for pair in pairs.split(",")]
-                if isinstance(pairs, str)
-                else pairs.items()
-            )
-            return {
-                folded(text): float("nan" if number in ("NA", None) else number)
-                for text, number in pairs
-            }
+            if isinstance(given, str):
+                pairs = [pair.split("=") for pair in given.split(",")]
+            else:
+                pairs = given.items()
+            return {folded(text): float("nan" if n in ("NA", None) else n) for text, n in pairs}
         except ValueError:
-            raise ParameterError(
-                f"Write --values as TEXT=NUMBER,..., such as C=1,D=0, not {self.values!r}."
-            ) from None
+            raise _miswritten("values", "TEXT=NUMBER,..., such as C=1,D=0", given) from None
+
+
+def _miswritten(option: str, form: str, given: object) -> ParameterError:
+    return ParameterError(f"Write --{option} as {form}, not {given!r}.")
 
 
 def folded(text: object) -> str:
