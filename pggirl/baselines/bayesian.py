@@ -1,11 +1,11 @@
 """Bayesian types in the manner of Houser et al."""
 
+from dataclasses import KW_ONLY, dataclass
 from typing import Self
 
 import numpy as np
 import pandas as pd
 from arviz_stats.base import array_stats
-from sklearn.utils.validation import check_is_fitted
 
 from pggirl.baselines.gibbs import REGRESSORS, run_chain
 from pggirl.baselines.typology import PosteriorTypes, decisions_to_fit, warn_about
@@ -16,6 +16,7 @@ MOST_R_HAT = 1.05
 LEAST_EFFECTIVE_SIZE = 100
 
 
+@dataclass(eq=False, repr=False)
 class BayesianTypes(PosteriorTypes, Estimator):
     """A mixture of two-limit Tobit regressions, one type per person, by Gibbs sampling.
 
@@ -41,20 +42,12 @@ class BayesianTypes(PosteriorTypes, Estimator):
     flags_ : list of str
     """
 
-    def __init__(
-        self,
-        n_types: int = 3,
-        *,
-        n_chains: int = 4,
-        n_draws: int = 2000,
-        n_burn: int = 500,
-        random_state: int | None = 0,
-    ) -> None:
-        self.n_types = n_types
-        self.n_chains = n_chains
-        self.n_draws = n_draws
-        self.n_burn = n_burn
-        self.random_state = random_state
+    n_types: int = 3
+    _: KW_ONLY
+    n_chains: int = 4
+    n_draws: int = 2000
+    n_burn: int = 500
+    random_state: int | None = 0
 
     def fit(self, panel: Panel, y: None = None, *, warn: bool = True) -> Self:
         """Run the chains. With `warn=False`, read `converged_` and `flags_` yourself."""
@@ -94,7 +87,6 @@ class BayesianTypes(PosteriorTypes, Estimator):
 
     def estimates(self) -> pd.DataFrame:
         """One row per type and parameter, with 95% credible intervals."""
-        check_is_fitted(self)
         names = [range(1, self.n_types + 1), [*REGRESSORS, "sigma", "share"]]
         flat = self.draws_.reshape(self.n_chains * self.n_draws, -1)
         low, high = np.quantile(flat, [0.025, 0.975], axis=0)

@@ -1,11 +1,11 @@
 """The Classifier-Lasso of Su, Shi and Phillips."""
 
+from dataclasses import KW_ONLY, dataclass
 from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from sklearn.utils.validation import check_is_fitted
 
 from pggirl.baselines.classo_solver import penalised_fit
 from pggirl.baselines.lagged import Lagged
@@ -32,6 +32,7 @@ class _Fit(NamedTuple):
     converged: bool
 
 
+@dataclass(eq=False, repr=False)
 class CLasso(Estimator):
     """Groups of units that share their slopes, in a regression with a fixed effect per unit.
 
@@ -63,26 +64,14 @@ class CLasso(Estimator):
         largest group's label, flagged, and marked in `to_frame` as not `classified`.
     """
 
-    _ids: pd.DataFrame
-
-    def __init__(
-        self,
-        n_groups: int | None = 3,
-        *,
-        c: float = 0.5,
-        assign: str = "nearest",
-        own_lag: bool = False,
-        max_groups: int = 6,
-        max_iter: int = 500,
-        tol: float = 1e-4,
-    ) -> None:
-        self.n_groups = n_groups
-        self.c = c
-        self.assign = assign
-        self.own_lag = own_lag
-        self.max_groups = max_groups
-        self.max_iter = max_iter
-        self.tol = tol
+    n_groups: int | None = 3
+    _: KW_ONLY
+    c: float = 0.5
+    assign: str = "nearest"
+    own_lag: bool = False
+    max_groups: int = 6
+    max_iter: int = 500
+    tol: float = 1e-4
 
     def fit(self, X: Panel | ArrayLike, y: ArrayLike | None = None, *, warn: bool = True) -> Self:
         """Fit to X of shape (n, T, p) and y of shape (n, T), or to the decisions in a panel."""
@@ -139,12 +128,10 @@ class CLasso(Estimator):
 
     def to_frame(self) -> pd.DataFrame:
         """One row per unit, with types counted from 1."""
-        check_is_fitted(self)
         return self._ids.assign(type=self.labels_ + 1, constant=self.constant_)
 
     def estimates(self) -> pd.DataFrame:
         """One row per group and regressor."""
-        check_is_fitted(self)
         group, regressor = np.indices(self.coef_.shape).reshape(2, -1)
         return pd.DataFrame({"type": group + 1}).assign(
             size=np.bincount(self.labels_, minlength=self.n_groups_)[group],

@@ -1,12 +1,12 @@
 """Hierarchical clustering in the manner of Fallucchi et al."""
 
+from dataclasses import KW_ONLY, dataclass
 from typing import Self
 
 import numpy as np
 import pandas as pd
 from scipy.spatial.distance import cdist
 from sklearn.base import ClusterMixin
-from sklearn.utils.validation import check_is_fitted
 
 from pggirl.clustering import partitions
 from pggirl.clustering.profiles import by_rising_mean
@@ -17,6 +17,7 @@ from pggirl.warping.dtw import require_memory
 from pggirl.warping.series import SeriesSet
 
 
+@dataclass(eq=False, repr=False)
 class ManhattanWard(ClusterMixin, Estimator):
     """Ward's recurrence on Manhattan distances between paths of contributions.
 
@@ -42,12 +43,10 @@ class ManhattanWard(ClusterMixin, Estimator):
     silhouette_ : float or None
     """
 
-    def __init__(
-        self, n_clusters: int = 6, *, n_resamples: int = 50, random_state: int | None = 0
-    ) -> None:
-        self.n_clusters = n_clusters
-        self.n_resamples = n_resamples
-        self.random_state = random_state
+    n_clusters: int = 6
+    _: KW_ONLY
+    n_resamples: int = 50
+    random_state: int | None = 0
 
     def fit(self, panel: Panel, y: None = None) -> Self:
         """Cluster the panel's own contributions."""
@@ -81,12 +80,10 @@ class ManhattanWard(ClusterMixin, Estimator):
 
     def to_frame(self) -> pd.DataFrame:
         """One row per series, with types counted from 1."""
-        check_is_fitted(self)
         return self._ids.assign(type=self.labels_ + 1, confidence=self.confidence_)
 
     def estimates(self) -> pd.DataFrame:
         """One row per type."""
-        check_is_fitted(self)
         return pd.DataFrame({"type": np.arange(self.n_clusters) + 1}).assign(
             size=np.bincount(self.labels_),
             mean_own=self.centres_.mean(axis=1),

@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 from scipy.optimize import OptimizeResult, minimize
 from scipy.special import log_softmax, softmax
-from sklearn.utils.validation import check_is_fitted
 
 from pggirl.baselines.lagged import Lagged
 from pggirl.baselines.mixture_likelihood import BOUNDS, NAMES, SHARES, TYPES, Likelihood
@@ -123,7 +122,6 @@ class FiniteMixture(PosteriorTypes, Estimator):
 
     def estimates(self) -> pd.DataFrame:
         """One row per parameter."""
-        check_is_fitted(self)
         table = pd.DataFrame({"estimate": self.params_, "standard_error": self.standard_errors_})
         return table.reset_index(names="parameter")
 
@@ -139,7 +137,6 @@ class FiniteMixture(PosteriorTypes, Estimator):
         return report(lines + self.flags_, self.estimates())
 
     def _likelihood(self, panel: Panel) -> Likelihood:
-        check_is_fitted(self)
         return Likelihood(Lagged.of(panel), self.n_levels_, self._horizon)
 
     def _maximise(self, likelihood: Likelihood, seed: int) -> OptimizeResult:

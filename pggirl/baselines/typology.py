@@ -4,7 +4,6 @@ import warnings
 
 import pandas as pd
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils.validation import check_is_fitted
 
 from pggirl.baselines.lagged import Lagged
 from pggirl.core import DataError, Floats, Panel, PggirlWarning
@@ -39,7 +38,6 @@ class PosteriorTypes:
 
     def to_frame(self) -> pd.DataFrame:
         """One row per series: the most probable type, counted from 1, and each probability."""
-        check_is_fitted(self)
         return self._ids.assign(
             type=self.posterior_.argmax(axis=1) + 1,
             confidence=self.posterior_.max(axis=1),

@@ -10,7 +10,6 @@ import numpy as np
 import pandas as pd
 from scipy.optimize import OptimizeResult, minimize
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils.validation import check_is_fitted
 
 from pggirl.beyond.experience_likelihood import EXPERIENCES, PULLS, ExperienceLikelihood, Weights
 from pggirl.beyond.forecasts import Forecaster, of_chosen
@@ -125,7 +124,6 @@ class ExperienceHIQL(Forecaster):
     @property
     def weights(self) -> Weights:
         """The fitted coefficients, by their role."""
-        check_is_fitted(self, "coef_")
         return Weights.of(self.coef_, self.n_intentions_, self.n_bins)
 
     def _choose(self, panel: Panel, options: list[tuple[int, float]]) -> tuple[int, float]:

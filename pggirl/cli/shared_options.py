@@ -15,9 +15,10 @@ Scheduler = Annotated[
 ]
 Texts = list[str] | None  # an option that may be repeated
 
+_REPEATED = ("where", "exclude")
 OPTIONS = {
     each.name: Annotated[
-        Texts if each.name in ("where", "exclude") else str | None,
+        Texts if each.name in _REPEATED else str | None,
         Option(f"--{each.name.replace('_', '-')}", **each.metadata),
     ]
     for each in fields(ReaderOptions)

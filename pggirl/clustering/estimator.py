@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass
 from typing import Self
 
 import numpy as np
@@ -9,7 +10,6 @@ import pandas as pd
 from sklearn.base import ClusterMixin
 from sklearn.cluster import KMeans
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils.validation import check_is_fitted
 
 from pggirl.clustering import partitions
 from pggirl.clustering.kmeans import Partition, dtw_kmeans
@@ -41,6 +41,7 @@ METRICS = ("dtw", "euclidean")
 _MATRICES_IN_MEMORY = 5
 
 
+@dataclass(eq=False, repr=False)
 class DTWClustering(ClusterMixin, Estimator):
     """Clusters of trajectories that are alike up to shifts in time.
 
@@ -98,32 +99,18 @@ class DTWClustering(ClusterMixin, Estimator):
     array([2, 1, 0, 1])
     """
 
-    def __init__(
-        self,
-        n_clusters: int = 6,
-        algorithm: str = "spectral",
-        *,
-        metric: str = "dtw",
-        channels: Sequence[str] = ("own", "others"),
-        affinity: str = "paper",
-        bandwidth: str | float = "std",
-        band: int | None = None,
-        n_init: int = 10,
-        n_landmarks: int | str | None = "auto",
-        random_state: int | None = 0,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.n_clusters = n_clusters
-        self.algorithm = algorithm
-        self.metric = metric
-        self.channels = channels
-        self.affinity = affinity
-        self.bandwidth = bandwidth
-        self.band = band
-        self.n_init = n_init
-        self.n_landmarks = n_landmarks
-        self.random_state = random_state
-        self.n_jobs = n_jobs
+    n_clusters: int = 6
+    algorithm: str = "spectral"
+    _: KW_ONLY
+    metric: str = "dtw"
+    channels: Sequence[str] = ("own", "others")
+    affinity: str = "paper"
+    bandwidth: str | float = "std"
+    band: int | None = None
+    n_init: int = 10
+    n_landmarks: int | str | None = "auto"
+    random_state: int | None = 0
+    n_jobs: int | None = None
 
     def fit(
         self,
@@ -187,7 +174,6 @@ class DTWClustering(ClusterMixin, Estimator):
 
     def transform(self, panel: SeriesLike) -> Floats:
         """Distance from each series to each barycentre, shape (n, n_clusters)."""
-        check_is_fitted(self)
         return self.distances_between(self.series_of(panel), self.barycentres_)
 
     def score(self, panel: SeriesLike, y: None = None) -> float:
@@ -196,7 +182,6 @@ class DTWClustering(ClusterMixin, Estimator):
 
     def stability(self, panel: SeriesLike, n_resamples: int = 100) -> partitions.Stability:
         """Membership confidence and cluster overlap over resamples of the fitted matching groups."""
-        check_is_fitted(self)
         require.integer("n_resamples", n_resamples, 1)
         series = self.series_of(panel)
         if len(series) != len(self.labels_):
@@ -231,7 +216,6 @@ class DTWClustering(ClusterMixin, Estimator):
 
     def to_frame(self) -> pd.DataFrame:
         """One row per series, with clusters counted from 1."""
-        check_is_fitted(self)
         return self._ids.assign(cluster=self.labels_ + 1, mean_own=self._means)
 
     def summary(self) -> str:

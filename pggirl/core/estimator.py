@@ -1,10 +1,11 @@
 """What all estimators share."""
 
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 from sklearn.base import BaseEstimator, clone
+from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import check_is_fitted, has_fit_parameter
 
 
@@ -29,6 +30,15 @@ class Estimator(Plotted, BaseEstimator):
 
     def __str__(self) -> str:
         return self.summary() if is_fitted(self) else repr(self)
+
+    if not TYPE_CHECKING:  # or mypy would let any attribute pass
+
+        def __getattr__(self, name: str) -> Any:
+            """Whichever method asks for a result before `fit`, it gets scikit-learn's error."""
+            kind = type(self).__name__
+            if not is_fitted(self) and ("_" in (name[0], name[-1]) or hasattr(type(self), name)):
+                raise NotFittedError(f"This {kind} is not fitted yet. Call fit first.")
+            return object.__getattribute__(self, name)
 
 
 def is_fitted(estimator: object) -> bool:

@@ -7,7 +7,6 @@ from typing import Self
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils.validation import check_is_fitted
 
 from pggirl.core import Floats, Ints, Panel, ParameterError, PggirlWarning, require
 from pggirl.core.bins import bin_edges, checked_edges
@@ -234,7 +233,6 @@ class HIQL(IntentionTables, Estimator):
     @property
     def parameters(self) -> em.Model:
         """The fitted policies, Π and Λ."""
-        check_is_fitted(self, "policy_")
         parts = (self.policy_, self.initial_, self.transition_)
         return em.Model(*(np.ascontiguousarray(part, dtype=np.float64) for part in parts))
 

@@ -12,6 +12,8 @@ from pggirl.data.hausladen import corrected
 from pggirl.replication import paper_types
 
 STORED = Path(__file__).parents[1] / "fixtures" / "models-v1"
+PLAYERS = STORED.with_name("models-608cb71") / "players.csv"
+RELEASED = sorted(f for f in STORED.parent.glob("models-*/*.json") if f.stem != "predictions")
 EIGHT_DECIMALS = 1e-7
 FITS = {
     "clustering": lambda p: pggirl.DTWClustering(3).fit(p),
@@ -40,12 +42,18 @@ def test_a_model_comes_back_whole(simulated, tmp_path, name):
             )
 
 
-@pytest.mark.parametrize("name", FITS)
-def test_files_of_format_1_still_open(simulated, name):
-    model = pggirl.load_model(STORED / f"{name}.json")
-    assert len(model.to_frame())
-    if hasattr(model, "predict"):
-        assert np.isfinite(model.predict(simulated)).all()
+@pytest.mark.parametrize("file", RELEASED, ids=lambda file: f"{file.parent.name}/{file.stem}")
+def test_models_of_earlier_releases_predict_as_they_did(file):
+    """`predictions.json` is what the release that saved each model said of `players.csv`."""
+    model, players = pggirl.load_model(file), pggirl.read_panel(PLAYERS)
+    for method, expected in json.loads(file.with_stem("predictions").read_text())[
+        file.stem
+    ].items():
+        if method == "to_frame":
+            found = model.to_frame().select_dtypes("number")
+        else:
+            found = getattr(model, method)(players, *[0.5] * (method == "predict_response"))
+        np.testing.assert_allclose(found, expected, atol=EIGHT_DECIMALS)
 
 
 @pytest.mark.parametrize(

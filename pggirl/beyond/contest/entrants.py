@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
-from sklearn.utils.validation import check_is_fitted
 
 from pggirl.baselines.mixture import FiniteMixture
 from pggirl.beyond.contest.ceiling import Ceiling
@@ -60,7 +59,6 @@ class Frequencies(Forecaster):
 
     def forecast(self, panel: Panel) -> Floats:
         """The same for everybody."""
-        check_is_fitted(self)
         return np.tile(self.shares_, (panel.n_decisions.sum(), 1))
 
 
@@ -79,7 +77,6 @@ class PerDesign(Forecaster):
 
     def forecast(self, panel: Panel) -> Floats:
         """A design that nobody played in training gets the fit to everybody."""
-        check_is_fitted(self)
         chances = self.pooled_.forecast(panel)
         for design, model in self.models_.items():
             rows = np.repeat(panel.first(DESIGN) == design, panel.n_decisions)
@@ -106,7 +103,6 @@ class PerCluster(Forecaster):
 
     def forecast(self, panel: Panel) -> Floats:
         """The clusters' forecasts, weighted by Bayes' rule from the first contribution on."""
-        check_is_fitted(self)
         each = np.stack([model.forecast(panel) for model in self.models_], axis=1)
         prior = normalised(self.starts_)[to_bins(panel.first("own"), self.hiql.bins)]
         evidence = of_chosen(each, actions(panel, self.hiql.n_bins))

@@ -7,7 +7,6 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import softmax
 from sklearn.preprocessing import StandardScaler
-from sklearn.utils.validation import check_is_fitted
 
 from pggirl.beyond.forecasts import Forecaster, actions, discounted, of_chosen
 from pggirl.core import Flags, Floats, Ints, Panel
@@ -107,7 +106,6 @@ class HistoryLogit(Forecaster):
 
     def past(self, panel: Panel) -> Past:
         """Any panel's features, on the training scale."""
-        check_is_fitted(self)
         general, by_bin = self._raw_past(panel)
         return Past(np.insert(self.scaler_.transform(general), 0, 1, axis=1), by_bin)
 

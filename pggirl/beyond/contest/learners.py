@@ -6,7 +6,6 @@ from typing import Self
 import numpy as np
 from scipy.optimize import OptimizeResult, minimize
 from scipy.special import expit, logit, softmax
-from sklearn.utils.validation import check_is_fitted
 
 from pggirl.beyond.forecasts import Forecaster, actions, discounted, of_chosen
 from pggirl.core import Floats, Ints, Panel, inference
@@ -76,7 +75,6 @@ class OrderedRule(Forecaster):
 
     def forecast(self, panel: Panel) -> Floats:
         """The mass between each two cut points."""
-        check_is_fitted(self)
         theta, slopes, gaps = np.split(self.point_, np.cumsum([len(RULES[self.rule].names), 2]))
         rows = np.flatnonzero(panel.streak > 0)
         x = self._terms(theta, self._history(panel), rows, self.threshold_)
@@ -115,7 +113,6 @@ class RothErev(Forecaster):
 
     def forecast(self, panel: Panel) -> Floats:
         """The levels' probabilities, summed within bins."""
-        check_is_fitted(self)
         return self._masses(self.theta_, *self._rewarded(panel))
 
     def _rewarded(self, panel: Panel) -> tuple[Floats, Ints, Ints]:

@@ -5,7 +5,6 @@ from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 from scipy.special import softmax
-from sklearn.utils.validation import check_is_fitted
 
 from pggirl.beyond.forecasts import Forecaster
 from pggirl.beyond.regimes import kernels
@@ -75,14 +74,12 @@ class Regimes(Forecaster):
         def policy_at(own: Ints, rows: Ints) -> Floats:
             return self._model(self.features(self.seen(panel, own, rows))).policy
 
-        check_is_fitted(self)
         chain, edges = em.Model(np.empty(0), self.initial_, self.transition_), self.chain.bins
         return sampling.replay(
             panel, self.chain.decisions(panel), edges, chain, policy_at, random_state
         )
 
     def _model(self, values: Floats) -> em.Model:
-        check_is_fitted(self)
         policy = softmax(np.moveaxis(values @ self.weights_.T, 2, 0), axis=2)
         return em.Model(policy, self.initial_, self.transition_)
 

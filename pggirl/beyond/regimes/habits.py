@@ -88,6 +88,15 @@ class Habits(Regimes):
         tastes = by_action(np.hstack([responds, 1 - responds]), self.n_bins)
         return _SCALE * np.dstack([tastes, *(responds * pull for pull in pulls)])
 
+    def to_frame(self) -> pd.DataFrame:
+        """One row per type: its share at the start, and its chance of lasting another round."""
+        types = pd.DataFrame({"type": np.arange(self.n_types) + 1})
+        return types.assign(initial=self.initial_, stay=np.diag(self.transition_))
+
+    def estimates(self) -> pd.DataFrame:
+        """The same, with one row per type and parameter."""
+        return self.to_frame().melt("type", var_name="parameter", value_name="estimate")
+
     def fixed_and_switching(self, panel: Panel) -> tuple["Habits", "Habits"]:
         """Both versions, fitted. Each also starts from the other, so that neither wins by luck."""
 

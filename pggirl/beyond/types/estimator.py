@@ -7,7 +7,6 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from scipy import special, stats
-from sklearn.utils.validation import check_is_fitted
 
 from pggirl.baselines.typology import PosteriorTypes, warn_about
 from pggirl.beyond.types import em
@@ -140,7 +139,6 @@ class ResponseTypes(PosteriorTypes, Estimator):
 
     def responses_by_type(self, panel: Panel, others: Floats) -> Floats:
         """`predict_response` if the person's type were known, shape (n, n_types_, len(others))."""
-        check_is_fitted(self)
         require.panel(panel)
         shifts = np.zeros(len(panel))
         if (behind := self._backdrop(panel)) is not None:
@@ -155,7 +153,6 @@ class ResponseTypes(PosteriorTypes, Estimator):
 
         `seen` is false where the type seldom met such others, so that the line is extrapolated.
         """
-        check_is_fitted(self)
         others, rules = np.arange(11) / 10, self._rules
         given = rules.typical(rules.against(others[None], self.rounds_)[0]).mean(axis=2)
         low, high = self.seen_.T[..., None]
@@ -197,7 +194,6 @@ class ResponseTypes(PosteriorTypes, Estimator):
         Each member's type is drawn with `shares`: one per type, or a dictionary by name. By default
         the shares and the size of a group are those of the fitted data.
         """
-        check_is_fitted(self)
         size: Any = self.game_.get("group_size") if group_size is None else group_size
         if size is None:
             raise ParameterError("The fitted data do not give a group's size. Set group_size.")
@@ -226,7 +222,6 @@ class ResponseTypes(PosteriorTypes, Estimator):
 
     def estimates(self) -> pd.DataFrame:
         """One row per type and parameter. What is not identified is NaN."""
-        check_is_fitted(self)
         regressors = [*REGRESSORS, BACKDROP][: self.coef_.shape[1]]
         parameters = pd.DataFrame({"parameter": [*regressors, "sigma", "share"]})
         values = np.column_stack([self.coef_, self.sigma_, self.shares_])
@@ -312,7 +307,6 @@ class ResponseTypes(PosteriorTypes, Estimator):
         return fits[best]
 
     def _classify(self, panel: Panel) -> tuple[float, Floats]:
-        check_is_fitted(self)
         require.panel(panel)
         likelihood = self._likelihood(panel)
         return likelihood.classify(likelihood.terms(self._scaled), self._cells)
