@@ -10,14 +10,10 @@ parts:
       - file: k-selection
       - file: intentions
       - file: horizons
-  - caption: Learning
+  - caption: Learning and change
     chapters:
       - file: learning
-  - caption: Beyond the papers
-    chapters:
-      - file: types
       - file: switching
-      - file: robustness
   - caption: Verdicts
     chapters:
       - file: claims

@@ -6,22 +6,19 @@
 # %% [markdown]
 # # The data
 #
-# In a public goods game each member of a group gets an endowment $e$, and chooses how much of it,
-# $c_{it}$, to put into a common pot. Every token in the pot pays $\mu$ to every member:
+# In a public goods game, each of a group's $I$ members gets an endowment $e$, and chooses how much of
+# it, $c_{it}$, to put into a common pot. Every token in the pot pays $\mu$ to every member:
 #
 # $$
 # \pi_{it} = e - c_{it} + \mu \sum_{j=1}^{I} c_{jt}.
 # $$ (payoff)
 #
 # With $1/I < \mu < 1$, the group does best if all give everything, and each member does best by
-# giving nothing. After each round, players learn what the others gave on average:
+# giving nothing. After each round, players learn what the others gave on average.
 #
-# $$
-# \bar c_{-i,t} = \frac{1}{I-1} \sum_{j \ne i} c_{jt}.
-# $$ (others-mean)
-#
-# Hausladen, Schubert and Engel use just these two series per person, as shares of the endowment:
-# what I gave, and what I saw. This chapter shows them, and checks what the paper says about them.
+# Hausladen, Schubert and Engel use just two series per person, as shares of the endowment: what I
+# gave, and what I saw. They pool earlier experiments of four lengths, note that contributions decline,
+# and argue from the first round that their sample is a typical one.
 
 # %% tags=["parameters"]
 data = None  # "published", "simulated" or a file; None takes the published data if present
@@ -31,304 +28,253 @@ horizon = None  # the length of game to study; None takes the paper's 10 rounds
 import numpy as np
 import pandas as pd
 
+import pggirl
 from pggirl.charts import heatmaps, plots
-from pggirl.core import describe
-from pggirl.data.resources import printed_table
-from pggirl.replication.chapter import Chapter
-from pggirl.replication.datasets import Origin
-from pggirl.replication.ledger import Verdict, by_sign
-from pggirl.report.wording import listed, plain
+from pggirl.replication import Chapter, Origin, Verdict, by_sign, printed_table, tabulate
 
 page = Chapter("data", globals())
 dataset, sample, panel = page.dataset, page.sample, page.sample.panel
 
 # %% [markdown]
 # ## What the paper pools, and what is here
-#
-# The paper pools earlier experiments with four lengths of game, and lists them in its Table S.1.
 
 # %%
-design = printed_table("hausladen_table_s1")
-design["observations"] = design["participants"] * design["rounds"]
+studies = printed_table("hausladen_table_s1")
+studies["observations"] = studies["participants"] * studies["rounds"]
+total = studies[["participants", "observations"]].sum()
+studies.loc[len(studies)] = {"study": "All", **total}
+studies = studies.convert_dtypes()
 
-# %% tags=["hide-input"]
-page.table(
-    "table-s1",
-    design,
-    "Table S.1 as printed. We add the last column.",
-    {column: column.replace("_", " ").capitalize() for column in design},
-)
-
-# %%
-people, observations = design[["participants", "observations"]].sum()
+page.table("table-s1", studies, "Table S.1, as printed", "We add the last row and column.")
 page.judge(
     "data-totals",
-    (people, observations) == (2938, 50390),
-    ours=f"{people:,} and {observations:,}",
-    rule="The rows of Table S.1 sum to both numbers.",
-    note="This checks the printed table, not the data files.",
-    on=Origin.OWN,
-)
-
-sizes = design.query("rounds == 7")["group_size"]
-page.judge(
-    "data-group-sizes",
-    (sizes == 100).all(),
-    ours=f"Table S.1 lists {listed(sizes, 'd')}",
-    rule="Table S.1 lists no other size for them.",
-    note="A small matter: section 5.4 says up to 100, which agrees with the table.",
+    list(total) == [2938, 50390],
+    see=studies,
+    ours=f"{total['participants']:,} and {total['observations']:,}",
+    rule="The printed rows sum to both numbers.",
     on=Origin.OWN,
 )
 
 # %% [markdown]
 # We found only the 10-round part in public, in the first author's teaching materials. We identify
-# that file by its size, and because it gives the paper's clusters; the tutorial that it comes with
-# credits other studies than Table S.1.
+# that file by its size, and because it gives the paper's clusters; its tutorial credits other studies
+# than Table S.1. Three other experiments supply longer games, re-matched groups and all-or-nothing
+# choices. The [data statement](docs/data-statement.md) credits them.
 
-# %%
+# %% tags=["hide-input"]
 samples = pd.DataFrame(
     {
         "sample": each.title,
-        "horizon": rounds,
-        "origin": each.origin,
-        "participants": len(each.panel),
-        "observations": each.panel.n_observations,
+        "rounds": each.heading.split()[0],
+        "people": len(each.panel),
         "units": each.panel.units.max() + 1,
     }
-    for rounds, each in dataset.horizons.items()
+    for each in dataset.samples
 )
-
-# %% tags=["hide-input"]
 page.table(
     "samples",
     samples,
-    "The data in this build. Independent units are matching groups where known, else people.",
-    {
-        "sample": "Sample",
-        "origin": "Relation to the paper",
-        "participants": "Participants",
-        "observations": "Observations",
-        "units": "Independent units",
-    },
+    "The data in this build",
+    "People who met influence each other, so every interval in this book counts each independent "
+    "group once. Where groups are unknown, it counts each person.",
 )
-page.say(f"Unless a chapter says otherwise, it studies **{sample.title}**.")
-if reading := dataset.reading:
-    lines = [*str(reading).splitlines(), *(f"Warning: {doubt}" for doubt in reading.warnings)]
-    page.say("The file was read as follows.", "\n".join(f"- {plain(line)}" for line in lines))
-if left_out := dataset.n_left_out:
-    page.say(
-        f"{left_out:,} series are of a game that too few others played, or of a single round. They "
-        "enter only the analyses of all games together."
-    )
-page.unchecked("data-levels", "This needs every study's endowment.")
+if dataset.reading:
+    page.say("The file was read as follows.")
+    page.bullets([*str(dataset.reading).splitlines(), *dataset.reading.warnings])
 
 # %% [markdown]
 # ## Everyone at a glance
 #
-# Each thin row below is one person, and time runs from left to right. People are sorted by how
-# much they gave in all. The upper panel shows what they gave, and the lower what they saw.
+# Each thin row below is one person, and time runs from left to right. The upper panels show what
+# people gave, and the lower ones what they saw.
 
 # %% tags=["hide-input"]
 page.figure(
     "fig-1",
     heatmaps.trajectories({s.heading: s.panel for s in dataset.horizons.values()}, height=190),
-    "Counterpart of Fig. 1. Own contributions and the others' mean in the same round, with the "
-    "most generous people at the top. The paper's caption speaks of the preceding round; the "
-    f"first author's tutorial uses the same round, as we do. {dataset.pooled.scale_note}",
+    "Counterpart of Fig. 1",
+    "The most generous people are at the top. The others' mean is of the same round, as in the first "
+    f"author's tutorial. {dataset.pooled.scale_note}",
 )
 
-# %%
-short = dataset.horizons.get(7)
-if short and short.origin != Origin.OTHER:
-    spread = pd.Series({rounds: s.panel.others.std() for rounds, s in dataset.horizons.items()})
-    page.judge(
-        "data-uniform-experience",
-        spread.idxmin() == 7,
-        ours=f"{listed(spread)} at {listed(spread.index, 'd')} rounds",
-        rule="The others' mean has its smallest standard deviation in the 7-round games.",
-        on=short.origin,
-    )
-else:
-    page.unchecked("data-uniform-experience", "We do not have the paper's 7-round games.")
-
-# %% [markdown]
-# Members of a group influence each other, so every interval in this book treats the group, and not
-# the person, as the independent observation.
 
 # %%
-means = describe.round_means(panel)
-fall = describe.decline(panel)
+def mean_of(values):
+    """Over the people who have a value, with a 95% interval by group."""
+    seen = np.isfinite(values)
+    return pggirl.clustered_mean(values[seen], panel.units[seen])
+
+
+paths = panel.grid(panel.own)
+by_round = {t: mean_of(own) for t, own in enumerate(paths.T, start=1) if np.isfinite(own).any()}
+first, last = min(by_round), max(by_round)
+measures = {
+    "Fall from the first round to the last": mean_of(paths[:, first - 1] - paths[:, last - 1]),
+    "Own contribution": mean_of(panel.mean_own),
+    "Others' column": mean_of(panel.totals(panel.others) / panel.lengths),
+}
+fall, own, others = measures.values()
 
 # %% tags=["hide-input"]
-page.save("round-means", means)
-series = pd.concat(
-    [
-        means.assign(Share=means["own"], Series="Own contribution"),
-        means.assign(Share=means["others"], Series="Others' column", low=np.nan, high=np.nan),
-    ]
-).rename(columns={"round": "Round"})
-page.figure(
-    "round-means",
-    plots.lines(series, "Round", "Share", "Series", band=("low", "high"), domain=(0, 1)),
-    f"In {sample.title}, the mean contribution goes from {means['own'].iloc[0]:.3f} to "
-    f"{means['own'].iloc[-1]:.3f}. The band is a 95% interval. {sample.scale_note}",
-)
+means = tabulate(by_round, "round").rename(columns={"value": "mean_own"})
+chart = plots.lines(means.assign(who="All"), "round", "mean_own", "who", band=("low", "high"))
+page.figure("round-means", chart, "Contributions by round", "With a 95% band.", data=means)
+page.table("measures", averages := tabulate(measures, "measure"), "Means, with 95% intervals")
 
 # %%
 page.judge(
     "data-decline",
     by_sign(fall),
+    see=averages,
     ours=f"a fall of {fall:.2f} of the endowment",
-    rule="The 95% interval of the fall from first to last round, by matching group, is above 0.",
+    rule="The interval is above 0.",
 )
 
 # %% [markdown]
-# ## Is the others' column a mean?
+# ## Two things to know about the teaching file
 #
-# Everybody is one of the others for someone. So, over whole groups, the two lines above should
-# coincide if the column follows {eq}`others-mean`.
+# Everybody is one of the others for someone. So over whole groups, the others' column should have the
+# same mean as the own one. And pooled studies may have offered different choices, which a model would
+# take for a difference between people. So we also look for those who only ever give nothing, half or
+# everything.
 
 # %%
-scale = panel.others.mean() / panel.own.mean() if panel.own.any() else np.nan
-is_mean = abs(scale - 1) <= 0.05
-complete = describe.in_complete_groups(panel)
-n_groups = len(set(panel.units[complete]))
+scale = others.value / own.value
+coarse = pd.Series(np.isin(panel.own, [0, 0.5, 1])).groupby(panel.owner).all()
+people = pd.DataFrame({"design": sample.designs, "coarse": coarse, "mean_own": panel.mean_own})
+designs = people.groupby("design", as_index=False).agg(
+    size=("coarse", "size"), coarse=("coarse", "mean"), mean_own=("mean_own", "mean")
+)
+whole_groups = (np.bincount(panel.units) == 4).sum()
 
-if sample.origin == Origin.OTHER:
-    page.unchecked("data-others-mean", "This is about the paper's own file.")
-else:
+page.table("designs", designs, "Designs in these games", "The third column is a share of people.")
+page.say(f"The others' column averages {scale:.2f} of the own one.")
+page.conclude(
+    abs(scale - 3 / 4) < 0.02 and designs["coarse"].max() == 1,
+    f"""
+    In the teaching file, that column is the sum of the other three members divided by **four**. We can
+    be sure, because matching people on the total that this implies recovers {whole_groups} complete
+    groups. We do not know whether the paper used the same column. We replicate on it as published,
+    and rescale it wherever payoffs or slopes matter.
+
+    The file also mixes **two designs**. Its first {designs["size"].min()} people, as many as
+    Table S.1 lists for Engel and Rockenbach, seem to have had only three options. We replicate on
+    everybody, as the paper did. Our own controls keep the designs apart.
+    """,
+)
+
+# %% [markdown]
+# Two remarks of the paper can be judged only by someone who holds the authors' own file.
+
+# %%
+if sample.origin == Origin.OWN and not sample.is_published_file:
     page.judge(
         "data-others-mean",
-        is_mean or (Verdict.INCONCLUSIVE if sample.is_published_file else Verdict.FAILS),
-        ours=f"{scale:.3f} of the own mean",
-        rule="The ratio of the two columns' means is within 0.05 of 1. A teaching copy cannot show "
-        "that the paper's own column was otherwise.",
+        abs(scale - 1) <= 0.05,
+        see=averages,
+        ours=f"a mean of {others.value:.2f}, against {own.value:.2f}",
+        rule="The two columns' means are within 5% of each other.",
     )
-
-# %% tags=["hide-input"]
-page.save("others-scale", {"scale": scale, "complete_groups": n_groups})
-if sample.is_published_file:
-    page.say(
-        f"""
-        The column's largest value is {panel.others.max():.2f}. It holds the sum of the other three
-        members divided by **four**. We can be sure of that, because `own + 4 × others` is then the
-        group's total, and matching people on it recovers {n_groups} complete groups of four. The
-        remaining {(~complete).sum()} people belong to groups that are only partly in the file.
-        """,
-        """
-        The file is a teaching copy, and we do not know whether the paper's analysis used the same
-        column. We replicate on the column as published. The [next chapter](clustering.ipynb)
-        shows what multiplying it by 4/3 changes.
-        """,
-    )
-elif not is_mean:
-    page.say(
-        f"The column's mean is {scale:.3f} of the own mean, so **check how it was computed**, "
-        "unless many group members are missing."
-    )
-else:
-    page.say(f"The column's mean is {scale:.3f} of the own mean.")
-
-# %% [markdown]
-# ## One design, or several?
-#
-# Pooled studies may have offered different choices, and a model would take that for a difference
-# between people. So we look for people who only ever give nothing, half or everything.
-
-# %%
-coarse = pd.Series(np.isin(panel.own, [0, 0.5, 1])).groupby(panel.owner).all()
-seen_in_thirds = sample.true_scale.others * 6  # whole, if three partners give 0, ½ or 1
-coarse_partners = (
-    pd.Series(np.isclose(seen_in_thirds, seen_in_thirds.round())).groupby(panel.owner).all()
-)
-designs = pd.DataFrame({"own": coarse, "partners": coarse_partners, "mean_own": panel.mean_own})
-designs = designs.groupby(sample.designs).mean().assign(people=np.bincount(sample.designs))
-
-# %% tags=["hide-input"]
-if sample.is_published_file:
-    designs.insert(0, "design", np.unique(panel.first("design")))
-    page.table(
-        "designs",
-        designs,
-        "The teaching copy mixes two designs. The shares are of people.",
-        {
-            "design": "Design",
-            "people": "People",
-            "own": "Only ever give 0, ½ or 1",
-            "partners": "Their partners seem to",
-            "mean_own": "Mean contribution",
-        },
-    )
-    page.say(
-        f"""
-        The file's first {designs["people"].iloc[-1]} people are as many as Table S.1 lists for Engel
-        and Rockenbach. We infer that they had **three options**, and the rest could give **any
-        amount**; the panel's column `design` says which. We replicate on everybody, as the paper did.
-        Every null, rival and finding of our own allows for the design.
-        """
-    )
-else:
-    page.say(
-        f"{coarse.mean():.0%} of the people do so. We treat these games as one design; if they are "
-        "not, select one with `--where`."
+if dataset.pooled.origin == Origin.OWN:
+    spread = pd.Series({h: each.panel.others.std() for h, each in dataset.horizons.items()})
+    spreads = spread.rename_axis("rounds").reset_index(name="standard_deviation")
+    page.table("experience", spreads, "How much the others' mean varies")
+    page.judge(
+        "data-uniform-experience",
+        spread.idxmin() == 7,
+        see=spreads,
+        ours=f"a standard deviation of {spread[7]:.2f}",
+        rule="It is smaller at 7 rounds than at any other length.",
     )
 
 # %% [markdown]
 # ## Types in the first round
 #
-# A first contribution cannot yet respond to anyone. The paper uses it to compare its sample with
-# the literature: at most 0.1 marks a free rider, at least 0.9 a full cooperator, and anything
+# The field's usual measure of a type is a *strategy table*, in which a person says what they would
+# give for each possible mean of the others. The paper has no such tables, and lets the first
+# contribution stand in. At most 0.1 marks a free rider, at least 0.9 a full cooperator, and anything
 # between a conditional cooperator.
 
 # %%
-pooled = dataset.pooled
-starts = describe.first_round_table(pooled.panel).assign(
-    type=["free rider", "conditional cooperator", "full cooperator"],
-    printed=printed_table("hausladen_first_round_types")["share"],
-)
+KINDS = np.array(["free rider", "conditional cooperator", "full cooperator"])
 
-# %% tags=["hide-input"]
-page.table(
-    "first-round-types",
-    starts,
-    f"First-round types in {pooled.title}, beside the paper's whole sample.",
-    {"type": "Type", "count": "People", "share": "Share", "printed": "Share in the paper"},
-    digits=3,
-)
 
-# %%
-if pooled.origin in (Origin.SUBSET, Origin.OTHER):
-    page.unchecked("data-first-round-shares", "These are for the whole sample, which we lack.")
-else:
-    page.judge(
-        "data-first-round-shares",
-        np.allclose(starts["share"], starts["printed"], rtol=0, atol=0.005),
-        ours=listed(starts["share"], ".1%"),
-        rule="On all 2,938 people, each share is within 0.5 points.",
-        on=pooled.origin,
-    )
+def kind_of(share):
+    return KINDS[1 * (share.round(9) > 0.1) + (share.round(9) >= 0.9)]
 
-kind = describe.first_round_types(pooled.panel)
-rival = starts["count"][[0, 2]].idxmax()
-ahead = 100.0 * (kind == 1) - 100.0 * (kind == rival)
-lead = describe.clustered_mean(ahead[kind >= 0], pooled.panel.units[kind >= 0])
+
+pool = dataset.pooled.panel
+kind, units = kind_of(pool.own[pool.steps == 0]), pool.units[pool.owner][pool.steps == 0]
+shares = {name: pggirl.clustered_mean(100.0 * (kind == name), units) for name in KINDS}
+rival = max(KINDS[::2], key=lambda name: shares[name].value)
+lead = pggirl.clustered_mean(100.0 * (kind == KINDS[1]) - 100 * (kind == rival), units)
+
+starts = tabulate(shares | {"lead of conditional cooperators": lead}, "type")
+starts["printed"] = 100 * printed_table("hausladen_first_round_types")["share"]
+note = "The printed shares are of all 2,938 people."
+page.table("first-round-types", starts, "First-round types, in per cent", note, digits=1)
 page.judge(
     "data-conditional-majority",
     by_sign(lead),
+    see=starts,
     ours=f"a lead of {lead:.0f} points",
-    rule="The 95% interval of their lead over the larger other type is above 0.",
-    on=pooled.origin,
+    rule="The interval of their lead over the larger other type is above 0.",
+    on=dataset.pooled.origin,
 )
+if dataset.pooled.origin == Origin.OWN:
+    page.judge(
+        "data-first-round-shares",
+        (starts["value"] - starts["printed"]).abs().max() <= 0.5,
+        see=starts,
+        ours="{:.1f}, {:.1f} and {:.1f} per cent".format(*starts["value"]),
+        rule="Each share is within half a point.",
+    )
 
 # %% [markdown]
-# ## The answer
+# Can the first round stand in for the table? Gächter, Kölle and Quercia have both for the same people.
+# A useful proxy should name more people's type than a guess that everybody is a conditional
+# cooperator. To see what is attainable, we also let each person play their table exactly, given what
+# they expected of the others.
 
-# %% tags=["hide-input"]
-page.answer(
+# %%
+tabled = [each.panel for name, each in dataset.others.items() if name.startswith("gaechter2017")]
+if page.applies(tabled, "Gächter et al.'s strategy tables"):
+    starters = pd.concat(each.to_frame().query("round == 1") for each in tabled)
+    tables = starters.filter(regex=r"^cc\d+$").to_numpy(float)
+    stated = np.array(pggirl.strategy_types(tables), dtype=object)
+    stated[stated == "other"] = "full cooperator"  # the nearest that the first round can say
+    by_the_table = tables[range(len(tables)), starters["belief"].astype(int)] / 20
+    groups = (starters["experiment"] + starters["matching_group"]).to_numpy()
+
+    def gain(first):
+        right, by_guess = kind_of(first) == stated, stated == "conditional cooperator"
+        return pggirl.clustered_mean(100.0 * right - 100 * by_guess, groups)
+
+    real, attainable = gain(starters["own"].to_numpy()), gain(by_the_table)
+    proxy = tabulate({"As played": real, "By the table (simulated)": attainable}, "first_round")
+    note = "Points gained over the guess, in the share of people who are named rightly."
+    page.table("proxy", proxy, "The first round as a proxy", note, digits=0)
+    page.judge(
+        "types-first-round-proxy",
+        by_sign(real, negligible=5) if attainable.low > 0 else Verdict.INCONCLUSIVE,
+        see=proxy,
+        ours=f"a gain over guessing of {real:.0f} points, where {attainable:.0f} are attainable",
+        rule="""The interval is above 0; it fails below 5 points. Nothing is decided unless playing by
+        the table gives a clear gain.""",
+        on=Origin.OTHER,
+    )
+
+# %% [markdown]
+# ## What we found
+
+# %%
+page.conclude(
+    fall.low > 0 and by_sign(lead) == Verdict.INCONCLUSIVE,
     f"""
-    We study {len(panel):,} people in {sample.title}. Their mean contribution starts at
-    {means["own"].iloc[0]:.2f} of the endowment and ends at {means["own"].iloc[-1]:.2f}. The others'
-    column averages {scale:.2f} of the own one, where a true mean would give 1.
+    The {len(panel)} people whom we have behave as people usually do in this game. They begin by giving
+    {by_round[first].value:.0%} of their endowment, and end by giving {by_round[last].value:.0%}. Among
+    them, about as many start as full cooperators as start in between. They are an eighth of the
+    paper's sample, but they are the part from which it draws and names its six clusters.
     """,
-    *["The panel mixes two designs, one with only three options."] * sample.is_published_file,
 )
+page.close()

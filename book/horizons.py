@@ -6,16 +6,13 @@
 # %% [markdown]
 # # Short games and long games
 #
-# Does it matter how long the game lasts? Hausladen et al. repeat their analysis at 7, 10, 20 and 30
-# rounds, and read four things from the pictures:
+# Hausladen et al. repeat their analysis at 7, 10, 20 and 30 rounds, and read four things from the
+# pictures. Play and intentions are less smooth in longer games. The most generous cluster gives about
+# as much at every length, so full cooperation does not depend on it. Free riders waver more in long
+# games, so free riding is less fixed than was thought. And threshold switchers appear at every length.
 #
-# - play and intentions are less smooth in longer games;
-# - the most generous cluster gives about as much at every length;
-# - free riders waver more in long games;
-# - threshold switchers appear in short, middling and long games.
-#
-# We draw the same pictures, and turn each reading into a number. The length of a game is its
-# *horizon*.
+# Of the paper's games, only those of 10 rounds are public. Other experiments can show whether the
+# readings carry over, but cannot reproduce the paper's numbers.
 
 # %% tags=["parameters"]
 data = None  # "published", "simulated" or a file; None takes the published data if present
@@ -38,410 +35,274 @@ from sklearn.base import clone
 
 import pggirl
 from pggirl.charts import figures, heatmaps, plots
-from pggirl.clustering.switch_points import is_threshold_switcher
-from pggirl.core.describe import Estimate, clustered_mean
-from pggirl.core.errors import DataError
-from pggirl.core.parallel import spawn_seeds
-from pggirl.data.resources import printed_table
-from pggirl.replication import pipeline
-from pggirl.replication.chapter import Chapter
-from pggirl.replication.datasets import Origin
-from pggirl.replication.ledger import Verdict, by_agreement, by_protocol, by_sign
-from pggirl.report.wording import listed
+from pggirl.replication import (
+    Chapter,
+    Origin,
+    Verdict,
+    by_protocol,
+    by_range,
+    by_sign,
+    stays_and_scores,
+    tabulate,
+)
 
 page = Chapter("horizons", globals())
-dataset = page.dataset
+dataset, seeds = page.dataset, page.seeds(10 if effort == "full" else 3)
 
 # %% [markdown]
-# ## What is being compared
+# ## The same analysis at every length
 #
-# We take the lengths with most people, up to six. One length alone is worth a look only if it is
-# one of the paper's own, whose tables can then be checked.
-
-# %%
-largest = sorted(dataset.horizons, key=lambda h: -len(dataset.horizons[h].panel))[:6]
-samples = {h: dataset.horizons[h] for h in sorted(largest) if len(dataset.horizons[h].panel) >= 10}
-own = [h for h in (7, 20, 30) if h in samples and samples[h].has_the_papers_clusters(n_clusters)]
-only_one = "Fewer than two lengths of game have enough people here."
-page.stop_unless(len(samples) > 1 or own, only_one)
-
-# %% [markdown]
-# We cluster each length as the paper does. A few outliers can make that method split off clusters
-# of one or two people. Where a cluster has fewer than five, we try the *local* affinity, which
-# scales distances to each person's neighbours, and then fewer clusters. The paper's own samples
+# We take the lengths with most people, and cluster each as the paper does. A few outliers can make that
+# method split off clusters of one or two people. Where a cluster has fewer than five, we try a *local*
+# bandwidth, which follows each person's neighbours, and then fewer clusters. The paper's own samples
 # always keep its method.
 
 
 # %%
-def partition(sample, seed):
-    for k in range(min(n_clusters, len(sample.panel) // 5), 1, -1):
-        for affinity in ("paper", "local"):
-            try:
-                model = pggirl.DTWClustering(k, affinity=affinity, random_state=seed).fit(
-                    sample.panel
-                )
-            except DataError:  # fewer distinct paths than clusters
-                break
-            if sample.has_the_papers_clusters(k) or np.bincount(model.labels_).min() >= 5:
-                return model
+def partition(sample):
+    most = min(n_clusters, len(sample.panel) // 5)
+    for k, affinity in product(range(most, 1, -1), ["paper", "local"]):
+        model = pggirl.DTWClustering(k, affinity=affinity, random_state=seed)
+        try:
+            model = page.fit(model, sample.panel)
+        except pggirl.DataError:  # fewer distinct paths than clusters
+            continue
+        if sample.has_the_papers_clusters(k) or np.bincount(model.labels_).min() >= 5:
+            return model
     return None
 
 
-clusters = {
-    h: model for h, sample in samples.items() if (model := partition(sample, seed)) is not None
-}
-samples = {h: samples[h] for h in clusters}
-page.stop_unless(len(samples) > 1 or own, only_one)
+largest = sorted(dataset.horizons, key=lambda h: -len(dataset.horizons[h].panel))[:6]
+clusters = {h: model for h in sorted(largest) if (model := partition(dataset.horizons[h]))}
+samples = {h: dataset.horizons[h] for h in clusters}
+theirs = [h for h in (7, 20, 30) if h in samples and samples[h].has_the_papers_clusters(n_clusters)]
+page.stop_unless(len(samples) > 1 or theirs, "two lengths of game with ten people each")
 
+
+# %% [markdown]
+# Then come the [two stages](intentions.ipynb) under both protocols. Another experiment is never pooled
+# with the paper's.
+
+
+# %%
+def hiql(protocol, random_state=seed):
+    settings = {"n_bins": n_bins, "n_init": n_init, "screen_iter": page.screening(protocol)}
+    return pggirl.HIQL(n_intentions, protocol, random_state=random_state, **settings)
+
+
+def two_stages(h, model):
+    repeats = (
+        n_repeats if effort == "full" or samples[h].origin == Origin.OWN else min(2, n_repeats)
+    )
+    pool, folds = dataset.pool_of(samples[h]).panel, {"n_folds": n_folds, "n_repeats": repeats}
+    starts = [page.fit(hiql(protocol, model.random_state), pool) for protocol in ("paper", "exact")]
+    refit = page.cached(pggirl.fit_by_cluster)
+    return [refit(start, samples[h].panel, model.labels_, **folds) for start in starts]
+
+
+fits = {h: two_stages(h, clusters[h]) for h in samples}
+reseeded = {
+    h: [page.fit(clone(model).set_params(random_state=s), samples[h].panel) for s in seeds]
+    for h, model in clusters.items()
+}
+switchers = {h: pggirl.best_steps(each.panel)["switcher"] for h, each in samples.items()}
+own_clusters = [clusters[h] for h in samples if samples[h].origin == Origin.OWN]
+page.compare_settings(hiql("paper"), hiql("exact"), *own_clusters)
 
 # %% tags=["hide-input"]
-def span(values):
-    if values is None:
-        return "unknown"
-    return f"{values.min():.3g}" + (f" to {values.max():.2g}" if np.ptp(values) else "")
-
-
-def features(panel):
-    flags = [name for name in panel.kept.select_dtypes(bool) if panel.column(name).any()]
-    return ", ".join(f"{name.replace('_', ' ')} {panel.first(name).mean():.0%}" for name in flags)
-
-
 letter = dict(zip(samples, "ABCDEF", strict=False))
-rounds = {h: sample.heading.split()[0] for h, sample in samples.items()}
 label = {h: f"{letter[h]}: " + ", ".join(s.heading.split("\n")[:-1]) for h, s in samples.items()}
-if any(sample.stands_in for sample in samples.values()):
-    page.say(
-        """
-        We have the paper's own data at 10 rounds only. **The rest are other experiments**, which
-        can test whether its readings carry over, but cannot reproduce its numbers. They differ in
-        what players saw, and in whether they knew when the game would end. The paper's 20-round
-        games had punishment, and these do not. Someone who holds the authors' full file, or just
-        one length of it, has that judged with `pggirl build --data FILE`.
-        """
-    )
 designs = pd.DataFrame(
     {
+        "sample": f"{letter[h]}: {each.title}",
+        "rounds": each.heading.split()[0],
+        "size": len(each.panel),
+        "n_clusters": clusters[h].n_clusters,
+        "bandwidth": {"paper": "the paper's", "local": "local"}[clusters[h].affinity],
         "horizon": h,
-        "sample": sample.title,
-        "rounds": rounds[h],
-        "clusters": clusters[h].labels_.max() + 1,
-        "participants": len(sample.panel),
-        "units": sample.panel.units.max() + 1,
-        "group_size": span(sample.panel.group_size),
-        "mpcr": span(sample.true_scale.mpcr),
-        "features": features(sample.panel),
-        "affinity": clusters[h].affinity,
-        "letter": letter[h],
     }
-    for h, sample in samples.items()
+    for h, each in samples.items()
 )
-page.table(
-    "designs",
-    designs,
-    "The samples may differ in much besides their length. MPCR is the return per token in the pot. "
-    "A unit is a game, or as much of one as can be told from the file; partners who cannot be "
-    "linked count apart, which narrows the intervals a little. Clusters carry their sample's "
-    "letter, and are numbered from the one that gives least.",
-    {
-        "letter": "Letter",
-        "sample": "Sample",
-        "rounds": "Rounds",
-        "participants": "People",
-        "units": "Independent units",
-        "group_size": "Group size",
-        "mpcr": "MPCR",
-        "features": "Share of people with",
-        "clusters": "Clusters",
-        "affinity": "Affinity",
-    },
-)
-page.say(
-    "To run the other chapters on another length, rebuild with `-p horizon=` and "
-    f"{', '.join(f'{h} for sample {letter[h]}' for h in samples)}."
-)
+note = "To study one of them in the other chapters, rebuild with its horizon."
+page.table("designs", designs, "The samples", note)
 
-# %% [markdown]
-# Then come the two stages of the [chapter on intentions](intentions.ipynb), under both protocols:
-# a fit to everybody, and from there one to each cluster. Another experiment is never pooled with
-# the paper's. All this draws random numbers, so we run it with several seeds, and decide only what
-# they agree on. Exhibits show the first. To save time, the further seeds fit whole clusters
-# without cross-validation, except where printed tables are judged.
-
-# %%
-protocols = ["paper", "exact"]
-
-
-def two_stages(h, model, protocol):
-    pool, seed = dataset.pool_of(samples[h]).panel, model.random_state
-    hiql = pggirl.HIQL(n_intentions, protocol, n_bins=n_bins, n_init=n_init, random_state=seed)
-    hiql.set_params(screen_iter=pipeline.screening(protocol, pool, effort))
-    full = effort == "full" or h in own
-    folds = n_folds if model is clusters[h] or (full and protocol == "paper") else 0
-    repeats = n_repeats if full or h == page.horizon else min(2, n_repeats)
-    return pipeline.cached(pggirl.fit_by_cluster)(
-        pipeline.fitted(hiql, pool),
-        samples[h].panel,
-        model.labels_,
-        n_folds=folds,
-        n_repeats=repeats,
-    )
-
-
-def analyse(h, model):
-    return {"clusters": model} | {p: two_stages(h, model, p) for p in protocols}
-
-
-fits = {h: analyse(h, clusters[h]) for h in samples}
-runs = [fits]
-for each in spawn_seeds(seed, 0 if page.simulated else 9 if effort == "full" else 2):
-    models = {
-        h: clone(clusters[h]).set_params(random_state=each).fit(samples[h].panel) for h in samples
-    }
-    runs.append({h: analyse(h, model) for h, model in models.items()})
-agree = "All seeds must agree."
-
-# %% [markdown]
-# ## The readings, measured
-#
-# *Smoothness* becomes the mean change per round: the path 1, 1, 0, 0, 0 changes by 1/4 a round, and
-# 1, 0, 1, 0, 1 by 1. A *threshold switcher* is someone whose path is one step down of at least half
-# the endowment, which explains at least 80% of its variance. A *full cooperator* gives at least 0.9
-# on average, the paper's limit for the first round. Neither depends on the clusters.
-#
-# Members of a group influence each other, so the intervals treat each game as one observation.
-# They take the clusters and the fitted intentions as given.
-
-# %%
-switchers = {h: is_threshold_switcher(sample.panel) for h, sample in samples.items()}
-
-
-def change(paths):
-    return pd.DataFrame(paths).diff(axis=1).abs().mean(axis=1)
-
-
-def measure(h, fit):
-    panel, labels = samples[h].panel, fit["clusters"].labels_
-    rough = pd.DataFrame({"roughness": change(panel.grid(panel.own))})
-    rough = rough.assign(**{f"roughness_{p}": change(fit[p].giving) for p in protocols})
-    people = rough.assign(
-        switchers=switchers[h],
-        cooperators=panel.mean_own.round(9) >= 0.9,
-        top_mean=np.where(labels == labels.max(), panel.mean_own, np.nan),
-        bottom_mean=np.where(labels == 0, panel.mean_own, np.nan),
-    ).join(rough[labels == 0].add_prefix("bottom_"))
-    return {
-        name: clustered_mean(values.dropna().to_numpy(float), panel.units[values.notna()])
-        if values.notna().any()
-        else Estimate(np.nan, -np.inf, np.inf)
-        for name, values in people.items()
-    }
-
-
-estimates = [{h: measure(h, fit) for h, fit in run.items()} for run in runs]
-
-# %% tags=["hide-input"]
-titles = {
-    "roughness": "Change in contribution per round",
-    "roughness_paper": "Change in intention, paper's protocol",
-    "roughness_exact": "Change in intention, exact protocol",
-    "switchers": "Share of threshold switchers",
-    "cooperators": "Share of full cooperators",
-    "top_mean": "Top cluster: mean contribution",
-    "bottom_mean": "Bottom cluster: mean contribution",
-    "bottom_roughness": "Bottom cluster: change in contribution",
-    "bottom_roughness_paper": "Bottom cluster: change in intention, paper's",
-    "bottom_roughness_exact": "Bottom cluster: change in intention, exact",
-}
-measures = pd.DataFrame(
-    [(name, h, *estimates[0][h][name]) for name in titles for h in samples],
-    columns=["measure", "horizon", "value", "low", "high"],
-)
-page.save("measures", measures)
-drawn = measures.assign(
-    origin=[
-        samples[h].origin.replace("own", "the paper's").capitalize() for h in measures["horizon"]
-    ],
-    Games=measures["horizon"].map(label),
-    panel=measures["measure"].map(titles),
-).rename(columns={"value": "Mean"})
-about_a_cluster = measures["measure"].str.startswith(("top", "bottom"))
-for name, rows, caption in [
-    ("everyone", ~about_a_cluster, "All players"),
-    ("extremes", about_a_cluster, "The clusters that give most and least"),
-]:
-    page.figure(
-        name,
-        plots.intervals(drawn[rows], "Games", "Mean", "origin", facet="panel", domain=(0, 1)),
-        f"{caption}, with 95% intervals by game. Where intervals are wide, few games stand behind "
-        "them, and one game alone gives none.",
-    )
-
-# %% [markdown]
-# We compare the shortest games with the longest. Where two experiments stand in for the paper's
-# 30 rounds, both count as long, and they must agree. Top and bottom clusters are compared only
-# between lengths with equally many clusters.
-
-# %%
-counts = {h: model.labels_.max() + 1 for h, model in clusters.items()}
-same_count = [h for h in samples if counts[h] == max(counts.values())]
-
-
-def lengths(name):
-    return same_count if name.startswith(("top", "bottom")) else list(samples)
-
-
-def rises(name, found):
-    short, *rest = lengths(name)
-    long = [h for h in rest if h == rest[-1] or (samples[h].stands_in and h >= 25)]
-    return {h: found[h][name].minus(found[short][name]) for h in long}
-
-
-def rising(name):
-    return by_agreement(
-        by_sign(each) for found in estimates for each in rises(name, found).values()
-    )
-
-
-def alike(gap, within=0.15):
-    if gap.low > within or gap.high < -within:
-        return Verdict.FAILS
-    return Verdict.HOLDS if gap.low > -within and gap.high < within else Verdict.INCONCLUSIVE
-
-
-def present(share, rare=0.01):
-    if 0 < share.high < rare:  # an interval around nobody has no width, and proves no absence
-        return Verdict.FAILS
-    return Verdict.HOLDS if share.low > rare else Verdict.INCONCLUSIVE
-
-
-# %% tags=["hide-input"]
-def levels(name, spec=".2f"):
-    values = listed([estimates[0][h][name].value for h in lengths(name)], spec)
-    return f"{values} at {' / '.join(map(rounds.get, lengths(name)))} rounds"
-
-
-def told(name):
-    found = [f"{rise:.2f} at {rounds[h]}" for h, rise in rises(name, estimates[0]).items()]
-    return f"from {rounds[lengths(name)[0]]} rounds, a change of {' and '.join(found)}"
-
-
-origins = {sample.origin for sample in samples.values()}
-across = {
-    "on": origins.pop() if len(origins) == 1 else Origin.OTHER,
-    "note": "The samples differ in more than their length, so a difference describes and does not "
-    "explain.",
-}
-
-# %%
-rule = f"For each long sample, the 95% interval of its lead over the shortest is above 0. {agree}"
-for claim, name, exhibit in [
-    ("horizon-rough", "roughness", "everyone"),
-    ("horizon-free-rider", "bottom_roughness", "extremes"),
-]:
-    if len(lengths(name)) < 2:
-        page.unchecked(
-            [f"{claim}-actions", f"{claim}-intentions"], "No two lengths can be compared."
-        )
-        continue
-    page.judge(
-        f"{claim}-actions",
-        rising(name),
-        ours=f"{levels(name)}; {told(name)}",
-        rule=f"We measure the mean change in contribution per round. {rule}",
-        see=[exhibit],
-        **across,
-    )
-    page.judge(
-        f"{claim}-intentions",
-        by_protocol(rising(f"{name}_paper"), rising(f"{name}_exact")),
-        ours=f"by the paper's protocol, {told(f'{name}_paper')}; by the exact one, "
-        + told(f"{name}_exact"),
-        rule=f"We measure the mean change in the probability of an intention per round. {rule}",
-        see=[exhibit],
-        **across,
-    )
-
-for claim, name in [("horizon-free-riders", "bottom_mean"), ("horizon-cooperators", "top_mean")]:
-    if len(same_count) < 2:
-        page.unchecked(claim, "No two lengths can be compared.")
-        continue
-    outcomes = []
-    for found in estimates:
-        pairs = [
-            alike(found[a][name].minus(found[b][name])) for a, b in combinations(same_count, 2)
-        ]
-        outcomes.append(Verdict.FAILS if Verdict.FAILS in pairs else by_agreement(pairs))
-    page.judge(
-        claim,
-        by_agreement(outcomes),
-        ours=f"a mean contribution of {levels(name)}",
-        rule="Every difference between two lengths has its 95% interval inside ±0.15. It fails if "
-        f"one lies wholly outside. {agree}",
-        see=["extremes"],
-        **across,
-    )
-
-if len(samples) > 1:
-    outcomes = [present(found["switchers"]) for found in estimates[0].values()]
-    page.judge(
-        "horizon-switchers",
-        Verdict.FAILS if Verdict.FAILS in outcomes else by_agreement(outcomes),
-        ours=levels("switchers", ".0%"),
-        rule="At each length, the 95% interval of their share is above 1%. It fails if one is "
-        "wholly below.",
-        see=["everyone"],
-        **across,
-    )
-else:
-    page.unchecked("horizon-switchers", only_one)
-
-page.unchecked(
-    "horizon-switcher-intentions",
-    "People picked for one fall in giving have one fall in the intention that is read from it, at "
-    "any length. The paper gives no finer measure of likeness.",
-)
-
-# %% [markdown]
-# ## Three kinds of player at each length
-#
-# The paper's Fig. 4 picks three clusters per length by eye. We take the lowest, the highest, and
-# between them the one with the largest share of threshold switchers.
-
-
-# %%
-def switcher_shares(h, fit):
-    return pd.Series(switchers[h]).groupby(fit["clusters"].labels_ + 1).mean()
-
-
-picked = {
-    h: [1, *switcher_shares(h, fit).iloc[1:-1].nlargest(1).index, counts[h]]
-    for h, fit in fits.items()
-}
 play = {h: figures.barycentre_frame(model.barycentres_) for h, model in clusters.items()}
 mirror_image = ["intention_2"] if n_intentions == 2 else []
-intentions = {h: fit["paper"].barycentres().drop(columns=mirror_image) for h, fit in fits.items()}
+intentions = {h: paper.barycentres().drop(columns=mirror_image) for h, (paper, _) in fits.items()}
 
 
-# %% tags=["hide-input"]
 def rows_of_paths(frames, y="Share"):
     panels = {
         label[h]: {f"Cluster {letter[h]}{c}": rows for c, rows in frame.groupby("cluster")}
         for h, frame in frames.items()
     }
-    return figures.stacked({t: figures.paths(each, y, height=70) for t, each in panels.items()})
+    return figures.stacked(
+        {title: figures.paths(each, y, height=60) for title, each in panels.items()}
+    )
 
 
-note = dataset.pooled.scale_note and f"At 10 rounds: {dataset.pooled.scale_note}"
-both = {
-    h: play[h].merge(intentions[h].filter(["cluster", "round", "intention_1"]), how="left")
-    for h in samples
-}
+def three_of(h):
+    shares = switchers[h].groupby(clusters[h].labels_ + 1).mean()
+    chosen = [1, *shares.iloc[1:-1].nlargest(1).index, clusters[h].n_clusters]
+    both = play[h].merge(intentions[h].filter(["cluster", "round", "intention_1"]), how="left")
+    return both[both["cluster"].isin(chosen)]
+
+
 page.figure(
     "fig-4",
-    rows_of_paths({h: both[h][both[h]["cluster"].isin(picked[h])] for h in samples}),
-    "Counterpart of Fig. 4: barycentres of play and of intention 1, under the paper's protocol. "
-    f"The raw paths behind them are in the next figure. {note}",
+    rows_of_paths({h: three_of(h) for h in samples}),
+    "Counterpart of Fig. 4",
+    "Barycentres of the lowest cluster, the highest, and between them the one with the largest share "
+    "of threshold switchers. A longer game shows more wiggles in the same width, even if no round is "
+    "rougher.",
 )
+
+# %% [markdown]
+# ## Is play rougher in longer games?
+#
+# We measure *roughness* as the mean change per round. The path 1, 1, 0, 0, 0 changes by a quarter, and
+# 1, 0, 1, 0, 1 by one. Comparing samples from different laboratories would confound length with all
+# else. But Alsobay et al. varied the length within one experiment, so there we can regress roughness on
+# it. Without their data, we use whatever lengths the build has. *Free riders* here give less than a
+# quarter on average.
+
+# %%
+games = dataset.others.get("alsobay2025, all lengths", dataset.pooled)
+people = games.panel.take(games.panel.n_decisions > 1) if games.panel.streak.max() > 1 else None
+
+
+def roughness(values):
+    return pd.DataFrame(people.grid(values)).diff(axis=1).abs().mean(axis=1).to_numpy()
+
+
+def per_ten_rounds(values, who):
+    who = who & np.isfinite(values)
+    if len(set(people.horizons[who])) < 2:
+        return pggirl.Estimate(np.nan, np.nan, np.nan)
+    x = pd.DataFrame({"constant": 1.0, "length": people.horizons[who] / 10})
+    return pggirl.jackknife_regression(values[who], x, people.units[who])["length"]
+
+
+slopes = {}
+if page.applies(people and np.ptp(people.horizons), "several lengths of three rounds or more"):
+    rough = {"contribution": roughness(people.own)}
+    for protocol in ("paper", "exact"):
+        posterior = page.fit(hiql(protocol), people).posterior_frame(people)
+        rough[protocol] = roughness(posterior["intention_1"].to_numpy())
+    chosen = {"Everybody": people.mean_own >= 0, "Free riders": people.mean_own < 0.25}
+    slopes = {
+        (w, what): per_ten_rounds(rough[what], chosen[w]) for w, what in product(chosen, rough)
+    }
+
+# %% tags=["hide-input"]
+if slopes:
+    kinds = {
+        "contribution": "Contribution",
+        "paper": "Intention, paper's protocol",
+        "exact": "Intention, exact protocol",
+    }
+    effects = tabulate(slopes, "who", "roughness_of").replace(kinds)
+    page.table(
+        "roughness",
+        effects,
+        "What ten more rounds do to roughness",
+        f"From {people.units.max() + 1} independent groups in {games.title}. The mean roughness of "
+        f"contributions is {np.nanmean(rough['contribution']):.3f}.",
+        columns=["roughness_of", "who", "value"],
+        across="who",
+        digits=3,
+    )
+
+# %%
+rule = "The interval is above 0; it fails below 0.02."
+for claim, who in {"horizon-rough": "Everybody", "horizon-free-rider": "Free riders"}.items():
+    if slopes:
+        action, paper, exact = (slopes[who, what] for what in rough)
+        page.judge(
+            f"{claim}-actions",
+            by_sign(action, negligible=0.02),
+            see=effects,
+            ours=f"ten more rounds change roughness by {action:.3f}",
+            rule=rule,
+            on=games.origin,
+        )
+        page.judge(
+            f"{claim}-intentions",
+            by_protocol(by_sign(paper, negligible=0.02), by_sign(exact, negligible=0.02)),
+            see=effects,
+            ours=f"ten more rounds change roughness by {paper:.3f}, under the paper's protocol",
+            rule=f"{rule} Both protocols count.",
+            on=games.origin,
+        )
+
+# %% [markdown]
+# ## Are the extremes alike at every length?
+#
+# These claims are about clusters, so we compare the samples that have equally many. A *threshold
+# switcher* is someone whose path is one step down, by at least half the endowment.
+
+
+# %%
+def levels(h, labels):
+    panel = samples[h].panel
+    top, bottom = labels == labels.max(), labels == 0
+    return {
+        "Top cluster's mean": pggirl.clustered_mean(panel.mean_own[top], panel.units[top]),
+        "Bottom cluster's mean": pggirl.clustered_mean(panel.mean_own[bottom], panel.units[bottom]),
+        "Share of switchers": pggirl.clustered_mean(switchers[h].to_numpy(float), panel.units),
+    }
+
+
+def everywhere(outcomes):
+    """One clear failure is enough."""
+    return Verdict.FAILS if Verdict.FAILS in outcomes else min(outcomes, key=Verdict.HOLDS.__eq__)
+
+
+most = max(model.n_clusters for model in clusters.values())
+compared = [h for h in samples if clusters[h].n_clusters == most]
+runs = [{h: levels(h, reseeded[h][run].labels_) for h in compared} for run in range(len(seeds))]
+measures = tabulate(
+    {(name, label[h]): each for h, found in runs[0].items() for name, each in found.items()},
+    "measure",
+    "games",
+)
+
+# %% tags=["hide-input"]
+chart = plots.intervals(
+    measures, "games", "value", "measure", facet="measure", columns=3, domain=(0, 1)
+)
+note = "With 95% intervals by group. A cluster from a single group has none."
+page.figure("measures", chart, "The extremes, and the switchers", note, data=measures)
+
+# %%
+origins = {samples[h].origin for h in compared}
+origin = origins.pop() if len(origins) == 1 else Origin.OTHER
+span = measures.groupby("measure")["value"].agg(["min", "max"])
+for claim, name in [
+    ("horizon-cooperators", "Top cluster's mean"),
+    ("horizon-free-riders", "Bottom cluster's mean"),
+]:
+    if len(compared) > 1:
+        gaps = [[a[name].minus(b[name]) for a, b in combinations(run.values(), 2)] for run in runs]
+        page.judge(
+            claim,
+            [everywhere([by_range(gap, -0.15, 0.15) for gap in each]) for each in gaps],
+            see=measures,
+            ours="means from {:.2f} to {:.2f}".format(*span.loc[name]),
+            rule="""With every seed, each difference between two samples has its interval inside ±0.15.
+            It fails if one lies outside.""",
+            on=origin,
+        )
+if len(compared) > 1:
+    shares = [found["Share of switchers"] for found in runs[0].values()]
+    page.judge(
+        "horizon-switchers",
+        [by_sign(share) for share in shares],
+        see=measures,
+        ours="from {:.0%} to {:.0%} of people".format(*span.loc["Share of switchers"]),
+        rule="In every sample, the interval of their share is above 0.",
+        on=origin,
+    )
 
 # %% [markdown]
 # ## All clusters at all lengths
@@ -449,200 +310,100 @@ page.figure(
 # %% tags=["hide-input"]
 raw = {}
 for h, sample in samples.items():
-    members = [sample.panel.take(clusters[h].labels_ == c) for c in range(counts[h])]
-    named = {f"Cluster {letter[h]}{c}\nn = {len(m):,}": m for c, m in enumerate(members, start=1)}
-    raw[label[h]] = heatmaps.trajectories(named, height=70)
-page.figure(
-    "fig-s6",
-    figures.stacked(raw),
-    f"Counterpart of Fig. S.6: every person, by length of game and cluster. {note}",
+    members = sample.panel.by(clusters[h].labels_ + 1)
+    named = {f"Cluster {letter[h]}{c}\nn = {len(each):,}": each for c, each in members.items()}
+    raw[label[h]] = heatmaps.trajectories(named, height=50)
+note = f"Every person. {dataset.pooled.scale_note}"
+page.figure("fig-s6", figures.stacked(raw), "Counterpart of Fig. S.6", note)
+for name, frames, y, note in [
+    ("7", play, "Share", "Barycentres of play."),
+    ("8", intentions, "Probability", "Barycentres of intentions, under the paper's protocol."),
+]:
+    drawn = pd.concat(frames, names=["horizon"]).reset_index("horizon")
+    title = f"Counterpart of Fig. S.{name}"
+    page.figure(f"fig-s{name}", rows_of_paths(frames, y), title, note, data=drawn)
+
+table = pd.concat(
+    stays_and_scores(samples[h], *fits[h]).assign(horizon=h, games=letter[h]) for h in samples
 )
-page.figure(
-    "fig-s7",
-    rows_of_paths(play),
-    "Counterpart of Fig. S.7: barycentres of play. A longer game shows more wiggles in the same "
-    f"width, even if no round is rougher. {note}",
-)
-page.figure(
-    "fig-s8",
-    rows_of_paths(intentions, "Probability"),
-    "Counterpart of Fig. S.8: barycentres of intentions, under the paper's protocol."
-    + " Intention 2 is the mirror image of intention 1." * (n_intentions == 2),
-)
+table["cluster"] = table.pop("games") + table["cluster"].astype(str)
+stays, scores = (table.filter(regex=f"cluster|identified|{name}") for name in ("stay", "score"))
+note = "Stay probabilities. Printed values stand only beside the paper's own data."
+page.table("table-s2", stays, "Counterpart of Table S.2", note)
+page.table("table-s3", scores, "Counterpart of Table S.3", "Scores per decision.", digits=3)
 
 # %% [markdown]
-# ## The printed tables
-#
-# Tables S.2 and S.3 give each cluster's probability of keeping intention 1, and the test score of
-# its best fold. The first is *identified* only if behaviour changes often enough to show a switch.
+# The last cell judges those tables, and the readings of single clusters, for someone who holds the
+# paper's games of 7, 20 or 30 rounds. One length is enough.
+
 
 # %%
-printed = {
-    h: rows.reset_index() for h, rows in printed_table("hausladen_tables_s2_s3").groupby("rounds")
-}
-tables = {}
-for h, fit in fits.items():
-    paper, exact = fit["paper"].to_frame(), fit["exact"].to_frame()
-    profiles = pipeline.profiles(samples[h], clusters[h].labels_)
-    tables[h] = profiles[["cluster", "name", "size"]].assign(
-        identified=exact["identified"],
-        paper_stay_1=paper["stay_1"],
-        paper_stay=paper["stay"],
-        exact_stay=exact["stay"],
-        paper_best_score=paper["best_score"],
-        paper_mean_score=paper["score"],
-        exact_score=exact["score"],
-        exact_error=exact["error"],
-        paper_converged=paper["converged"],
-        exact_converged=exact["converged"],
-        horizon=h,
-        origin=samples[h].origin,
+def miss(run, protocol, measure):
+    return (
+        (run[f"{protocol}_{measure}"] - run[f"printed_{measure}"])[run["identified"]].abs().mean()
     )
-    if samples[h].has_the_papers_clusters(counts[h]):
-        tables[h][["printed_stay", "printed_score"]] = printed[h][["stay", "best_score"]]
-
-# %% tags=["hide-input"]
-table = pd.concat(tables.values(), ignore_index=True)
-table["games"] = table["horizon"].map(rounds) + " rounds"
-page.table(
-    "tables-s2-s3",
-    table,
-    "Counterpart of Tables S.2 and S.3. Printed values appear only beside the paper's own data."
-    + f" Other samples than those and the {page.horizon}-round games get at most two repeats of "
-    "cross-validation." * (effort != "full" and len(samples) > 1),
-    {
-        "games": "Games",
-        "cluster": "Cluster",
-        "size": "People",
-        "printed_stay": "Stay, printed",
-        "paper_stay_1": "Stay, paper's",
-        "exact_stay": "Stay, exact",
-        "identified": "Identified",
-        "printed_score": "Score, printed",
-        "paper_best_score": "Score, paper's",
-        "exact_score": "Score, exact",
-    },
-    shown=table.assign(cluster=table["horizon"].map(letter) + table["cluster"].astype(str)),
-)
-
-# %% [markdown]
-# These rows, and the readings of single clusters after them, need the paper's own games of that
-# length. One length is enough. The 10-round rows are in the [chapter on intentions](intentions.ipynb).
-
-# %%
-judged = own if n_intentions == 2 else []
-needs = "This needs two intentions in six clusters of the paper's own {}-round games."
-
-
-def miss(h, fit, ours, theirs):
-    frame = fit.to_frame()
-    return (frame[ours] - printed[h][theirs])[frame["identified"]].abs().mean()
 
 
 def close(miss):
     return Verdict.HOLDS if miss <= 0.1 else Verdict.FAILS if miss > 0.2 else Verdict.INCONCLUSIVE
 
 
-columns = [("stay", "stay_1", "stay"), ("best_score", "best_score", "score")]
-for h, (theirs, by_paper, by_exact) in product((7, 20, 30), columns):
-    claim = f"horizon-{h}-{theirs.replace('_', '-')}"
-    if h not in judged:
-        page.unchecked(claim, needs.format(h))
-        continue
-    misses = [miss(h, run[h]["paper"], by_paper, theirs) for run in runs]
-    exact_miss = miss(h, fits[h]["exact"], by_exact, theirs)
-    page.judge(
-        claim,
-        by_protocol(by_agreement(map(close, misses)), close(exact_miss)),
-        ours=f"{listed(fits[h]['paper'].to_frame()[by_paper], '.3f')} by the paper's protocol. In "
-        f"the identified clusters it misses by {listed(misses)} on average, seed by seed, and the "
-        f"exact one by {exact_miss:.2f}",
-        rule="Over the identified clusters, the mean miss is at most 0.1. It fails above 0.2. "
-        + agree,
-        on=samples[h].origin,
-    )
-
-# %%
-if 7 in own:
-    shares = [switcher_shares(7, run[7]) for run in runs]
-    page.judge(
-        "horizon-7-switchers",
-        by_agreement(each.idxmax() == 4 for each in shares),
-        ours=f"shares of {listed(shares[0], '.0%')}",
-        rule=f"It has the largest share of people whose path is one deep step down. {agree}",
-        on=samples[7].origin,
-        see=["fig-s6"],
-    )
-    seen = [samples[7].panel.take(run[7]["clusters"].labels_ == 5).others.mean() for run in runs]
-    page.judge(
-        "horizon-7-experience",
-        by_agreement(abs(each - 0.5) <= 0.15 for each in seen),
-        ours=f"{listed(seen)}, seed by seed",
-        rule=f"Its others' mean is within 0.15 of 0.5. {agree}",
-        on=samples[7].origin,
-        see=["fig-s7"],
-    )
-else:
-    page.unchecked(["horizon-7-switchers", "horizon-7-experience"], needs.format(7))
+def read_from(h, model):
+    paper, exact = two_stages(h, model)
+    run, fourth = stays_and_scores(samples[h], paper, exact), model.labels_ == 3
+    falls = np.sort(np.argsort(np.diff(model.barycentres_[3][:, 0]))[:2]) + 2
+    start, late, end = np.nanmean(paper.giving[fourth][:, [1, -3, -1]], axis=0)
+    return {
+        **{
+            f"{p}_{m}_miss": miss(run, p, m)
+            for p, m in product(["paper", "exact"], ["stay", "score"])
+        },
+        "most_switchers_in": switchers[h].groupby(model.labels_ + 1).mean().idxmax(),
+        "top_cluster_sees": samples[h].panel.take(model.labels_ == 5).others.mean(),
+        **dict(zip(["first_shift", "second_shift"], falls, strict=True)),
+        "earlier_fall": start - late,
+        "late_fall": late - end,
+    }
 
 
-# %%
-def two_largest_falls(model):
-    falls = -np.diff(model.barycentres_[3][:, 0])
-    return np.sort(np.argsort(falls)[-2:]) + 2
-
-
-def start_late_end(fit):
-    return np.nanmean(fit.giving[fit.labels == 3][:, [1, -3, -1]], axis=0)
-
-
-def drops_late(fit):
-    start, late, end = start_late_end(fit)
-    return late - end > max(0, start - late)
-
-
-if 30 in judged:
-    shifts = [two_largest_falls(run[30]["clusters"]) for run in runs]
-    page.judge(
-        "horizon-30-two-shifts",
-        by_agreement(10 <= first <= 20 and second > 25 for first, second in shifts),
-        ours=f"rounds {listed(shifts[0], 'd')}",
-        rule=f"Its barycentre's two largest falls are in rounds 10 to 20, and after round 25. {agree}",
-        on=samples[30].origin,
-        see=["fig-s7"],
-    )
-    page.judge(
-        "horizon-30-late-drop",
-        by_protocol(*(by_agreement(drops_late(run[30][p]) for run in runs) for p in protocols)),
-        ours=f"{listed(start_late_end(fits[30]['paper']))} in rounds 2, 28 and 30, by the paper's "
-        "protocol",
-        rule=f"Its mean probability falls more in the last two rounds than in all before. {agree}",
-        on=samples[30].origin,
-        see=["fig-s8"],
-    )
-else:
-    page.unchecked(["horizon-30-two-shifts", "horizon-30-late-drop"], needs.format(30))
+READINGS = {  # length, claim: the column to report, and the test
+    (7, "switchers"): ("most_switchers_in", "most_switchers_in == 4"),
+    (7, "experience"): ("top_cluster_sees", "abs(top_cluster_sees - 0.5) <= 0.15"),
+    (30, "two-shifts"): ("first_shift", "10 <= first_shift <= 20 and second_shift > 25"),
+    (30, "late-drop"): ("late_fall", "late_fall > 0 and late_fall > earlier_fall"),
+}
+for h in theirs:
+    read = pd.DataFrame(read_from(h, model) for model in reseeded[h])
+    page.save(f"readings-{h}", read, f"Readings of the {h}-round games, seed by seed")
+    for measure, claim in {"stay": "stay", "score": "best-score"}.items():
+        paper, exact = read[f"paper_{measure}_miss"], read[f"exact_{measure}_miss"]
+        page.judge(
+            f"horizon-{h}-{claim}",
+            by_protocol(list(map(close, paper)), list(map(close, exact))),
+            see=read,
+            ours=f"missed by {paper[0]:.2f} under the paper's protocol",
+            rule="With every seed, the identified clusters' mean miss is at most 0.1; it fails above 0.2.",
+            on=Origin.OWN,
+        )
+    for (length, claim), (column, test) in READINGS.items():
+        if length == h:
+            found = {"ours": f"{read[column][0]:.2g}", "rule": f"With every seed, {test}."}
+            page.judge(f"horizon-{h}-{claim}", read.eval(test), see=read, on=Origin.OWN, **found)
 
 # %% [markdown]
-# ## The answer
+# ## What we found
 
-# %% tags=["hide-input"]
-if len(samples) > 1:
-    reading = {
-        Verdict.HOLDS: "So play is less smooth in the long games than in the shortest.",
-        Verdict.FAILS: "So play is smoother in the long games than in the shortest.",
-    }.get(rising("roughness"), "That does not settle whether play is less smooth in long games.")
-    page.answer(
+# %%
+if slopes:
+    page.conclude(
+        slopes["Everybody", "contribution"].high < 0.02
+        and span.loc["Top cluster's mean", "min"] < 0.5,
         f"""
-        Contributions change per round by {levels("roughness")}. {reading} Full cooperators make up
-        {levels("cooperators", ".0%")}, and threshold switchers {levels("switchers", ".0%")}. The
-        samples differ in more than their length, so none of this is an effect of length alone.
-        """
+        In the experiments that we have, longer games are not rougher. A long game drawn at the same
+        width as a short one does look rougher, which may be part of what the authors saw. Nor is the top
+        cluster alike everywhere: in one sample it gives only {span.loc["Top cluster's mean", "min"]:.0%}
+        of the endowment. That says as much about the experiment as about its length. The paper's own
+        longer games may well behave as it describes, and only they can settle that.
+        """,
     )
-else:
-    page.answer(
-        f"""
-        With the paper's {own[0]}-round games alone, lengths cannot be compared. What the paper says
-        of that length is judged above, though our first stage fits these people only.
-        """
-    )
+page.close()

@@ -17,6 +17,8 @@ from .beyond.types.estimator import ResponseTypes as ResponseTypes
 from .beyond.uncertainty import bootstrap_intentions as bootstrap_intentions
 from .beyond.variations import vary_intentions as vary_intentions
 from .clustering.estimator import DTWClustering as DTWClustering
+from .clustering.profiles import cluster_profiles as cluster_profiles
+from .clustering.switch_points import best_steps as best_steps
 from .clustering.switch_points import switching_points as switching_points
 from .clustering.validity import cluster_indices as cluster_indices
 from .core.describe import Estimate as Estimate
@@ -29,6 +31,7 @@ from .core.errors import PggirlWarning as PggirlWarning
 from .core.folds import splits as splits
 from .core.panel import Panel as Panel
 from .core.parallel import cluster as cluster
+from .core.parallel import map_tasks as map_tasks
 from .core.payoffs import dilemma_payoff as dilemma_payoff
 from .core.payoffs import equivalent_games as equivalent_games
 from .core.payoffs import public_goods_payoff as public_goods_payoff
@@ -44,6 +47,8 @@ from .hiql.stages import fit_by_cluster as fit_by_cluster
 from .hiql.validation import cross_validate as cross_validate
 from .lab.analysis import analyze as analyze
 from .lab.planning import power as power
+from .learning.contrasts import applicable_rules as applicable_rules
+from .learning.contrasts import compare_rules as compare_rules
 from .learning.fitting import fit_learning_model as fit_learning_model
 from .learning.simulation import simulate_learners as simulate_learners
 from .replication.calibration import protocol_recovery as protocol_recovery

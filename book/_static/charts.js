@@ -16,18 +16,21 @@
     const live = document.createElement("div");
     const options = { renderer: "svg", actions: false, tooltip: () => {} };
     const { view } = await window.vegaEmbed(live, JSON.parse(spec.textContent), options);
-    still.replaceWith(live);
+    // A chart with a control keeps its still image, which prints at the paper's value.
+    const controls = live.querySelector(".vega-bindings");
+    if (controls) still.after(live);
+    else still.replaceWith(live);
+    controls?.parentElement.prepend(controls);
     const svg = live.querySelector("svg");
     svg.style.minWidth = `${Math.ceil(svg.width.baseVal.value * LEAST_SCALE)}px`;
-    const marks = [...marksIn(view.scenegraph().root, 0, 0)];
     const explain = (event) => {
       const toChart = svg.querySelector(":scope > g").getScreenCTM().inverse();
       const point = new DOMPoint(event.clientX, event.clientY).matrixTransform(toChart);
-      showTooltip(factsAt(marks, point), event);
+      showTooltip(factsAt(marksIn(view.scenegraph().root, 0, 0), point), event);
     };
-    live.addEventListener("mousemove", explain);
-    live.addEventListener("click", explain);
-    live.addEventListener("mouseleave", () => showTooltip(null));
+    svg.addEventListener("mousemove", explain);
+    svg.addEventListener("click", explain);
+    svg.addEventListener("mouseleave", () => showTooltip(null));
     holder.classList.add("drawn");
   }
 
@@ -55,7 +58,7 @@
 
   // A heatmap is one raster, which carries its table of people by rounds.
   function cellAt(mark, point) {
-    const { index, columns, data } = (mark.table ??= JSON.parse(mark.item.datum.cells));
+    const { index, columns, data } = (mark.item.table ??= JSON.parse(mark.item.datum.cells));
     const place = (share, { length }) => Math.max(0, Math.min(length - 1, Math.floor(share * length)));
     const row = place((point.y - mark.y) / mark.height, index);
     const column = place((point.x - mark.x) / mark.width, columns);
@@ -101,6 +104,10 @@
   addEventListener("touchstart", () => showTooltip(null));
   addEventListener("load", async () => {
     document.body.append(tooltip);
+    // Sphinx takes every page that can search for the search page, and highlights nothing there.
+    if (typeof SphinxHighlight !== "undefined" && !document.getElementById("search-results")) {
+      SphinxHighlight.highlightSearchWords();
+    }
     await Promise.allSettled([window.MathJax?.startup?.promise]);
     const charts = [...document.querySelectorAll(".pggirl-chart")].map(draw);
     Promise.allSettled(charts).then(() => {

@@ -65,18 +65,6 @@ def stacked(charts: Mapping[str, theme.Chart]) -> theme.Chart:
     )
 
 
-def rows_of_paths(frames: Mapping[str, pd.DataFrame], y: str = "Share") -> theme.Chart:
-    """One row of `paths` per frame, with a panel for each value of its `cluster` column."""
-    return stacked(
-        {
-            title: paths(
-                {f"Cluster {c}": rows for c, rows in frame.groupby("cluster")}, y, height=70
-            )
-            for title, frame in frames.items()
-        }
-    )
-
-
 def barycentre_frame(barycentres: Sequence[Floats]) -> pd.DataFrame:
     """Barycentres as one tidy frame, with clusters and rounds counted from 1."""
     return pd.concat(

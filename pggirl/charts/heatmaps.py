@@ -131,9 +131,6 @@ def _tile(name: str, panel: Panel, channel: str) -> dict[str, str | float]:
         "start": first - 0.5,
         "stop": first + values.shape[1] - 0.5,
         "mean": np.nanmean(values).round(5),
-        # Weighted by place, so that a check of a figure's numbers sees the raster change.
-        "by_person": np.nanmean(values.T * np.linspace(0, 2, len(values))).round(5),
-        "by_round": np.nanmean(values * np.linspace(0, 2, values.shape[1])).round(5),
         "url": _png(values),
         "cells": cells[::-1].to_json(orient="split", double_precision=3),
     }

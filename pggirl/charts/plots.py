@@ -1,4 +1,4 @@
-"""Lines, bars and intervals from tidy frames. Column names become axis and legend titles."""
+"""Lines, shares and intervals from tidy frames. Column names become axis and legend titles."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -8,9 +8,6 @@ import numpy as np
 import pandas as pd
 
 from pggirl.charts import theme
-from pggirl.core import Floats, Ints
-
-PROTOCOLS = ("Paper's protocol", "Exact protocol")
 
 
 def lines(
@@ -58,35 +55,6 @@ def lines(
         marks = base.mark_point(filled=True, opacity=1, size=45 if not facet else 12)
         layers.append(marks.encode(alt.Y("y:Q", title=y), shape=shape))
     return _faceted(alt.layer(*layers, data=data), data, columns, x="independent")
-
-
-def bars(
-    frame: pd.DataFrame,
-    x: str,
-    y: str,
-    colour: str,
-    *,
-    facet: str | None = None,
-    columns: int = 2,
-    height: int = 190,
-) -> theme.Chart:
-    """Bars side by side, one per colour."""
-    data = _roles(frame, None, x=x, y=y, colour=colour, facet=facet)
-    width, columns = _layout(data, columns)
-    chart = (
-        alt.Chart(data, width=width, height=height)
-        .mark_bar()
-        .encode(
-            x=alt.X("x:O", title=x, sort=data["x"].unique().tolist()).axis(
-                labelAngle=0, labelOverlap=True
-            ),
-            xOffset=alt.XOffset("colour:N", sort=list(data["colour"].unique())),
-            y=alt.Y("y:Q", title=y).axis(tickCount=5),
-            color=_colour(data, colour, theme.PALETTE),
-            tooltip=_tooltip(colour, x, y),
-        )
-    )
-    return _faceted(chart, data, columns, x="independent")
 
 
 def shares(frame: pd.DataFrame, label: str, value: str, colour: str) -> theme.Chart:
@@ -143,49 +111,14 @@ def intervals(
     return _faceted(alt.layer(*layers, data=data), data, columns, x="shared")
 
 
-def dots(frame: pd.DataFrame, x: str, y: str, colour: str, facet: str) -> theme.Chart:
-    """Coloured points, in panels."""
-    data = _roles(frame, None, x=x, y=y, colour=colour, facet=facet)
-    width, columns = _layout(data, 2)
-    chart = alt.Chart(data, width=width, height=180).mark_circle(size=22, opacity=1)
-    encoded = chart.encode(
-        alt.X("x:Q", title=x),
-        alt.Y("y:Q", title=y),
-        color=_colour(data, colour, theme.PALETTE),
-        tooltip=_tooltip(colour, x, y),
-    )
-    return _faceted(encoded, data, columns, "shared")
-
-
-def scatter(frame: pd.DataFrame) -> theme.Chart:
-    """The second column against the first, with a fitted line, in one panel per value of the third."""
-    x, y, facet = frame.columns
-    data = _roles(frame, None, x=x, y=y, facet=facet)
-    width, columns = _layout(data, 2)
-    base = alt.Chart(width=width, height=200).encode(alt.X("x:Q", title=x), alt.Y("y:Q", title=y))
-    line = base.transform_regression("x", "y").mark_line(color=theme.INK)
-    points = base.mark_circle(color=theme.PALETTE[0]).encode(tooltip=_tooltip("", x, y)[1:])
-    return _faceted(alt.layer(points, line, data=data), data, columns, "shared")
-
-
-def alignment(first: Floats, second: Floats, path: Ints, names: tuple[str, str]) -> theme.Chart:
-    """Two series one above the other, with a thread between each pair of matched rounds."""
-    lift = 2
-    series = pd.concat(
-        pd.DataFrame({"x": np.arange(len(own)) + 1, "y": own, "colour": name})
-        for name, own in zip(names, (first + lift, second), strict=True)
-    )
-    i, j = path.T
-    threads = pd.DataFrame({"x": i + 1, "y": first[i] + lift, "x2": j + 1, "y2": second[j]})
-    x = alt.X("x:Q", title="Round").scale(zero=False).axis(tickMinStep=1, grid=False)
-    y = alt.Y("y:Q", title="Contribution").axis(
-        values=[0, 1, lift, lift + 1], labelExpr=f"datum.value % {lift}"
-    )
-    rules = alt.Chart(threads).mark_rule(color="#888888", strokeDash=[3, 3])
-    paths = alt.Chart(series, width=theme.panel_width(1), height=200).mark_line(point=True)
-    return rules.encode(x, y, x2="x2:Q", y2="y2:Q") + paths.encode(
-        x, y, color=_colour(series, "Player", theme.PALETTE)
-    )
+def what_if(
+    chart: theme.Chart, column: str, values: Sequence[int], papers: int, question: str
+) -> theme.Chart:
+    """Show the rows with one of these values in `column`, and let the reader choose which."""
+    labels = [f"{value} (the paper's)" if value == papers else str(value) for value in values]
+    buttons = alt.binding_radio(options=list(values), labels=labels, name=question)
+    choice = alt.param("choice", papers if papers in values else values[-1], buttons)
+    return chart.transform_filter(alt.datum[column] == choice).properties(params=[choice.param])
 
 
 def _roles(frame: pd.DataFrame, band: tuple[str, str] | None, **roles: str | None) -> pd.DataFrame:
@@ -202,8 +135,6 @@ def _layout(data: pd.DataFrame, columns: int) -> tuple[int, int]:
 
 def _colour(data: pd.DataFrame, title: str, colours: Sequence[str], letters: int = 90) -> alt.Color:
     names = list(data["colour"].unique())
-    if set(names) == set(PROTOCOLS):
-        names = list(PROTOCOLS)  # the same two colours in every figure
     per_row = max(1, min(len(names), letters // (4 + max(len(str(name)) for name in names))))
     legend = alt.Legend(title=None, columns=per_row, columnPadding=24) if len(names) > 1 else None
     return alt.Color(

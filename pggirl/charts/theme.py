@@ -39,6 +39,8 @@ CONFIG = {
         "domainColor": "#999999",
         "tickColor": "#999999",
     },
+    "axisX": {"labelSeparation": 8},
+    "range": {"category": list(_DISTINCT)},
     "header": {"labelFontSize": 11, "labelPadding": 4, "labelLimit": 300, "titleFontSize": 12},
     "legend": {
         "orient": "bottom",

@@ -67,19 +67,6 @@ def cluster_profiles(panel: Panel, labels: Ints) -> pd.DataFrame:
     return table.reset_index()
 
 
-def shared_cluster_rates(panel: Panel, labels: Ints) -> tuple[float, float] | None:
-    """How often two people share a cluster: within matching groups, and between them."""
-
-    def pairs(counts: Ints) -> int:
-        return int((counts * (counts - 1)).sum() // 2)
-
-    table = pd.crosstab(panel.units, labels).to_numpy()
-    mates, everyone = pairs(table.sum(axis=1)), pairs(table.sum(keepdims=True))
-    if mates in (0, everyone):
-        return None
-    return pairs(table) / mates, (pairs(table.sum(axis=0)) - pairs(table)) / (everyone - mates)
-
-
 def _describe(profile: pd.Series) -> str:
     mean, decline, undone = profile[["mean_own", "decline", "back_and_forth"]]
     ends = {"starting": profile["first_own"], "ending": profile["last_own"]}

@@ -3,11 +3,11 @@
 import numpy as np
 import pandas as pd
 
-from pggirl.core import Flags, Floats, Panel, require
+from pggirl.core import Floats, Panel, require
 
 TIE_RULES = ("first", "shared")
 # A threshold switcher falls at least this far, in a step that explains this much of the variance.
-SWITCH_DEPTH, SWITCH_FIT = 0.5, 0.8
+_THRESHOLD_SWITCHER = "depth >= 0.5 and fit >= 0.8"
 
 
 def switching_weights(panel: Panel, ties: str) -> Floats:
@@ -43,7 +43,8 @@ def switching_points(panel: Panel) -> pd.DataFrame:
 def best_steps(panel: Panel) -> pd.DataFrame:
     """The single step that fits each series best: its first round, its depth, and its R².
 
-    A step that falls in a gap is dated to the first round seen after it.
+    A threshold `switcher` has one deep step down. A step that falls in a gap is
+    dated to the first round seen after it.
     """
     rows = []
     for own, steps in zip(panel.split(panel.own), panel.split(panel.steps), strict=True):
@@ -56,15 +57,5 @@ def best_steps(panel: Panel) -> pd.DataFrame:
         cut = explained.argmax() + 1
         depth = own[:cut].mean() - own[cut:].mean()
         rows.append((steps[cut] + 1, depth, explained.max() / (own.var() * len(own))))
-    return pd.DataFrame(rows, columns=["round", "depth", "fit"])
-
-
-def is_threshold_switcher(panel: Panel) -> Flags:
-    """Whose path is one deep step down. This looks at the path alone, not at any cluster."""
-    return is_deep_step(best_steps(panel))
-
-
-def is_deep_step(steps: pd.DataFrame) -> Flags:
-    """The same, from the rows of `best_steps`."""
-    steps = steps.round(9)
-    return ((steps["depth"] >= SWITCH_DEPTH) & (steps["fit"] >= SWITCH_FIT)).to_numpy()
+    table = pd.DataFrame(rows, columns=["round", "depth", "fit"])
+    return table.assign(switcher=table.round(9).eval(_THRESHOLD_SWITCHER))

@@ -61,9 +61,3 @@ def cluster_indices(
         above_worst = sign * table[name] - (sign * table[name]).min()
         table[f"{name}_scaled"] = above_worst / (above_worst.max() or 1.0)
     return table.assign(average=table.filter(like="_scaled").mean(axis=1))
-
-
-def best_n_clusters(indices: pd.DataFrame, min_size: int = 1) -> int | None:
-    """The number with the best average among those whose clusters all have `min_size` members."""
-    allowed = indices[indices["smallest"] >= min_size]
-    return None if allowed.empty else int(allowed["n_clusters"][allowed["average"].idxmax()])

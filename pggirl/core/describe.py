@@ -9,7 +9,6 @@ from scipy import stats
 
 from pggirl.core.arrays import Floats, Ints
 from pggirl.core.panel import Panel
-from pggirl.core.rounds import expected_paths
 
 STARTERS = ("low starter", "middle starter", "high starter")
 _EDGE_GUARD, _SINGULAR = 1e-9, 1e-10
@@ -81,31 +80,6 @@ def first_round_table(panel: Panel) -> pd.DataFrame:
     """Count and share of each kind of starter, among those who played the first round."""
     counts = np.bincount(first_round_types(panel) + 1, minlength=len(STARTERS) + 1)[1:]
     return pd.DataFrame({"type": STARTERS, "count": counts, "share": counts / max(1, counts.sum())})
-
-
-def round_means(panel: Panel) -> pd.DataFrame:
-    """Per round: the mean contribution with its interval, and the mean of the others' column."""
-    frame = panel.to_frame()[["round", "own", "others"]]
-    rows = [
-        (round_, *clustered_mean(g["own"].to_numpy(), g["unit"].to_numpy()), g["others"].mean())
-        for round_, g in frame.assign(unit=np.repeat(panel.units, panel.lengths)).groupby("round")
-    ]
-    return pd.DataFrame(rows, columns=["round", "own", "low", "high", "others"])
-
-
-def decline(panel: Panel) -> Estimate:
-    """Mean fall in contribution from the game's first round to its last."""
-    paths = expected_paths(panel, panel.own)
-    falls = paths[:, 0] - paths[np.arange(len(panel)), panel.horizons - 1]
-    return clustered_mean(falls, panel.units)
-
-
-def in_complete_groups(panel: Panel) -> np.ndarray:
-    """Which series belong to a matching group with at least a whole group's members present."""
-    if panel.matching_group is None:
-        return np.zeros(len(panel), dtype=bool)
-    size = 2 if panel.group_size is None else panel.first("group_size")
-    return np.bincount(panel.units)[panel.units] >= size
 
 
 def contribution_levels(panel: Panel) -> int:

@@ -32,7 +32,7 @@ from pggirl.lab.sections import (
 )
 from pggirl.lab.settings import AnalysisSettings
 from pggirl.report.output import OutputFolder, checksum
-from pggirl.report.standalone import Report, as_csv
+from pggirl.report.page import Page, as_csv
 from pggirl.report.storage import save_model
 from pggirl.report.wording import SIMULATED_STAMP, minus_signs, only_if
 
@@ -40,7 +40,7 @@ FORMAT_VERSION = 1
 LIBRARIES = ("numpy", "scipy", "pandas", "scikit-learn", "numba")
 _FILES = ("report.html", "participants.csv", "rounds.csv", "left_out.csv", "summary.json")
 # Heading, what writes it, and the option that asks for it, if it needs one.
-_Section = tuple[str, Callable[[Report, Any], None], str | None]
+_Section = tuple[str, Callable[[Page, Any], None], str | None]
 _SECTIONS: list[_Section] = [
     ("Contributions", play.play, None),
     ("Treatment effects", treatments.treatments, "factors"),
@@ -106,7 +106,7 @@ class Analysis:
     ) -> None:
         self._request, self._progress = request, progress
         self._found = found = Findings(request)
-        self._page = page = Report(found.panel.simulated)
+        self._page = page = Page(found.panel.simulated)
         self._fits = {horizon: Fits(found, rows) for horizon, rows in request.samples.items()}
         self.tables, self.figures = page.tables, page.figures
         self.warnings = [*request.report.warnings, *request.warnings]

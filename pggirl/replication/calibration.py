@@ -136,8 +136,8 @@ def switching_rates(
         panel = players(SWITCHING_TRUTHS[truth], participants, 10, seed)
         model = habits.Habits(n_types, random_state=seed)
         real, row = model.switching_ratio(panel), {}
-        for null, changes in habits.NULLS.items():
-            fit = replace(model, **changes).fit(panel)
+        for null in ("habit", "fixed types", "longer memory"):
+            fit = replace(model, **habits.NULLS[null]).fit(panel)
             replays = (fit.sample(panel, each) for each in spawn_seeds(seed + 2, 19))
             # The first replay that reaches the real ratio settles it, which saves most of the work.
             row[null] = all(model.switching_ratio(each) < real for each in replays)

@@ -3,31 +3,38 @@
 import os
 import textwrap
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
+import joblib
 import pandas as pd
-from IPython.display import HTML, Markdown, display
+from IPython.display import Markdown, display
 
-from pggirl.core import ParameterError
+from pggirl.charts import embed, theme
+from pggirl.core import Panel, ParameterError, PggirlWarning, estimator, spawn_seeds
+from pggirl.core.folds import at_most
 from pggirl.core.parallel import cluster
 from pggirl.data.writers import write_csv
-from pggirl.replication import ledger, pipeline
-from pggirl.replication.contents import OUTPUT_FOLDER
-from pggirl.replication.datasets import Origin
-from pggirl.replication.ledger import Verdict
+from pggirl.hiql.estimator import SCREEN_ITER
+from pggirl.replication import layout, ledger, published
+from pggirl.replication.contents import OUTPUT_FOLDER, show
+from pggirl.replication.datasets import Sample, open_dataset
+from pggirl.replication.layout import PIECES
+from pggirl.replication.ledger import Origin, Verdict
 from pggirl.replication.parameters import Parameters
 from pggirl.report import wording
-from pggirl.report.page import Page, TableView
 
-SCHEDULER = "PGGIRL_SCHEDULER"
+# A build sets these: a folder for fits, the data as it has read them, and any Dask scheduler.
+CACHE_FOLDER, DATASET_FILE, SCHEDULER = "PGGIRL_CACHE", "PGGIRL_DATASET", "PGGIRL_SCHEDULER"
+STATED_IN_THE_PAPER = ("n_clusters", "n_intentions", "max_intentions", "n_bins", "n_folds")
+AFFORDABLE_ROWS = 4000
 _CONNECTIONS = ExitStack()  # open for as long as the chapter's kernel lives
 
 
-class Chapter(Page):
+class Chapter:
     """Opens the data that the chapter's parameters name. Its files are `<chapter>-<name>`.
 
     Attributes
@@ -36,156 +43,229 @@ class Chapter(Page):
     sample : the games that the chapter studies, at the chosen `horizon`
     """
 
-    live_charts = True
-
     def __init__(self, name: str, variables: Mapping[str, Any]) -> None:
-        given = Parameters.checked(
-            {k: v for k, v in variables.items() if k in Parameters.model_fields}
-        )
-        self.dataset = pipeline.dataset(variables.get("data"))
-        self.horizon = self.dataset.choose_horizon(given.horizon)
-        self.sample = self.dataset.horizons[self.horizon]
-        super().__init__(self.dataset.pooled.panel.simulated)
         self.name, self.claims = name, ledger.claims_of(name)
+        declared = {key: each for key, each in variables.items() if key in Parameters.model_fields}
+        self.parameters = Parameters.checked(declared)
+        staged = os.environ.get(DATASET_FILE)
+        self.dataset = joblib.load(staged) if staged else open_dataset(variables.get("data"))
+        self.horizon = self.dataset.choose_horizon(self.parameters.horizon)
+        self.sample: Sample = self.dataset.horizons[self.horizon]
+        self.simulated = self.sample.panel.simulated
         self.output = Path(os.environ[OUTPUT_FOLDER]) if OUTPUT_FOLDER in os.environ else None
-        self._verdicts: dict[str, dict[str, str]] = {}
-        self._exhibits: dict[str, tuple[str, str, str | None]] = {}
-        self._findings: list[dict[str, Any]] = []
-        self._latest: list[str] = []
-        self._shown: list[tuple[str, str]] = []
+        self.tables: dict[str, pd.DataFrame] = {}
+        self._exhibits: dict[str, dict[str, str | None]] = {}
+        self._rows: dict[str, dict[str, Any]] = {"claims": {}, "findings": {}}
+        self._edits = self.parameters.model_dump(exclude_defaults=True)
+        self._departures = {
+            key: self._edits[key] for key in STATED_IN_THE_PAPER if key in self._edits
+        }
         _CONNECTIONS.enter_context(cluster(os.environ.get(SCHEDULER)))
-        self.say(f"**{wording.plain(self.dataset.description)}.**")
+        self.say(f"*This run studies {wording.plain(self.sample.title)}.*")
 
-    def say(self, *paragraphs: str) -> None:
-        """Prose, in Markdown, whose numbers and verdicts come from the run."""
-        text = wording.minus_signs("\n\n".join(textwrap.dedent(p).strip() for p in paragraphs))
-        self._record("prose", text)
-        display(Markdown(text))
+    # Computing
+
+    def seeds(self, count: int) -> list[int]:
+        """The chapter's seed, and then others that follow from it."""
+        return [self.parameters.seed, *spawn_seeds(self.parameters.seed, count - 1)]
+
+    def cached(self, function: Callable[..., Any]) -> Callable[..., Any]:
+        """A function of the library that, in a build, is not run twice with the same arguments."""
+        # A function from a cell may read any variable of its chapter, which no key would show.
+        if CACHE_FOLDER not in os.environ or not function.__module__.startswith("pggirl."):
+            return function
+        return joblib.Memory(os.environ[CACHE_FOLDER], verbose=0).cache(function)
+
+    def fit(self, model: Any, panel: Panel) -> Any:
+        """A fitted copy of the model, which chapters share. It gives no warning."""
+        return self.cached(estimator.fitted)(model, panel)
+
+    def screening(self, protocol: str) -> int | None:
+        """HIQL's `screen_iter`. The paper's protocol always runs every start to its end."""
+        return SCREEN_ITER if protocol == "exact" and self.parameters.effort != "full" else None
+
+    def affordable(self, sample: Sample) -> Sample:
+        """For slow studies: random groups of simulated players, or everyone if they are people."""
+        if self.parameters.effort == "full" or not sample.panel.simulated:
+            return sample
+        people = AFFORDABLE_ROWS // int(sample.panel.horizons.mean())
+        return replace(sample, panel=at_most(sample.panel, people, self.parameters.seed))
+
+    def compare_settings(self, *models: Any) -> None:
+        """Read these models' settings. At others than the paper's, none of its claims is judged."""
+        for model in models:
+            self._departures |= published.departures(model)
+        if self._departures:
+            self.say(
+                f"**The paper did not use {wording.plain(self._changed)},** so we judge none of its claims here."
+            )
+
+    def applies(self, condition: object, needs: str) -> bool:
+        """Whether a step can be taken on these data. If not, the page says what it `needs`."""
+        if not condition:
+            self.say(f"*This step needs {needs}.*")
+        return bool(condition)
+
+    def stop_unless(self, condition: object, needs: str) -> None:
+        """End the chapter here, which is no failure, if the rest does not apply to the data."""
+        if not condition:
+            self.say(f"**The rest of this chapter does not apply.** It needs {needs}.")
+            self.close(needs)
+            warnings.filterwarnings("ignore", "To exit: use")
+            raise SystemExit(0)
+
+    # Showing
+
+    def say(self, text: str) -> None:
+        """Facts, in Markdown, in a sentence that is true whatever the numbers are."""
+        display(Markdown(wording.minus_signs(textwrap.dedent(text).strip())))
+
+    def bullets(self, lines: Sequence[str]) -> None:
+        """A list of texts that may be the user's."""
+        self.say("\n".join(f"- {wording.plain(line)}" for line in lines))
+
+    def table(
+        self,
+        name: str,
+        frame: pd.DataFrame,
+        title: str,
+        note: str = "",
+        *,
+        columns: Sequence[str] = (),
+        across: str | None = None,
+        digits: int | Mapping[str, int] = 2,
+    ) -> None:
+        """Save a table, and show those of `columns` that it has, by default all.
+
+        A `low` and a `high` column are shown as the interval of the column before them. With
+        `across`, the last column is spread out under the values of that one.
+        """
+        view = layout.view_of(frame, columns, across, digits)
+        show(PIECES.table(self._exhibit("table", name, frame, title), _flowing(note), view))
+
+    def figure(
+        self,
+        name: str,
+        chart: theme.Chart,
+        title: str,
+        note: str = "",
+        *,
+        data: pd.DataFrame | None = None,
+        stamp: str = "",
+    ) -> None:
+        """Show a chart, and save its `data`. `stamp` marks one that is not of the page's data."""
+        stamp = stamp or wording.SIMULATED_STAMP * self.simulated
+        spec = layout.titled(embed.specification(chart, stamp))
+        image, link = embed.svg(spec), self.output and f"figures/{self.name}-{name}.svg"
+        if self.output:
+            (self.output / str(link)).write_text(image, "utf-8")
+        exhibit = self._exhibit("figure", name, data, title)
+        show(PIECES.figure(exhibit, _flowing(note), wording.inline(image), link, spec))
+
+    def save(self, name: str, frame: pd.DataFrame, title: str = "") -> None:
+        """Save a table without showing it. With a `title`, the page offers its file."""
+        exhibit = self._exhibit("file", name, frame, title)
+        if title:
+            show(PIECES.file(exhibit))
+
+    # Concluding
 
     def judge(
         self,
         claim: str,
-        outcome: object,
+        outcome: Any,
         *,
+        see: pd.DataFrame,
         ours: str,
         rule: str,
-        note: str = "",
         on: Origin | None = None,
-        see: Sequence[str] | None = None,
     ) -> None:
         """Give a claim of `data/claims.toml` its verdict, and show it.
 
         Parameters
         ----------
-        outcome : a yes, a no or a `Verdict`
-        ours, rule, note : what we found, the rule in words, and anything else to know
+        outcome : a yes, a no or a `Verdict`; or several, which must agree to decide
+        see : the table, shown or saved above, that holds the numbers of `ours`
+        ours, rule : what we found, and the rule in words
         on : whose data the result rests on; by default those of `sample`
-        see : names of the exhibits that show it; by default the last one
         """
         if claim not in self.claims:
             raise ParameterError(f"There is no claim [{self.name}.{claim}] in data/claims.toml.")
-        said, origin, outcome = (
-            self.claims[claim],
-            on or self.sample.origin,
-            ledger.by_test(outcome),
-        )
-        verdict, reason = said.verdict(outcome, origin)
-        texts = [claim, said.source, said.claim, said.published, ours, origin, rule, verdict]
-        texts.append(f"{reason} {note}".strip())
-        row = dict(zip(ledger.COLUMNS, map(wording.minus_signs, texts), strict=True))
-        self._verdicts[claim] = row
-        self.save("claims", pd.DataFrame(self._verdicts.values()))
-        self._record(f"outcome of {claim}", outcome)
-        self.add(ledger.CARDS.claim(row, self._evidence(see)))
+        outcome, origin = ledger.agreed(outcome), on or self.sample.origin
+        verdict, note = self.claims[claim].verdict(outcome, origin, self._changed)
+        row = self._claim(claim, _flowing(ours), origin, _flowing(rule), verdict, note)
+        show(PIECES.claim(self._record("claims", row | {"outcome": outcome} | self._place(see))))
+
+    def conclude(self, condition: object, text: str, *, general: bool = False) -> None:
+        """A paragraph that was written for the published run, and what must be true for it.
+
+        A `general` one is shown on any real data that meet the condition.
+        """
+        if self._supports(condition, general):
+            self.say(text)
 
     def finding(
-        self,
-        name: str,
-        headline: str,
-        text: str,
-        *,
-        check: str,
-        front: bool = False,
-        see: Sequence[str] | None = None,
+        self, name: str, condition: object, headline: str, text: str, *, see: pd.DataFrame
     ) -> None:
-        """Show a finding of our own, in plain text that follows from the results.
+        """A conclusion of our own, in plain text, that also stands on the front page."""
+        if self._supports(condition, general=False):
+            row = {"id": f"finding-{name}", "headline": headline, "text": _flowing(text)}
+            show(PIECES.finding(self._record("findings", row | self._place(see))))
 
-        `check` gives the placebo or rival that could have overturned it, and how that came out.
-        With `front`, the headline and text also stand on the front page.
-        """
-        parts = (headline.removesuffix("."), text, check)
-        texts = map(wording.minus_signs, (" ".join(part.split()) for part in parts))
-        row = dict(zip(["headline", "text", "check"], texts, strict=True))
-        self._findings.append({"id": f"finding-{name}", **row, "front": front})
-        self.save("findings", pd.DataFrame(self._findings))
-        self.add(ledger.CARDS.finding(self._findings[-1], self._evidence(see), self.simulated))
+    def close(self, needs: str = "more or longer games") -> None:
+        """End the chapter with the claims that it could not judge, and what each of them needs."""
+        rest = [
+            self._claim(name, "", Origin.NONE, "", Verdict.NOT_CHECKABLE, said.needs or needs)
+            for name, said in self.claims.items()
+            if name not in self._rows["claims"]
+        ]
+        if rest:
+            show(PIECES.unchecked([self._record("claims", row) for row in rest]))
 
-    def unchecked(self, claims: str | Sequence[str], reason: str) -> None:
-        """Say why these claims cannot be judged on the data at hand."""
-        for claim in [claims] if isinstance(claims, str) else claims:
-            self.judge(
-                claim, Verdict.NOT_CHECKABLE, ours="", rule="", note=reason, on=Origin.NONE, see=()
-            )
+    @property
+    def _changed(self) -> str:
+        return ", ".join(f"{name}={value!r}" for name, value in self._departures.items())
 
-    def stop_unless(self, applies: object, reason: str) -> None:
-        """End the chapter here, which is no failure, if the rest does not apply to the data."""
-        if not applies:
-            self.say(f"**The rest of this chapter does not apply.** {reason}")
-            self.unchecked([each for each in self.claims if each not in self._verdicts], reason)
-            warnings.filterwarnings("ignore", "To exit: use")
-            raise SystemExit(0)
+    def _supports(self, condition: object, general: bool) -> bool:
+        as_published = self.sample.is_published_file and not self._departures
+        if condition and (as_published or (general and not self.simulated)):
+            return True
+        if as_published and not self._edits:
+            message = f"The results no longer support a conclusion of {self.name}. Rewrite it."
+            warnings.warn(message, PggirlWarning, stacklevel=3)
+        self.say("*A conclusion is left out here: it was written for other results than these.*")
+        return False
 
-    def answer(self, *paragraphs: str) -> None:
-        """Close the chapter with its answer, and a link to each verdict."""
-        if missing := [each for each in self.claims if each not in self._verdicts]:
-            raise ParameterError(f"{', '.join(missing)} got no verdict. Call judge or unchecked.")
-        self.say(
-            *["*The players here are simulated, so none of this is about people.*"]
-            * self.simulated,
-            *paragraphs,
-        )
-        self.add(ledger.CARDS.verdicts(self._verdicts.values()))
+    def _claim(self, name: str, *judged: str) -> dict[str, Any]:
+        said = self.claims[name]
+        texts = [name, said.source, said.claim, said.published, *judged]
+        return dict(zip(ledger.COLUMNS, texts, strict=True))
 
-    def save(self, name: str, values: pd.DataFrame | Mapping[str, float]) -> None:
-        """Save a table, or named numbers. Every row says which data set it comes from."""
-        super().save(name, values)
-        if self.output:
+    def _record(self, kind: str, row: dict[str, Any]) -> dict[str, Any]:
+        self._rows[kind][row["id"]] = row
+        self.save(kind, pd.DataFrame(self._rows[kind].values()))
+        return row
+
+    def _exhibit(
+        self, kind: str, name: str, frame: pd.DataFrame | None, title: str
+    ) -> dict[str, str | None]:
+        """Save the frame, if there is one. Every row says which data set it comes from."""
+        file = f"results/{self.name}-{name}.csv" if self.output and frame is not None else None
+        if frame is not None:
+            self.tables[name] = frame
             mark = " (simulated)" * (self.simulated and self.dataset.name != "simulated")
-            table = self.tables[name].assign(dataset=self.dataset.name + mark)
-            write_csv(table, self.output / str(self.link(name)))
+            if self.output:
+                write_csv(frame.assign(dataset=self.dataset.name + mark), self.output / str(file))
+        self._exhibits[name] = {"anchor": f"{kind}-{name}", "title": title, "file": file}
+        return self._exhibits[name]
 
-    def link(self, name: str) -> str | None:
-        """Where a table is saved."""
-        return f"results/{self.name}-{name}.csv" if self.output else None
+    def _place(self, frame: pd.DataFrame) -> dict[str, str | None]:
+        """Found by the table itself, so that a verdict cannot link to another than it used."""
+        for name, table in self.tables.items():
+            if table is frame and self._exhibits[name]["title"]:
+                return self._exhibits[name]
+        raise ParameterError("Give see= a table that page.table, figure or save has shown above.")
 
-    def keep_image(self, name: str, image: str, spec: dict[str, Any], caption: str) -> str | None:
-        """Save a figure, and note sums that change whenever a value in it does."""
-        link = f"figures/{self.name}-{name}.svg" if self.output else None
-        if self.output:
-            (self.output / str(link)).write_text(image, "utf-8")
-        drawn = pd.concat(map(pd.DataFrame, spec["datasets"].values())).select_dtypes("number")
-        by_place = drawn.mul(np.linspace(0, 2, len(drawn)), axis=0)
-        sums = wording.listed([*drawn.mean(), *by_place.mean()], ".4f")
-        self._exhibit("figure", name, link, f"{caption} Sums: {sums}")
-        return link
 
-    def add_table(self, name: str, view: TableView, link: str | None) -> None:
-        """Show a table, and note what it shows."""
-        self._exhibit("table", name, link, "\n".join([view.caption, *map(" | ".join, view.rows)]))
-        super().add_table(name, view, link)
-
-    def add(self, html: str) -> None:
-        """Show a piece at once."""
-        display(HTML(str(html)))
-
-    def _evidence(self, names: Sequence[str] | None) -> list[tuple[str, str, str | None]]:
-        return [self._exhibits[name] for name in (self._latest if names is None else names)]
-
-    def _exhibit(self, kind: str, name: str, link: str | None, text: str) -> None:
-        self._exhibits[name], self._latest = (kind, name, link), [name]
-        self._record(f"{kind} {name}", text)
-
-    def _record(self, place: str, text: str) -> None:
-        """Save all that the page says, so that `--check` sees every number in it."""
-        self._shown.append((place, text))
-        self.save("page", pd.DataFrame(self._shown, columns=["place", "text"]))
+def _flowing(text: str) -> str:
+    return wording.minus_signs(" ".join(text.split()))

@@ -1,9 +1,7 @@
 """The book's chapters, and what its two summary pages gather from them."""
 
 import os
-import sys
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 import yaml
@@ -11,9 +9,9 @@ from IPython.display import HTML, Markdown, display
 
 from pggirl.data.resources import ROOT
 from pggirl.data.writers import write_csv
-from pggirl.replication import ledger
+from pggirl.replication import layout, ledger
+from pggirl.replication.layout import PIECES
 from pggirl.report import wording
-from pggirl.report.page import PIECES, Page, inline
 
 # These only gather what the other chapters found, so they always run, and run last.
 SUMMARIES = ("claims", "index")
@@ -36,8 +34,7 @@ def analysis_names() -> list[str]:
 
 def source_of(chapter: str) -> Path:
     """The chapter's jupytext file."""
-    # A types.py would keep Python, and so Jupyter, from starting in that folder.
-    return ROOT / "book" / f"{chapter}{'_' * (chapter in sys.stdlib_module_names)}.py"
+    return ROOT / "book" / f"{chapter}.py"
 
 
 def title_of(chapter: str) -> str:
@@ -46,66 +43,52 @@ def title_of(chapter: str) -> str:
     return next(line.removeprefix("# # ") for line in lines if line.startswith("# # "))
 
 
-class Summary(Page):
+def show(html: str) -> None:
+    """Display one of the `PIECES`."""
+    display(HTML(str(html)))
+
+
+class Summary:
     """A page that computes nothing, and shows one build's verdicts and figures together."""
 
     def __init__(self) -> None:
-        super().__init__()
         self.building = OUTPUT_FOLDER in os.environ
         self.folder = Path(os.environ.get(OUTPUT_FOLDER, ".."))
         if not (self.folder / BANNER).exists():
-            self.say(
-                "**This page gathers a build's results**, and there is none. Run `pggirl build`."
-            )
+            self.say("**This page gathers a build's results.** Run `pggirl build` first.")
         elif not self.building:
             banner = wording.plain((self.folder / BANNER).read_text("utf-8"))
             self.say(f"**All on this page is from the last `pggirl build`.** {banner}")
 
-    def say(self, *paragraphs: str) -> None:
+    def say(self, text: str) -> None:
         """Prose, in Markdown."""
-        display(Markdown("\n\n".join(paragraphs)))
+        display(Markdown(text))
 
-    def add(self, html: str) -> None:
-        """Show a piece at once."""
-        display(HTML(str(html)))
+    def show(self, piece: str, rows: pd.DataFrame) -> None:
+        """Each row as a "finding" or a "claim"; or all as "details", "unchecked" or "exhibits"."""
+        records = rows.to_dict("records")
+        one_each = piece in ("finding", "claim") or not records
+        show("".join(map(getattr(PIECES, piece), records if one_each else [records])))
 
-    def save(self, name: str, values: Any) -> None:
-        """During a build, save the table."""
-        if self.building:
-            write_csv(values, self.folder / str(self.link(name)))
+    def findings(self) -> pd.DataFrame:
+        """Our own conclusions, in the book's order."""
+        return self._gather("findings", ["id", "headline", "text"])
 
-    def link(self, name: str) -> str | None:
-        """Where a table is saved."""
-        return f"results/{name}.csv" if self.building else None
-
-    def gather(self, name: str, columns: list[str]) -> pd.DataFrame:
-        """The table of this name from every chapter that has one, with the chapter's name."""
-        files = {each: self.folder / f"results/{each}-{name}.csv" for each in analysis_names()}
-        parts = [
-            pd.read_csv(file, dtype=str, keep_default_na=False).assign(chapter=chapter)
-            for chapter, file in files.items()
-            if file.exists()
-        ]
-        return pd.concat(parts or [pd.DataFrame()]).reindex(
-            columns=[*columns, "chapter", "dataset"]
-        )
-
-    def verdicts(self) -> pd.DataFrame:
-        """The ledger, with how often each verdict holds along the specification curve."""
-        rows, shares = (
-            self.gather("claims", ledger.COLUMNS),
-            self.gather("shares", ["id", "summary"]),
-        )
-        firmness = dict(zip(shares["id"], shares["summary"], strict=True))
-        rows.insert(
-            rows.shape[1] - 1, "robustness", [firmness.get(name, "") for name in rows["id"]]
-        )
+    def ledger(self) -> pd.DataFrame:
+        """Every claim with its verdict. A build saves it."""
+        rows = self._gather("claims", ledger.COLUMNS)
+        central = [ledger.claims_of(row.chapter)[row.id].central for row in rows.itertuples()]
+        rows = self._saved("claims", rows.assign(central=pd.Series(central, dtype=bool)))
+        if missing := [name for name in analysis_names() if name not in set(rows["chapter"])]:
+            self.say(f"**The ledger is incomplete.** Not run: {', '.join(missing)}.")
         return rows
 
-    def not_run(self) -> list[str]:
-        """The chapters that this build lacks."""
-        done = set(self.gather("page", [])["chapter"])
-        return [name for name in analysis_names() if name not in done]
+    def count(self, rows: pd.DataFrame, title: str, note: str) -> None:
+        """Show how many claims have each verdict, with a link to the whole ledger."""
+        counts = rows["verdict"].value_counts().reindex(list(ledger.Verdict)).dropna()
+        view = layout.view_of(counts.astype(int).reset_index(name="claims"), (), None, 0)
+        file = "results/claims.csv" if self.building else None
+        show(PIECES.table({"anchor": "table-claims", "title": title, "file": file}, note, view))
 
     def exhibits(self) -> pd.DataFrame:
         """Each figure and table of the papers, its counterpart, and whether this build has it."""
@@ -113,9 +96,26 @@ class Summary(Page):
         kind = table["output"].str.endswith(".svg").map({True: "figure", False: "table"})
         names = [Path(row.output).stem.removeprefix(row.chapter) for row in table.itertuples()]
         built = [(self.folder / name).is_file() for name in table["output"]]
-        return table.assign(built=built, anchor=kind + names)
+        return self._saved("exhibits", table.assign(built=built, anchor=kind + names))
 
-    def chapter_figure(self, chapter: str, name: str, caption: str) -> None:
+    def figure(self, chapter: str, name: str, title: str, note: str) -> None:
         """Show a figure as that chapter drew it, if it has."""
         if (file := self.folder / (link := f"figures/{chapter}-{name}.svg")).exists():
-            self.add(PIECES.figure(name, inline(file.read_text("utf-8")), None, caption, link))
+            exhibit = {"anchor": f"figure-{name}", "title": title}
+            show(PIECES.figure(exhibit, note, wording.inline(file.read_text("utf-8")), link))
+
+    def _gather(self, name: str, columns: list[str]) -> pd.DataFrame:
+        files = {each: self.folder / f"results/{each}-{name}.csv" for each in analysis_names()}
+        parts = [
+            pd.read_csv(file, dtype=str).assign(chapter=chapter)
+            for chapter, file in files.items()
+            if file.exists()
+        ]
+        columns = [*columns, "chapter", "title", "anchor", "file", "dataset"]
+        rows = pd.concat(parts or [pd.DataFrame()], ignore_index=True)
+        return rows.reindex(columns=columns).fillna("")
+
+    def _saved(self, name: str, rows: pd.DataFrame) -> pd.DataFrame:
+        if self.building:
+            write_csv(rows, self.folder / f"results/{name}.csv")
+        return rows

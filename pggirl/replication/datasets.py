@@ -5,8 +5,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from pggirl.core import DataError, Ints, Panel, ParameterError
+from pggirl.core import DataError, Panel, ParameterError
 from pggirl.data import hausladen, paper_file, registry
 from pggirl.data.reading.report import ReadingReport
 from pggirl.data.resources import printed_table
@@ -50,16 +51,14 @@ class Sample:
         return f"{rounds} rounds{mark}\nn = {len(self.panel):,}"
 
     @property
-    def designs(self) -> Ints:
-        """A code for each series' design. The published file mixes two; any other sample has one."""
-        if not self.is_published_file:
-            return np.zeros(len(self.panel), dtype=np.int64)
-        return np.unique(self.panel.first("design"), return_inverse=True)[1]
+    def designs(self) -> NDArray[Any]:
+        """Each series' design. The published file mixes two, and any other sample has one."""
+        return self.panel.per_series("design" if self.is_published_file else None)
 
     @property
     def scale_note(self) -> str:
         """For the caption of whatever shows the others' column as published."""
-        note = "In this teaching copy, the others' column is three quarters of their mean."
+        note = "The teaching file's others are three quarters of their mean."
         return note if self.is_published_file else ""
 
     @property
@@ -80,9 +79,9 @@ class Dataset:
     reading: ReadingReport | None = None  # for a user's file
 
     @property
-    def n_left_out(self) -> int:
-        """Series of the pool that belong to no horizon."""
-        return int((~np.isin(self.pooled.panel.horizons, list(self.horizons))).sum())
+    def samples(self) -> list[Sample]:
+        """Every sample that a chapter may use, once."""
+        return list(({each.name: each for each in self.horizons.values()} | self.others).values())
 
     def pool_of(self, sample: Sample) -> Sample:
         """Whom the first stage fits. Another experiment is never pooled with the paper's."""

@@ -1,21 +1,15 @@
 """The ledger: what the papers say, and how evidence becomes a verdict."""
 
 import tomllib
-from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import TYPE_CHECKING
+from typing import Any
+
+import numpy as np
 
 from pggirl.data.resources import ROOT
-from pggirl.report.page import PIECES, pieces
-
-if TYPE_CHECKING:  # the front page and the ledger then start without SciPy
-    from pggirl.core.describe import Estimate
 
 COLUMNS = ["id", "source", "claim", "published", "ours", "data", "rule", "verdict", "note"]
-DOES_NOT_CARRY_OVER = (
-    "The claim does not carry over to these other experiments. Only its own data could refute it."
-)
 
 
 class Origin(StrEnum):
@@ -29,36 +23,45 @@ class Origin(StrEnum):
 
 
 class Verdict(StrEnum):
-    """Every verdict there is."""
+    """Every verdict there is. A rule gives one of the first four, and its data decide the rest."""
 
     HOLDS = "holds"
     PAPER_ONLY = "holds under the paper's protocol only"
     FAILS = "does not hold"
     INCONCLUSIVE = "inconclusive"
+    CARRIES_OVER = "carries over"
+    DOES_NOT_CARRY_OVER = "does not carry over"
     IN_SIMULATION = "holds in simulation"
     NOT_CHECKABLE = "not checkable"
 
 
+_ELSEWHERE = {
+    Verdict.HOLDS: (Verdict.CARRIES_OVER, ""),
+    Verdict.FAILS: (Verdict.DOES_NOT_CARRY_OVER, ""),
+    Verdict.PAPER_ONLY: (Verdict.INCONCLUSIVE, "It carries over under the paper's protocol only."),
+}
+
+
 @dataclass(frozen=True)
 class Claim:
-    """Something that a paper says: an entry of `data/claims.toml`."""
+    """Something that a paper says: an entry of `data/claims.toml`, which explains the fields."""
 
     source: str
     claim: str
     published: str
+    needs: str = ""
+    central: bool = False
     about_model: bool = False
 
-    def verdict(self, outcome: Verdict, origin: Origin) -> tuple[Verdict, str]:
-        """What a rule's outcome means on such data, and why. Simulation says nothing of people."""
+    def verdict(self, outcome: Verdict, origin: Origin, changed: str = "") -> tuple[Verdict, str]:
+        """What a rule's outcome means on such data, at these `changed` settings, and why."""
+        if changed and self.source.startswith("Hausladen"):
+            return Verdict.NOT_CHECKABLE, f"The paper did not use {changed}."
         if origin == Origin.SIMULATED and not self.about_model:
             return Verdict.NOT_CHECKABLE, "Simulated data settle no claim about people."
         if origin == Origin.SIMULATED and outcome == Verdict.HOLDS:
             return Verdict.IN_SIMULATION, ""
-        if origin == Origin.OTHER and outcome == Verdict.FAILS:
-            return Verdict.INCONCLUSIVE, DOES_NOT_CARRY_OVER
-        if origin == Origin.OTHER and outcome != Verdict.NOT_CHECKABLE:
-            return outcome, "This says whether the claim carries over to other experiments."
-        return outcome, ""
+        return _ELSEWHERE.get(outcome, (outcome, "")) if origin == Origin.OTHER else (outcome, "")
 
 
 def claims_of(chapter: str) -> dict[str, Claim]:
@@ -67,39 +70,32 @@ def claims_of(chapter: str) -> dict[str, Claim]:
     return {name: Claim(**fields) for name, fields in listed.get(chapter, {}).items()}
 
 
-def by_test(passed: object) -> Verdict:
-    """A plain yes or no, unless it is a verdict already."""
-    if isinstance(passed, Verdict):
-        return passed
-    return Verdict.HOLDS if passed else Verdict.FAILS
-
-
-def by_sign(estimate: "Estimate") -> Verdict:
-    """For a claim that something is positive: decided only if the interval lies on one side."""
-    if estimate.low > 0:
-        return Verdict.HOLDS
-    return Verdict.FAILS if estimate.high < 0 else Verdict.INCONCLUSIVE
-
-
-def by_protocol(paper: object, exact: object) -> Verdict:
-    """For a test under both protocols, each a yes, a no or a verdict. The exact one can confirm."""
-    paper, exact = by_test(paper), by_test(exact)
-    if exact == Verdict.HOLDS:
-        return exact
-    if paper == Verdict.HOLDS:
-        return Verdict.PAPER_ONLY
-    return exact if paper == exact else Verdict.INCONCLUSIVE
-
-
-def by_agreement(outcomes: Iterable[object]) -> Verdict:
-    """For several versions or seeds of one test: decided only if they all agree."""
-    verdicts = {by_test(each) for each in outcomes}
+def agreed(outcomes: Any) -> Verdict:
+    """A yes, a no or a verdict. Several of them, as from several seeds, must agree to decide."""
+    verdicts = {
+        each if isinstance(each, Verdict) else Verdict.HOLDS if each else Verdict.FAILS
+        for each in np.ravel(np.array(outcomes, dtype=object))
+    }
     return verdicts.pop() if len(verdicts) == 1 else Verdict.INCONCLUSIVE
 
 
-CARDS = pieces(
-    __file__,
-    download=PIECES.download,
-    does_not_carry_over=DOES_NOT_CARRY_OVER,
-    style=lambda text: "verdict-" + Verdict(text).name.lower().replace("_", "-"),
-)
+def by_sign(estimate: Any, negligible: float = 0) -> Verdict:
+    """For a claim that something is positive. It fails if the interval ends below `negligible`."""
+    if estimate.low > 0:
+        return Verdict.HOLDS
+    return Verdict.FAILS if estimate.high < negligible else Verdict.INCONCLUSIVE
+
+
+def by_range(estimate: Any, low: float, high: float) -> Verdict:
+    """For a claim that something lies in a range: decided if its interval is inside, or outside."""
+    if estimate.low > high or estimate.high < low:
+        return Verdict.FAILS
+    return Verdict.HOLDS if low <= estimate.low and estimate.high <= high else Verdict.INCONCLUSIVE
+
+
+def by_protocol(paper: Any, exact: Any) -> Verdict:
+    """For a test under both protocols, each with one outcome or several."""
+    paper, exact = agreed(paper), agreed(exact)
+    if Verdict.HOLDS in (paper, exact):
+        return Verdict.HOLDS if exact == Verdict.HOLDS else Verdict.PAPER_ONLY
+    return agreed([paper, exact])

@@ -7,7 +7,7 @@ from itertools import pairwise, repeat
 
 import numpy as np
 
-from pggirl.report.page import TableView
+from pggirl.report.tables import TableView
 
 _SPELLED = {
     **{char: rf"\{char}" for char in "&%$#_"},

@@ -1,98 +1,69 @@
-"""Prose, figures and tables in order: the stuff of a chapter, and of a report."""
+"""A page that carries its own files, so that it can be sent alone."""
 
 import base64
-import re
-from collections.abc import Mapping
-from pathlib import Path
-from typing import Any, NamedTuple, Self
+import gzip
+import io
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path, PurePosixPath
+from typing import Any
 
 import jinja2
 import pandas as pd
 
 from pggirl.charts import embed, theme
-from pggirl.report import wording
+from pggirl.data.resources import ROOT
+from pggirl.data.writers import write_csv
+from pggirl.report import latex
+from pggirl.report.tables import TableView
+from pggirl.report.wording import SIMULATED_STAMP, inline, minus_signs, only_if
 
-
-def pieces(beside: str, **names: Any) -> Any:
-    """The macros of the template that lies beside this module. They can use `names`."""
-    environment = jinja2.Environment(autoescape=True)
-    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
-    text = Path(beside).with_suffix(".html.jinja").read_text("utf-8")
-    return environment.from_string(text, names).module
-
-
-PIECES = pieces(__file__)
-# An estimate with its interval, a p-value, or nothing: these line up like numbers.
-_NUMBER = re.compile(r"(< )?[−+]?[\d.,]*%?( \(.*\)| to −?[\d.,]+)?|–|not identified")
-
-
-class TableView(NamedTuple):
-    """A table as it is read, in HTML or in LaTeX."""
-
-    caption: str
-    headings: list[str]
-    rows: list[list[str]]
-    numeric: list[bool]
-
-    @property
-    def subheadings(self) -> list[bool]:
-        """Which rows hold only a name for the rows below them."""
-        return [len(row) > 1 and not any(row[1:]) for row in self.rows]
-
-    @classmethod
-    def of(
-        cls,
-        frame: pd.DataFrame,
-        caption: str,
-        columns: Mapping[str, str] | None = None,
-        digits: int | Mapping[str, int] = 2,
-    ) -> Self:
-        """See `Page.table`."""
-        frame = frame.filter(list(columns)) if columns else frame
-        headings = [(columns or {}).get(column, column) for column in frame]
-        places = [digits if isinstance(digits, int) else digits.get(each, 2) for each in headings]
-        rows = [list(map(wording.cell, row, places)) for row in frame.itertuples(index=False)]
-        numeric = [
-            dtype.kind in "iuf"
-            or (place > 0 and all(_NUMBER.fullmatch(row[place]) for row in rows))
-            for place, dtype in enumerate(frame.dtypes)
-        ]
-        return cls(wording.minus_signs(caption), headings, rows, numeric)
+# A larger file is packed, or the page could not be mailed.
+_MOST_BYTES = 1_000_000
+# A table of more letters across than this is laid out as a list on a phone.
+_PHONE_LETTERS = 42
+_LABELS = {"csv": "CSV", "tex": "LaTeX", "pdf": "PDF", "svg": "SVG"}
 
 
 class Page:
-    """Collects HTML in `parts`, and what lies behind it in `tables`, `figures` and `images`."""
+    """Collects `blocks`, each a kind and its content: some text, or a table's or figure's name."""
 
-    live_charts = False
-
-    def __init__(self, simulated: bool = False) -> None:
+    def __init__(self, simulated: bool) -> None:
         self.simulated = simulated
-        self.parts: list[str] = []
+        self.suffix = ""  # for the names of what is added from now on
+        self.blocks: list[tuple[str, Any]] = []
+        self.diagnostics: list[tuple[str, Any]] = []
         self.tables: dict[str, pd.DataFrame] = {}
         self.views: dict[str, TableView] = {}
         self.figures: dict[str, theme.Chart] = {}
+        self.captions: dict[str, str] = {}
         self.images: dict[str, str] = {}
+
+    @contextmanager
+    def folded(self) -> Iterator[None]:
+        """Put what is added meanwhile among the diagnostics at the end."""
+        blocks, self.blocks = self.blocks, self.diagnostics
+        try:
+            yield
+        finally:
+            self.blocks = blocks
 
     def heading(self, text: str, level: int = 2) -> None:
         """A heading."""
-        self.add(PIECES.heading(text, level))
+        self.blocks.append((f"h{level}", text))
 
     def say(self, *paragraphs: str) -> None:
         """Prose whose numbers come from the run."""
-        for text in paragraphs:
-            self.add(PIECES.paragraph(wording.minus_signs(text)))
+        self.blocks += [("p", minus_signs(text)) for text in paragraphs]
 
-    def bullets(self, lines: list[str], style: str = "plain") -> None:
+    def bullets(self, lines: list[str]) -> None:
         """A list, if there is anything in it."""
-        if lines:
-            self.add(PIECES.bullets(lines, style))
+        self.blocks.append(("bullets", lines))
 
-    def figure(self, name: str, chart: theme.Chart, caption: str, stamp: str | None = None) -> None:
-        """Show a chart. `stamp` marks one that is not of the page's data."""
-        spec = embed.specification(chart, stamp or wording.SIMULATED_STAMP * self.simulated)
-        self.figures[name], caption = chart, wording.minus_signs(caption)
-        link = self.keep_image(name, image := embed.svg(spec), spec, caption)
-        self.add(PIECES.figure(name, inline(image), self.live_charts and spec, caption, link))
+    def save(self, name: str, frame: pd.DataFrame) -> None:
+        """Keep a table without showing it."""
+        self.tables[name + self.suffix] = frame
 
     def table(
         self,
@@ -104,39 +75,98 @@ class Page:
         *,
         shown: pd.DataFrame | None = None,
     ) -> None:
-        """Save a table, and show those of `columns` that it has, under their headings.
-
-        `shown` is the same table laid out for reading. `digits` may be given by heading.
-        """
-        view = TableView.of(frame if shown is None else shown, caption, columns, digits)
+        """Keep a table, and show it as `TableView.of` does. `shown` is it laid out for reading."""
         self.save(name, frame)
-        self.add_table(name, view, self.link(name))
+        view = TableView.of(frame if shown is None else shown, caption, columns, digits)
+        self.views[name + self.suffix] = view
+        self.blocks.append(("table", name + self.suffix))
 
-    def save(self, name: str, values: pd.DataFrame | Mapping[str, float]) -> None:
-        """Keep a table, or named numbers, without showing them."""
-        if not isinstance(values, pd.DataFrame):
-            values = pd.DataFrame({"name": list(values), "value": list(values.values())})
-        self.tables[name] = values
+    def figure(self, name: str, chart: theme.Chart, caption: str) -> None:
+        """Show a chart."""
+        name += self.suffix
+        self.images[name] = embed.svg(embed.specification(chart, SIMULATED_STAMP * self.simulated))
+        self.figures[name], self.captions[name] = chart, caption
+        self.blocks.append(("figure", name))
 
-    def link(self, name: str) -> str | None:
-        """Where a reader finds a table's file, if the page links to it."""
-        return None
+    @cached_property
+    def sources(self) -> dict[str, str]:
+        """Each table as LaTeX."""
+        found = {}
+        for name, table in self.tables.items():
+            title = name.replace("-", " ").capitalize()
+            view = self.views.get(name) or TableView.of(table, title, digits=3)
+            caption = only_if(self.simulated, f"{SIMULATED_STAMP}. ") + view.caption
+            found[name] = latex.table(name, view._replace(caption=caption))
+        return found
 
-    def keep_image(self, name: str, image: str, spec: dict[str, Any], caption: str) -> str | None:
-        """Keep a figure's SVG. Returns any link to the file."""
-        self.images[name] = image
-        return None
+    @cached_property
+    def files(self) -> dict[str, bytes]:
+        """Every table and figure in every format, by its path in the output folder."""
+        files = {}
+        for name, table in self.tables.items():
+            files[f"tables/{name}.csv"] = as_csv(
+                table.assign(simulated=True) if self.simulated else table
+            )
+            files[f"tables/{name}.tex"] = self.sources[name].encode()
+        for name, image in self.images.items():
+            files |= {f"figures/{name}.{kind}": each for kind, each in embed.images(image).items()}
+        return files
 
-    def add_table(self, name: str, view: TableView, link: str | None) -> None:
-        """Append a table whose cells are text already."""
-        self.views[name] = view
-        self.add(PIECES.table(name, *view, link))
+    def unprintable(self) -> list[str]:
+        """Say which files cannot show some of the user's letters."""
+        tables = {f"tables/{name}.tex": latex.lacking(each) for name, each in self.sources.items()}
+        figures = {
+            f"figures/{name}.{kind}": embed.lacking(image)
+            for name, image in self.images.items()
+            for kind in ("png", "pdf")
+        }
+        remedies = [
+            (tables, "With pdfLaTeX, {} cannot show {}. Use XeLaTeX, with a font that has them."),
+            (figures, "{} cannot show {}. Use the SVG, or install a font that has them."),
+        ]
+        return [
+            text.format(
+                ", ".join(path for path in letters if letters[path]),
+                " ".join(list(dict.fromkeys(c for each in letters.values() for c in each))[:12]),
+            )
+            for letters, text in remedies
+            if any(letters.values())
+        ]
 
-    def add(self, html: str) -> None:
-        """Append one of the `PIECES`."""
-        self.parts.append(html)
+    def to_html(self, others: Mapping[str, bytes], **context: Any) -> str:
+        """The page, from which its own files and these `others` can be downloaded."""
+        links: dict[str, list[tuple[str, str, str]]] = {}
+        for text, content in {**others, **self.files}.items():
+            if (path := PurePosixPath(text)).suffix == ".png":
+                continue  # several times the size of all the rest
+            packed = len(content) > _MOST_BYTES and path.suffix == ".csv"
+            data = base64.b64encode(gzip.compress(content, 6, mtime=0) if packed else content)
+            link = _LABELS[path.suffix[1:]], path.name + ".gz" * packed, data.decode()
+            links.setdefault(str(path.with_suffix("")), []).append(link)
+        shown = {f"{kind}s/{name}" for kind, name in self.blocks + self.diagnostics}
+        style = (ROOT / "book/_static" / name for name in ("book.css", "report.css"))
+        template = Path(__file__).with_suffix(".html.jinja").read_text("utf-8")
+        return jinja2.Template(template, autoescape=True).render(
+            context,
+            page=self,
+            links=links,
+            unshown=[stem for stem in links if stem not in shown],
+            style="".join(file.read_text("utf-8") for file in style),
+            inline=inline,
+            too_wide=_too_wide,
+        )
 
 
-def inline(svg: str) -> str:
-    """An image as an address that holds it."""
-    return "data:image/svg+xml;base64," + base64.b64encode(svg.encode()).decode()
+def as_csv(table: pd.DataFrame) -> bytes:
+    """The content of a table's file."""
+    write_csv(table, text := io.StringIO())
+    return text.getvalue().encode()
+
+
+def _too_wide(view: TableView) -> bool:
+    """Whether the columns need more than a phone's width, even with their text wrapped."""
+    letters = 0
+    for heading, numeric, *texts in zip(view.headings, view.numeric, *view.rows, strict=True):
+        unbroken = texts if numeric else " ".join(texts).split()
+        letters += 2 + max(map(len, [*unbroken, *str(heading).split()]), default=0)
+    return letters > _PHONE_LETTERS

@@ -1,31 +1,12 @@
-"""Numbers as text, and the headings that the book and the report share."""
+"""Numbers, images and users' words as text for a page."""
 
+import base64
 import re
 
 import numpy as np
 import pandas as pd
 
 SIMULATED_STAMP = "Simulated data"
-# Headings of the tables that both the book and the report show.
-PROFILE_COLUMNS = {
-    "cluster": "Cluster",
-    "name": "Name",
-    "size": "People",
-    "mean_own": "Own mean",
-    "mean_others": "Others' mean",
-    "first_own": "First round",
-    "last_own": "Last round",
-    "back_and_forth": "Back-and-forth",
-}
-RULE_COLUMNS = {
-    "rule": "Rule",
-    "log_likelihood": "log L",
-    "aic": "AIC",
-    "mse": "MSE",
-    "held_out_mse": "MSE, held out",
-    "as_good": "Not significantly worse",
-}
-RULE_DIGITS = {"log L": 1, "AIC": 1, "MSE": 4, "MSE, held out": 4}
 
 
 def minus_signs(text: str) -> str:
@@ -39,16 +20,9 @@ def plain(text: str) -> str:
     return re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", " ".join(text.split()))
 
 
-def chain_columns(chain: pd.DataFrame) -> dict[str, str]:
-    """Headings for `HIQL.intention_frame`."""
-    headings = {
-        "intention": "Intention",
-        "share": "Share of decisions",
-        "mean_own": "Mean contribution",
-        "initial": "At the start",
-    }
-    moves = {f"to_{k}": f"Moves to {k}" for k in chain["intention"]}
-    return headings | moves | ({"unused": "Unused"} if chain["unused"].any() else {})
+def inline(svg: str) -> str:
+    """An image as an address that holds it."""
+    return "data:image/svg+xml;base64," + base64.b64encode(svg.encode()).decode()
 
 
 def only_if(condition: object, text: str) -> str:
@@ -56,29 +30,15 @@ def only_if(condition: object, text: str) -> str:
     return text if condition else ""
 
 
-def listed(values: object, spec: str = ".2f") -> str:
-    """Numbers with slashes between them."""
-    return " / ".join(format(value, spec) for value in pd.Series(values))
-
-
 def with_interval(
-    frame: pd.DataFrame,
-    value: str,
-    low: str,
-    high: str,
-    other: str | None = None,
-    spec: str = ".2f",
+    frame: pd.DataFrame, value: str, low: str, high: str, spec: str = ".2f"
 ) -> list[str]:
-    """Each value as text, with its interval if it has one, and with `other` if that differs."""
+    """Each value as text, with its interval if it has one."""
 
     def text(row: dict[str, float]) -> str:
-        if pd.isna(row[value]):
-            return "–"
-        shown = dict.fromkeys(minus_signs(f"{row[name]:{spec}}") for name in (value, other) if name)
         known = np.isfinite(row.get(low, np.nan))
-        return " / ".join(shown) + minus_signs(
-            f" ({row[low]:{spec}} to {row[high]:{spec}})" if known else ""
-        )
+        interval = f" ({row[low]:{spec}} to {row[high]:{spec}})" if known else ""
+        return "–" if pd.isna(row[value]) else minus_signs(f"{row[value]:{spec}}{interval}")
 
     return [text(row) for row in frame.to_dict("records")]
 

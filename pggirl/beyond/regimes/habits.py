@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from pggirl.beyond.forecasts import discounted
 from pggirl.beyond.regimes.estimator import Regimes, by_action
 from pggirl.beyond.regimes.replays import replay_test
 from pggirl.core import DataError, Floats, Ints, Panel, require
@@ -19,12 +20,14 @@ NULLS: dict[str, dict[str, Any]] = {
     "habit": {"n_types": 1},
     "fixed types": {},
     "longer memory": {"memory": True},
+    "fading memory": {"memory": True, "fading": 0.7},
 }
 # Under the kernel's ridge, this gives every weight a prior standard deviation of 2.
 _SCALE = 0.2
 # Time and the running mean are taken to the nearest tenth, so that situations are few.
 _TENTHS = 10
 _TOLERANCE = 1e-5
+_CHAIN_SETTINGS = ("switching", "n_bins", "n_init", "random_state")
 
 
 @dataclass(eq=False, repr=False)
@@ -34,7 +37,8 @@ class Habits(Regimes):
     Each type has a taste for each bin, is pulled towards its own last bin and the others', and
     drifts with time. It has separate tastes in the first round, so the first contribution hints at
     the type. With `switching`, types follow a Markov chain. With `memory`, they are also pulled
-    towards the mean of all their earlier contributions.
+    towards the mean of all their earlier contributions. With `fading`, they are pulled towards a
+    second mean, in which each round weighs that share of the next.
 
     Attributes
     ----------
@@ -47,6 +51,7 @@ class Habits(Regimes):
     _: KW_ONLY
     switching: bool = False
     memory: bool = False
+    fading: float = 0.0
     n_bins: int = 5
     n_init: int = 8
     random_state: int | None = 0
@@ -55,26 +60,28 @@ class Habits(Regimes):
     def chain(self) -> HIQL:
         """The settings of the hidden chain and of EM."""
         require.integer("n_types", self.n_types, 1)
-        shared = self.get_params().items() - {("n_types", self.n_types), ("memory", self.memory)}
-        return HIQL(self.n_types, tol=_TOLERANCE, first_round="include", **dict(shared))
+        require.number("fading", self.fading, 0, below=1)
+        shared = {name: getattr(self, name) for name in _CHAIN_SETTINGS}
+        return HIQL(self.n_types, tol=_TOLERANCE, first_round="include", **shared)
 
     def seen(self, panel: Panel, own: Ints, rows: Ints) -> Ints:
-        """Whether there was a round before, its two bins, the time, and any running mean."""
-        steps, owner, given = panel.steps[rows], panel.owner, np.cumsum(own) - own
-        first = np.searchsorted(owner, owner[rows])
-        mean = (given[rows] - given[first]) / np.maximum(rows - first, 1) / (self.n_bins - 1)
+        """Whether there was a round before, its two bins, the time, and any running means."""
+        steps, owner = panel.steps[rows], panel.owner
+        amounts = np.column_stack([own, np.ones(len(own))])
+        keeps = [1.0] * self.memory + [self.fading] * bool(self.fading)
+        sums = (discounted(amounts, panel.lengths, keep)[rows - 1].T for keep in keeps)
         numbers = [
             np.ones(len(rows)),
             own[rows - 1],
             to_bins(panel.others[rows - 1], self.chain.bins),
             np.rint(_TENTHS * (steps / panel.horizons[owner[rows]])),
-            np.rint(_TENTHS * mean * self.memory),
+            *(np.rint(_TENTHS * (total / weight / (self.n_bins - 1))) for total, weight in sums),
         ]
         return np.where(steps > 0, numbers, 0).astype(np.int64)
 
     def features(self, seen: Ints) -> Floats:
         """Tastes for each bin, in later rounds and in the first, and then the pulls."""
-        responds, own, others, time, past = seen[..., None]
+        responds, own, others, time, *means = seen[..., None]
         action, top = np.arange(self.n_bins), self.n_bins - 1
         pulls = [
             action == own,
@@ -83,7 +90,7 @@ class Habits(Regimes):
             np.maximum(action - others, 0) / top,
             np.maximum(others - action, 0) / top,
             2 * action / top * (time / _TENTHS - 0.5),
-            *[abs(action / top - past / _TENTHS)] * self.memory,
+            *(abs(action / top - mean / _TENTHS) for mean in means),
         ]
         tastes = by_action(np.hstack([responds, 1 - responds]), self.n_bins)
         return _SCALE * np.dstack([tastes, *(responds * pull for pull in pulls)])
@@ -118,7 +125,7 @@ def switching_test(
     n_types: int = 3,
     *,
     designs: ArrayLike | None = None,
-    nulls: Sequence[str] = tuple(NULLS),
+    nulls: Sequence[str] = ("habit", "fixed types", "longer memory"),
     n_bins: int = 5,
     n_simulations: int = 99,
     random_state: int | None = 0,
@@ -129,8 +136,9 @@ def switching_test(
 
     Parameters
     ----------
-    nulls : some of "habit", "fixed types" and "longer memory"
-        One type of `Habits`; `n_types` of them; and as many who also remember their running mean.
+    nulls : some of "habit", "fixed types", "longer memory" and "fading memory"
+        One type of `Habits`; `n_types` of them; as many who also remember their running mean; and
+        as many who also remember a mean of the recent rounds.
     """
     require.panel(panel)
     require.integer("n_types", n_types, 2)

@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 
 from pggirl.lab.findings import Findings
-from pggirl.report.standalone import Report
+from pggirl.report.page import Page
 from pggirl.report.wording import only_if
 
 
-def attrition(page: Report, found: Findings) -> None:
+def attrition(page: Page, found: Findings) -> None:
     """Who left, by cell."""
     design, panel, outcome = found.design, found.panel, found.outcomes[0]
     left = np.isnan(panel.grid(panel.own)[range(len(panel)), panel.horizons - 1])

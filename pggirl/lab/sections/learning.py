@@ -7,7 +7,7 @@ from pggirl.core import Panel
 from pggirl.lab.fits import Fits
 from pggirl.learning.contrasts import applicable_rules, compare_rules
 from pggirl.learning.rules import RULES
-from pggirl.report.standalone import Report
+from pggirl.report.page import Page
 from pggirl.report.wording import with_interval
 
 _MEANINGS = {
@@ -25,7 +25,7 @@ _MEANINGS = {
 }
 
 
-def learning(page: Report, fits: Fits) -> None:
+def learning(page: Page, fits: Fits) -> None:
     """Which rule predicts best, and from which payoffs."""
     rules, payoffs = fits.learning, _payoffs(fits.panel)
     page.say(

@@ -2,7 +2,7 @@
 
 import pggirl
 from pggirl.lab.findings import Findings
-from pggirl.report.standalone import Report
+from pggirl.report.page import Page
 
 _REFERENCES = {
     "Hausladen": "Hausladen, C. I., Schubert, M. and Engel, C. Identifying latent intentions via "
@@ -15,7 +15,7 @@ _REFERENCES = {
 }
 
 
-def methods(page: Report, found: Findings) -> None:
+def methods(page: Page, found: Findings) -> None:
     """The paragraph, and the works that it names."""
     opening = f"We analysed the data with pggirl {pggirl.__version__} (seed {found.settings.seed})."
     page.say(text := " ".join([opening, *dict.fromkeys(found.methods)]))

@@ -11,13 +11,29 @@ from pggirl.core.inference import FEWEST_UNITS
 from pggirl.lab.fits import Fits
 from pggirl.lab.sections.shares import permuted_shares
 from pggirl.lab.sections.types import agreement
-from pggirl.report.standalone import Report
-from pggirl.report.wording import PROFILE_COLUMNS, chain_columns, only_if, with_interval
+from pggirl.report.page import Page
+from pggirl.report.wording import only_if, with_interval
 
 MOST_RECLUSTERINGS = 50
+_PROFILE_COLUMNS = {
+    "cluster": "Cluster",
+    "name": "Name",
+    "size": "People",
+    "mean_own": "Own mean",
+    "mean_others": "Others' mean",
+    "first_own": "First round",
+    "last_own": "Last round",
+    "back_and_forth": "Back-and-forth",
+}
+_INTENTION_COLUMNS = {
+    "intention": "Intention",
+    "share": "Share of decisions",
+    "mean_own": "Mean contribution",
+    "initial": "At the start",
+}
 
 
-def clusters(page: Report, fits: Fits) -> None:
+def clusters(page: Page, fits: Fits) -> None:
     """The partition, and its relation to the paper's types and the user's."""
     model, names = fits.clustering, list(fits.profiles["name"])
     fits.models["clustering"] = model
@@ -39,7 +55,7 @@ def clusters(page: Report, fits: Fits) -> None:
     means = figures.by_cluster(fits.cluster_means(), names)
     page.figure("barycentres", means, "Each cluster's mean in each round.")
     caption = "Profiles, in shares of the endowment. Back-and-forth is change that is later undone."
-    page.table("clusters", fits.profiles, caption, PROFILE_COLUMNS)
+    page.table("clusters", fits.profiles, caption, _PROFILE_COLUMNS)
     for title, column in fits.found.request.compare_with.items():
         theirs, ours = (
             pd.Series(fits.panel.first(column), name="type"),
@@ -59,7 +75,7 @@ def clusters(page: Report, fits: Fits) -> None:
         _cluster_diagnostics(page, fits)
 
 
-def _cluster_diagnostics(page: Report, fits: Fits) -> None:
+def _cluster_diagnostics(page: Page, fits: Fits) -> None:
     if fits.indices is not None:
         page.table(
             "cluster-indices",
@@ -78,7 +94,7 @@ def _cluster_diagnostics(page: Report, fits: Fits) -> None:
     )
 
 
-def intentions(page: Report, fits: Fits) -> None:
+def intentions(page: Page, fits: Fits) -> None:
     """The model for everybody, and its refits within clusters."""
     model = fits.models["intentions"] = fits.intentions
     page.say(
@@ -92,7 +108,9 @@ def intentions(page: Report, fits: Fits) -> None:
     chain.loc[chain["unused"], "mean_own"] = float("nan")
     caption = f"From {model.n_decisions_:,} decisions."
     caption += only_if(chain.isna().any(axis=None), " A dash marks what is not identified.")
-    page.table("intentions", chain, caption, chain_columns(chain))
+    headings = _INTENTION_COLUMNS | {name: name.replace("to_", "Moves to ") for name in moves}
+    unused = {"unused": "Unused"} if chain["unused"].any() else {}
+    page.table("intentions", chain, caption, headings | unused)
     page.figure(
         "policies",
         model.plot(),
@@ -104,10 +122,10 @@ def intentions(page: Report, fits: Fits) -> None:
         f"{fits.settings.n_bins} bins by expectation–maximisation, from {model.n_init} starts."
     )
     with page.folded():
-        _intention_diagnostics(page, fits, chain)
+        _intention_diagnostics(page, fits)
 
 
-def _intention_diagnostics(page: Report, fits: Fits, chain: pd.DataFrame) -> None:
+def _intention_diagnostics(page: Page, fits: Fits) -> None:
     if fits.scores_by_k is not None:
         page.table(
             "intention-scores",
@@ -130,11 +148,11 @@ def _intention_diagnostics(page: Report, fits: Fits, chain: pd.DataFrame) -> Non
             "intentions-by-cluster",
             fits.intentions_by_cluster(),
             "Intentions refitted within each cluster. A dash marks staying that is not identified.",
-            {"cluster": "Cluster"} | chain_columns(chain) | {"stay": "Stays"},
+            {"cluster": "Cluster"} | _INTENTION_COLUMNS | {"stay": "Stays"},
         )
 
 
-def by_treatment(page: Report, fits: Fits) -> None:
+def by_treatment(page: Page, fits: Fits) -> None:
     """Permutation tests between treatments and phases."""
     design, labels = fits.found.design, fits.clustering.labels_
     cells = design.cell[fits.rows]
@@ -170,7 +188,7 @@ def by_treatment(page: Report, fits: Fits) -> None:
         )
 
 
-def uncertainty(page: Report, fits: Fits) -> None:
+def uncertainty(page: Page, fits: Fits) -> None:
     """Resamples of matching groups."""
     s, panel, model = fits.settings, fits.panel, fits.clustering
     if panel.units.max() + 1 < FEWEST_UNITS:

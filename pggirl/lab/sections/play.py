@@ -11,13 +11,13 @@ from pggirl.lab import outcomes
 from pggirl.lab.design import Design
 from pggirl.lab.findings import Findings
 from pggirl.lab.overview import overview
-from pggirl.report.standalone import Report
+from pggirl.report.page import Page
 from pggirl.report.wording import only_if, with_interval
 
 _MOST_IN_ONE_PANEL = 4
 
 
-def play(page: Report, found: Findings) -> None:
+def play(page: Page, found: Findings) -> None:
     """The first table of a paper, and contributions over time."""
     found.answers += overview(found)
     found.methods.append(f"Each mean, interval and test counts each of the {found.units} once.")
@@ -33,7 +33,7 @@ def play(page: Report, found: Findings) -> None:
         )
 
 
-def _means(page: Report, found: Findings) -> None:
+def _means(page: Page, found: Findings) -> None:
     design, means = found.design, found.to_show(found.means)
     first = means.drop_duplicates("cell")
     rows = [
@@ -57,7 +57,7 @@ def _means(page: Report, found: Findings) -> None:
     )
 
 
-def _paths(page: Report, found: Findings) -> None:
+def _paths(page: Page, found: Findings) -> None:
     design, panel = found.design, found.panel
     paths = outcomes.contribution_paths(design)
     tables = {}

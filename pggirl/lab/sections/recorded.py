@@ -11,11 +11,11 @@ from pggirl.lab.regression import regression
 from pggirl.lab.sections.treatments import regression_table
 from pggirl.lab.sections.types import cross_table
 from pggirl.lab.strategies import at_belief
-from pggirl.report.standalone import Report
+from pggirl.report.page import Page
 from pggirl.report.wording import only_if
 
 
-def strategies(page: Report, found: Findings) -> None:
+def strategies(page: Page, found: Findings) -> None:
     """The strategy method's types, beside ours."""
     kinds = found.stated.kinds
     if kinds.isna().all():
@@ -33,7 +33,7 @@ def strategies(page: Report, found: Findings) -> None:
     found.methods.append("Strategy tables were classified as in the data of Gächter et al. (2017).")
 
 
-def beliefs(page: Report, found: Findings) -> None:
+def beliefs(page: Page, found: Findings) -> None:
     """How beliefs form, and how contributions follow them."""
     panel, fits = found.panel, {}
     belief = panel.column("belief").astype(float)
@@ -53,7 +53,7 @@ def beliefs(page: Report, found: Findings) -> None:
     found.answers.append(("Beliefs", answer))
 
 
-def punishment(page: Report, found: Findings) -> None:
+def punishment(page: Page, found: Findings) -> None:
     """The change in contribution after being punished."""
     panel, points = found.panel, outcomes.punishment_points(found.panel)
     if not panel.streak.any():
@@ -85,7 +85,7 @@ def punishment(page: Report, found: Findings) -> None:
     )
 
 
-def _show(page: Report, found: Findings, name: str, fits: dict, caption: str) -> None:
+def _show(page: Page, found: Findings, name: str, fits: dict, caption: str) -> None:
     how = f"least squares over all arms, with standard errors clustered by {found.units[:-1]}"
     regression_table(page, name, fits, f"{caption}, in {found.in_unit}: {how} in brackets.", found)
     found.methods.append(f"Slopes for {name} come from {how}.")

@@ -10,12 +10,12 @@ from pggirl.core import DataError, Flags, Ints
 from pggirl.hiql.estimator import HIQL
 from pggirl.lab.design import Design
 from pggirl.lab.findings import Findings
-from pggirl.report.standalone import Report
+from pggirl.report.page import Page
 from pggirl.report.wording import only_if, p_value
 
 
 def permuted_shares(
-    page: Report,
+    page: Page,
     found: Findings,
     name: str,
     caption: str,

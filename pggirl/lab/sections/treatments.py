@@ -9,12 +9,12 @@ import pandas as pd
 from pggirl.beyond.treatments import PRIMARY
 from pggirl.lab import comparisons, outcomes, sentences
 from pggirl.lab.findings import Findings
-from pggirl.report.page import TableView
-from pggirl.report.standalone import Report
+from pggirl.report.page import Page
+from pggirl.report.tables import TableView
 from pggirl.report.wording import minus_signs, only_if, p_value
 
 
-def treatments(page: Report, found: Findings) -> None:
+def treatments(page: Page, found: Findings) -> None:
     """Main effects and interactions, every pair of cells, and the same as a regression."""
     sentences.tell(found)
     averaged = only_if(
@@ -61,7 +61,7 @@ def _shown(table: pd.DataFrame, labels: Callable[[Any], dict[str, str]]) -> pd.D
     return pd.concat(headed).fillna("")
 
 
-def _pairs(page: Report, found: Findings) -> None:
+def _pairs(page: Page, found: Findings) -> None:
     """With two cells the one pair is the effect above, and is not shown again."""
     table, pairs = comparisons.for_file(found.pairs, ["a", "b"]), found.to_show(found.pairs)
     headings = dict(zip(found.design.labels, found.design.headings, strict=True))
@@ -87,7 +87,7 @@ def _pairs(page: Report, found: Findings) -> None:
             )
 
 
-def _regression(page: Report, found: Findings) -> None:
+def _regression(page: Page, found: Findings) -> None:
     """The effects on contributions, and on what the user asked for, as journals print them."""
     design, table = found.design, found.to_show(found.effects)
     fits: dict[str, pd.DataFrame] = {}
@@ -113,7 +113,7 @@ def _regression(page: Report, found: Findings) -> None:
 
 
 def regression_table(
-    page: Report, name: str, fits: dict[str, pd.DataFrame], caption: str, found: Findings
+    page: Page, name: str, fits: dict[str, pd.DataFrame], caption: str, found: Findings
 ) -> None:
     """Regressions side by side. The last term of each is its constant."""
     columns = {}

@@ -11,11 +11,11 @@ from pggirl.data import hausladen
 from pggirl.lab.comparisons import LEVEL
 from pggirl.lab.findings import Findings
 from pggirl.lab.sections.shares import permuted_shares
-from pggirl.report.standalone import Report
+from pggirl.report.page import Page
 from pggirl.report.wording import only_if, p_value
 
 
-def types(page: Report, found: Findings) -> None:
+def types(page: Page, found: Findings) -> None:
     """A plain name for each person, with shares, a picture, and whether groups shape them."""
     s, design = found.settings, found.design
     rows = found.panel.horizons > min(1, found.panel.horizons.max() - 1)
@@ -108,7 +108,7 @@ def _mates(likeness: dict[str, people.Likeness | None]) -> str:
     return ""
 
 
-def cross_table(page: Report, found: Findings, name: str, theirs: pd.Series, title: str) -> None:
+def cross_table(page: Page, found: Findings, name: str, theirs: pd.Series, title: str) -> None:
     """Our types against others of the same people."""
     if (ours := found.people.get("type_name")) is not None:
         ours, theirs = ours.rename("Type from play"), theirs[ours.index]

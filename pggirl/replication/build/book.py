@@ -14,11 +14,11 @@ from pggirl.clustering.landmarks import EXACT_UP_TO
 from pggirl.clustering.partitions import first_twins
 from pggirl.core import DataError, ParameterError
 from pggirl.data.writers import write_panel
-from pggirl.replication import contents, pipeline
+from pggirl.replication import contents
 from pggirl.replication.build import reuse
 from pggirl.replication.build.execute import Progress, Runner, notebook_of
 from pggirl.replication.build.render import render
-from pggirl.replication.chapter import SCHEDULER
+from pggirl.replication.chapter import CACHE_FOLDER, DATASET_FILE, SCHEDULER
 from pggirl.replication.datasets import default_source, open_dataset
 from pggirl.replication.parameters import Parameters
 from pggirl.report.output import OutputFolder
@@ -28,7 +28,7 @@ BUILT_IN = ("published", "simulated")
 # Each kernel holds a few hundred megabytes; more cores go to threads instead.
 MOST_KERNELS = 4
 # Started first, so that no long chapter is left to run alone at the end.
-SLOWEST = ("robustness", "learning", "switching")
+SLOWEST = ("switching", "k-selection", "clustering")
 CACHE, CACHE_LIMIT = ".pggirl-cache", "100M"
 
 
@@ -86,8 +86,9 @@ class Build:
         """Which data and parameters the book is built with."""
         changed = self.parameters.model_dump(exclude_defaults=True)
         listed = ", ".join(f"{name}={value}" for name, value in changed.items())
-        focus = f" The chapters study {self.sample.title}." if self.sample.stands_in else ""
-        return f"{self.dataset.description}.{focus}" + (f" Built with {listed}." if changed else "")
+        elsewhere = f"Published data: {self.sample.title}, not the paper's own"
+        data = elsewhere if self.sample.stands_in else self.dataset.description
+        return f"{data}." + (f" Built with {listed}." if changed else "")
 
     def run(
         self,
@@ -153,8 +154,8 @@ class Build:
         joblib.dump(self.dataset, output.scratch / "dataset")
         return {
             contents.OUTPUT_FOLDER: str(output.staging),
-            pipeline.CACHE_FOLDER: str(output.staging / CACHE),
-            pipeline.DATASET_FILE: str(output.scratch / "dataset"),
+            CACHE_FOLDER: str(output.staging / CACHE),
+            DATASET_FILE: str(output.scratch / "dataset"),
             "IPYTHONDIR": str(output.scratch),  # not the user's, which may be missing or customised
             "NUMBA_NUM_THREADS": str(n_jobs),
             # One thread each, so that sums come out the same for any number of jobs.

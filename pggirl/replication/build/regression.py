@@ -1,8 +1,8 @@
-"""Compare every result of a build, and every number on its pages, with `data/expected`."""
+"""Compare every table and outcome of a build with `data/expected`."""
 
-import re
 import tomllib
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,7 +14,8 @@ EXPECTED = ROOT / "data" / "expected"
 # Every draw is seeded, so results differ between machines by rounding error alone. Where a search
 # magnifies that error, `tolerances.toml` allows more.
 ROUNDING = 1e-5
-_NUMBER = re.compile(r"([-−]?\d[\d,]*(?:\.\d+)?(?:e[-−+]\d+)?%?)(?<!,)")
+# Of claims and findings, only these are stored. Their numbers are in the tables that they link to.
+_OUTCOMES = ["id", "data", "outcome", "verdict", "file"]
 _MOST_SHOWN = 5
 
 
@@ -50,8 +51,7 @@ def _storable(file: Path) -> pd.DataFrame:
     """The table; or, since we ship nobody's data, sums that change whenever one of its values does."""
     table = pd.read_csv(file).drop(columns="dataset", errors="ignore")
     if "participant" not in table:
-        wording = ["source", "claim", "published", "rule"] if "verdict" in table else []
-        return table.drop(columns=wording, errors="ignore")
+        return table.filter(_OUTCOMES) if "id" in table else table
     values = table.apply(lambda c: c if c.dtype.kind in "fi" else pd.factorize(c)[0])
     by_place = values.mul(np.linspace(0, 2, len(values)), axis=0)
     sums = {"count": values.count(), "sum": values.sum(), "sum_by_place": by_place.sum()}
@@ -78,26 +78,12 @@ def _compare(ours: pd.DataFrame, theirs: pd.DataFrame, allowed: dict[str, float]
         cells = zip(theirs.iloc[:, 0], ours[column], theirs[column], strict=True)
         for row, (key, value, expected) in enumerate(cells, start=1):
             tolerance = max(ROUNDING, *(allowed.get(name, 0) for name in ("all", column, key)))
-            if change := _change(value, expected, tolerance):
-                lines.append(f"{column} of row {row} ({key}) {change}")
+            if not _same(value, expected, tolerance):
+                lines.append(f"{column} of row {row} ({key}) is {value}, expected {expected}")
     return lines
 
 
-def _change(value: object, expected: object, tolerance: float) -> str | None:
-    """Words must be the same. A number in a text may also round the other way."""
-    if not (isinstance(value, str) or isinstance(expected, str)):
-        same = np.isclose(value, expected, tolerance, tolerance, equal_nan=True)  # type: ignore[call-overload]
-        return None if same else f"is {value}, expected {expected} ± {tolerance:g}"
-    new, old = _NUMBER.split(str(value)), _NUMBER.split(str(expected))
-    if new[::2] != old[::2]:
-        return f"is {str(value)[:300]!r}, expected {str(expected)[:300]!r}"
-    for before, number, stored in zip(new[::2], new[1::2], old[1::2], strict=False):
-        decimals = len(stored.partition(".")[2].rstrip("%"))
-        last_digit = 1.01 * 10.0**-decimals * (decimals > 0 or stored.endswith("%"))
-        if abs(_parsed(number) - _parsed(stored)) > last_digit + tolerance:
-            return f"has {number} after {before[-40:]!r}, expected {stored}"
-    return None
-
-
-def _parsed(number: str) -> float:
-    return float(number.replace("−", "-").replace(",", "").rstrip("%"))
+def _same(value: Any, expected: Any, tolerance: float) -> bool:
+    if isinstance(value, str) or isinstance(expected, str):
+        return bool(value == expected)
+    return bool(np.isclose(value, expected, tolerance, tolerance, equal_nan=True))

@@ -1,5 +1,6 @@
 """From executed notebooks to HTML."""
 
+import base64
 import shutil
 import subprocess
 import sys
@@ -7,8 +8,10 @@ from html import escape
 from pathlib import Path
 from subprocess import PIPE, STDOUT
 
+import nbformat
 import yaml
 
+from pggirl import __version__
 from pggirl.charts import embed
 from pggirl.data.resources import ROOT
 from pggirl.replication.build.execute import BuildError
@@ -34,7 +37,8 @@ def render(book: Path, source: Path, banner: str) -> None:
         shutil.copyfile(file, source / file.name)
     (source / "_static" / "vega.js").touch()  # so that every page links to it
     config = yaml.safe_load((ROOT / "_config.yml").read_text("utf-8"))
-    config["sphinx"]["config"]["html_theme_options"]["announcement"] = f"<b>{escape(banner)}</b>"
+    theme = config["sphinx"]["config"]["html_theme_options"]
+    theme |= {"announcement": f"<b>{escape(banner)}</b>", "extra_footer": f"pggirl {__version__}"}
     (source / "_config.yml").write_text(yaml.safe_dump(config), "utf-8")
 
     options = ["build", ".", "--warningiserror", "--keep-going", "--nitpick", "--quiet"]
@@ -53,3 +57,16 @@ def render(book: Path, source: Path, banner: str) -> None:
     for name in ("figures", "results"):  # so that the site can be published alone
         shutil.copytree(book / name, html / name)
     (html / "_static" / "vega.js").write_text(vega, "utf-8")
+    for notebook in notebooks.glob("*.ipynb"):
+        _offer_download(html / f"{notebook.stem}.html", notebook)
+
+
+def _offer_download(page: Path, file: Path) -> None:
+    """Put the notebook, ready to run, into its link. From a file, a browser shows a linked one."""
+    notebook = nbformat.read(file, 4)
+    for cell in notebook.cells:
+        cell.update({"outputs": [], "execution_count": None} if cell.cell_type == "code" else {})
+    data = base64.b64encode(nbformat.writes(notebook).encode()).decode()
+    link = f'download="{file.name}" href="data:application/x-ipynb+json;base64,{data}"'
+    text = page.read_text("utf-8").replace(f'href="_sources/{file.name}" target="_blank"', link)
+    page.write_text(text, "utf-8")

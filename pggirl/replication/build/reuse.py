@@ -17,7 +17,7 @@ def fingerprint(dataset: Dataset) -> str:
     """Changes with the data, the library, the printed tables or any installed version."""
     installed = sorted(f"{each.name} {each.version}" for each in distributions())
     digest = hashlib.sha256(repr((installed, dataset.description, str(dataset.reading))).encode())
-    for sample in [dataset.pooled, *dataset.horizons.values(), *dataset.others.values()]:
+    for sample in [dataset.pooled, *dataset.samples]:
         digest.update(repr(sample).encode())
         digest.update(pd.util.hash_pandas_object(sample.panel.to_frame()).to_numpy().tobytes())
     code = (
@@ -25,7 +25,7 @@ def fingerprint(dataset: Dataset) -> str:
         for f in PACKAGE.rglob("*")
         if f.suffix in (".py", ".jinja") and "book" not in f.parts[-2:]
     )
-    for file in [*sorted(code), *sorted(ROOT.glob("data/printed/*"))]:
+    for file in [*sorted(code), *sorted(ROOT.glob("data/printed/*")), ROOT / "data/glossary.toml"]:
         digest.update(file.read_bytes())
     return digest.hexdigest()
 

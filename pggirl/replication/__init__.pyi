@@ -1,0 +1,13 @@
+from .chapter import Chapter as Chapter
+from .contents import Summary as Summary
+from .layout import labelled as labelled
+from .layout import tabulate as tabulate
+from .ledger import Origin as Origin
+from .ledger import Verdict as Verdict
+from .ledger import by_protocol as by_protocol
+from .ledger import by_range as by_range
+from .ledger import by_sign as by_sign
+from .published import DESCRIPTIONS as DESCRIPTIONS
+from .published import printed_table as printed_table
+from .published import profiles_of as profiles_of
+from .published import stays_and_scores as stays_and_scores
