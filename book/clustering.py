@@ -480,8 +480,9 @@ def separation(found):
 
 
 def switchers_apart(found):
-    """Who is sorted rightly, if the cluster that fits best is to hold all switchers and nobody else?"""
-    return 1.0 * max(((found == label) == switcher for label in set(found)), key=np.mean)
+    """Minus the mistakes per switcher, if the best cluster is to hold all of them and nobody else."""
+    mistakes = min(((found == label) != switcher for label in set(found)), key=np.mean)
+    return -1 / (switcher.mean() or 1) * mistakes
 
 
 def measure(run):
@@ -533,7 +534,7 @@ if steps["round"][switcher].nunique() > 1:
         "spectral-pyramid",
         [by_sign(each, negligible=0.05) for each in purer],
         see=comparison,
-        ours=f"a lead of {purer[0]:.2f} in the share of people sorted rightly",
+        ours=f"it makes {purer[0]:.2f} fewer mistakes per switcher",
         rule="The interval of its lead over the best other algorithm is above 0; it fails below 0.05.",
     )
 page.judge(

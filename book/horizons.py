@@ -213,25 +213,30 @@ if slopes:
         digits=3,
     )
 
+
 # %%
-rule = "The interval is above 0; it fails below 0.02."
+def is_rougher(who, what):
+    return by_sign(slopes[who, what], negligible=np.nanmean(rough[what]) / 10)
+
+
+rule = "The interval is above 0. It fails below a tenth of the mean roughness."
 for claim, who in {"horizon-rough": "Everybody", "horizon-free-rider": "Free riders"}.items():
     if slopes:
-        action, paper, exact = (slopes[who, what] for what in rough)
         page.judge(
             f"{claim}-actions",
-            by_sign(action, negligible=0.02),
+            is_rougher(who, "contribution"),
             see=effects,
-            ours=f"ten more rounds change roughness by {action:.3f}",
+            ours=f"ten more rounds change roughness by {slopes[who, 'contribution']:.3f}",
             rule=rule,
             on=games.origin,
         )
         page.judge(
             f"{claim}-intentions",
-            by_protocol(by_sign(paper, negligible=0.02), by_sign(exact, negligible=0.02)),
+            [is_rougher(who, "paper"), is_rougher(who, "exact")],
             see=effects,
-            ours=f"ten more rounds change roughness by {paper:.3f}, under the paper's protocol",
-            rule=f"{rule} Both protocols count.",
+            ours=f"""a change of {slopes[who, "paper"]:.3f} under the paper's protocol, and of
+            {slopes[who, "exact"]:.3f} under the exact one""",
+            rule=f"{rule} The protocols must agree.",
             on=games.origin,
         )
 
@@ -323,10 +328,12 @@ for name, frames, y, note in [
     title = f"Counterpart of Fig. S.{name}"
     page.figure(f"fig-s{name}", rows_of_paths(frames, y), title, note, data=drawn)
 
+tables = [stays_and_scores(samples[h], *fits[h]) for h in samples]
 table = pd.concat(
-    stays_and_scores(samples[h], *fits[h]).assign(horizon=h, games=letter[h]) for h in samples
+    each.assign(cluster=letter[h] + each["cluster"].astype(str))
+    for h, each in zip(samples, tables, strict=True)
 )
-table["cluster"] = table.pop("games") + table["cluster"].astype(str)
+table = table[max(map(list, tables), key=len)]  # in the order of a table that has printed values
 stays, scores = (table.filter(regex=f"cluster|identified|{name}") for name in ("stay", "score"))
 note = "Stay probabilities. Printed values stand only beside the paper's own data."
 page.table("table-s2", stays, "Counterpart of Table S.2", note)

@@ -269,7 +269,7 @@ def judge_gains(claim, test, rule):
         see=table_1,
         ours=f"""gains from {paper.mean().iloc[0]:.2f} to {paper.mean().iloc[-1]:.2f} under the paper's
         protocol, and from {exact.mean().iloc[0]:.2f} to {exact.mean().iloc[-1]:.2f} under the exact one""",
-        rule=f"In every repeat, {rule}.",
+        rule=rule,
         on=pool.origin,
     )
 
@@ -277,12 +277,18 @@ def judge_gains(claim, test, rule):
 if pool.origin != Origin.OTHER:
     judge_gains(
         "k-printed-gains",
-        lambda gain: (gain - printed["gain"]).abs().max(axis=1) < 0.15,
-        "each gain, rounded to one decimal, is within 0.1 of the printed one",
+        lambda gain: (gain.mean() - printed["gain"]).abs().max() < 0.15,
+        "Over the repeats, each mean gain, rounded to one decimal, is within 0.1 of the printed one",
     )
-judge_gains("k-steady-gains", lambda gain: gain.min(axis=1) > 0, "each gain is positive")
+judge_gains(
+    "k-steady-gains", lambda gain: gain.min(axis=1) > 0, "In every repeat, each gain is positive."
+)
 if max_intentions > 2:
-    judge_gains("k-largest-gain", lambda gain: gain.idxmax(axis=1) == 2, "the first is the largest")
+    judge_gains(
+        "k-largest-gain",
+        lambda gain: gain.idxmax(axis=1) == 2,
+        "In every repeat, the first is the largest.",
+    )
 
 # %% [markdown]
 # The table's other half is the Bayesian information criterion (BIC), where lower is better. The usual
@@ -383,15 +389,14 @@ page.judge(
     rule="Under the paper's protocol, in every repeat, the control gains less than half as much.",
     on=pool.origin,
 )
+miss = (implied - as_printed).abs().max()  # rounding the printed numbers allows up to 0.15
 page.finding(
     "score",
-    control > 0.75 * real
-    and tells_apart["exact"].all()
-    and (implied - as_printed).abs().max() < 0.1,
+    control > 0.75 * real and tells_apart["exact"].all() and miss < 0.15,
     "The paper's evidence for two hidden intentions appears even when there is only one.",
     f"""Its Table 1 seems to come from a measure of fit that has already seen the choice that it scores.
     With that measure we get the printed gains, and from those gains the table's other column to
-    within 0.1. A second intention then gains {real:.2f} for real people, but also {control:.2f} for
+    within {miss:.1f}. A second intention then gains {real:.2f} for real people, but also {control:.2f} for
     simulated players who have just one.""",
     see=table_1,
 )

@@ -86,7 +86,8 @@ page.judge(
 # $$
 # \begin{aligned}
 # s &= d \tanh\big(\beta (r - A)\big), \\
-# p &\leftarrow \begin{cases} p + (1 - p)\, s & \text{if } s \ge 0, \\ p + p\, s & \text{if } s < 0. \end{cases}
+# p &\leftarrow \begin{cases} p + (1 - p)\, s & \text{if } s \ge 0, \\
+# p + p\, s & \text{if } s < 0. \end{cases}
 # \end{aligned}
 # $$ (bush-mosteller)
 #

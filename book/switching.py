@@ -62,40 +62,27 @@ page.stop_unless(is_testable(sample), "games of three rounds, in four independen
 # replay the games, and compute the ratio again. We make these players hard to beat: besides types and
 # habits, they remember the mean of all that they have given, and a second mean in which older rounds
 # fade. We say that people *change* if the real ratio beats all but 5% of the replays.
+#
+# A test that finds nothing is worth only as much as its *power*. So we also let those same players
+# switch type in 5% of rounds, and count how often they would pass.
 
 # %%
 model = pggirl.Habits(n_types=3, n_bins=n_bins, random_state=seed)
 never_switch = replace(model, memory=True, fading=0.7)
-draws = page.seeds(n_simulations)
-
-
-def replay_test(people):
-    """The real ratio, and those of the replays."""
-    null = page.fit(never_switch, people)
-    replays = pggirl.map_tasks(lambda each: model.switching_ratio(null.sample(people, each)), draws)
-    return np.array([model.switching_ratio(people), *replays])
-
-
-# %% [markdown]
-# A test that finds nothing is worth only as much as its *power*. So we also let each sample's fitted
-# types play, but make them switch in 5% of rounds. Each such panel gets one replay by players who never
-# switch. The power is the share of panels that beat all but 5% of those replays.
-
-# %%
 SWITCHING_RATE = 0.05
 
 
-def with_switchers(people, fixed):
-    """For each simulated panel: its ratio, and that of one replay."""
-    switchers, null = copy(fixed), page.fit(never_switch, people)
-    switchers.transition_ = np.where(np.eye(3), 1 - SWITCHING_RATE, SWITCHING_RATE / 2)
+def ratios(people, rate):
+    """In panels of players who are fitted to these people, and change type at this rate."""
+    players = copy(page.fit(never_switch, people))
+    players.transition_ = np.where(np.eye(3), 1 - rate, rate / 2)
+    draws = np.array(page.seeds(n_simulations)) + (rate > 0)
+    replays = (players.sample(people, each) for each in draws)
+    return np.array(pggirl.map_tasks(model.switching_ratio, replays))
 
-    def trial(each):
-        players = switchers.sample(people, each)
-        replay = replace(never_switch).fit(players, start=null).sample(players, each + 1)
-        return model.switching_ratio(players), model.switching_ratio(replay)
 
-    return np.transpose(pggirl.map_tasks(trial, draws))
+def p_value(ratio, replays):
+    return (1 + np.sum(replays >= ratio)) / (1 + len(replays))
 
 
 def changes_per_round(fit, rounds):
@@ -103,26 +90,25 @@ def changes_per_round(fit, rounds):
     return np.mean(shares, axis=0) @ (1 - np.diag(fit.transition_))
 
 
-def p_value(ratio, replays):
-    return (1 + np.sum(replays >= ratio)) / (1 + len(replays))
-
-
 def study(games):
     """Designs would pass for types, so each is fitted by itself, and their ratios are summed."""
     playing = games.panel.n_decisions > 0
     designs = games.true_scale.take(playing).by(games.designs[playing]).values()
-    fits = [model.fixed_and_switching(people) for people in designs]
-    ratio, *replays = sum(map(replay_test, designs))
-    simulated, their_replays = sum(map(with_switchers, designs, [fixed for fixed, _ in fits]))
+    replays, switchers = (
+        sum(ratios(each, rate) for each in designs) for rate in (0, SWITCHING_RATE)
+    )
+    # The figures that we print get more random starts. They must not give the test an advantage.
+    fits = [replace(model, n_init=32).fixed_and_switching(each) for each in designs]
+    ratio = sum(2 * max(0, switching.objective_ - fixed.objective_) for fixed, switching in fits)
     rates = [changes_per_round(each, int(games.panel.horizons.mean())) for _, each in fits]
     return {
         "sample": games.title,
         "rounds": games.heading.split()[0],
         "people": playing.sum(),
         "ratio": ratio,
-        "largest_replay": max(replays),
-        "p": p_value(ratio, np.array(replays)),
-        "power": np.mean([p_value(each, their_replays) <= 0.05 for each in simulated]),
+        "largest_replay": replays.max(),
+        "p": p_value(min(ratio, sum(map(model.switching_ratio, designs))), replays),
+        "power": np.mean([p_value(each, replays) <= 0.05 for each in switchers]),
         "rate": np.average(rates, weights=list(map(len, designs))),
     }
 
@@ -145,8 +131,9 @@ main, long = tests.iloc[0], tests.iloc[1:]
 page.table(
     "tests",
     tests,
-    "Do people change?",
-    f"With {n_simulations} replays, p cannot be below {1 / (n_simulations + 1):.2g}. The last column is "
+    "The test of change",
+    f"With {n_simulations} replays, p cannot be below {1 / (n_simulations + 1):.2g}, and the power is "
+    "rough. The last column is "
     "the share of rounds in which the fitted types change.",
     columns=["sample", "rounds", "ratio", "largest_replay", "p", "power", "rate"],
     digits={"ratio": 1, "largest_replay": 1, "rate": 3},
@@ -166,9 +153,8 @@ page.judge(
     "intentions-type-switching",
     outcome_of(decisive),
     see=tests,
-    ours=f"""in games of {decisive["rounds"].iloc[-1]} rounds, the evidence for change is
-    {decisive["ratio"].iloc[-1]:.0f}, where players who never change reach at most
-    {decisive["largest_replay"].iloc[-1]:.0f}; in {sample.title}, p is {main["p"]:.2f}, at a power of
+    ours=f"""the test finds change in {(decisive["p"] <= 0.05).sum()} of {len(decisive)} samples tried, but
+    cannot tell jumps from drift; in {sample.title}, p is {main["p"]:.2f}, at a power of
     {main["power"]:.0%}""",
     rule="""The test finds change in most of the long samples, or without any in the main one. It fails
     only if it finds none at a power of 80%.""",
@@ -194,8 +180,9 @@ def aiming(panel, step):
 
 rows, seats = [], games.true_scale.take(games.panel.n_decisions > 0)
 for players, step in {"The level stays put": 0, "The level drifts": 0.08}.items():
-    ratio, *replays = replay_test(aiming(seats, step))
-    rows.append((players, ratio, max(replays), p_value(ratio, np.array(replays))))
+    simulated = aiming(seats, step)
+    ratio, replays = model.switching_ratio(simulated), ratios(simulated, rate=0)
+    rows.append((players, ratio, replays.max(), p_value(ratio, replays)))
 controls = pd.DataFrame(rows, columns=["players", "ratio", "largest_replay", "p"])
 steady, drifting = controls.itertuples()
 

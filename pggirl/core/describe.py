@@ -45,8 +45,9 @@ def clustered_error(values: Floats, units: Ints) -> float:
     return float(np.sqrt((residuals**2).sum() * n_units / (n_units - 1)) / len(values))
 
 
-def clustered_mean(values: Floats, units: Ints) -> Estimate:
-    """The mean, with a t interval from `clustered_error`."""
+def clustered_mean(values: ArrayLike, units: ArrayLike) -> Estimate:
+    """The mean, with a t interval that lets values of the same unit depend on each other."""
+    values, units = np.asarray(values, dtype=float), np.asarray(units)
     mean, freedom = float(values.mean()), max(1, len(np.unique(units)) - 1)
     margin = float(stats.t.ppf(0.975, freedom)) * clustered_error(values, units)
     return Estimate(mean, mean - margin, mean + margin)

@@ -96,9 +96,8 @@ class Chapter:
         for model in models:
             self._departures |= published.departures(model)
         if self._departures:
-            self.say(
-                f"**The paper did not use {wording.plain(self._changed)},** so we judge none of its claims here."
-            )
+            changed = wording.plain(self._changed)
+            self.say(f"**The paper did not use {changed},** so we judge none of its claims here.")
 
     def applies(self, condition: object, needs: str) -> bool:
         """Whether a step can be taken on these data. If not, the page says what it `needs`."""

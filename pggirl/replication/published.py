@@ -56,4 +56,6 @@ def stays_and_scores(sample: Sample, paper: ClusterFits, exact: ClusterFits) -> 
         return table
     printed = printed_table("hausladen_tables_s2_s3").set_index("rounds")
     stay, score = printed.loc[sample.panel.horizons[0], ["stay", "best_score"]].to_numpy().T
-    return table.assign(printed_stay=stay, printed_score=score)
+    table.insert(table.columns.get_loc("paper_stay"), "printed_stay", stay)
+    table.insert(table.columns.get_loc("paper_score"), "printed_score", score)
+    return table
