@@ -26,13 +26,24 @@ from pggirl.replication import Summary
 page = Summary()
 ledger = page.ledger()
 judged = ledger[ledger["ours"] != ""]
-page.show("claim", judged[judged["central"]])
+
+
+def by_paper(piece, rows):
+    for paper, its in rows.groupby(rows["source"].map(lambda source: source.split(",")[0])):
+        page.say(f"**{paper}**")
+        page.show(piece, its)
+
+
+by_paper("claim", judged[judged["central"]])
 
 # %% [markdown]
 # ## Details
+#
+# Each links to its rule. *DTW* is dynamic time warping, which compares paths up to shifts in time. The
+# *ARI* is 1 for two equal partitions, and about 0 for unrelated ones.
 
 # %% tags=["hide-input"]
-page.show("details", judged[~judged["central"]])
+by_paper("details", judged[~judged["central"]])
 
 # %% [markdown]
 # ## What we could not check

@@ -131,11 +131,12 @@ page.table(
     "Profiles of the clusters",
     "In shares of the endowment. Back-and-forth is the change per round that a later change undoes, "
     "so that one clean switch scores 0.",
-    columns=["name", "size", "mean_own", "mean_others", "first_own", "last_own", "back_and_forth"],
+    columns=[name for name in profiles if name != "decline"],
 )
 
 # %% [markdown]
-# What if there were fewer clusters, or more? Choose a number. The text stays about the one above.
+# What if there were fewer clusters, or more? Choose a number. The rest of the chapter
+# keeps to the clusters above.
 
 # %% tags=["hide-input"]
 rows, frame = [], panel.to_frame()[["own", "others"]].assign(round=panel.steps + 1)
@@ -395,6 +396,16 @@ page.judge(
     rule="Under both rules, every round has at least a quarter of an even share.",
 )
 
+page.stop_unless(panel.complete.sum() > n_clusters, "more people who missed no round")
+complete = panel.take(panel.complete)
+own, steps = complete.grid(complete.own), pggirl.best_steps(complete)
+
+# %% tags=["hide-input"]
+when = np.abs(np.diff(own)).round(9).argmax(axis=1) + 2
+by_round = {f"Round {r}\nn = {len(people)}": people for r, people in complete.by(when).items()}
+note = "People by the round of their largest change, with ties to the earliest."
+page.figure("fig-s2", heatmaps.trajectories(by_round, ["own"], 70), "Counterpart of Fig. S.2", note)
+
 # %% [markdown]
 # The paper then sets DTW against the Euclidean distance, which goes round by round, and tries four
 # algorithms. *k-means* assigns people to the nearest mean path, *DBA k-means* to the nearest
@@ -402,9 +413,6 @@ page.judge(
 # contribution alone.
 
 # %%
-page.stop_unless(panel.complete.sum() > n_clusters, "more people who missed no round")
-complete = panel.take(panel.complete)
-own, steps = complete.grid(complete.own), pggirl.best_steps(complete)
 METHODS = {
     "DTW, spectral": ("dtw", "spectral"),
     "DTW, k-means": ("dtw", "kmeans"),
@@ -443,10 +451,6 @@ def steepest(found):
     return steps["depth"].groupby(found).mean().nlargest(3).index
 
 
-when = np.abs(np.diff(own)).round(9).argmax(axis=1) + 2
-by_round = {f"Round {r}\nn = {len(people)}": people for r, people in complete.by(when).items()}
-note = "People by the round of their largest change, with ties to the earliest."
-page.figure("fig-s2", heatmaps.trajectories(by_round, ["own"], 70), "Counterpart of Fig. S.2", note)
 note = "The clusters that fall most. Switching at different times makes a pyramid, and together a block."
 page.figure("fig-2a", draw([warping[0], plain[0]], steepest), "Counterpart of Fig. 2A", note)
 note = "All clusters, with and without warping."

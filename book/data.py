@@ -58,7 +58,7 @@ page.judge(
 # %% [markdown]
 # We found only the 10-round part in public, in the first author's teaching materials. We identify
 # that file by its size, and because it gives the paper's clusters; its tutorial credits other studies
-# than Table S.1. Three other experiments supply longer games, re-matched groups and all-or-nothing
+# than Table S.1. Three other studies supply longer games, re-matched groups and all-or-nothing
 # choices. The [data statement](docs/data-statement.md) credits them.
 
 # %% tags=["hide-input"]

@@ -12,7 +12,9 @@
 # games, so free riding is less fixed than was thought. And threshold switchers appear at every length.
 #
 # Of the paper's games, only those of 10 rounds are public. Other experiments can show whether the
-# readings carry over, but cannot reproduce the paper's numbers.
+# readings carry over, but cannot reproduce the paper's numbers. They differ in more than length. The
+# paper's 20-round games had punishment, and ours do not; and some of Alsobay et al.'s groups could
+# chat, or did not know when the game would end.
 
 # %% tags=["parameters"]
 data = None  # "published", "simulated" or a file; None takes the published data if present
@@ -123,7 +125,7 @@ designs = pd.DataFrame(
     }
     for h, each in samples.items()
 )
-note = "To study one of them in the other chapters, rebuild with its horizon."
+note = "To study one of them in the other chapters, rebuild with -p horizon= and its number."
 page.table("designs", designs, "The samples", note)
 
 play = {h: figures.barycentre_frame(model.barycentres_) for h, model in clusters.items()}

@@ -15,8 +15,9 @@
 # learning from their own earnings.
 #
 # This book checks both. We have a public teaching file of 362 people, who appear to be part of the
-# first paper's 2,938. We have neither paper's code, nor the second paper's data. So the methods are
-# our reconstructions, and three other experiments stand in for what is missing.
+# first paper's 2,938. That paper links to its code, but we did not have it, nor the second paper's
+# code or data. So the methods are our reconstructions, and three other studies stand in for the
+# missing data.
 #
 # ## What we found
 

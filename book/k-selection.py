@@ -116,7 +116,8 @@ if sample.origin == Origin.OWN and len(sample.panel) >= 600:
 # \ln \sum_k \Pr(k \mid a_1, \dots, a_{t-1}) \; \pi_k(a_t \mid s_t).
 # $$ (held-out-score)
 #
-# The paper does not print its score, but says that it follows Zhu et al. Their public code has
+# The paper does not print its score. It links to its code, which we did not have, and says that it
+# follows Zhu et al. Their public code has
 #
 # $$
 # \ln \sum_k w_t(k) \; \pi_k(a_t \mid s_t).
@@ -278,7 +279,7 @@ if pool.origin != Origin.OTHER:
     judge_gains(
         "k-printed-gains",
         lambda gain: (gain.mean() - printed["gain"]).abs().max() < 0.15,
-        "Over the repeats, each mean gain, rounded to one decimal, is within 0.1 of the printed one",
+        "Over the repeats, each mean gain, rounded to one decimal, is within 0.1 of the printed one.",
     )
 judge_gains(
     "k-steady-gains", lambda gain: gain.min(axis=1) > 0, "In every repeat, each gain is positive."
@@ -393,11 +394,11 @@ miss = (implied - as_printed).abs().max()  # rounding the printed numbers allows
 page.finding(
     "score",
     control > 0.75 * real and tells_apart["exact"].all() and miss < 0.15,
-    "The paper's evidence for two hidden intentions appears even when there is only one.",
-    f"""Its Table 1 seems to come from a measure of fit that has already seen the choice that it scores.
-    With that measure we get the printed gains, and from those gains the table's other column to
-    within {miss:.1f}. A second intention then gains {real:.2f} for real people, but also {control:.2f} for
-    simulated players who have just one.""",
+    "The evidence for two hidden intentions also appears among players who have only one.",
+    f"""Hausladen et al.'s Table 1 does not say how it measures fit. We get its numbers with a measure
+    that has already seen the choice that it scores, and its second column to within {miss:.1f} from
+    the number of people and the first column alone. By that measure, a second intention improves the
+    fit by {real:.2f} for real people, but also by {control:.2f} for simulated players with just one.""",
     see=table_1,
 )
 

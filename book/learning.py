@@ -533,13 +533,9 @@ page.figure(
 # %%
 repeat, following, lasting, balance = effects["People"].values()
 balanced = balance.low < 0 < balance.high
-page.say(
-    f"""
-    One token of luck changes the chance of repeating a zero by {repeat:.3f}, the next contribution by
-    {following:.2f} tokens, and the three after it by {lasting:.2f} in all. The check of balance gives
-    {balance:.2f}.
-    """
-)
+people = tabulate(dict(zip(TITLES.values(), effects["People"].values(), strict=True)), "effect")
+page.table("luck-people", people, "The same effects in the data, as numbers", digits=3)
+page.stop_unless(np.isfinite(repeat.value), "more rounds in which somebody gave nothing")
 page.judge(
     "learning-mechanism",
     by_sign(repeat) if balanced else Verdict.INCONCLUSIVE,
@@ -551,12 +547,12 @@ page.judge(
 )
 by_payoffs = [effects[name]["repeating_a_zero"] for name in controls if name not in ("cc", "mcc")]
 reciprocal = balanced and repeat.high < 0 < following.low
-reciprocal = reciprocal and all(each.low > repeat.high for each in by_payoffs)
+reciprocal = reciprocal and all(each.high > 0 and each.low > repeat.high for each in by_payoffs)
 page.conclude(
     reciprocal,
     """
     These people do what a reciprocator would. Having given nothing, and been lucky, they become *less*
-    likely to give nothing again. None of the simulated learners does that.
+    likely to give nothing again. None of the simulated players who learn from payoffs does that.
     """,
     general=True,
 )
@@ -594,9 +590,9 @@ page.finding(
     reciprocal,
     "People answer generosity with generosity, even when selfishness has just paid off.",
     f"""In one experiment, partners were drawn at random in every round. Each extra token that they gave
-    raised a person's next contribution by {following.value:.2f} tokens, and made someone who had given
-    nothing less likely to do so again. Learning from one's own earnings, which Horita et al. propose,
-    predicts the opposite.""",
+    on average raised a person's next contribution by {following.value:.2f} tokens. Someone who had
+    given nothing, and so profited from generous partners, became less likely to give nothing again. A
+    player who learns from earnings, as Horita et al. propose, would become more likely to.""",
     see=lucky,
 )
 page.conclude(
@@ -604,8 +600,8 @@ page.conclude(
     """
     Horita et al. are right that learning can produce moody conditional cooperation, and that learning
     rules predict play tolerably. But habit alone predicts about as well, so the fit says little about
-    payoffs. Where chance parts the two theories, people side with reciprocity. The effect also lasts for
-    several rounds, which HIQL cannot give, since its intentions ignore experience.
+    payoffs. Where chance parts the two theories, people side with reciprocity. The effect also outlasts
+    the next round, which HIQL cannot give, since its intentions ignore experience.
 
     This is one experiment, and its average mechanism. Some of its people may well learn from payoffs,
     and so may Horita et al.'s. We have not checked whether this test has been published before.

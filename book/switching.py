@@ -156,8 +156,8 @@ page.judge(
     ours=f"""the test finds change in {(decisive["p"] <= 0.05).sum()} of {len(decisive)} samples tried, but
     cannot tell jumps from drift; in {sample.title}, p is {main["p"]:.2f}, at a power of
     {main["power"]:.0%}""",
-    rule="""The test finds change in most of the long samples, or without any in the main one. It fails
-    only if it finds none at a power of 80%.""",
+    rule="""The test finds change in most samples of long games; a build that has none uses its main
+    sample. The claim fails only if the test finds none, at a power of 80%.""",
     on=games.origin,
 )
 
@@ -198,10 +198,11 @@ if long_games:
         "switching",
         outcome_of(long) == Verdict.HOLDS and main["p"] > 0.05 and long["rate"].max() < 0.1,
         "In long games people do change how they play, but rarely.",
-        f"""In {len(changing)} of {len(long)} sets of games with 20 rounds or more, play changes in ways that
-        habit, memory and lasting differences between people do not explain. That supports Hausladen et
-        al.'s broad idea. But it happens in {changing["rate"].min():.0%} to {changing["rate"].max():.0%} of
-        rounds, far from every other one, and their ten-round games are too short to tell.""",
+        f"""In {len(changing)} of {len(long)} sets of games with 20 rounds or more, play changes in ways
+        that habit, memory and lasting differences between people do not explain. That supports
+        Hausladen et al.'s broad idea. But such a change comes in about {changing["rate"].mean():.0%} of
+        rounds, where they have intentions switch in a quarter to a half. It may also be gradual. Their
+        own ten-round games are too short to tell.""",
         see=tests,
     )
 
@@ -267,10 +268,10 @@ page.say(
 page.finding(
     "prediction",
     theirs.low < 0 and theirs.high < ceiling.low / 2 and control.low > max(0, theirs.high),
-    "The paper's model predicts the next contribution no better than a simple table.",
-    """The table looks up what other people did after the same last round. There is more to find, since
-    a method that sees a person's whole history does clearly better. And the comparison is fair: among
-    simulated players who really follow the model, it beats the table.""",
+    "Hausladen et al.'s model predicts the next contribution no better than a simple table.",
+    """The table looks up what people did after they and their partners had last given the same amounts.
+    Their model was built to interpret play rather than to predict it. But among simulated players who
+    really follow it, it does beat the table.""",
     see=ranking,
 )
 
@@ -283,11 +284,12 @@ if long_games:
         outcome_of(long) == Verdict.HOLDS and main["power"] < 0.8 and steady.p > 0.05 >= drifting.p,
         f"""
         **The authors' broad claim gets support.** In long games, people's way of playing changes more
-        than habit, memory and fixed types can explain. In the paper's own ten rounds, switching at a like
-        rate would be found only {main["power"]:.0%} of the time, so finding none there says little.
+        than habit, memory and fixed types can explain. In the paper's own ten rounds we find no such
+        change. That says little, since even switching in {SWITCHING_RATE:.0%} of rounds would be found
+        there only {main["power"]:.0%} of the time.
 
-        **Their rate does not.** The changes that we can see are rare, and last for many rounds. Switching
-        every other round [cannot be seen at all](intentions.ipynb), by their method or by ours.
+        **Their rate gets none.** The changes that we can see are rare, and last for many rounds. That
+        does not rule out switching every other round, which [no test could see](intentions.ipynb).
 
         **Whether people jump or drift is open.** Players whose level only drifts make the test fire too.
         So the data show change, but not that it is a switch between distinct intentions.

@@ -117,7 +117,7 @@ class CLasso(Estimator):
                 "slopes, whatever their level."
             )
         if not used.all():
-            self._ids = self._ids.assign(classified=used)
+            self._ids: pd.DataFrame = self._ids.assign(classified=used)
             self.flags_.append(
                 f"{(~used).sum()} series have too few rounds in a row to be classified, and are "
                 "listed with the largest group."

@@ -61,7 +61,8 @@ class Chapter:
             key: self._edits[key] for key in STATED_IN_THE_PAPER if key in self._edits
         }
         _CONNECTIONS.enter_context(cluster(os.environ.get(SCHEDULER)))
-        self.say(f"*This run studies {wording.plain(self.sample.title)}.*")
+        if not self.sample.is_published_file:
+            self.say(f"**The main sample of this run is {wording.plain(self.sample.title)}.**")
 
     # Computing
 
@@ -109,7 +110,7 @@ class Chapter:
         """End the chapter here, which is no failure, if the rest does not apply to the data."""
         if not condition:
             self.say(f"**The rest of this chapter does not apply.** It needs {needs}.")
-            self.close(needs)
+            self.close(needs[0].upper() + needs[1:])
             warnings.filterwarnings("ignore", "To exit: use")
             raise SystemExit(0)
 
@@ -211,7 +212,7 @@ class Chapter:
             row = {"id": f"finding-{name}", "headline": headline, "text": _flowing(text)}
             show(PIECES.finding(self._record("findings", row | self._place(see))))
 
-    def close(self, needs: str = "more or longer games") -> None:
+    def close(self, needs: str = "More or longer games") -> None:
         """End the chapter with the claims that it could not judge, and what each of them needs."""
         rest = [
             self._claim(name, "", Origin.NONE, "", Verdict.NOT_CHECKABLE, said.needs or needs)
