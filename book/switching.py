@@ -64,12 +64,13 @@ page.stop_unless(is_testable(sample), "games of three rounds, in four independen
 # fade. We say that people *change* if the real ratio beats all but 5% of the replays.
 #
 # A test that finds nothing is worth only as much as its *power*. So we also let those same players
-# switch type in 5% of rounds, and count how often they would pass.
+# switch type in 3% of rounds, which is about what the long games will show, and count how often they
+# would pass.
 
 # %%
 model = pggirl.Habits(n_types=3, n_bins=n_bins, random_state=seed)
 never_switch = replace(model, memory=True, fading=0.7)
-SWITCHING_RATE = 0.05
+SWITCHING_RATE = 0.03
 
 
 def ratios(people, rate):
@@ -193,16 +194,19 @@ page.table(
 
 # %%
 if long_games:
-    changing = long[long["p"] <= 0.05]
+    changing, is_weaker = long[long["p"] <= 0.05], main["power"] < long["power"].mean()
     page.finding(
         "switching",
-        outcome_of(long) == Verdict.HOLDS and main["p"] > 0.05 and long["rate"].max() < 0.1,
+        outcome_of(long) == Verdict.HOLDS
+        and is_weaker
+        and main["p"] > 0.05
+        and long["rate"].max() < 0.1,
         "In long games people do change how they play, but rarely.",
         f"""In {len(changing)} of {len(long)} sets of games with 20 rounds or more, play changes in ways
         that habit, memory and lasting differences between people do not explain. That supports
         Hausladen et al.'s broad idea. But such a change comes in about {changing["rate"].mean():.0%} of
-        rounds, where they have intentions switch in a quarter to a half. It may also be gradual. Their
-        own ten-round games are too short to tell.""",
+        rounds, where they have intentions switch in a quarter to a half. It may also be gradual. In
+        their own ten-round games the test is weaker, and finds none.""",
         see=tests,
     )
 
@@ -281,12 +285,15 @@ page.finding(
 # %%
 if long_games:
     page.conclude(
-        outcome_of(long) == Verdict.HOLDS and main["power"] < 0.8 and steady.p > 0.05 >= drifting.p,
+        outcome_of(long) == Verdict.HOLDS
+        and is_weaker
+        and main["p"] > 0.05
+        and steady.p > 0.05 >= drifting.p,
         f"""
         **The authors' broad claim gets support.** In long games, people's way of playing changes more
         than habit, memory and fixed types can explain. In the paper's own ten rounds we find no such
-        change. That says little, since even switching in {SWITCHING_RATE:.0%} of rounds would be found
-        there only {main["power"]:.0%} of the time.
+        change, but the test is weaker there: its power is about {main["power"]:.0%}, against
+        {long["power"].mean():.0%} in the long games.
 
         **Their rate gets none.** The changes that we can see are rare, and last for many rounds. That
         does not rule out switching every other round, which [no test could see](intentions.ipynb).

@@ -11,9 +11,9 @@ from pggirl.data import registry
 
 @pytest.hookimpl(tryfirst=True)  # before xdist reads the marks
 def pytest_collection_modifyitems(items):
-    """Send the tests of a file to one process, and all of the book's: they share their fixtures."""
+    """Send the tests of a file to one process, and all of a built book's: they share their fixtures."""
     for item in items:
-        group = "book" if item.path.parent.name == "book" else item.path.stem
+        group = "book" if item.path.stem in ("test_build", "test_browser") else item.path.stem
         item.add_marker(pytest.mark.xdist_group(group))
     # The longest group starts first.
     items.sort(key=lambda item: item.path.parent.name != "book")

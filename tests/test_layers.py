@@ -21,6 +21,7 @@ ALLOWED = {folder: METHODS[:place] for place, folder in enumerate(METHODS)} | {
     "cli": [*SHARED, "replication", "lab"],
 }
 MOST_IMPORTS_IN_A_CHAPTER = 3
+FOR_CHAPTERS = {"", "pggirl.charts", "pggirl.replication"}
 
 
 def our_imports(file):
@@ -42,9 +43,20 @@ def test_a_folder_imports_only_what_it_may(folder):
     files = (PACKAGE / folder).rglob("*.py")
     names = {name for file in files for statement in our_imports(file) for name in statement}
     imported = {[*name.split("."), "pggirl"][1] for name in names}
-    whole_package = {"pggirl", "__version__"} if folder in ("report", "lab", "cli") else set()
+    whole_package = (
+        {"pggirl", "__version__"} if folder in ("report", "replication", "lab", "cli") else set()
+    )
     assert imported
     assert imported <= {folder, *ALLOWED[folder], *whole_package}
+
+
+@pytest.mark.parametrize(
+    "file", sorted(PACKAGE.parent.glob("book/*.py")), ids=lambda file: file.stem
+)
+def test_a_chapter_has_few_imports_and_no_deep_one(file):
+    statements = list(our_imports(file))
+    assert 1 <= len(statements) <= MOST_IMPORTS_IN_A_CHAPTER
+    assert {names[0].rpartition(".")[0] for names in statements} <= FOR_CHAPTERS
 
 
 def test_every_public_name_exists_and_is_documented():

@@ -6,6 +6,8 @@ import shutil
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
+import nbformat
+import numpy as np
 import pandas as pd
 import pytest
 import yaml
@@ -13,10 +15,11 @@ from bs4 import BeautifulSoup
 from playwright.sync_api import expect, sync_playwright
 
 from pggirl import Panel
-from pggirl.charts import figures, heatmaps
+from pggirl.charts import embed, figures, heatmaps
 from pggirl.data.resources import ROOT
 from pggirl.replication import contents
-from pggirl.report.page import Page
+from pggirl.replication.layout import PIECES
+from pggirl.report.wording import inline
 
 TOC = yaml.safe_load((ROOT / "_toc.yml").read_text("utf-8"))
 PAGES = [TOC["root"], *(page["file"] for part in TOC["parts"] for page in part["chapters"])]
@@ -26,6 +29,7 @@ DESKTOP = {"viewport": {"width": 1280, "height": 800}}
 TEXTS = "p, a, td, th, figcaption, summary, .pggirl-verdict"
 LEAST_CONTRAST = 4.5  # WCAG's ratio for body text
 LEAST_LABEL = 9.95  # 10 px, less rounding
+HALF = 0.5001  # of a last digit, by which rounding may miss
 BESIDE_THE_LINE = 12  # pixels by which a finger misses
 CONTRASTS = """elements => elements.map(element => {
     const channels = colour => colour.match(/[\\d.]+/g).map(Number);
@@ -96,13 +100,12 @@ def on_a_phone(visit, html, tmp_path):
     """Open a page with the book's scripts and one chart, whose values the test knows."""
 
     def on_a_phone(chart):
-        page, static = Page(), (html / "_static").as_uri()
-        page.live_charts = True
-        page.figure("chart", chart, "")
+        spec, static = embed.specification(chart), (html / "_static").as_uri()
+        figure = PIECES.figure({"anchor": "chart"}, "", inline(embed.svg(spec)), None, spec)
         style = (html / "_static" / "book.css").read_text("utf-8")
         scripts = "".join(f'<script src="{static}/{js}.js"></script>' for js in ("vega", "charts"))
         head = f'<meta name="viewport" content="width=device-width"><style>{style}</style>{scripts}'
-        text = f'<!DOCTYPE html><head>{head}</head><body class="bd-content">{page.parts[0]}'
+        text = f'<!DOCTYPE html><head>{head}</head><body class="bd-content">{figure}'
         (tmp_path / "chart.html").write_text(text, "utf-8")
         return visit(tmp_path / "chart", **PHONE)
 
@@ -122,9 +125,9 @@ def test_page_is_drawn_offline_and_legible_on_a_phone(visit, name):
     page = visit(name, **PHONE)
     charts = page.locator(".pggirl-chart").all()
     if name in contents.analysis_names():
-        assert page.locator(".pggirl-claim").count()
+        assert page.locator(".pggirl-claim, .pggirl-prose").count()
         assert all(chart.locator("svg .role-mark > *").count() for chart in charts)
-    for still in page.locator(".pggirl-chart img").all():
+    for still in page.locator(".pggirl-chart img:visible").all():
         assert still.evaluate("image => 11 * image.width / image.naturalWidth") >= LEAST_LABEL
     sizes = page.locator(".pggirl-chart text").evaluate_all(LABEL_SIZES)
     assert all(size >= LEAST_LABEL for size in sizes)
@@ -132,6 +135,16 @@ def test_page_is_drawn_offline_and_legible_on_a_phone(visit, name):
     assert "data" in page.inner_text(".bd-header-announcement")
     assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["viewport"]["width"]
     assert page.locator("article :is(div, pre, mjx-container)").evaluate_all(MISLEADING) == []
+
+
+@pytest.mark.parametrize("name", contents.analysis_names())
+def test_no_table_scrolls_on_a_desktop_and_on_a_phone_its_labels_stay(visit, name):
+    page = visit(name, **DESKTOP)
+    assert not page.locator(".pggirl-scroll.pggirl-wide").count()
+    page.set_viewport_size(PHONE["viewport"])
+    for table in page.locator(".pggirl-scroll.pggirl-wide").all():
+        table.evaluate("box => box.scrollLeft = 999")
+        assert table.locator("td").first.bounding_box()["x"] >= 0
 
 
 def test_signs_to_scroll_go_once_there_is_room(visit):
@@ -169,7 +182,7 @@ def test_a_tap_near_a_line_gives_the_nearest_point(on_a_phone):
 @pytest.mark.parametrize("device", [PHONE, DESKTOP], ids=["phone", "desktop"])
 def test_a_verdict_leads_to_its_code_and_on_to_its_numbers(visit, html, device):
     page = visit("claims", **device)
-    page.click("#data-totals a")
+    page.click("#data-totals a >> nth=0")
     page.wait_for_url("**/data.html#data-totals")
     page.wait_for_selector(".pggirl-ready")
     card, other = page.locator("#data-totals"), page.locator("#data-decline")
@@ -178,24 +191,73 @@ def test_a_verdict_leads_to_its_code_and_on_to_its_numbers(visit, html, device):
     outline = "card => getComputedStyle(card).boxShadow"
     assert card.evaluate(outline) != other.evaluate(outline)
 
-    card.get_by_role("link", name="table").click()
+    card.get_by_role("link", name="Table S.1").click()
     expect(page.locator("#table-table-s1")).to_be_in_viewport()
     with page.expect_download() as download:
         card.get_by_role("link", name="CSV").click()
-    assert pd.read_csv(download.value.path())["participants"].sum() == 2938
+    assert pd.read_csv(download.value.path())["participants"].iloc[-1] == 2938
 
-    page.click(".pggirl-verdicts a[href='#data-decline']")
+    page.evaluate("location.hash = 'data-decline'")
     expect(other).to_be_in_viewport(ratio=0.99)
     expect(page.locator("pre span", has_text='"data-decline"')).to_be_in_viewport()
 
 
-def test_search_works_from_a_file(visit):
+def test_search_finds_a_word_in_a_table_and_highlights_it(visit):
     page = visit("search")
-    page.fill("main input[name=q]", "endowment")
+    page.fill("main input[name=q]", "Nikiforakis")
     page.keyboard.press("Enter")
     expect(page.locator("#search-results")).to_contain_text("Search finished")
     page.click("#search-results a[href^='data.html']")
-    expect(page.locator("article h1")).to_contain_text("The data")
+    expect(page.locator("td .highlighted")).to_have_text("Nikiforakis")
+
+
+def test_a_notebook_downloads_from_a_file(visit):
+    page = visit("data", **DESKTOP)
+    page.click(".dropdown-download-buttons > button")
+    with page.expect_download() as download:
+        page.click("a:has-text('.ipynb')")
+    assert download.value.suggested_filename == "data.ipynb"
+    nbformat.validate(notebook := nbformat.read(download.value.path(), 4))
+    assert notebook.cells[0].source.startswith("# The data")
+
+
+@pytest.mark.parametrize(
+    ("name", "figure", "papers", "following"),
+    [("clustering", "what-if", "6", "7"), ("k-selection", "gains", "5", "7")],
+)
+def test_a_control_answers_keys_and_taps_and_prints_at_the_papers_value(
+    visit, name, figure, papers, following
+):
+    page = visit(name, **PHONE)
+    holder = page.locator(f"#figure-{figure}")
+    chosen, drawn = holder.locator("input:checked"), holder.locator("svg")
+    expect(chosen.locator("..")).to_have_text(f"{papers} (the paper's)")
+    at_first = drawn.inner_html()
+    chosen.press("ArrowRight")
+    expect(chosen).to_have_value(following)
+    assert (by_key := drawn.inner_html()) != at_first
+    holder.locator("label").first.tap()
+    expect(chosen).to_have_value("2")
+    assert drawn.inner_html() not in (at_first, by_key)
+    expect(holder.locator("img")).to_be_hidden()
+    page.emulate_media(media="print")
+    expect(holder.locator("img")).to_be_visible()
+    expect(drawn).to_be_hidden()
+
+
+def test_every_verdict_links_to_a_table_that_has_its_numbers(html, documents):
+    ours = documents[html / "claims.html"].select(".pggirl-ours")
+    assert ours
+    for said in ours:
+        file = said.parent.select_one("a[href$='.csv']")["href"]
+        table = pd.read_csv(html / file).select_dtypes("number").to_numpy(float).ravel()
+        for number, per_cent in re.findall(r"(−?\d+\.\d+|\d+(?=%))(%?)", said.text):
+            value, last_digit = (
+                float(number.replace("−", "-")),
+                10.0 ** -len(number.partition(".")[2]),
+            )
+            stored = np.append(table, 100 * table) if per_cent else table
+            assert np.nanmin(np.abs(stored - value)) <= HALF * last_digit, (said.text, file)
 
 
 @pytest.mark.parametrize("scheme", ["light", "dark"])

@@ -60,7 +60,7 @@ def test_plain_papermill_takes_a_parameter_and_changes_no_file(copy, monkeypatch
     first_table = next(i for i, cell in enumerate(notebook.cells) if "page.table(" in cell.source)
     del notebook.cells[first_table + 1 :]
     done = papermill.execute_notebook(notebook, None, given, cwd=folder, progress_bar=False)
-    assert "the 4 clusters" in str(done.cells[-1].outputs)
+    assert "did not use n\\_clusters\\=4" in done.cells[-2].outputs[0].data["text/markdown"]
     assert snapshot(copy) == before
 
 
@@ -81,7 +81,7 @@ def test_the_summaries_compute_nothing_so_they_cannot_mix_two_builds():
     for name in contents.SUMMARIES:
         code = "".join(c.source for c in notebook_of(name, {}).cells if c.cell_type == "code")
         assert "Summary()" in code
-        assert not any(word in code for word in ("Chapter(", "page.figure(", "pipeline"))
+        assert not any(word in code for word in ("Chapter(", "import pggirl"))
 
 
 def test_one_chapter_on_one_core_keeps_the_rest_and_cached_results_equal_forced_ones(
@@ -98,13 +98,11 @@ def test_one_chapter_on_one_core_keeps_the_rest_and_cached_results_equal_forced_
 def test_a_rebuild_runs_only_what_declares_the_parameter(command, workplace, build_arguments, copy):
     before = snapshot(copy / "results")
     done = command(*build_arguments, "-p", "discount=0.5", "--out", copy, cwd=workplace)
-    kept = [name for name in contents.analysis_names() if name not in ("intentions", "robustness")]
+    kept = [name for name in contents.analysis_names() if name != "intentions"]
     assert f"previous build: {', '.join(kept)}\n" in done.stderr
     after = snapshot(copy / "results")
     changed = {name.stem for name in before if after[name] != before[name]}
-    with_rewards = {"intentions-policies", "robustness-intervals"}
-    may_name_it = {"build", "intentions-page", "robustness-page", "robustness-variations"}
-    assert with_rewards <= changed <= with_rewards | may_name_it
+    assert changed == {"build", "intentions-policies"}
 
 
 def test_one_chapter_alone(command, workplace, build_arguments, tmp_path):
@@ -124,6 +122,7 @@ def test_a_degenerate_panel_fails_clearly_and_leaves_the_book(command, copy, tmp
     assert snapshot(copy) == before
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="there, SIGTERM runs no handler")
 def test_an_interrupted_build_leaves_the_book(copy):
     before = snapshot(copy)
     arguments = [sys.executable, "-m", "pggirl", "build", "--data", "simulated", "--out", copy]

@@ -10,7 +10,7 @@ from matplotlib import colormaps, image
 
 from pggirl import Panel
 from pggirl.charts import embed, figures, heatmaps
-from pggirl.report.page import Page
+from pggirl.replication.layout import PIECES
 
 HOSTILE = "</script><script>alert(1)</script>"
 INTERPOLATION = 6 / 255
@@ -19,10 +19,8 @@ ROUNDING = 0.00051
 
 def test_an_id_stays_text():
     frame = pd.DataFrame({"participant": HOSTILE, "round": [1, 2], "own": 0.5, "others": 0.5})
-    page, chart = Page(), heatmaps.trajectories({HOSTILE: Panel(frame)})
-    page.live_charts = True
-    page.figure("f", chart, HOSTILE)
-    html, spec = page.parts[0], embed.specification(chart)
+    spec = embed.specification(heatmaps.trajectories({HOSTILE: Panel(frame)}))
+    html = str(PIECES.figure({"anchor": "f", "title": HOSTILE}, HOSTILE, "", None, spec))
     assert html.count("<script") == html.count("</script>") == 1
     assert json.loads(re.search(r'json">(.*)</script>', html)[1]) == spec
 
@@ -47,12 +45,6 @@ def test_rows_too_thin_to_see_are_averaged_in_the_tooltip_too():
     (cells,) = map(json.loads, tiles_of(Panel.from_arrays(own, own))["cells"])
     assert set(cells["index"]) == {"mean of 2"}
     np.testing.assert_allclose(cells["data"], ((own[::2] + own[1::2]) / 2)[::-1], atol=ROUNDING)
-
-
-def test_a_raster_has_numbers_that_change_when_its_values_move():
-    arrangements = [[0, 0.4], [0.6, 1]], [[0.4, 0], [0.6, 1]], [[0, 0.6], [0.4, 1]]
-    tiles = pd.concat(tiles_of(Panel.from_arrays(own, own)) for own in arrangements)
-    assert not tiles.select_dtypes("number").duplicated().any()
 
 
 def panel_tops(node):

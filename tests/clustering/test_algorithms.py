@@ -11,7 +11,6 @@ from pggirl import DTWClustering, Panel
 from pggirl.clustering import switch_points
 from pggirl.clustering.estimator import ALGORITHMS
 from pggirl.clustering.kmeans import fill_empty_clusters
-from pggirl.clustering.validity import best_n_clusters
 
 ROUNDING = 1e-9
 PRINTED_DIGIT = 0.005
@@ -55,8 +54,7 @@ def test_euclidean_ward_and_davies_bouldin_are_the_textbook_ones(rng):
 
 def test_indices_choose_the_planted_number(planted):
     indices = pggirl.cluster_indices(planted[0], range(2, 8))
-    assert best_n_clusters(indices) == 3
-    assert best_n_clusters(indices, min_size=100) is None
+    assert indices.set_index("n_clusters")["average"].idxmax() == 3
 
 
 def test_stability_tells_planted_clusters_from_noise(planted, rng):

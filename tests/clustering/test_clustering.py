@@ -10,7 +10,7 @@ from tslearn.metrics import cdist_dtw
 
 import pggirl
 from pggirl import DataError, DTWClustering, Panel, ParameterError
-from pggirl.clustering.profiles import cluster_profiles, shared_cluster_rates
+from pggirl.clustering.profiles import cluster_profiles
 from pggirl.clustering.spectral import affinity_to
 from pggirl.lab.default_clusters import default_clustering
 
@@ -145,14 +145,6 @@ def test_scikit_learn_scores_a_panel(simulated):
     assert cross_val_score(DTWClustering(3), panel, cv=folds) == pytest.approx(expected)
     search = GridSearchCV(DTWClustering(), {"n_clusters": [1, 2, 3]}, cv=folds).fit(panel)
     assert search.best_params_ == {"n_clusters": 3}
-
-
-def test_shared_cluster_rates_by_counting_pairs(simulated, rng):
-    labels = rng.integers(3, size=len(simulated))
-    i, j = np.triu_indices(len(simulated), 1)
-    mates, together = simulated.units[i] == simulated.units[j], labels[i] == labels[j]
-    expected = together[mates].mean(), together[~mates].mean()
-    assert shared_cluster_rates(simulated, labels) == pytest.approx(expected)
 
 
 def test_the_papers_six_clusters(published):

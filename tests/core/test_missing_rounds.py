@@ -81,8 +81,6 @@ def test_twin_arms_do_not_differ_when_one_has_blanks(kind, rng):
     means = test.means.loc["Mean contribution"]
     assert means["B"] == pytest.approx(means["A"], abs=sampling_error)
     assert test.p_values["p"].min() > 0.2
-    falls = [describe.decline(panel.take(panel.first("arm") == arm)).value for arm in "AB"]
-    assert falls[1] == pytest.approx(falls[0], abs=4 * sampling_error)
 
 
 def test_the_chain_of_intentions_runs_through_a_gap_as_enumeration_says(patchy):

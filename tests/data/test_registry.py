@@ -130,13 +130,13 @@ def test_a_corrupt_file_is_refused_and_left_alone(served):
 def test_the_published_panel(published):
     assert (len(published), published.n_observations) == (362, 3620)
     assert list(describe.first_round_table(published)["count"]) == [57, 164, 141]
-    means = describe.round_means(published)["own"].iloc[[0, -1]]
+    means = published.grid(published.own).mean(axis=0)[[0, -1]]
     np.testing.assert_allclose(means, [0.616, 0.206], atol=PRINTED_DIGIT)
     assert published.others.mean() / published.own.mean() == pytest.approx(0.743, abs=PRINTED_DIGIT)
 
 
 def test_corrected_others_are_the_mean_of_recovered_partners(published):
-    complete = published.take(describe.in_complete_groups(published))
+    complete = published.take(np.bincount(published.units)[published.units] == 4)
     frame = hausladen.corrected(complete).to_frame()
     partners = (frame.groupby(["group", "round"])["own"].transform("sum") - frame["own"]) / 3
     assert frame["group"].nunique() == 74

@@ -6,10 +6,9 @@ import pytest
 from pggirl import Panel, simulate
 from pggirl.core.describe import Estimate
 from pggirl.data.resources import ROOT
-from pggirl.replication import contents, ledger
+from pggirl.replication import contents, layout, ledger
 from pggirl.replication.datasets import Origin, from_panel
 from pggirl.replication.ledger import Claim, Verdict
-from pggirl.report.page import Page
 
 
 @pytest.mark.parametrize(
@@ -17,7 +16,8 @@ from pggirl.report.page import Page
     [
         (Origin.OWN, False, True, "holds"),
         (Origin.OWN, False, False, "does not hold"),
-        (Origin.OTHER, False, False, "inconclusive"),
+        (Origin.OTHER, False, True, "carries over"),
+        (Origin.OTHER, False, False, "does not carry over"),
         (Origin.SIMULATED, False, True, "not checkable"),
         (Origin.SIMULATED, False, False, "not checkable"),
         (Origin.SIMULATED, True, True, "holds in simulation"),
@@ -25,17 +25,27 @@ from pggirl.report.page import Page
     ],
 )
 def test_what_each_kind_of_data_can_settle(origin, about_model, passed, verdict):
-    claim = Claim("source", "claim", "published", about_model)
-    assert claim.verdict(ledger.by_test(passed), origin)[0] == verdict
+    claim = Claim("source", "claim", "published", about_model=about_model)
+    assert claim.verdict(ledger.agreed(passed), origin)[0] == verdict
 
 
 def test_rules():
     assert ledger.by_protocol(paper=True, exact=False) == Verdict.PAPER_ONLY
     assert ledger.by_protocol(paper=False, exact=False) == Verdict.FAILS
     assert ledger.by_protocol(Verdict.INCONCLUSIVE, exact=False) == Verdict.INCONCLUSIVE
-    assert ledger.by_agreement([True, False]) == Verdict.INCONCLUSIVE
+    assert ledger.agreed([True, False]) == Verdict.INCONCLUSIVE
     verdicts = [ledger.by_sign(Estimate(x, x - 1, x + 1)) for x in (2, 0.5, -2)]
     assert verdicts == [Verdict.HOLDS, Verdict.INCONCLUSIVE, Verdict.FAILS]
+    assert ledger.agreed(pd.Series([False, False])) == Verdict.FAILS
+    assert ledger.agreed([Verdict.INCONCLUSIVE] * 2) == Verdict.INCONCLUSIVE
+
+
+def test_a_tight_interval_decides():
+    tight, wide = Estimate(0, -0.03, 0.03), Estimate(0, -0.3, 0.3)
+    assert ledger.by_sign(tight, negligible=0.05) == Verdict.FAILS
+    assert ledger.by_range(tight, -0.1, 0.1) == Verdict.HOLDS
+    assert ledger.by_range(tight, 0.1, 0.2) == Verdict.FAILS
+    assert ledger.by_sign(wide, 0.05) == ledger.by_range(wide, -0.1, 0.1) == Verdict.INCONCLUSIVE
 
 
 def test_every_claim_belongs_to_one_chapter():
@@ -54,9 +64,18 @@ def test_only_real_data_with_the_papers_design_count_as_its_own():
 
 
 def test_tables_escape_text_and_typeset_numbers():
-    page = Page()
-    page.table("t", pd.DataFrame({"<b>": ["<i>-1"], "x": [-0.001], "y": [-1.5]}), "<u>")
-    html = page.parts[0]
+    frame = pd.DataFrame({"<b>": ["<i>-1"], "x": [-0.001], "y": [-1.5]})
+    html = layout.PIECES.table({"title": "<u>"}, "<u>", layout.view_of(frame, (), None, 2))
     assert not any(tag in html for tag in ("<b>", "<i>", "<u>", "−0.00"))
     assert "&lt;i&gt;-1" in html
     assert "−1.50" in html
+
+
+def test_a_long_table_is_spread_out_with_its_intervals_and_labels():
+    estimates = {("re", "slope"): (1, 0, 2), ("re", "ari"): (3, 2, 4), ("cc", "ari"): (-1, -2, 0)}
+    view = layout.view_of(layout.tabulate(estimates, "model", "measure"), (), "measure", 0)
+    assert view.headings == ["Model", "Slope", "ARI"]
+    assert view.rows == [
+        ["Roth–Erev", "1 (0 to 2)", "3 (2 to 4)"],
+        ["Conditional cooperation", "–", "−1 (−2 to 0)"],
+    ]

@@ -1,4 +1,4 @@
-"""Tampering with a result, or with a number on a page, fails the check."""
+"""Tampering with a result or an outcome fails the check, and mending a sentence does not."""
 
 import shutil
 
@@ -13,7 +13,7 @@ from pggirl.replication.build import regression
 TABLES = {
     "a-tests": pd.DataFrame({"null": ["trend", "habit"], "p": [0.05, 0.5], "n": [19, 19]}),
     "a-people": pd.DataFrame({"participant": list("xyz"), "cluster": [1, 2, 2]}),
-    "a-page": pd.DataFrame({"place": ["prose"], "text": ["Of 1,200, 37% gain −0.52, by 3e-16."]}),
+    "a-claims": pd.DataFrame({"id": ["a"], "rule": ["It is above 0."], "verdict": ["holds"]}),
 }
 
 
@@ -33,10 +33,6 @@ def check(tmp_path):
     return changed
 
 
-def said(old, new):
-    return TABLES["a-page"].replace(old, new, regex=True)
-
-
 @pytest.mark.parametrize(
     ("name", "table", "message"),
     [
@@ -45,9 +41,7 @@ def said(old, new):
         ("a-tests", TABLES["a-tests"].drop(columns="n"), "expected 2 of null, p, n"),
         ("a-tests", TABLES["a-tests"][1:], "has 1 rows"),
         ("a-people", TABLES["a-people"].assign(cluster=[2, 1, 2]), "sum_by_place"),
-        ("a-page", said("0.52", "0.54"), "has −0.54"),
-        ("a-page", said("1,200", "1,201"), "has 1,201"),
-        ("a-page", said("gain", "lose"), "lose"),
+        ("a-claims", TABLES["a-claims"].assign(verdict="inconclusive"), "expected holds"),
         ("a-new", TABLES["a-tests"], "not stored"),
     ],
 )
@@ -55,8 +49,8 @@ def test_a_change_fails(check, name, table, message):
     assert message in check(name, table)
 
 
-def test_rounding_and_named_tolerances_pass(check):
-    assert check("a-page", said("37% gain −0.52, by 3e-16", "38% gain −0.53, by 0")) == ""
+def test_other_words_and_named_tolerances_pass(check):
+    assert check("a-claims", TABLES["a-claims"].assign(rule="It is positive.")) == ""
     assert check("a-tests", TABLES["a-tests"].assign(p=[0.06, 0.5]), "[a-tests]\np = 0.02") == ""
     assert check("a-tests", TABLES["a-tests"].assign(n=[19.3, 19]), "[a-tests]\nall = 0.02") == ""
     assert check("a-tests", TABLES["a-tests"].assign(n=[20, 19]), "[a-tests]\nall = 0.02") != ""
@@ -73,7 +67,7 @@ def test_every_stored_column_bites(tmp_path, dataset):
     results = shutil.copytree(regression.EXPECTED / dataset, tmp_path / "results")
     chapters, expected = contents.analysis_names(), []
     assert regression.differences(results, dataset, chapters) == []
-    assert all((results / f"{chapter}-page.csv").exists() for chapter in chapters)
+    assert all((results / f"{chapter}-claims.csv").exists() for chapter in chapters)
     for file in results.glob("*.csv"):
         table = pd.read_csv(file)
         numbers = table.select_dtypes("number").replace([np.inf, -np.inf], np.nan).dropna(axis=1)

@@ -1,0 +1,61 @@
+"""After a referee's edit, no page speaks against the paper at settings that it did not use."""
+
+import re
+
+import pytest
+
+from pggirl.data.writers import write_panel
+from pggirl.replication import Verdict
+from pggirl.replication.build.book import Build
+from pggirl.replication.parameters import Parameters
+
+QUICK = {"n_repeats": 2, "n_init": 2, "n_simulations": 2}
+FIT = "pggirl.DTWClustering(n_clusters, random_state=seed).fit(panel)"
+LEFT_OUT = "A conclusion is left out"
+
+
+@pytest.mark.usefixtures("published")
+@pytest.mark.parametrize("setting", ["algorithm='ward'", "metric='euclidean'"])
+def test_an_edited_line_counts(run_chapter, setting):
+    edit = FIT, FIT.replace("random_state", f"{setting}, random_state")
+    run = run_chapter(
+        "clustering", edit, until='"switching-every-round"', data="published", **QUICK
+    )
+    assert set(run["claims"]["verdict"]) == {Verdict.NOT_CHECKABLE}
+    assert setting in run["claims"].loc["cluster-profiles", "note"]
+    assert "unconditional cooperators" not in set(run["profiles"]["name"])
+    assert "pggirl-finding" not in run["text"]
+
+
+@pytest.mark.usefixtures("published")
+def test_other_bins_refute_nothing(run_chapter):
+    edit = "{2, 3, 5, 7} - {n_bins}", "[]"  # only to save time
+    run = run_chapter("k-selection", edit, data="published", n_bins=3, n_repeats=1, n_init=2)
+    assert set(run["claims"]["verdict"]) == {Verdict.NOT_CHECKABLE}
+    assert run["claims"].loc["k-printed-gains", "outcome"] == Verdict.FAILS
+    assert run["text"].count(LEFT_OUT) == 2
+
+
+def test_another_horizon_is_another_experiment(run_chapter, load):
+    load("hausladen2025"), load("jonsson2025")
+    run = run_chapter("data", data="published", horizon=20)
+    assert run["claims"].loc["data-decline", "data"] == "other experiments"
+    assert run["text"].count(LEFT_OUT) == 2
+    banner = Build("published", Parameters(horizon=20)).banner
+    assert "20-round" in banner
+    assert "10-round" not in banner
+
+
+def test_a_conclusion_that_fails_on_the_published_defaults_warns(run_chapter, published):
+    with pytest.warns(UserWarning, match="no longer support a conclusion of data"):
+        run = run_chapter("data", ("fall.low > 0 and", "fall.low > 1 and"), data="published")
+    assert run["text"].count(LEFT_OUT) == 1
+
+
+@pytest.mark.parametrize("name", ["data", "clustering", "learning"])
+def test_a_file_without_groups_gives_whole_sentences(run_chapter, simulated, tmp_path, name):
+    frame = simulated.take(range(48)).to_frame()[["participant", "round", "own", "others"]]
+    write_panel(type(simulated)(frame), file := tmp_path / "people.csv")
+    run = run_chapter(name, data=str(file), n_clusters=3, n_bootstrap=3, **QUICK)
+    prose = re.sub(r"<script.*?</script>|<img[^>]*>", "", run["text"])
+    assert not re.search(r"\(not identified\)|\bnan\b|\binf\b", prose)

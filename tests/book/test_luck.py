@@ -1,0 +1,61 @@
+"""The luck of the draw, on players whose rule is known."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from statsmodels.formula.api import ols
+
+import pggirl
+from pggirl.replication import Verdict
+
+TOKENS, SLOPE = 20, 0.5
+# Smaller panels of controls, only to save time.
+FEWER = ("2000 // size", "200 // size")
+
+
+def reciprocators(rematched):
+    """Ten sessions of twelve, who give half of what they last saw, with noise."""
+    rng, rows, seen = np.random.default_rng(3), [], np.full(120, 10.0)
+    session, group = np.arange(120) // 12, np.arange(120) // 4
+    for round_ in range(1, 11):
+        gives = np.rint(rng.normal(1 + SLOPE * seen, 3)).clip(0, TOKENS)
+        if rematched:
+            group = rng.permuted(group.reshape(10, 12), axis=1).ravel()
+        seen = (np.bincount(group, gives)[group] - gives) / 3
+        columns = {"round": round_, "contribution": gives, "group": group, "pool": session}
+        rows.append(pd.DataFrame(columns | {"seen": seen}).reset_index(names="participant"))
+    return pd.concat(rows, ignore_index=True)
+
+
+@pytest.fixture
+def learning(run_chapter, tmp_path):
+    def run(frame):
+        panel = pggirl.read_panel(frame, endowment=TOKENS, matching_group="pool")
+        panel.to_frame().to_csv(file := tmp_path / "lab.csv", index=False)
+        return run_chapter("learning", FEWER, data=str(file), n_bootstrap=3)
+
+    return run
+
+
+def test_effects_are_in_tokens_and_equal_least_squares(learning):
+    run = learning(frame := reciprocators(rematched=True))
+    pool = frame.groupby(["pool", "round"])["contribution"].transform("sum")
+    frame["luck"] = frame["seen"] - (pool - frame["contribution"]) / 11
+    frame["next"] = frame.groupby("participant")["contribution"].shift(-1)
+    frame = frame.dropna().assign(zero=lambda rows: 1.0 * (rows["next"] == 0))
+    expected = {
+        "next_contribution": ols("next ~ luck + C(round)", frame),
+        "repeating_a_zero": ols("zero ~ luck + C(round)", frame.query("contribution == 0")),
+    }
+    found = run["lucky"].query("players == 'People'").set_index("effect")
+    for effect, model in expected.items():
+        assert found.loc[effect, "value"] == pytest.approx(model.fit().params["luck"])
+    assert found.loc["balance", "low"] < 0 < found.loc["balance", "high"]
+    assert run["claims"].loc["learning-mechanism", "verdict"] == Verdict.DOES_NOT_CARRY_OVER
+
+
+def test_fixed_groups_bring_no_luck_even_within_larger_sessions(learning):
+    run = learning(reciprocators(rematched=False))
+    assert "Fixed partners are not drawn" in run["text"]
+    assert "luck" not in run["page"].tables
+    assert run["claims"].loc["learning-mechanism", "verdict"] == Verdict.NOT_CHECKABLE
