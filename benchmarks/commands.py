@@ -1,6 +1,7 @@
 """Whole commands on all cores, today and at an earlier commit: wall time and peak memory."""
 
 import os
+import shlex
 import subprocess
 import sys
 import tempfile
@@ -10,11 +11,13 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import psutil
 
 from pggirl.core.arrays import Floats
+from pggirl.data.reading.files import MOST_ROWS
 
-ROOT, EARLIER = Path(__file__).parents[1], "d90c11f"
+ROOT, EARLIER = Path(__file__).parents[1], "608cb71"
 HEAD = (
     f"| Work | Seconds | At `{EARLIER}` | Ratio | Memory, GB | At `{EARLIER}` |\n"
     "|---|--:|--:|--:|--:|--:|"
@@ -38,7 +41,7 @@ def measure(code: Path, folder: Path, command: str) -> tuple[float, float]:
     start, peak = time.perf_counter(), 0
     with tempfile.TemporaryFile("w+", encoding="utf-8") as log:
         process = psutil.Popen(
-            [sys.executable, "-m", "pggirl", *command.split()],
+            [sys.executable, *["-m", "pggirl"] * (command[0] != "-"), *shlex.split(command)],
             cwd=folder,
             env=os.environ | {"PYTHONPATH": str(code)},
             stderr=log,
@@ -80,6 +83,27 @@ def analyze(*sizes: int, repeats: int = 1) -> Iterator[str]:
             command = f"analyze ../{people}.csv --out {people}"
             runs = [in_turn(sides, f"{command}-{run}") for run in range(repeats)]
             yield row(f"`analyze`, {people:,} people × 10 rounds", np.median(runs, axis=0))
+
+
+def reading() -> Iterator[str]:
+    """A lab's export of 400,000 rows, less the time to start; and `tidy` at the limit of rows."""
+    yield HEAD
+    with both_versions() as sides:
+        for name, people in {"few": 4, "many": 40_000, "most": MOST_ROWS // 10 - 4}.items():
+            person, step = np.divmod(np.arange(10 * people), 10)
+            given = np.random.default_rng(0).integers(21, size=len(person))
+            columns = {"subject": person, "period": step + 1, "group": person // 4}
+            table = pd.DataFrame(columns).assign(contribution=given, treatment=person // 4 % 2)
+            table.to_csv(sides[0][1].parent / f"{name}.csv", index=False)
+        read = "-c 'import pggirl; pggirl.read_panel(\"../{}.csv\", endowment=20)'"
+        few, many = (
+            np.median([in_turn(sides, read.format(name)) for _ in range(5)], axis=0)
+            for name in ("few", "many")
+        )
+        yield row("`read_panel`, 400,000 rows", many - few * [1, 0])
+        yield row(
+            "`tidy`, 5 million rows", in_turn(sides, "tidy ../most.csv --endowment 20 --out t.csv")
+        )
 
 
 def book() -> Iterator[str]:

@@ -1,6 +1,7 @@
 """The parts of a two-limit Tobit that the mixtures share."""
 
 import numpy as np
+import pandas as pd
 from scipy.sparse import csr_array
 from scipy.special import ndtr
 
@@ -11,7 +12,9 @@ _OPEN = 40.0  # so many standard deviations stand in for an open end
 
 def situations(rows: Floats, series: Ints, n_series: int) -> tuple[Floats, Ints, csr_array]:
     """The distinct rows, which of them each decision is, and how often each series meets each."""
-    distinct, which = np.unique(rows, axis=0, return_inverse=True)
+    # As `np.unique(rows, axis=0)` would, in a tenth of its time.
+    which = pd.DataFrame(rows).groupby(list(range(rows.shape[1]))).ngroup().to_numpy()
+    distinct = rows[np.unique(which, return_index=True)[1]]
     shape = (n_series, len(distinct))
     return distinct, which, csr_array((np.ones(len(series)), (series, which)), shape=shape)
 

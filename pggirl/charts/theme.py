@@ -5,6 +5,8 @@ from typing import Any
 
 import altair as alt
 
+from pggirl.charts.images import FONT
+
 Chart = Any  # Altair's single, layered, faceted and stacked charts share no useful base class
 
 WIDTH, PRINT_WIDTH = 600, 420
@@ -24,10 +26,9 @@ VIRIDIS = (
     *("#21918c", "#1fa088", "#28ae80", "#3fbc73", "#5ec962", "#84d44b", "#addc30", "#d8e219"),
     "#fde725",
 )
-_FONT = "Liberation Sans, Arial, Helvetica, sans-serif"
 
 CONFIG = {
-    "font": _FONT,
+    "font": FONT,
     "background": "white",
     "padding": 8,
     "view": {"stroke": None},
@@ -54,6 +55,13 @@ CONFIG = {
     },
     "title": {"anchor": "start", "fontSize": 12, "fontWeight": "normal", "color": "#a33b00"},
 }
+
+
+def specification(chart: Chart, stamp: str | None = None) -> dict[str, Any]:
+    """The chart's Vega-Lite specification, themed, with `stamp` written above it."""
+    with alt.data_transformers.disable_max_rows():
+        spec = chart.to_dict(validate=False)
+    return spec | {"config": CONFIG} | ({"title": stamp} if stamp else {})
 
 
 def categorical(names: Sequence[str], colours: Sequence[str] = PALETTE) -> alt.Scale:

@@ -1,6 +1,8 @@
 """The `pggirl` command. Commands import what they need when they run, so that help is instant."""
 
 import gc
+import io
+import os
 import signal
 import sys
 
@@ -44,6 +46,10 @@ def main() -> None:
     # Being told to stop then cleans up just as Ctrl-C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     gc.set_threshold(RARE_COLLECTIONS)
+    # Arrow's own allocator reserves a gigabyte at once, which counts against a cap on memory.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a code page may lack a letter of a name
+        sys.stdout.reconfigure(encoding="utf-8")
     try:
         app(prog_name="pggirl")
     except PggirlError as error:

@@ -39,10 +39,12 @@ def analyze(
     **reader_options: Any,
 ) -> None:
     """From a lab export to treatment effects, types and a report."""
+    from pggirl.charts.artist import Artist
     from pggirl.lab.settings import AnalysisSettings
 
     settings = AnalysisSettings.from_pairs(parameter or [])
     tell("Reading the data")
+    artist = Artist()
 
     from pggirl.lab.request import Request
 
@@ -54,7 +56,7 @@ def analyze(
 
     output = output_folder(out, request)
     with cluster(scheduler), output.opened(), progress_bars() as progress:
-        analysis = Analysis(request, progress)
+        analysis = Analysis(request, progress, artist.files)
         renamed = analysis.publish(output)
     # Those of the reader have been told already.
     doubts = analysis.warnings[len(request.report.warnings) :] + analysis.unprintable

@@ -36,7 +36,6 @@ def save(panel: Panel, out: Path) -> None:
 
 def show(panel: Panel) -> None:
     """Print the panel."""
-    sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     try:
         write_panel(panel, sys.stdout)
         sys.stdout.flush()

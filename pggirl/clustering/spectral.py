@@ -2,9 +2,12 @@
 
 import warnings
 from collections.abc import Callable
+from functools import partial
+from typing import Any
 
 import numpy as np
-from sklearn.cluster import spectral_clustering
+from scipy.sparse.linalg import eigsh
+from sklearn.cluster import k_means, spectral_clustering
 from sklearn.exceptions import ConvergenceWarning
 
 from pggirl.core import Floats, Ints, require
@@ -15,6 +18,10 @@ Affinity = Callable[[Floats], Floats]
 _SMALLEST_AFFINITY = 1e-100
 # A series' local scale is its distance to the nearest tenth of the sample, or to this many.
 _FEWEST_NEIGHBOURS = 7
+# Matrices are worked on in strips of so many rows, so that no temporary is as large as they are.
+_STRIP = 256
+# Above this, the copies that scikit-learn makes to factorise the graph take most of the memory.
+_FACTORISED_UP_TO = 1000
 AFFINITIES = ("paper", "local")
 TUTORIAL_RESTARTS = 10
 _MOST_RESTARTS, _RESTARTS_TIMES_SERIES = 500, 250_000
@@ -46,21 +53,40 @@ def local_scales(distances: Floats) -> Floats:
 
 def affinity_to(among: Floats, kind: str, bandwidth: str | float) -> Affinity:
     """What turns rows of distances to the series of `among` into similarities between 0 and 1."""
-    scales = local_scales(among) if kind == "local" else kernel_width(among, bandwidth)
+    scales: Any = (
+        _by_strips(local_scales, among) if kind == "local" else kernel_width(among, bandwidth)
+    )
 
     def affinity(distances: Floats) -> Floats:
         spread = np.outer(local_scales(distances), scales) if kind == "local" else 2 * scales**2
         return np.maximum(np.exp(-(distances**2) / spread), _SMALLEST_AFFINITY)
 
-    return affinity
+    return partial(_by_strips, affinity)
 
 
 def spectral_labels(
-    distances: Floats, n_clusters: int, affinity: Affinity, n_init: int, seed: int | None
+    graph: Floats, kind: str, n_clusters: int, n_init: int, seed: int | None
 ) -> Ints:
-    """Labels from k-means on the leading eigenvectors of the normalised affinity graph."""
-    graph = affinity(distances)
+    """Labels from k-means on the leading eigenvectors of the normalised graph, which is used up."""
     with warnings.catch_warnings():
         # Too few clusters are refused by the caller, with a remedy.
         warnings.simplefilter("ignore", ConvergenceWarning)
-        return spectral_clustering(graph, n_clusters=n_clusters, n_init=n_init, random_state=seed)
+        # The paper's affinity can all but cut the graph, which only a factorisation resolves.
+        if kind != "local" or len(graph) <= _FACTORISED_UP_TO:
+            return spectral_clustering(
+                graph, n_clusters=n_clusters, n_init=n_init, random_state=seed
+            )
+        # The same embedding, and the same draws, from products with the graph alone.
+        np.fill_diagonal(graph, 0)
+        root, draws = np.sqrt(graph.sum(axis=0))[:, None], np.random.RandomState(seed)
+        graph /= root
+        graph /= root.T
+        vectors = eigsh(graph, n_clusters, which="LA", v0=draws.uniform(-1, 1, len(graph)))[1]
+        return k_means(vectors / root, n_clusters, random_state=draws, n_init=n_init)[1]
+
+
+def _by_strips(function: Callable[[Floats], Floats], matrix: Floats) -> Floats:
+    result = np.empty((len(matrix), *function(matrix[:1]).shape[1:]))
+    for start in range(0, len(matrix), _STRIP):
+        result[start : start + _STRIP] = function(matrix[start : start + _STRIP])
+    return result

@@ -367,7 +367,11 @@ class Panel:
         if name not in frame:
             raise DataError(f"The panel has no column {name!r}. It has {', '.join(self.columns)}.")
         if name not in arrays:
-            values = frame[name].to_numpy(copy=True)
+            if isinstance(frame[name].dtype, pd.StringDtype):  # one object for each text, not row
+                codes, texts = pd.factorize(frame[name], use_na_sentinel=False)
+                values = texts.to_numpy()[codes]
+            else:
+                values = frame[name].to_numpy(copy=True)
             values.flags.writeable = False
             arrays[name] = values
         return arrays[name]

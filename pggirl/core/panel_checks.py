@@ -1,7 +1,7 @@
 """What a table must satisfy to become a panel, and the order its rows are put in."""
 
 import re
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import numpy as np
 import pandas as pd
@@ -23,10 +23,13 @@ def natural_rank(labels: pd.Series) -> Ints:
     """Rank text so that runs of digits compare as numbers: p2 comes before p10."""
 
     def key(label: str) -> tuple[list[int | str], str]:
-        parts = re.split(r"(\d+)", label)
-        return [int(part) if index % 2 else part for index, part in enumerate(parts)], label
+        parts: list[Any] = ["", label, ""] if label.isdecimal() else re.split(r"(\d+)", label)
+        parts[1::2] = map(int, parts[1::2])
+        return parts, label
 
-    return pd.Index(sorted(labels.unique(), key=key)).get_indexer(labels).astype(np.int64)
+    codes, found = pd.factorize(labels)
+    keys = list(map(key, found.tolist()))
+    return np.argsort(sorted(range(len(keys)), key=keys.__getitem__))[codes]
 
 
 def typed(frame: pd.DataFrame) -> pd.DataFrame:

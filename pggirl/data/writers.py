@@ -1,11 +1,11 @@
 """Tables and files out."""
 
 import re
+import secrets
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import TextIO
 
 import numpy as np
@@ -16,6 +16,7 @@ from pggirl.core import Panel, PggirlError
 # A spreadsheet runs a cell that starts like this, unless it is only a number.
 _FORMULA = r"^(?![-+]?[\d.]+(?:[eE][-+]?\d+)?$)(?='*[=+\-@\t\r])"
 _GUARDED = r"^'(?=(?![-+]?[\d.]+(?:[eE][-+]?\d+)?$)'*[=+\-@\t\r])"
+_ROWS_AT_ONCE = 100_000
 
 
 class WriteError(PggirlError, OSError):
@@ -38,13 +39,16 @@ def replacing(path: Path) -> Iterator[Path]:
             yield path
             return
         target = path.resolve()
-        with TemporaryDirectory(prefix=".pggirl-", dir=target.parent) as folder:
-            draft = Path(folder, path.name)
+        # Not in a temporary folder, whose private permissions a file on Windows would keep.
+        draft = target.with_name(f".pggirl-{secrets.token_hex(8)}{path.suffix}")
+        try:
             yield draft
             if target.exists():
                 target.open("ab").close()  # a rename would ignore that it is read-only
                 shutil.copymode(target, draft)
             draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
     except OSError as error:
         raise WriteError.of(path, error.strerror) from None
 
@@ -54,13 +58,21 @@ def write_csv(frame: pd.DataFrame, target: Path | TextIO) -> None:
 
     Booleans are TRUE and FALSE, the only spelling that R reads as logical too.
     """
+    opened = target.open("w", encoding="utf-8", newline="") if isinstance(target, Path) else None
+    with opened or nullcontext(target) as file:
+        for start in range(0, max(1, len(frame)), _ROWS_AT_ONCE):
+            rows = _guarded(frame.iloc[start : start + _ROWS_AT_ONCE])
+            rows.to_csv(file, index=False, header=not start, lineterminator="\n")
+
+
+def _guarded(frame: pd.DataFrame) -> pd.DataFrame:
     plain = dict.fromkeys(frame.select_dtypes(["bool", "boolean", "category"]), object)
     safe = _replace_in_text(frame.astype(plain), _FORMULA, "'")
     for name in safe.columns[safe.dtypes.map(pd.api.types.is_object_dtype).to_numpy(bool)]:
         cells = [str(v).upper() if isinstance(v, bool | np.bool_) else v for v in safe[name]]
         safe[name] = pd.Series(cells, safe.index, object)
     safe.columns = safe.columns.astype(object).str.replace(_FORMULA, "'", regex=True)
-    safe.to_csv(target, index=False, lineterminator="\n")
+    return safe
 
 
 def unguarded(frame: pd.DataFrame) -> pd.DataFrame:
@@ -75,7 +87,7 @@ def write_panel(panel: Panel, target: Path | TextIO) -> None:
 
 
 def _replace_in_text(frame: pd.DataFrame, pattern: str, replacement: str) -> pd.DataFrame:
-    frame, expression = frame.copy(), re.compile(pattern)
+    frame, expression = frame.copy(deep=False), re.compile(pattern)
     for name in frame.select_dtypes(["object", "string"]):
         texts = (value for value in frame[name].unique() if isinstance(value, str))
         if changes := {

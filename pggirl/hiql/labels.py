@@ -1,7 +1,6 @@
 """Which intention is number 1, and which ones the data do not use."""
 
 import numpy as np
-from scipy.signal import find_peaks
 
 from pggirl.core import Flags, Floats, Ints
 from pggirl.hiql.decisions import Decisions
@@ -43,6 +42,8 @@ def unused_intentions(policy: Floats, posterior: Floats, decisions: Decisions) -
 
 
 def _peaks(values: Floats, follows: Flags) -> Ints:
+    from scipy.signal import find_peaks  # slow to import, and only the paper's protocol needs it
+
     # An infinite wall at each gap and new series stops peaks there, as if runs were searched alone.
     walled = np.insert(values.round(_DECIMALS), np.flatnonzero(~follows), np.inf)
     peaks = find_peaks(walled)[0]

@@ -2,7 +2,8 @@
 
 import json
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 from html import escape
 from importlib.metadata import version
@@ -13,6 +14,7 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 import pggirl
+from pggirl.charts import images
 from pggirl.core import DataError, PggirlWarning
 from pggirl.data.reading.loading import Source
 from pggirl.data.reading.options import listed
@@ -32,7 +34,7 @@ from pggirl.lab.sections import (
 )
 from pggirl.lab.settings import AnalysisSettings
 from pggirl.report.output import OutputFolder, checksum
-from pggirl.report.page import Page, as_csv
+from pggirl.report.page import Draw, Page, as_csv
 from pggirl.report.storage import save_model
 from pggirl.report.wording import SIMULATED_STAMP, minus_signs, only_if
 
@@ -102,24 +104,32 @@ class Analysis:
     """
 
     def __init__(
-        self, request: Request, progress: Callable[[str, int, int], None] = lambda *_: None
+        self,
+        request: Request,
+        progress: Callable[[str, int, int], None] = lambda *_: None,
+        draw: Draw = images.files,
     ) -> None:
         self._request, self._progress = request, progress
         self._found = found = Findings(request)
-        self._page = page = Page(found.panel.simulated)
+        self._page = page = Page(found.panel.simulated, draw)
         self._fits = {horizon: Fits(found, rows) for horizon, rows in request.samples.items()}
         self.tables, self.figures = page.tables, page.figures
         self.warnings = [*request.report.warnings, *request.warnings]
         # With one BLAS thread, results do not depend on the number of cores.
         with threadpool_limits(1):
-            self._write(_SECTIONS, found)
-            self.models, self.notes = dict(found.models), []
+            self.models: dict[str, Any] = {}
+            self.notes: list[str] = []
             for horizon, fits in self._fits.items():
                 page.suffix = only_if(len(self._fits) > 1, f"-{horizon}")
                 length = only_if(page.suffix, f"{horizon} rounds")
                 self._write(_SECTIONS_BY_LENGTH, fits, length)
                 self.models |= {name + page.suffix: model for name, model in fits.models.items()}
                 self.notes += [only_if(length, f"{length}: ") + note for note in fits.notes]
+            # Those sections are written first, so that their figures are drawn during the types' fit.
+            page.suffix = ""
+            with _before(page.blocks, page.diagnostics, found.methods):
+                self._write(_SECTIONS, found)
+            self.models = found.models | self.models
             self._write([("Methods", methods.methods, None)], found)
             fitted = pd.concat(f.participants().assign(horizon=h) for h, f in self._fits.items())
             self.participants = found.participants(fitted)
@@ -224,6 +234,15 @@ class Analysis:
 def output_folder(out: str | Path, request: Request) -> OutputFolder:
     """Where an analysis goes. Opening it refuses a clash with an input before any work."""
     return OutputFolder(Path(out), "analyze", request.files, _FILES)
+
+
+@contextmanager
+def _before(*lists: list[Any]) -> Iterator[None]:
+    """Put what is appended to these lists meanwhile at their start."""
+    lengths = list(map(len, lists))
+    yield
+    for items, length in zip(lists, lengths, strict=True):
+        items[:] = items[length:] + items[:length]
 
 
 def _warn(doubts: list[str]) -> None:

@@ -13,7 +13,7 @@ import joblib
 import pandas as pd
 from IPython.display import Markdown, display
 
-from pggirl.charts import embed, theme
+from pggirl.charts import images, theme
 from pggirl.core import Panel, ParameterError, PggirlWarning, estimator, spawn_seeds
 from pggirl.core.folds import at_most
 from pggirl.core.parallel import cluster
@@ -155,8 +155,8 @@ class Chapter:
     ) -> None:
         """Show a chart, and save its `data`. `stamp` marks one that is not of the page's data."""
         stamp = stamp or wording.SIMULATED_STAMP * self.simulated
-        spec = layout.titled(embed.specification(chart, stamp))
-        image, link = embed.svg(spec), self.output and f"figures/{self.name}-{name}.svg"
+        spec = layout.titled(theme.specification(chart, stamp))
+        image, link = images.svg(spec), self.output and f"figures/{self.name}-{name}.svg"
         if self.output:
             (self.output / str(link)).write_text(image, "utf-8")
         exhibit = self._exhibit("figure", name, data, title)

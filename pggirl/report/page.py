@@ -3,7 +3,8 @@
 import base64
 import gzip
 import io
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path, PurePosixPath
@@ -12,13 +13,14 @@ from typing import Any
 import jinja2
 import pandas as pd
 
-from pggirl.charts import embed, theme
+from pggirl.charts import images, theme
 from pggirl.data.resources import ROOT
 from pggirl.data.writers import write_csv
 from pggirl.report import latex
 from pggirl.report.tables import TableView
 from pggirl.report.wording import SIMULATED_STAMP, inline, minus_signs, only_if
 
+Draw = Callable[[dict[str, Any]], dict[str, bytes]]  # like `images.files`
 # A larger file is packed, or the page could not be mailed.
 _MOST_BYTES = 1_000_000
 # A table of more letters across than this is laid out as a list on a phone.
@@ -29,8 +31,9 @@ _LABELS = {"csv": "CSV", "tex": "LaTeX", "pdf": "PDF", "svg": "SVG"}
 class Page:
     """Collects `blocks`, each a kind and its content: some text, or a table's or figure's name."""
 
-    def __init__(self, simulated: bool) -> None:
+    def __init__(self, simulated: bool, draw: Draw) -> None:
         self.simulated = simulated
+        self._draw, self._background = draw, ThreadPoolExecutor(1)  # while the fits go on
         self.suffix = ""  # for the names of what is added from now on
         self.blocks: list[tuple[str, Any]] = []
         self.diagnostics: list[tuple[str, Any]] = []
@@ -38,7 +41,7 @@ class Page:
         self.views: dict[str, TableView] = {}
         self.figures: dict[str, theme.Chart] = {}
         self.captions: dict[str, str] = {}
-        self.images: dict[str, str] = {}
+        self._drawn: dict[str, Future[dict[str, bytes]]] = {}
 
     @contextmanager
     def folded(self) -> Iterator[None]:
@@ -84,9 +87,15 @@ class Page:
     def figure(self, name: str, chart: theme.Chart, caption: str) -> None:
         """Show a chart."""
         name += self.suffix
-        self.images[name] = embed.svg(embed.specification(chart, SIMULATED_STAMP * self.simulated))
+        spec = theme.specification(chart, SIMULATED_STAMP * self.simulated)
+        self._drawn[name] = self._background.submit(self._draw, spec)
         self.figures[name], self.captions[name] = chart, caption
         self.blocks.append(("figure", name))
+
+    @cached_property
+    def images(self) -> dict[str, str]:
+        """Each figure as SVG."""
+        return {name: drawn.result()["svg"].decode() for name, drawn in self._drawn.items()}
 
     @cached_property
     def sources(self) -> dict[str, str]:
@@ -108,15 +117,15 @@ class Page:
                 table.assign(simulated=True) if self.simulated else table
             )
             files[f"tables/{name}.tex"] = self.sources[name].encode()
-        for name, image in self.images.items():
-            files |= {f"figures/{name}.{kind}": each for kind, each in embed.images(image).items()}
+        for name, drawn in self._drawn.items():
+            files |= {f"figures/{name}.{kind}": each for kind, each in drawn.result().items()}
         return files
 
     def unprintable(self) -> list[str]:
         """Say which files cannot show some of the user's letters."""
         tables = {f"tables/{name}.tex": latex.lacking(each) for name, each in self.sources.items()}
         figures = {
-            f"figures/{name}.{kind}": embed.lacking(image)
+            f"figures/{name}.{kind}": images.lacking(image)
             for name, image in self.images.items()
             for kind in ("png", "pdf")
         }

@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 import pggirl
-from pggirl.charts import embed
+from pggirl.charts import images
 from pggirl.data.writers import write_panel
 from pggirl.replication import chapter
 from pggirl.replication.build.execute import notebook_of
@@ -54,7 +54,7 @@ def run_chapter(monkeypatch):
 
     def run(name, edit=("", ""), until=None, **parameters):
         shown, variables = [], {}
-        monkeypatch.setattr(embed, "svg", lambda spec: "<svg/>")
+        monkeypatch.setattr(images, "svg", lambda spec: "<svg/>")
         monkeypatch.setattr(chapter, "show", shown.append)
         monkeypatch.setattr(chapter, "display", lambda piece: shown.append(piece.data))
         cells = [c.source for c in notebook_of(name, parameters).cells if c.cell_type == "code"]

@@ -15,7 +15,7 @@ from bs4 import BeautifulSoup
 from playwright.sync_api import expect, sync_playwright
 
 from pggirl import Panel
-from pggirl.charts import embed, figures, heatmaps
+from pggirl.charts import figures, heatmaps, images, theme
 from pggirl.data.resources import ROOT
 from pggirl.replication import contents
 from pggirl.replication.layout import PIECES
@@ -100,8 +100,8 @@ def on_a_phone(visit, html, tmp_path):
     """Open a page with the book's scripts and one chart, whose values the test knows."""
 
     def on_a_phone(chart):
-        spec, static = embed.specification(chart), (html / "_static").as_uri()
-        figure = PIECES.figure({"anchor": "chart"}, "", inline(embed.svg(spec)), None, spec)
+        spec, static = theme.specification(chart), (html / "_static").as_uri()
+        figure = PIECES.figure({"anchor": "chart"}, "", inline(images.svg(spec)), None, spec)
         style = (html / "_static" / "book.css").read_text("utf-8")
         scripts = "".join(f'<script src="{static}/{js}.js"></script>' for js in ("vega", "charts"))
         head = f'<meta name="viewport" content="width=device-width"><style>{style}</style>{scripts}'

@@ -9,7 +9,7 @@ import vl_convert
 from matplotlib import colormaps, image
 
 from pggirl import Panel
-from pggirl.charts import embed, figures, heatmaps
+from pggirl.charts import figures, heatmaps, theme
 from pggirl.replication.layout import PIECES
 
 HOSTILE = "</script><script>alert(1)</script>"
@@ -19,7 +19,7 @@ ROUNDING = 0.00051
 
 def test_an_id_stays_text():
     frame = pd.DataFrame({"participant": HOSTILE, "round": [1, 2], "own": 0.5, "others": 0.5})
-    spec = embed.specification(heatmaps.trajectories({HOSTILE: Panel(frame)}))
+    spec = theme.specification(heatmaps.trajectories({HOSTILE: Panel(frame)}))
     html = str(PIECES.figure({"anchor": "f", "title": HOSTILE}, HOSTILE, "", None, spec))
     assert html.count("<script") == html.count("</script>") == 1
     assert json.loads(re.search(r'json">(.*)</script>', html)[1]) == spec
@@ -27,7 +27,7 @@ def test_an_id_stays_text():
 
 def test_the_raster_has_the_most_generous_on_top_in_viridis():
     panel = Panel.from_arrays([[1, 0.47], [0]], [[0, 0], [0]])
-    spec = embed.specification(heatmaps.trajectories({"all": panel}, ["own"]))
+    spec = theme.specification(heatmaps.trajectories({"all": panel}, ["own"]))
     encoded = re.search(r"base64,([^\"]+)", json.dumps(spec))[1]
     pixels = image.imread(io.BytesIO(base64.b64decode(encoded)))
     corners = pixels[[0, 0, -1], [0, -1, 0]]
@@ -36,7 +36,7 @@ def test_the_raster_has_the_most_generous_on_top_in_viridis():
 
 
 def tiles_of(panel):
-    spec = embed.specification(heatmaps.trajectories({"all": panel}, ["own"]))
+    spec = theme.specification(heatmaps.trajectories({"all": panel}, ["own"]))
     return pd.DataFrame(*spec["datasets"].values())
 
 
@@ -56,7 +56,7 @@ def panel_tops(node):
 def test_panels_line_up_with_their_axis_whatever_the_length_of_their_titles():
     frame = pd.DataFrame({"round": [1, 2], "own": [0, 1]})
     titles = ["a", "b\nb", "c\nc\nc", "d"]
-    spec = embed.specification(figures.paths(dict.fromkeys(titles, frame), columns=2))
+    spec = theme.specification(figures.paths(dict.fromkeys(titles, frame), columns=2))
     tops = panel_tops(vl_convert.vegalite_to_scenegraph(spec, allowed_base_urls=[])["scenegraph"])
     assert len(tops) == 4
     assert len(set(tops)) == 2

@@ -11,7 +11,7 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 import pggirl
-from pggirl.charts import embed
+from pggirl.charts import images, theme
 from pggirl.data import registry
 
 HOSTILE = ["[50%] a_b & {c} \\input{x} $^~#", "*Gächter <β> 中"]
@@ -96,7 +96,7 @@ def test_every_table_compiles_as_latex_and_fits_a4(six_arms, need):
 
 
 def test_a_letter_that_no_font_has_is_noticed():
-    assert embed.lacking("<text>Gächter β я \U000f0123</text>") == ["\U000f0123"]
+    assert images.lacking("<text>Gächter β я \U000f0123</text>") == ["\U000f0123"]
 
 
 def test_on_a_phone_the_page_alone_shows_every_column_and_gives_its_files(six_arms, tmp_path, need):
@@ -186,4 +186,4 @@ def test_every_fitted_estimator_draws_itself():
     fits += [pggirl.ManhattanWard(2, n_resamples=1).fit(panel)]
     fits += [pggirl.fit_learning_model(panel, "mcc", n_bootstrap=0, warn=False)]
     for fit in fits:
-        assert "role-mark" in embed.svg(embed.specification(fit.plot()))
+        assert "role-mark" in images.svg(theme.specification(fit.plot()))

@@ -27,6 +27,7 @@ class Fit(NamedTuple):
     cells: Floats = np.ones((1, 1))
     log_likelihood: float = -np.inf
     converged: bool = False
+    terms: Terms | None = None  # of `rules`, if they are at hand
 
     @property
     def objective(self) -> float:
@@ -64,7 +65,7 @@ def exchanged(likelihood: Likelihood, fit: Fit) -> Fit:
         rival = _best_of(likelihood, _drops(likelihood, larger))
         gain, fit = rival.objective - fit.objective, better(fit, rival)
     sharper = [fit.rules * (1 + one[:, None]) for one in np.eye(len(fit.rules))]
-    return better(fit, _best_of(likelihood, [_start(likelihood, r, fit.cells) for r in sharper]))
+    return better(fit, _best_of(likelihood, (_start(likelihood, r, fit.cells) for r in sharper)))
 
 
 def carried_over(likelihood: Likelihood, fit: Fit) -> Fit:
@@ -81,7 +82,7 @@ def improve(
     likelihood: Likelihood, fit: Fit, tolerance: float, most_steps: int = MOST_STEPS
 ) -> Fit:
     """Alternate a Newton step on each rule with a new posterior."""
-    terms = likelihood.terms(fit.rules)
+    terms = fit.terms or likelihood.terms(fit.rules)
     for _ in range(most_steps):
         rules, terms = _newton(likelihood, fit.rules, terms, likelihood.weights(fit.posterior))
         counts = fit.posterior.T @ likelihood.opens + _PSEUDOCOUNT
@@ -102,14 +103,15 @@ def _best_of(likelihood: Likelihood, starts: Iterable[Fit]) -> Fit:
 
 def _trial(likelihood: Likelihood, start: Fit) -> Fit:
     rules, weights = start.rules, likelihood.weights(start.posterior)
-    terms = likelihood.terms(rules)
+    terms = start.terms or likelihood.terms(rules)
     for _ in range(_START_STEPS):
         rules, terms = _newton(likelihood, rules, terms, weights)
-    return improve(likelihood, Fit(rules, start.posterior), ROUGH, _TRIAL_STEPS)
+    return improve(likelihood, Fit(rules, start.posterior, terms=terms), ROUGH, _TRIAL_STEPS)
 
 
 def _start(likelihood: Likelihood, rules: Floats, cells: Floats) -> Fit:
-    return Fit(rules, likelihood.classify(likelihood.terms(rules), cells)[1])
+    terms = likelihood.terms(rules)
+    return Fit(rules, likelihood.classify(terms, cells)[1], terms=terms)
 
 
 def _newton(

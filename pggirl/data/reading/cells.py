@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 import pandas as pd
@@ -30,9 +30,9 @@ _MAYBE_THOUSANDS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 def as_text(column: pd.Series) -> pd.Series:
     """Stripped text, missing where empty. A whole number stored as a float loses its `.0`."""
     try:
-        codes, distinct = pd.factorize(column)
+        codes, found = pd.factorize(column)
         # By way of NumPy's own scalars, so that a single-precision 0.1 stays 0.1.
-        values = np.asarray(distinct, dtype=None if column.dtype.kind == "f" else object)
+        values = np.asarray(found, dtype=None if column.dtype.kind == "f" else object)
     except (TypeError, NotImplementedError, OverflowError):  # lists, records, impossible dates
         return pd.Series(UNREADABLE, column.index, object, column.name).where(column.notna())
     texts = list(map(_text, values))
@@ -50,14 +50,20 @@ def _text(value: object) -> str:
     return str(value).upper() if isinstance(value, bool | np.bool_) else str(value).strip()
 
 
+def distinct(column: pd.Series) -> list[str]:
+    """The texts that occur. Looking for gaps among all cells first would take twice as long."""
+    return [text for text in column.unique() if isinstance(text, str)]
+
+
 def numbers_among(column: pd.Series) -> pd.Series:
     """The cells that are numbers, and NaN for all others."""
     return pd.to_numeric(column.astype(str).str.replace(",", "."), errors="coerce")
 
 
-def require_no_errors(column: pd.Series) -> None:
+def require_no_errors(column: pd.Series, texts: Iterable[str] | None = None) -> None:
     """Refuse cells, such as a failed formula's, that hold neither a value nor an absence."""
-    if failed := next(filter(None, map(FAILED.match, column.dropna().unique())), None):
+    texts = distinct(column) if texts is None else texts
+    if failed := next(filter(None, map(FAILED.match, texts)), None):
         problem = _PROBLEMS.get(failed[0], failed[0] + "{}. Repair the formula.")
         raise DataError(
             f"{place(column.index[column == failed.string][0])}: {column.name} is "
@@ -67,19 +73,18 @@ def require_no_errors(column: pd.Series) -> None:
 
 def spelled_alike(column: pd.Series) -> pd.Series:
     """Some keyboards write the same digit or accent in two ways. Where both occur, one is used."""
-    plain = {text: unicodedata.normalize("NFKC", text) for text in column.dropna().unique()}
+    plain = {text: unicodedata.normalize("NFKC", text) for text in distinct(column)}
     return column.map(plain).astype(object) if len(set(plain.values())) < len(plain) else column
 
 
 def as_label(column: pd.Series, may_be_missing: bool) -> pd.Series:
     """A column of ids. If all are whole numbers, 1.0 is 1: other programs write both."""
-    require_no_errors(column)
-    labels = column.dropna().unique()
+    require_no_errors(column, labels := distinct(column))
     words = [label for label in labels if not _NUMBER.fullmatch(label)]
     # Among numbers, R's NA and Stata's dot are no group of their own.
     if may_be_missing and len(words) < len(labels) and set(words) <= {"NA", "NaN", "#N/A", "."}:
         column = column.mask(column.isin(words))
-        labels = column.dropna().unique()
+        labels = distinct(column)
     if any("." in label for label in labels) and all(
         re.fullmatch(r"\d+(\.0+)?", label) for label in labels
     ):
@@ -92,9 +97,9 @@ def as_numbers(column: pd.Series, words: Mapping[str, float] | None = None) -> p
 
     Pass `words`, if only empty, for the column that `--values` applies to.
     """
-    require_no_errors(column)
-    codes, distinct = pd.factorize(column)
-    texts = [text.replace("−", "-") for text in distinct]
+    codes, found = pd.factorize(column)
+    require_no_errors(column, found)
+    texts = [text.replace("−", "-") for text in found]
 
     def refuse(text: str, problem: str) -> DataError:
         return DataError(

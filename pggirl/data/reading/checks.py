@@ -7,7 +7,7 @@ import pandas as pd
 
 from pggirl.core import DataError
 from pggirl.data.reading import columns, otree, wide, zeros
-from pggirl.data.reading.cells import FAILED, place
+from pggirl.data.reading.cells import FAILED, distinct, place
 from pggirl.data.reading.options import ReaderOptions
 from pggirl.data.reading.play import meeting_keys, series_keys
 from pggirl.data.reading.report import ReadingReport, examples
@@ -177,12 +177,14 @@ def check_payoffs(frame: pd.DataFrame, roles: Roles, report: ReadingReport) -> N
 def check_spelling(table: pd.DataFrame, names: list[str], report: ReadingReport) -> None:
     """Warn of labels that differ only in letter case or leading zeros, and so count as two."""
     for name in names:
-        labels = table[name].value_counts().index.astype(str)
-        if (twins := labels.str.casefold().str.lstrip("0").duplicated(keep=False)).any():
-            rarest = table.index[table[name] == labels[twins][-1]][0]
+        labels = pd.Index(distinct(table[name]), dtype=object)
+        twins = labels[labels.str.casefold().str.lstrip("0").duplicated(keep=False)]
+        if len(twins):
+            twins = table[name][table[name].isin(twins)].value_counts().index
+            rarest = table.index[table[name] == twins[-1]][0]
             report.warnings.append(
                 f"{name} has labels that differ only in case or leading zeros, and count as "
-                f"different: {examples(list(labels[twins]))} (see {place(rarest)})."
+                f"different: {examples(list(twins))} (see {place(rarest)})."
             )
 
 
@@ -197,7 +199,7 @@ def _require_within(
     labels: pd.Series, frame: pd.DataFrame, meeting: pd.Series, roles: Roles, report: ReadingReport
 ) -> None:
     """Stop if members differ in this column, unless something shows that it names their roles."""
-    labels = labels.mask(labels.isin(list(filter(FAILED.match, labels.dropna().unique()))))
+    labels = labels.mask(labels.isin(list(filter(FAILED.match, distinct(labels)))))
     if not (spans := labels.groupby(meeting).transform("nunique") > 1).any():
         return
     members = labels[meeting == meeting[spans].iloc[0]]

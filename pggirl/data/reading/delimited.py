@@ -3,11 +3,15 @@
 import csv
 import io
 import sys
-from collections import Counter
+from array import array
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
-from pggirl.core import DataError
+from pggirl.core import DataError, Ints
 from pggirl.data.reading import ztree
 from pggirl.data.reading.header import TOP, Header, find_header
 from pggirl.data.reading.options import ReaderOptions
@@ -16,14 +20,27 @@ from pggirl.data.reading.report import ReadingReport
 SEPARATORS = (",", ";", "\t", "|")
 
 
+class _Records(NamedTuple):
+    """Rows that are not empty, the header first. A list for each would take far more memory."""
+
+    cells: list[str]
+    widths: Ints
+    lines: Ints  # in which each starts
+
+    def rows(self, which: Iterable[int]) -> Iterator[list[str]]:
+        ends = self.widths.cumsum()
+        return (self.cells[ends[row] - self.widths[row] : ends[row]] for row in which)
+
+
 def read(text: str, name: str, options: ReaderOptions, report: ReadingReport) -> pd.DataFrame:
     """The table under the header, indexed by line."""
     if not text.strip() or "\0" in text:
         remedy = "" if options.encoding else ", and give --encoding utf-16 if it is that"
         raise DataError(f"{name} is empty or not text. Check the file{remedy}.")
     csv.field_size_limit(max(len(text), csv.field_size_limit()))
-    lines = list(io.StringIO(text))
-    grids = {sep: [_cells(line, sep) for line in lines[:TOP]] for sep in (*SEPARATORS, " ")}
+    lines = _lines(text)
+    top = list(islice(_lines(text), TOP))
+    grids = {sep: [_cells(line, sep) for line in top] for sep in (*SEPARATORS, " ")}
     for sep in SEPARATORS:
         if ztree.is_session(grids[sep]):
             # z-Tree itself never quotes; a spreadsheet that saved the file again may have.
@@ -32,32 +49,41 @@ def read(text: str, name: str, options: ReaderOptions, report: ReadingReport) ->
             return ztree.subjects(split, name)
     sep, header = _separator(grids, options)
     header.announce(name, report)
-    lines = [line.strip(" \n") + "\n" for line in lines] if sep == " " else lines
-    rows = _records(lines, header.position, sep, name)
-    names = rows.pop(header.position + 1)
-    widths = Counter(len(row) for row in rows.values() if row != names and len(row) > 1)
-    width = len(names)
-    if len(widths) == 1 and min(widths) > width:
-        body = [row for row in rows.values() if len(row) > width]
-        if not any("".join(row[width:]).strip() for row in body):  # separators that end each row
-            rows = {line: row[:width] for line, row in rows.items()}
-        elif (
-            min(widths) == width + 1
-            and (sep != "," or lines[header.position].startswith('"'))
-            and len({row[0] for row in body}) == len(body)
-        ):
-            names, width = ["", *names], width + 1  # R leaves its row names without a heading
-    for line, row in rows.items():
-        if len(row) > width or (sep == " " and len(row) < width and any(map(str.isdigit, row))):
+    lines = (line.strip(" \n") + "\n" for line in lines) if sep == " " else lines
+    records = _records(lines, header.position, sep, name)
+    names, ignored = _names(records, sep, quoted=top[header.position].startswith('"'))
+    width, widths = len(names), records.widths
+    odd = np.flatnonzero((widths > width + ignored) | ((sep == " ") & (widths < width)))
+    for number, row in zip(odd, records.rows(odd), strict=True):
+        if number and (len(row) > width or any(map(str.isdigit, row))):
             remedy = {
                 ",": "If decimal commas stand between commas, save the file with semicolons.",
                 " ": "Write NA in empty cells, or save the file as CSV.",
             }.get(sep, "Put quotes around text that holds the separator.")
-            raise DataError(
-                f"{name}, line {line} has {len(row)} cells, but the header has {width}. {remedy}"
-            )
-        row += [""] * (width - len(row))
-    return pd.DataFrame(list(rows.values()), list(rows), names, dtype=object)
+            problem = f"has {len(row)} cells, but the header has {width}"
+            raise DataError(f"{name}, line {records.lines[number]} {problem}. {remedy}")
+    grid = np.full((len(widths), width + ignored), "", dtype=object)
+    grid[np.arange(width + ignored) < widths[:, None]] = np.fromiter(records.cells, object)
+    return pd.DataFrame(grid[1:, :width], records.lines[1:], names, dtype=object, copy=False)
+
+
+def _names(records: _Records, sep: str, quoted: bool) -> tuple[list[str], int]:
+    """The columns' names, and how many empty cells end each row."""
+    widths, (names,) = records.widths, records.rows([0])
+    longer, rest = (np.flatnonzero(each) for each in (widths > widths[0], widths <= widths[0]))
+    extra = np.unique(widths[longer]) - len(names)
+    if len(extra) != 1 or not all(row == names or len(row) < 2 for row in records.rows(rest)):
+        return names, 0
+    if not any("".join(row[len(names) :]).strip() for row in records.rows(longer)):
+        return names, int(extra[0])
+    # R leaves its row names without a heading.
+    has_row_names = len({row[0] for row in records.rows(longer)}) == len(longer)
+    return ["", *names] if extra == 1 and (sep != "," or quoted) and has_row_names else names, 0
+
+
+def _lines(text: str) -> Iterator[str]:
+    """One at a time. A `StringIO` would hold four bytes for each letter."""
+    return io.TextIOWrapper(io.BytesIO(text.encode()), "utf-8")
 
 
 def _cells(line: str, sep: str) -> list[str]:
@@ -75,23 +101,21 @@ def _separator(grids: dict[str, list[list[str]]], options: ReaderOptions) -> tup
     return sep, headers[sep]
 
 
-def _records(lines: list[str], skip: int, sep: str, name: str) -> dict[int, list[str]]:
-    """The rows from the header on that are not empty, by the line that each starts in."""
-    reader = csv.reader(lines[skip:], delimiter=sep, skipinitialspace=True)
-    rows: dict[int, list[str]] = {}
-    start = skip
+def _records(lines: Iterable[str], skip: int, sep: str, name: str) -> _Records:
+    reader = csv.reader(islice(lines, skip, None), delimiter=sep, skipinitialspace=True)
+    cells: list[str] = []
+    widths, firsts, start = array("q"), array("q"), skip + 1
     for row in reader:
         end = skip + reader.line_num
-        if end > start + 1 and rows:
+        if end > start and widths:
             # A comment may run over several lines, but those do not look like rows of the table.
-            split = (line.rstrip("\n").split(sep) for line in lines[start:end])
-            width = len(rows[skip + 1])
-            if sum(len(each) >= width and any(map(str.isdigit, each)) for each in split) > 1:
-                raise DataError(
-                    f"{name}, line {start + 1}: a quote mark opens here, and swallows the rows up "
-                    f"to line {end}. Delete the mark."
-                )
-        if any(row) or not rows:
-            rows[start + 1] = list(map(sys.intern, row))
-        start = end
-    return rows
+            split = (line.split(sep) for line in sep.join(row).split("\n"))
+            if sum(len(each) >= widths[0] and any(map(str.isdigit, each)) for each in split) > 1:
+                problem = f"a quote mark opens here, and swallows the rows up to line {end}"
+                raise DataError(f"{name}, line {start}: {problem}. Delete the mark.")
+        if any(row) or not widths:
+            cells += map(sys.intern, row)
+            widths.append(len(row))
+            firsts.append(start)
+        start = end + 1
+    return _Records(cells, np.asarray(widths), np.asarray(firsts))

@@ -48,7 +48,7 @@ def read_tables(
         with opener(path, "rt", encoding=encoding) as file:
             text = file.read(MOST_BYTES + 1)
         _require_small(len(text), MOST_BYTES, path)
-        require_few_rows(text.count("\n"))
+        require_few_rows(text.count("\n") - 1)
         return {"": delimited.read(text.removeprefix("\ufeff"), path.name, options, report)}
     except DataError:
         raise

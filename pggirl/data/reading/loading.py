@@ -126,34 +126,40 @@ def _as_text(raw: pd.DataFrame, name: str) -> pd.DataFrame:
             label = f"{label} "  # the same simplified name, so a role is refused as ambiguous
         if heading or column.notna().any():
             found[label], headings[label] = column, columns.simplified(heading)
-    table = pd.DataFrame(found).dropna(how="all")
+    table = pd.DataFrame(found, copy=False)
     words = list({label for label in labels if re.search(r"[^\W\d]", label)})
-    hits = pd.Index(table.to_numpy(object).ravel(), object).isin(words).reshape(table.shape)
-    is_header = hits.sum(axis=1) > max(1, len(words) / 2)
+    hits, empty = np.zeros(len(table), dtype=np.int64), np.ones(len(table), dtype=bool)
+    for column in found.values():
+        hits += column.isin(words).to_numpy()
+        empty[empty] = pd.isna(column.to_numpy()[empty])
+    is_header = hits > max(1, len(words) / 2)
     for row, again in table[is_header].fillna("").iterrows():
         if list(map(columns.simplified, again)) != list(headings.values()):
             raise DataError(
                 f"{name}, row {row} is a second header, with other columns or another order. Save "
                 "each part as a file of its own, and give all the files."
             )
-    if is_header.all():
+    if (unwanted := is_header | empty).all():
         raise DataError(f"{name} has no rows of data. Check that it is the right file.")
-    return table[~is_header]
+    return table[~unwanted] if unwanted.any() else table
 
 
 def _without_summaries(table: pd.DataFrame, roles: Roles, report: ReadingReport) -> pd.DataFrame:
     """Leave out means and totals below a table, which are labelled so or are what they seem."""
     ids, choice = [*roles["participant"], *roles["round"]], roles["contribution"][0]
     used, unwanted = list(dict.fromkeys([choice, *ids, *roles["group"]])), []
-    for _, part in table.groupby(level=0, sort=False):
+    for source in table.index.levels[0]:
+        part = table.loc[[source]] if len(table.index.levels[0]) > 1 else table
         numbers = part.index.get_level_values(1)
-        for number in np.unique(numbers)[:0:-1][:_MOST_SUMMARIES]:
-            rows, above = part[numbers == number], part[numbers < number]
+        for number in np.sort(pd.unique(numbers))[:0:-1][:_MOST_SUMMARIES]:
+            rows, above = part[numbers == number], numbers < number
             row = rows.iloc[0]
             nameless = row[ids].isna().any()
             nobody = nameless or (cells.numbers_among(row[ids]) % 1 > 0).any()
             said = (row if nameless else row[ids]).dropna()
-            if any(map(_SUMMARY.fullmatch, said)) or (nobody and _sums_up(row, above[used])):
+            if any(map(_SUMMARY.fullmatch, said)) or (
+                nobody and _sums_up(row, part.loc[above, used])
+            ):
                 unwanted += list(rows.index)
                 report.understood.append(
                     f"{cells.place(rows.index[0])} is a row of means or totals, and is left out."

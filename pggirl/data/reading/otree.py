@@ -97,8 +97,9 @@ def flag(table: pd.DataFrame, name: str, default: bool = False) -> pd.Series:
     """One of oTree's yes-or-no columns."""
     if name not in table:
         return pd.Series(default, table.index)
-    cells.require_no_errors(table[name])
-    return table[name].fillna(str(default)).str.casefold().isin(["1", "1.0", "true"])
+    cells.require_no_errors(table[name], texts := cells.distinct(table[name]))
+    is_set = table[name].isin([text for text in texts if text.casefold() in ("1", "1.0", "true")])
+    return is_set | (default and table[name].isna())
 
 
 def _choose_app(parts: list[tuple[str, ...]], options: ReaderOptions) -> str:

@@ -33,7 +33,7 @@ def identified(table: pd.DataFrame, roles: Roles) -> pd.DataFrame:
     """Each row's ids, as text, and its round."""
     rounds = table[roles["round"][0]]
     # Reshaping often leaves "round_1", "round_2", ...
-    stems = {re.sub(r"\d+$", "", text) for text in rounds.dropna().unique()}
+    stems = {re.sub(r"\d+$", "", text) for text in cells.distinct(rounds)}
     if len(stems) == 1 and re.fullmatch(r"[^\W\d]+ ?", stem := stems.pop()):
         rounds = rounds.str.removeprefix(stem)
     frame = pd.DataFrame({"round": cells.as_numbers(rounds)})
@@ -73,7 +73,7 @@ def with_shares(
     if choices["others"]:
         given = table[choices["others"][0]]
         # One partner's choice is coded like one's own. In a mean, numbers are numbers.
-        if not set(map(folded, given.dropna().unique())) <= {*words, *cells.MISSING}:
+        if not set(map(folded, cells.distinct(given))) <= {*words, *cells.MISSING}:
             words = {k: v for k, v in words.items() if np.isnan(v) or not k[-1:].isdigit()}
         frame["others"] = cells.as_numbers(given, words)
     _require_complete(frame)
@@ -138,12 +138,16 @@ def _require_complete(frame: pd.DataFrame) -> None:
 def with_others(frame: pd.DataFrame) -> pd.DataFrame:
     """Add the mean share of the other members who are present; NaN for someone alone."""
     # Sorted first, so that the order of the file's rows cannot change the last digit of a sum.
-    ordered = frame.sort_values("own", kind="stable")
+    ordered = (
+        frame[[*meeting_keys(frame), "own"]]
+        .reset_index(drop=True)
+        .sort_values("own", kind="stable")
+    )
     members = ordered.groupby(meeting_keys(frame))["own"]
     mean = (members.transform("sum") - ordered["own"]) / (members.transform("size") - 1).replace(
         0, np.nan
     )
-    return frame.assign(others=mean.round(14).clip(0, 1))
+    return frame.assign(others=mean.round(14).clip(0, 1).sort_index().to_numpy())
 
 
 def with_game_lengths(

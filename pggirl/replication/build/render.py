@@ -12,7 +12,7 @@ import nbformat
 import yaml
 
 from pggirl import __version__
-from pggirl.charts import embed
+from pggirl.charts import images
 from pggirl.data.resources import ROOT
 from pggirl.replication.build.execute import BuildError
 
@@ -47,7 +47,7 @@ def render(book: Path, source: Path, banner: str) -> None:
         command, cwd=source, stdout=PIPE, stderr=STDOUT, errors="replace"
     ) as sphinx:
         try:
-            vega = embed.javascript()  # takes seconds, while Sphinx leaves a core idle
+            vega = images.javascript()  # takes seconds, while Sphinx leaves a core idle
             said = sphinx.communicate()[0]
         finally:
             sphinx.kill()

@@ -1,21 +1,12 @@
-"""Charts as images, and as specifications that a page draws without the network."""
+"""Specifications as images. This imports little, so that a process of its own starts quickly."""
 
 from functools import cache
 from typing import Any
 
-import altair as alt
 import vl_convert
 
-from pggirl.charts import theme
-
+FONT = "Liberation Sans, Arial, Helvetica, sans-serif"
 _LAST_LATIN, _IN_NO_FONT = 0x17F, "\U000effff"
-
-
-def specification(chart: theme.Chart, stamp: str | None = None) -> dict[str, Any]:
-    """The chart's Vega-Lite specification, themed, with `stamp` written above it."""
-    with alt.data_transformers.disable_max_rows():
-        spec = chart.to_dict(validate=False)
-    return spec | {"config": theme.CONFIG} | ({"title": stamp} if stamp else {})
 
 
 def svg(spec: dict[str, Any]) -> str:
@@ -23,8 +14,9 @@ def svg(spec: dict[str, Any]) -> str:
     return vl_convert.vegalite_to_svg(spec, allowed_base_urls=[])
 
 
-def images(image: str) -> dict[str, bytes]:
-    """An SVG image by file type: itself, a vector PDF, and a PNG at 300 dots per inch."""
+def files(spec: dict[str, Any]) -> dict[str, bytes]:
+    """The chart by file type: as SVG, as a vector PDF, and as PNG at 300 dots per inch."""
+    image = svg(spec)
     png, pdf = vl_convert.svg_to_png(image, ppi=300), vl_convert.svg_to_pdf(image)
     return {"svg": image.encode(), "png": png, "pdf": pdf}
 
@@ -37,7 +29,7 @@ def lacking(image: str) -> list[str]:
 
 @cache
 def _drawn(char: str) -> bytes:
-    text = f'<text y="16" font-family="{theme.CONFIG["font"]}">{char}</text>'
+    text = f'<text y="16" font-family="{FONT}">{char}</text>'
     return vl_convert.svg_to_png(
         f'<svg xmlns="http://www.w3.org/2000/svg" width="24" height="24">{text}</svg>'
     )
