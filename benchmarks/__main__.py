@@ -1,4 +1,4 @@
-"""`python -m benchmarks [SECTION ...]`: measure, and rewrite those parts of docs/performance.md."""
+"""`python -m benchmarks [SECTION ...]`: measure, print, and update docs/performance.md."""
 
 import platform
 import re
@@ -43,13 +43,23 @@ def peers() -> Iterator[str]:
         )
 
 
-SECTIONS: dict[str, Callable[[], Iterator[str]]] = {
+def current(table: list[str], old: str) -> list[str]:
+    """Rows of commands without their comparison, in place of the page's rows of the same work."""
+    rows = {line.split("|")[1]: line for line in old.splitlines() if line.startswith("|")}
+    rows |= {line.split("|")[1]: "|".join(line.split("|")[:4]) + "|" for line in table}
+    return list(rows.values())
+
+
+COMMANDS = {
+    "analyze": lambda: commands.analyze(400, 4_000, repeats=3),
+    "large": lambda: commands.analyze(10_000, 100_000),
+    "reading": commands.reading,
+    "book": commands.book,
+}
+SECTIONS: dict[str, Callable[[], Iterator[str]]] = COMMANDS | {
     "peers": peers,
     "limits": limits.rows,
     "em": intentions.against_earlier,
-    "analyze": lambda: commands.analyze(400, 4_000, repeats=3),
-    "large": lambda: commands.analyze(10_000, 100_000),
-    "book": commands.book,
 }
 
 if unknown := set(sys.argv[1:]) - set(SECTIONS):
@@ -60,8 +70,8 @@ for name in sys.argv[1:] or SECTIONS:
         for line in SECTIONS[name]():
             print(line, flush=True)
             lines.append(line)
-    before, _, after = re.split(
-        rf"(?s)(<!-- {name} -->.*<!-- /{name} -->)", PAGE.read_text("utf-8")
-    )
-    body = "\n".join(lines)
-    PAGE.write_text(f"{before}<!-- {name} -->\n\n{body}\n\n<!-- /{name} -->{after}", "utf-8")
+    if name in (*COMMANDS, "peers"):
+        part = "commands" if name in COMMANDS else name
+        before, old, after = re.split(rf"<!-- /?{part} -->", PAGE.read_text("utf-8"))
+        body = "\n".join(current(lines, old) if name in COMMANDS else lines)
+        PAGE.write_text(f"{before}<!-- {part} -->\n\n{body}\n\n<!-- /{part} -->{after}", "utf-8")

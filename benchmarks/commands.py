@@ -19,8 +19,8 @@ from pggirl.data.reading.files import MOST_ROWS
 
 ROOT, EARLIER = Path(__file__).parents[1], "608cb71"
 HEAD = (
-    f"| Work | Seconds | At `{EARLIER}` | Ratio | Memory, GB | At `{EARLIER}` |\n"
-    "|---|--:|--:|--:|--:|--:|"
+    f"| Work | Seconds | Memory, GB | Seconds at `{EARLIER}` | Memory then | Ratio of times |",
+    "|---|--:|--:|--:|--:|--:|",
 )
 # For each version of the code, the folder that it is imported from and one to work in.
 Sides = list[tuple[Path, Path]]
@@ -66,13 +66,13 @@ def row(work: str, measured: Floats) -> str:
     """One row of the table."""
     (now, memory), (then, memory_then) = measured
     return (
-        f"| {work} | {now:.1f} | {then:.1f} | {now / then:.2f} | {memory:.2f} | {memory_then:.2f} |"
+        f"| {work} | {now:.1f} | {memory:.2f} | {then:.1f} | {memory_then:.2f} | {now / then:.2f} |"
     )
 
 
 def analyze(*sizes: int, repeats: int = 1) -> Iterator[str]:
     """Both versions read the same simulated files, and choose everything automatically."""
-    yield HEAD
+    yield from HEAD
     with both_versions() as sides:
         for people in sizes:
             measure(
@@ -87,7 +87,7 @@ def analyze(*sizes: int, repeats: int = 1) -> Iterator[str]:
 
 def reading() -> Iterator[str]:
     """A lab's export of 400,000 rows, less the time to start; and `tidy` at the limit of rows."""
-    yield HEAD
+    yield from HEAD
     with both_versions() as sides:
         for name, people in {"few": 4, "many": 40_000, "most": MOST_ROWS // 10 - 4}.items():
             person, step = np.divmod(np.arange(10 * people), 10)
@@ -108,12 +108,10 @@ def reading() -> Iterator[str]:
 
 def book() -> Iterator[str]:
     """The published book in an empty folder, and a rebuild in that folder."""
-    yield HEAD
+    yield from HEAD
     with both_versions() as sides:
         in_turn(sides, "build --data published --out warm-up")
         full = in_turn(sides, "build --data published --out book")
         yield row("`build --data published`", full)
         again = in_turn(sides, "build --data published --out book -p discount=0.9")
         yield row("The same again, with `-p discount=0.9`", again)
-    now, then = again[:, 0] / full[:, 0]
-    yield f"\nThe rebuild takes {now:.0%} of the time of a full build. At `{EARLIER}` it took {then:.0%}."

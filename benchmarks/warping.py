@@ -45,19 +45,19 @@ def slower_peers() -> Iterator[Comparison]:
     if not AEON.exists():
         venv.create(AEON.parents[1], with_pip=True)
     subprocess.run([AEON, "-m", "pip", "install", "--quiet", "--no-compile", "aeon"], check=True)
-    for _, rounds in SHAPES:
-        series = np.random.default_rng(0).random((FEW, rounds, 2))
-        (ours, theirs), (mine, peers) = race(
-            lambda s=series: pggirl.dtw_matrix(s, n_jobs=1), lambda s=series: cdist_dtw(s)
-        )
-        np.testing.assert_allclose(mine, peers, atol=ROUNDING)
-        yield Comparison(f"DTW matrix, {FEW} × {rounds}", "tslearn", ours, theirs)
-        script = Path(__file__).with_name("aeon_peer.py")
-        seconds, total = map(
-            float, subprocess.check_output([AEON, "-I", script, str(FEW), str(rounds)]).split()
-        )
-        np.testing.assert_allclose(mine.sum(), total, rtol=ROUNDING)
-        yield Comparison(f"DTW matrix, {FEW} × {rounds}", "aeon", ours, seconds)
+    _, rounds = SHAPES[1]
+    series = np.random.default_rng(0).random((FEW, rounds, 2))
+    (ours, theirs), (mine, peers) = race(
+        lambda: pggirl.dtw_matrix(series, n_jobs=1), lambda: cdist_dtw(series)
+    )
+    np.testing.assert_allclose(mine, peers, atol=ROUNDING)
+    yield Comparison(f"DTW matrix, {FEW} × {rounds}", "tslearn", ours, theirs)
+    script = Path(__file__).with_name("aeon_peer.py")
+    seconds, total = map(
+        float, subprocess.check_output([AEON, "-I", script, str(FEW), str(rounds)]).split()
+    )
+    np.testing.assert_allclose(mine.sum(), total, rtol=ROUNDING)
+    yield Comparison(f"DTW matrix, {FEW} × {rounds}", "aeon", ours, seconds)
 
 
 def barycentres() -> Iterator[Comparison]:

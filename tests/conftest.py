@@ -63,7 +63,8 @@ def command():
         return subprocess.run(
             [sys.executable, "-m", "pggirl", *map(str, arguments)],
             capture_output=True,
-            text=True,
+            encoding="utf-8",
+            errors="replace",
             cwd=cwd,
             env=os.environ | {name: str(value) for name, value in environment.items()},
         )

@@ -1,7 +1,7 @@
 """The manual's examples run, and its tables list what exists."""
 
-import os
 import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -30,11 +30,11 @@ def test_examples_run(page, tmp_path, monkeypatch, load):
     for name in ("public_goods.csv", "page_times.csv"):
         shutil.copy(ROOT / "tests/fixtures/otree" / name, tmp_path)
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
     names = {}
     for language, code in EXAMPLE.findall(page.read_text("utf-8")):
         if language == "sh":
-            subprocess.run(["sh", "-ec", code], check=True)
+            for command in code.replace("\\\n", "").splitlines():
+                subprocess.run([sys.executable, "-m", *shlex.split(command)], check=True)
         else:
             exec(code, names)
     if "merged" in names:

@@ -27,7 +27,7 @@ jobs:
       - run: .ci/book "$RUNNER_TEMP/wheel" published --download
       # After the download, so that the tests on the published data run too.
       - run: .ci/check
-      - uses: actions/upload-pages-artifact@v4
+      - uses: actions/upload-pages-artifact@v5
         with:
           path: ${{ runner.temp }}/wheel/published/html
 
@@ -35,10 +35,13 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        os: [macos-latest, macos-15-intel, windows-latest]
-        python: ["3.11", "3.13"]
+        os: [ubuntu-24.04, macos-latest, windows-latest]
+        python: ["3.11", "3.14"]
+        include:
+          - os: macos-15-intel
+            python: "3.13" # the last for which numba has wheels there
     runs-on: ${{ matrix.os }}
-    timeout-minutes: 30
+    timeout-minutes: 45
     steps:
       - uses: actions/checkout@v5
       - uses: actions/setup-python@v6
@@ -47,6 +50,13 @@ jobs:
       - run: .ci/install ../installed wheel
         env:
           PYTHON: python
+      - name: The README's test command for Windows
+        if: runner.os == 'Windows'
+        shell: cmd
+        run: |
+          python -m venv .venv
+          .venv\Scripts\python -m pip install -c constraints.txt -e ".[dev]"
+          .venv\Scripts\python -m pytest -n logical --dist loadgroup
 
   deploy:
     if: github.ref == 'refs/heads/main'
@@ -61,4 +71,4 @@ jobs:
       url: ${{ steps.pages.outputs.page_url }}
     steps:
       - id: pages
-        uses: actions/deploy-pages@v4
+        uses: actions/deploy-pages@v5

@@ -57,6 +57,14 @@ def test_scores_sum_over_every_path_through_gaps():
     assert fit.score_samples(panel).sum() == pytest.approx(expected, abs=ROUNDING)
 
 
+def test_a_fading_memory_weighs_each_round_a_share_of_the_next():
+    panel = Panel.from_arrays([[1, 0, 0, 1]], [[0, 0, 0, 0]])
+    own = to_bins(panel.own, bin_edges(5))
+    *_, whole, fading = Habits(memory=True, fading=0.5).seen(panel, own, np.arange(4))
+    # In tenths: 1, 1/2 and 1/3; and 1, 0.5/1.5 and 0.25/1.75.
+    assert (list(whole), list(fading)) == ([0, 10, 5, 3], [0, 10, 3, 1])
+
+
 def test_replays_give_back_habit_and_memory():
     panel, model = with_gaps(pggirl.simulate(3000, 10)), Habits(1, memory=True, n_bins=3)
     truth = model.fit(panel)

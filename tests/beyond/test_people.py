@@ -132,7 +132,7 @@ def test_a_fit_with_arms_treats_each_person_alone_and_is_saved(tmp_path):
     assert alone == pytest.approx(model.predict_response(blind)[5], abs=EXACT)
     for new in (blind.assign(all="another"), Panel(blind.to_frame().drop(columns="all"))):
         assert model.predict_proba(new) == pytest.approx(model.posterior_, abs=EXACT)
-    record = json.loads(file.read_text())
+    record = json.loads(file.read_text("utf-8"))
     del record["fitted"]["_usual"]["$table"]["usual"]
     file.write_text(json.dumps(record))
     with pytest.raises(DataError, match="usual"):

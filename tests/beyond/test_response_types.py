@@ -219,7 +219,7 @@ def test_it_clones_saves_and_loads(panel, model, tmp_path):
     assert str(loaded) == str(model)
     assert loaded.simulate().to_frame().equals(model.simulate().to_frame())
     assert loaded.share_intervals(panel).equals(model.share_intervals(panel))
-    record = json.loads(file.read_text())
+    record = json.loads(file.read_text("utf-8"))
     record["fitted"]["names_"].pop()
     file.write_text(json.dumps(record))
     with pytest.raises(DataError, match="names_"):

@@ -9,7 +9,8 @@ import vl_convert
 from matplotlib import colormaps, image
 
 from pggirl import Panel
-from pggirl.charts import figures, heatmaps, theme
+from pggirl.charts import figures, heatmaps, images, theme
+from pggirl.charts.artist import Artist
 from pggirl.replication.layout import PIECES
 
 HOSTILE = "</script><script>alert(1)</script>"
@@ -23,6 +24,20 @@ def test_an_id_stays_text():
     html = str(PIECES.figure({"anchor": "f", "title": HOSTILE}, HOSTILE, "", None, spec))
     assert html.count("<script") == html.count("</script>") == 1
     assert json.loads(re.search(r'json">(.*)</script>', html)[1]) == spec
+
+
+def test_the_artist_draws_what_we_would_and_may_die(monkeypatch):
+    spec = theme.specification(
+        heatmaps.trajectories({"all": Panel.from_arrays([[1, 0]], [[0, 0]])})
+    )
+    expected, artist = images.files(spec), Artist()
+    monkeypatch.setattr(images, "files", lambda spec: "drawn here")
+    drawn = artist.files(spec)
+    assert drawn.keys() == expected.keys()
+    assert drawn["png"] == expected["png"]
+    artist._process.kill()
+    artist._process.wait()
+    assert artist.files(spec) == "drawn here"
 
 
 def test_the_raster_has_the_most_generous_on_top_in_viridis():

@@ -74,10 +74,10 @@ def test_from_export_to_report(analyze, tmp_path, monkeypatch):
     assert list(table.columns[:5]) == ["participant", "round", "own", "others", "intention_1"]
     assert "'=1+1" in set(table["arm"])
     assert pd.read_csv(out / "participants.csv")["confidence"].between(0, 1).all()
-    summary = json.loads((out / "summary.json").read_text())
+    summary = json.loads((out / "summary.json").read_text("utf-8"))
     assert summary["inputs"][0]["sha256"] == checksum(tmp_path / "lab.csv")
     assert len(summary["fit"][0]["learning"]) == 5
-    html = (out / "report.html").read_text()
+    html = (out / "report.html").read_text("utf-8")
     assert "smallest attainable p-value" in html
     assert "<script" not in html
     assert not re.search(r'(src|href)="(?!data:)', html)
@@ -111,7 +111,8 @@ def test_games_of_different_length(analyze, tmp_path, monkeypatch, option, horiz
         == 0
     )
     assert [
-        fit["horizon"] for fit in json.loads((tmp_path / "out/summary.json").read_text())["fit"]
+        fit["horizon"]
+        for fit in json.loads((tmp_path / "out/summary.json").read_text("utf-8"))["fit"]
     ] == horizons
     assert len(pd.read_csv(tmp_path / "out/participants.csv")) == 80
 
@@ -133,7 +134,7 @@ def test_gaps_lose_no_row_and_odd_names_of_arms_stay_whole(analyze, tmp_path):
     assert len(pd.read_csv(tmp_path / "out/rounds.csv")) == len(raw)
     assert set(pd.read_csv(tmp_path / "out/participants.csv")["horizon"]) == {6}
     assert pd.read_csv(tmp_path / "out/tables/treatments.csv")["p"].between(0, 1).all()
-    drawn = (tmp_path / "out/figures/treatments.svg").read_text()
+    drawn = (tmp_path / "out/figures/treatments.svg").read_text("utf-8")
     assert all(f'opacity="1">{name}</text>' in drawn for name in names)
 
 

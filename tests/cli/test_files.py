@@ -11,6 +11,10 @@ import pytest
 import pggirl
 from pggirl.data.writers import write_csv, write_panel
 
+SYMLINKS = pytest.mark.skipif(
+    os.name == "nt", reason="Windows keeps symbolic links for administrators"
+)
+
 
 @pytest.fixture
 def lab(tmp_path, simulated):
@@ -18,7 +22,7 @@ def lab(tmp_path, simulated):
     return tmp_path / "lab.csv"
 
 
-@pytest.mark.parametrize("link", [None, os.symlink, os.link])
+@pytest.mark.parametrize("link", [None, pytest.param(os.symlink, marks=SYMLINKS), os.link])
 @pytest.mark.parametrize(
     ("command", "place", "out"),
     [
@@ -44,9 +48,9 @@ def test_tidy_writes_what_it_prints_and_replaces_only_a_tidy_panel(invoke, lab, 
     out = tmp_path / "new" / "tidy.csv"
     for _ in range(2):
         assert invoke("tidy", lab, "--out", out)[:2] == (0, "")
-    assert out.read_text() == invoke("tidy", lab)[1]
+    assert out.read_text("utf-8") == invoke("tidy", lab)[1]
     out.write_text("subject,period\n")
-    assert (invoke("tidy", lab, "--out", out)[0], out.read_text()) == (2, "subject,period\n")
+    assert (invoke("tidy", lab, "--out", out)[0], out.read_text("utf-8")) == (2, "subject,period\n")
 
 
 @pytest.mark.parametrize(
@@ -100,5 +104,10 @@ def test_booleans_are_logical_and_text_stays_text():
 
 @pytest.mark.parametrize("spelling", ["TRUE", "True"])
 def test_either_spelling_reads_back(lab, spelling):
-    lab.write_text(lab.read_text().replace("TRUE", spelling))
+    lab.write_text(lab.read_text("utf-8").replace("TRUE", spelling))
     assert pggirl.read_panel(lab).simulated
+
+
+def test_names_are_printed_where_the_code_page_lacks_their_letters(command):
+    done = command("data", PYTHONIOENCODING="cp932")
+    assert (done.returncode, "Gächter" in done.stdout) == (0, True)

@@ -55,7 +55,7 @@ def test_simulate_replaces_only_its_own_file(invoke, tmp_path):
         assert invoke("simulate", "--out", ours, "--participants", people)[0] == 0
     assert len(pggirl.read_panel(ours)) == 12
     status, _, said = invoke("simulate", "--out", theirs, "--participants", 8)
-    assert (status, theirs.read_text()) == (2, "subject,period\n")
+    assert (status, theirs.read_text("utf-8")) == (2, "subject,period\n")
     assert "no simulated panel" in said
 
 

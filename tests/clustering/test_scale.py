@@ -11,10 +11,12 @@ import numpy as np
 import pandas as pd
 import pytest
 from distributed import LocalCluster
+from sklearn.cluster import spectral_clustering
 from sklearn.metrics import adjusted_rand_score
 
 import pggirl
 from pggirl import DTWClustering
+from pggirl.clustering import spectral
 from pggirl.core.parallel import map_tasks
 
 # How much lower the ARI with the exact partition may be than that between exact seeds.
@@ -35,6 +37,13 @@ def test_landmarks_agree_with_the_exact_partition():
         >= between_seeds - LANDMARK_LOSS
     )
     assert "1,000 landmarks" in str(approximate)
+
+
+def test_a_large_graph_is_cut_as_scikit_learn_cuts_it():
+    distances = pggirl.dtw_matrix(pggirl.simulate(1100, 10))
+    graph = spectral.affinity_to(distances, "local", "std")(distances)
+    expected = spectral_clustering(graph, n_clusters=6, n_init=10, random_state=3)
+    assert adjusted_rand_score(spectral.spectral_labels(graph, "local", 6, 10, 3), expected) == 1
 
 
 def test_a_large_panel_never_gets_a_full_matrix():

@@ -38,7 +38,7 @@ def test_a_change_in_another_file_is_noticed_even_if_size_and_date_stay(toy):
     for name, old, new, result in [("inner", "+ 0", "+ 1", 21), ("constants", "2", "3", 31)]:
         file = toy / f"toy/{name}.py"
         before = file.stat()
-        file.write_text(file.read_text().replace(old, new))
+        file.write_text(file.read_text("utf-8").replace(old, new))
         os.utime(file, ns=(before.st_atime_ns, before.st_mtime_ns))
         assert call(toy) == (result, "compiled")
     assert call(toy) == (31, "cached")

@@ -124,7 +124,7 @@ def test_a_corrupt_file_is_refused_and_left_alone(served):
     for action in (entry.download, registry.load_published):
         with pytest.raises(DataError, match="corrupt"):
             action()
-    assert entry.file.read_text() == "mine"
+    assert entry.file.read_text("utf-8") == "mine"
 
 
 def test_the_published_panel(published):

@@ -24,7 +24,7 @@ def publish(folder, files, fail=None, inputs=()):
 
 def contents(folder):
     visible = (f for f in folder.rglob("*") if f.is_file() and not f.name.startswith("."))
-    return {file.relative_to(folder).as_posix(): file.read_text() for file in visible}
+    return {file.relative_to(folder).as_posix(): file.read_text("utf-8") for file in visible}
 
 
 def test_stale_files_go_and_the_users_stay(tmp_path):
@@ -106,4 +106,4 @@ def test_an_input_stays_where_it_is(tmp_path, name):
         (tmp_path / own).write_text("1")
     with pytest.raises(PggirlError, match="is an input"):
         publish(tmp_path, {"replaced": "2", "mine": "2"}, inputs=[tmp_path / name])
-    assert (tmp_path / name).read_text() == "1"
+    assert (tmp_path / name).read_text("utf-8") == "1"

@@ -46,7 +46,7 @@ def test_a_model_comes_back_whole(simulated, tmp_path, name):
 def test_models_of_earlier_releases_predict_as_they_did(file):
     """`predictions.json` is what the release that saved each model said of `players.csv`."""
     model, players = pggirl.load_model(file), pggirl.read_panel(PLAYERS)
-    for method, expected in json.loads(file.with_stem("predictions").read_text())[
+    for method, expected in json.loads(file.with_stem("predictions").read_text("utf-8"))[
         file.stem
     ].items():
         if method == "to_frame":
@@ -61,7 +61,7 @@ def test_models_of_earlier_releases_predict_as_they_did(file):
 )
 def test_other_files_are_refused(tmp_path, change):
     (tmp_path / "m.json").write_text(
-        json.dumps(json.loads((STORED / "hiql.json").read_text()) | change)
+        json.dumps(json.loads((STORED / "hiql.json").read_text("utf-8")) | change)
     )
     with pytest.raises(pggirl.DataError, match="Cannot load"):
         pggirl.load_model(tmp_path / "m.json")
@@ -130,11 +130,14 @@ def test_a_failed_save_leaves_the_earlier_model(tmp_path, monkeypatch):
     monkeypatch.setattr(Path, "write_text", fill)
     with pytest.raises(OSError, match=r"Cannot write .*No space"):
         pggirl.save_model(pggirl.load_model(STORED / "hiql.json"), tmp_path / "m.json")
-    assert [file.read_text() for file in tmp_path.iterdir()] == ["earlier"]
+    assert [file.read_text("utf-8") for file in tmp_path.iterdir()] == ["earlier"]
 
 
 def test_the_stored_types_are_those_of_the_published_panel(published):
-    stored, computed = json.loads(paper_types.REFERENCE.read_text()), paper_types.make_reference()
+    stored, computed = (
+        json.loads(paper_types.REFERENCE.read_text("utf-8")),
+        paper_types.make_reference(),
+    )
     for key in ("barycentres", "poor_beyond"):
         np.testing.assert_allclose(stored[key], computed[key], atol=EIGHT_DECIMALS)
     as_published = pggirl.assign_paper_types(published, published_scale=True)

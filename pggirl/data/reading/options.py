@@ -61,7 +61,7 @@ class ReaderOptions:
     app: Name = _flag("NAME", "The app of a wide oTree export.")
     ztree_treatment: Picks = _flag("N[,N]", "The treatment of z-Tree files, or one for each file.")
     values: Codes = _flag("TEXT=NUMBER,...", "Numbers for choices in words; NA for missing.")
-    encoding: Name = _flag("NAME", "Of a text file, if not UTF-8.")
+    encoding: Name = _flag("NAME", "Of the file's text, if not UTF-8.")
 
     @classmethod
     def checked(cls, given: Mapping[str, Any]) -> "ReaderOptions":
