@@ -519,6 +519,8 @@ across, within, looks, by_dtw, by_euclid, sharper, purer = zip(*by_seed, strict=
 
 note = f"With the first of {len(runs)} seeds. A verdict needs all of them to agree."
 page.table("comparison", comparison, "Distances and algorithms compared", note)
+
+# %%
 page.judge(
     "distance-matters",
     [a.value < b.value for a, b in zip(across, within, strict=True)],
@@ -577,6 +579,8 @@ leads = {
 }
 note = f"DTW's lead in ARI with the true types, over {len(draws)} simulated panels of 200 players."
 page.table("recovery", recovery := tabulate(leads, "channels"), "Finding known types", note)
+
+# %%
 page.judge(
     "distance-dtw-better",
     [by_sign(each) for each in leads.values()],

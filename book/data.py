@@ -46,6 +46,8 @@ studies.loc[len(studies)] = {"study": "All", **total}
 studies = studies.convert_dtypes()
 
 page.table("table-s1", studies, "Table S.1, as printed", "We add the last row and column.")
+
+# %%
 page.judge(
     "data-totals",
     list(total) == [2938, 50390],
@@ -213,6 +215,8 @@ starts = tabulate(shares | {"lead of conditional cooperators": lead}, "type")
 starts["printed"] = 100 * printed_table("hausladen_first_round_types")["share"]
 note = "The printed shares are of all 2,938 people."
 page.table("first-round-types", starts, "First-round types, in per cent", note, digits=1)
+
+# %%
 page.judge(
     "data-conditional-majority",
     by_sign(lead),

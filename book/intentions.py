@@ -252,6 +252,8 @@ like_placebo = switches["data"].between(switches["low"], switches["high"])
 
 note = f"Paper's protocol. For inertia, the median and range of {n_simulations} simulated panels."
 page.table("volatile", switches, "Stay probabilities in the volatile cluster", note)
+
+# %%
 if the_six:
     largest = switches.loc[switches["size"].idxmax()]
     page.judge(
@@ -316,6 +318,8 @@ remarks = tabulate(
 )
 note = f"Intervals are over {len(starts)} starts, and in the last row by group."
 page.table("estimation", remarks, "What helps the estimation", note, digits=3)
+
+# %%
 for claim, outcome, ours in [
     ("em-iterations", by_sign(faster), f"a saving of {faster:.0f} iterations"),
     ("em-noise", by_sign(steadier), f"a saving in noise of {steadier:.3f}"),

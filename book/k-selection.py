@@ -323,6 +323,8 @@ as_printed, implied, by_formula, by_usual = (each.dropna() for each in changes.v
 
 bic = by_step(changes, "change")
 page.table("table-1-bic", bic, "Counterpart of Table 1: changes in BIC", across="step", digits=1)
+
+# %%
 if max_intentions > 2:
     page.judge(
         "k-bic",
@@ -422,6 +424,8 @@ criteria = criteria.reset_index()
 note = "The held-out score per decision, in the first repeat, and the usual BIC."
 digits = {"score": 3, "standard_error": 3, "BIC": 0}
 page.table("criteria", criteria, "Choosing the number of intentions", note, digits=digits)
+
+# %%
 page.judge(
     "k-two-is-best",
     [2 in (each, usual_bic.idxmin()) for each in chosen],

@@ -172,6 +172,8 @@ moods = tabulate(
 
 note = "In the public goods game with fixed partners. Matching the others would be a slope of 1."
 page.table("moodiness", moods, "Simulated learners", note, across="measure")
+
+# %%
 page.judge(
     "learning-produces-mcc",
     [by_sign(each) for run in ezaki for each in run.values()],
@@ -535,6 +537,8 @@ repeat, following, lasting, balance = effects["People"].values()
 balanced = balance.low < 0 < balance.high
 people = tabulate(dict(zip(TITLES.values(), effects["People"].values(), strict=True)), "effect")
 page.table("luck-people", people, "The same effects in the data, as numbers", digits=3)
+
+# %%
 page.stop_unless(np.isfinite(repeat.value), "more rounds in which somebody gave nothing")
 page.judge(
     "learning-mechanism",

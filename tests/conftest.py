@@ -9,6 +9,12 @@ import pggirl
 from pggirl.data import registry
 
 
+def pytest_configure(config):
+    """Tests already run on every core, where idle threads of BLAS and OpenMP would only spin."""
+    if config.getoption("numprocesses", None):
+        os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
+
+
 @pytest.hookimpl(tryfirst=True)  # before xdist reads the marks
 def pytest_collection_modifyitems(items):
     """Send the tests of a file to one process, and all of a built book's: they share their fixtures."""

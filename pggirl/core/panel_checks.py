@@ -61,8 +61,8 @@ def with_numbers(frame: pd.DataFrame, names: list[str]) -> pd.DataFrame:
     for name in (each for each in ("round", "own", "others", *GAME, *WINDOW) if each in names):
         frame[name] = _numbers(frame, name)
     for name in (each for each in ("own", "others") if each in names):
-        shares = frame[name].clip(0, 1)
-        if (outside := ((shares - frame[name]).abs() > SHARE_TOLERANCE).to_numpy()).any():
+        shares = (given := frame[name].to_numpy()).clip(0, 1)
+        if (outside := abs(shares - given) > SHARE_TOLERANCE).any():
             problem = f"{name} is {frame[name][outside].iloc[0]:g}, outside 0 to 1"
             _refuse(frame, outside, problem, "Contributions must be shares of the endowment.")
         frame[name] = shares

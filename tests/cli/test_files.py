@@ -68,8 +68,8 @@ def test_a_failed_write_leaves_the_earlier_file(invoke, lab, tmp_path, monkeypat
     out = tmp_path / "earlier.csv"
     out.write_bytes(content := lab.read_bytes())
 
-    def fill(frame, path, **_):
-        path.write_text("participant,ro")
+    def fill(frame, file, **_):
+        file.write("participant,ro")
         raise OSError(errno.ENOSPC, "No space left on device")
 
     def refuse(*_):

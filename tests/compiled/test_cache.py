@@ -83,6 +83,6 @@ def test_a_link_in_the_cache_is_not_written_through(toy):
 @pytest.mark.skipif(os.name != "posix", reason="Windows has no user database to be missing from")
 def test_a_user_without_a_home_folder_can_import_charts_and_run_a_kernel(toy):
     homeless = "import os, pwd; del os.environ['HOME']; pwd.getpwuid = {}.__getitem__; "
-    command = [sys.executable, "-B", "-c", f"{homeless}import pggirl.charts.embed; {CALL}"]
+    command = [sys.executable, "-B", "-c", f"{homeless}import pggirl.charts.plots; {CALL}"]
     assert subprocess.check_output(command, cwd=toy).split()[0] == b"20"
     assert not (toy / "~").exists()

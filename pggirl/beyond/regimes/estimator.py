@@ -1,6 +1,7 @@
 """Hidden regimes whose policies are logits in given features, where HIQL's are tables of bins."""
 
 from dataclasses import replace
+from functools import cache
 from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
@@ -125,5 +126,10 @@ class Regimes(Forecaster):
 
 def by_action(covariates: Floats, n_actions: int) -> Floats:
     """From shape (n, C) to (n, A, C (A − 1)), by contrasts that favour no action."""
-    contrasts = np.linalg.svd(np.ones((1, n_actions)))[2][1:].T
-    return np.kron(covariates[:, None], contrasts)
+    products = covariates[:, None, :, None] * _contrasts(n_actions)[:, None]
+    return products.reshape(len(covariates), n_actions, -1)
+
+
+@cache
+def _contrasts(n_actions: int) -> Floats:
+    return np.linalg.svd(np.ones((1, n_actions)))[2][1:].T
