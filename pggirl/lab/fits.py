@@ -9,6 +9,7 @@ import pandas as pd
 
 from pggirl.beyond import treatments
 from pggirl.beyond.paper_types import OTHER_HORIZON, assign_paper_types
+from pggirl.beyond.selection import one_standard_error_choice, score_by_k
 from pggirl.clustering.estimator import DTWClustering
 from pggirl.clustering.profiles import cluster_profiles
 from pggirl.clustering.validity import cluster_indices
@@ -16,7 +17,6 @@ from pggirl.core import DataError, Flags
 from pggirl.core.bins import normalised
 from pggirl.core.folds import at_most
 from pggirl.hiql.estimator import HIQL, SCREEN_ITER
-from pggirl.hiql.selection import one_standard_error_choice, score_by_k
 from pggirl.hiql.stages import fit_by_cluster
 from pggirl.lab.default_clusters import default_clustering
 from pggirl.lab.findings import Findings

@@ -1,4 +1,4 @@
-"""How many intentions? Scores on held-out people, and information criteria."""
+"""How many intentions? Our rule: the fewest that predict held-out people about as well as any."""
 
 from collections.abc import Sequence
 
