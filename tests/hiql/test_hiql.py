@@ -9,8 +9,8 @@ from sklearn.exceptions import ConvergenceWarning
 
 import pggirl
 from pggirl import HIQL, Panel
+from pggirl.beyond import selection
 from pggirl.core.bins import bin_edges, to_bins
-from pggirl.hiql import selection
 from pggirl.hiql.decisions import Decisions
 
 ROUNDING = 1e-9
