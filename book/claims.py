@@ -6,15 +6,17 @@
 # %% [markdown]
 # # The ledger of claims
 #
-# Each row is something that Hausladen et al. or Horita et al. said, judged by a rule that its chapter
-# states. The papers make most claims in words, so the rules are ours. Each row shows its numbers, with
-# 95% intervals in brackets, so that you can apply a rule of your own.
+# Each row is something that **the authors** said, followed by our verdict on it. The papers make most
+# claims in words, so the rules are ours. Each row shows its numbers, with 95% intervals in brackets, so
+# that you can apply a rule of your own. What is random is repeated with several *seeds*.
 #
-# - **Holds** and **does not hold** rest on the claim's own data, or the part of them that we have.
-# - **Carries over** and **does not carry over** rest on other experiments. They can neither reproduce
-#   a result nor refute it.
-# - **Holds under the paper's protocol only.** Our reconstruction of its procedure gives its result.
-#   The *exact protocol*, which is textbook estimation scored by prediction, does not.
+# - **Holds** and **does not hold** rest on the paper's printed numbers, or on the 362 people whom we take
+#   to be Hausladen et al.'s. A claim fails only if its whole interval misses what it needs.
+# - **Carries over** and **does not carry over** rest on other experiments. They count for or against a
+#   claim, but can neither reproduce the authors' own result nor refute it.
+# - **Holds under the paper's protocol only.** The *paper's protocol* is our reconstruction of how
+#   Hausladen et al. fit and score their model, and gives their result. The *exact protocol*, which is
+#   textbook estimation scored by prediction, does not.
 # - **Holds in simulation.** A claim about a method is borne out where the truth is known.
 # - **Inconclusive.** The data cannot decide.
 #
@@ -39,8 +41,10 @@ by_paper("claim", judged[judged["central"]])
 # %% [markdown]
 # ## Details
 #
-# Each links to its rule. *DTW* is dynamic time warping, which compares paths up to shifts in time. The
-# *ARI* is 1 for two equal partitions, and about 0 for unrelated ones.
+# Each links to its rule, in a chapter that explains its terms. *DTW* is dynamic time warping, which
+# compares paths up to shifts in time. The *ARI* is 1 for two equal partitions, and about 0 for unrelated
+# ones. The *silhouette* is 1 for cleanly separated clusters. The *BIC* is a measure of fit that charges for
+# complexity, and *EM* the algorithm that fits the intentions.
 
 # %% tags=["hide-input"]
 by_paper("details", judged[~judged["central"]])

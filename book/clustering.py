@@ -260,7 +260,8 @@ if the_six:
         met["other_seeds"].all(axis=1),
         see=patterns,
         ours=f"""all six are found with {all_six["other_seeds"]:.0%} of seeds, and in
-        {all_six["resampled_groups"]:.0%} of resamples""",
+        {all_six["resampled_groups"]:.0%} of resamples of the groups; they are patterns of paths, and need
+        not be kinds of people""",
         rule="On the paper's people, each description gets a cluster of its own with every seed.",
     )
     by_luck = met["identical_players"].sum(axis=1).median()
@@ -541,14 +542,14 @@ if steps["round"][switcher].nunique() > 1:
         [by_sign(each, negligible=0.05) for each in purer],
         see=comparison,
         ours=f"it makes {purer[0]:.2f} fewer mistakes per switcher",
-        rule="The interval of its lead over the best other algorithm is above 0; it fails below 0.05.",
+        rule="Its lead over the best other algorithm is above 0. It fails if the interval ends below 0.05.",
     )
 page.judge(
     "spectral-separation",
     [by_sign(each, negligible=0.05) for each in sharper],
     see=comparison,
     ours=f"a lead in silhouette of {sharper[0]:.2f}",
-    rule="The interval of its lead over the best other algorithm is above 0; it fails below 0.05.",
+    rule="Its lead over the best other algorithm is above 0. It fails if the interval ends below 0.05.",
 )
 page.judge(
     "algorithms-agree",

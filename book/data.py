@@ -263,7 +263,7 @@ if page.applies(tabled, "Gächter et al.'s strategy tables"):
         by_sign(real, negligible=5) if attainable.low > 0 else Verdict.INCONCLUSIVE,
         see=proxy,
         ours=f"a gain over guessing of {real:.0f} points; playing by the table gains {attainable:.0f}",
-        rule="""The interval is above 0; it fails below 5 points. Nothing is decided unless playing by
+        rule="""The interval is above 0; it fails if it ends below 5. Nothing is decided unless playing by
         the table gives a clear gain.""",
         on=Origin.OTHER,
     )

@@ -51,7 +51,8 @@ sample, panel = page.sample, page.sample.panel
 # step.
 #
 # **C-Lasso** regresses each person's contribution $y_{it}$ on $x_{it}$, the others' last mean and the
-# round, around that person's own level. A penalty pulls the slopes $b_i$ onto one of $K$ centres $a_k$:
+# round, around that person's own level. A penalty pulls the slopes $b_i$ onto one of $K$ centres $a_k$, as it
+# minimises
 #
 # $$
 # \frac{1}{NT} \sum_{i,t} (y_{it} - x_{it}' b_i)^2 + \frac{\lambda}{N} \sum_i \prod_k \lVert b_i - a_k \rVert.
@@ -152,7 +153,8 @@ page.judge(
     "field-clearest",
     [by_sign(lead) for lead in leads],
     see=lead_by_seed,
-    ours=f"by its own distance, they are better separated by {leads[0]:.2f}, on a scale up to 1",
+    ours=f"""they are better separated by {leads[0]:.2f}, on a scale up to 1, if likeness is measured
+    as the paper does; that measure favours them""",
     rule="""With three seeds, its lead in silhouette over the best of the paper's three rivals has an
     interval above 0.""",
 )

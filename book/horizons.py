@@ -221,7 +221,7 @@ def is_rougher(who, what):
     return by_sign(slopes[who, what], negligible=np.nanmean(rough[what]) / 10)
 
 
-rule = "The interval is above 0. It fails below a tenth of the mean roughness."
+rule = "The interval is above 0. It fails if it ends below a tenth of the mean roughness."
 for claim, who in {"horizon-rough": "Everybody", "horizon-free-rider": "Free riders"}.items():
     if slopes:
         page.judge(

@@ -9,15 +9,16 @@
 # In a public goods game, people choose round after round how much to pay into a pot that benefits
 # their whole group. Some never give, some always do, and many seem to wander. Is that just noise?
 #
-# **Hausladen, Schubert and Engel** argue that it is not. They sort players into six patterns, and
+# **Hausladen, Schubert and Engel** argue that it is not, in *Identifying latent intentions via inverse
+# reinforcement learning in repeated linear public good games*. They sort players into six patterns, and
 # explain each as switching between two hidden *intentions*: unobserved rules for how much to give.
-# **Horita and colleagues** argue that people who seem to answer each other's generosity may simply be
-# learning from their own earnings.
+# **Horita and colleagues** (2017) argue that people who seem to answer each other's generosity may simply
+# be learning from their own earnings.
 #
-# This book checks both. We have a public teaching file of 362 people, who appear to be part of the
-# first paper's 2,938. That paper links to its code, but we did not have it, nor the second paper's
-# code or data. So the methods are our reconstructions, and three other studies stand in for the
-# missing data.
+# This book checks [both papers](references.md). We have a public teaching file of 362 people, who appear
+# to be part of the first paper's 2,938. That paper links to its code, but we did not have it, nor the
+# second paper's code or data. So the methods are our reconstructions, and samples from
+# [three other studies](docs/data-statement.md#other-experiments) stand in for the missing data.
 #
 # ## What we found
 

@@ -219,7 +219,7 @@ if page.applies(the_six, "six clusters of the paper's own 10-round games"):
 # %%
 known = page.cached(pggirl.protocol_recovery)(horizons=[page.horizon], random_state=seed)
 recovery = known.groupby(["truth", "protocol"], as_index=False, sort=False)["estimate"].median()
-note = "Medians of five simulated panels of 150 players."
+note = "Medians of five simulated panels of 150 players. At one half, no method can find the truth."
 page.table("recovery", recovery, "Estimates of a known stay probability", note, across="protocol")
 
 # %% [markdown]
@@ -260,10 +260,10 @@ if the_six:
         "intentions-frequent-switching",
         Verdict.INCONCLUSIVE if like_placebo.any() else (switches["data"] - 0.5).abs() <= 0.1,
         see=switches,
-        ours=f"""we get {largest["data"]:.2f} too, but simulated players with no intentions at all get
-        {largest["low"]:.2f} to {largest["high"]:.2f}""",
+        ours=f"""{largest["data"]:.2f} in the largest of the pooled designs, while simulated players of mere
+        habit, who never switch, get {largest["low"]:.2f} to {largest["high"]:.2f}""",
         rule="""In each design, the estimate is within 0.1 of one half. Nothing is decided if players
-        without intentions give the same.""",
+        of habit give the same.""",
     )
 
 # %% [markdown]
@@ -322,7 +322,7 @@ page.table("estimation", remarks, "What helps the estimation", note, digits=3)
 # %%
 for claim, outcome, ours in [
     ("em-iterations", by_sign(faster), f"a saving of {faster:.0f} iterations"),
-    ("em-noise", by_sign(steadier), f"a saving in noise of {steadier:.3f}"),
+    ("em-noise", by_sign(steadier), f"noise falls by {steadier:.3f}, where a minus is a rise"),
     ("robust-first-round", list(map(by_sign, better)), f"a gain of {better[0]:.3f} per decision"),
 ]:
     page.judge(claim, outcome, see=remarks, ours=ours, rule="The interval is above 0.")

@@ -397,10 +397,11 @@ page.finding(
     "score",
     control > 0.75 * real and tells_apart["exact"].all() and miss < 0.15,
     "The evidence for two hidden intentions also appears among players who have only one.",
-    f"""Hausladen et al.'s Table 1 does not say how it measures fit. We get its numbers with a measure
-    that has already seen the choice that it scores, and its second column to within {miss:.1f} from
-    the number of people and the first column alone. By that measure, a second intention improves the
-    fit by {real:.2f} for real people, but also by {control:.2f} for simulated players with just one.""",
+    f"""Hausladen et al. choose two intentions by a measure of fit that they do not spell out. We get
+    their numbers if the model may see each choice before it is scored on it. By that measure, a second
+    intention improves the fit by {real:.2f} for real people, but also by {control:.2f} for simulated
+    players with just one. That leaves the number open: scored by prediction, people do need more than
+    one, though habits would have the same effect.""",
     see=table_1,
 )
 
@@ -430,7 +431,8 @@ page.judge(
     "k-two-is-best",
     [2 in (each, usual_bic.idxmin()) for each in chosen],
     see=criteria,
-    ours=f"prediction chooses {chosen[0]}, and the usual BIC {usual_bic.idxmin()}",
+    ours=f"""{chosen[0]} by prediction, and {usual_bic.idxmin()} by the usual criterion of fit; further
+    intentions may only stand in for habits and lasting differences""",
     rule="In every repeat, at least one of the two usual rules chooses two.",
     on=pool.origin,
 )

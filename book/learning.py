@@ -358,10 +358,10 @@ def leads_over_halfway(panel, random_state):
 for game, panel in panels.items():
     alpha4 = theirs.xs((game, "alpha4"), level=["game", "parameter"])
     span = alpha4["low"].min(), alpha4["high"].max()
-    for claim, rule, name, (low, high) in [
-        ("conditional", "cc", "alpha1", (0, np.inf)),
-        ("level", "mcc", "alpha3", (0, np.inf)),
-        ("slope", "mcc", "alpha4", span),
+    for claim, rule, name, (low, high), where in [
+        ("conditional", "cc", "alpha1", (0, np.inf), "above 0"),
+        ("level", "mcc", "alpha3", (0, np.inf), "above 0"),
+        ("slope", "mcc", "alpha4", span, f"within the span of theirs, {span[0]} to {span[1]}"),
     ]:
         found = coefficients(panel, rule, name)
         page.judge(
@@ -369,9 +369,7 @@ for game, panel in panels.items():
             [by_range(each, low, high) for each in found],
             see=estimates[game],
             ours=f"{found[0]:.2f}",
-            rule=f"With three seeds, the interval lies between {low} and {high}.".replace(
-                "inf", "∞"
-            ),
+            rule=f"With three seeds, the interval lies {where}.",
             on=origin,
         )
     if "re" in fits[game]:
@@ -382,7 +380,8 @@ for game, panel in panels.items():
             see=errors[game],
             ours=f"""errors of {error["bm"]:.3f} and {error["re"]:.3f} for two learning rules, and
             {error["mcc"]:.3f} for the rule that responds; habit alone has {error["habit"]:.3f}""",
-            rule="With three seeds, both learners are within the margin by a 95% interval.",
+            rule="""With three seeds, both learners are clearly nearer to moody conditional cooperation
+            than to the plain kind, or better.""",
             on=origin,
         )
 
@@ -546,7 +545,7 @@ page.judge(
     see=lucky,
     ours=f"""after giving nothing, a token more from randomly drawn partners changes the chance of
     giving nothing again by {repeat:.3f}; learning from payoffs would raise it""",
-    rule="The interval is above 0, and that of the check of balance covers 0.",
+    rule="The interval is above 0, and luck shows no effect on what was given before it.",
     on=origin,
 )
 by_payoffs = [effects[name]["repeating_a_zero"] for name in controls if name not in ("cc", "mcc")]

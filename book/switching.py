@@ -157,8 +157,8 @@ page.judge(
     ours=f"""the test finds change in {(decisive["p"] <= 0.05).sum()} of {len(decisive)} samples tried, but
     cannot tell jumps from drift; in {sample.title}, p is {main["p"]:.2f}, at a power of
     {main["power"]:.0%}""",
-    rule="""The test finds change in most samples of long games; a build that has none uses its main
-    sample. The claim fails only if the test finds none, at a power of 80%.""",
+    rule="""The test finds change in most samples of long games, or without any, in the main one. The
+    claim fails only if the test finds none, at a power of 80%.""",
     on=games.origin,
 )
 
@@ -201,12 +201,12 @@ if long_games:
         and is_weaker
         and main["p"] > 0.05
         and long["rate"].max() < 0.1,
-        "In long games people do change how they play, but rarely.",
+        "In long games people do change how they play, but the changes that show are rare.",
         f"""In {len(changing)} of {len(long)} sets of games with 20 rounds or more, play changes in ways
         that habit, memory and lasting differences between people do not explain. That supports
-        Hausladen et al.'s broad idea. But such a change comes in about {changing["rate"].mean():.0%} of
-        rounds, where they have intentions switch in a quarter to a half. It may also be gradual. In
-        their own ten-round games the test is weaker, and finds none.""",
+        Hausladen et al.'s broad idea, but not their rate. Read as switches, the changes come in about
+        {changing["rate"].mean():.0%} of rounds, against their quarter to a half; they may also be a gradual
+        drift. In the authors' own ten-round games the test is weaker, and finds no change.""",
         see=tests,
     )
 
@@ -233,7 +233,7 @@ def compete(people, entrants):
     return page.cached(pggirl.held_out_contest)(people, entrants, **rules)
 
 
-entrants = [CEILING, THEIRS, "HIQL pooled", "Moody conditional cooperation", "Action frequencies"]
+entrants = [CEILING, THEIRS, "HIQL pooled", "Moody conditional cooperation"]
 contest = compete(panel, entrants)
 leads = {(name, "The data"): contest.lead(name) for name in entrants}
 
@@ -258,13 +258,13 @@ page.figure(
     plots.intervals(ranking, "model", "lead_over_the_table", "players", reference=0),
     "Predicting the next contribution",
     f"Log-likelihood per decision from round 3 on, for {len(panel):,} people, with 95% intervals by "
-    "group. Action frequencies ignore the person.",
+    "group.",
     data=ranking,
 )
 page.say(
     f"""
-    The paper's model leads the table by {theirs:.3f}, and the flexible predictor by {ceiling:.3f}. Among
-    players who follow the paper's model, it leads by {control:.3f}.
+    The lead over the table is {theirs:.3f} for the paper's model, and {ceiling:.3f} for the flexible
+    predictor. Among players who follow the paper's model, its lead is {control:.3f}.
     """
 )
 
@@ -274,8 +274,8 @@ page.finding(
     theirs.low < 0 and theirs.high < ceiling.low / 2 and control.low > max(0, theirs.high),
     "Hausladen et al.'s model predicts the next contribution no better than a simple table.",
     """The table looks up what people did after they and their partners had last given the same amounts.
-    Their model was built to interpret play rather than to predict it. But among simulated players who
-    really follow it, it does beat the table.""",
+    Among simulated players who really follow their model, the model beats the table, so it misses
+    something about people. It was built to interpret play, though, and not to predict it.""",
     see=ranking,
 )
 
@@ -293,7 +293,7 @@ if long_games:
         **The authors' broad claim gets support.** In long games, people's way of playing changes more
         than habit, memory and fixed types can explain. In the paper's own ten rounds we find no such
         change, but the test is weaker there: its power is about {main["power"]:.0%}, against
-        {long["power"].mean():.0%} in the long games.
+        a mean of {long["power"].mean():.0%} in the long games.
 
         **Their rate gets none.** The changes that we can see are rare, and last for many rounds. That
         does not rule out switching every other round, which [no test could see](intentions.ipynb).
