@@ -322,7 +322,7 @@ page.table("estimation", remarks, "What helps the estimation", note, digits=3)
 # %%
 for claim, outcome, ours in [
     ("em-iterations", by_sign(faster), f"a saving of {faster:.0f} iterations"),
-    ("em-noise", by_sign(steadier), f"noise falls by {steadier:.3f}, where a minus is a rise"),
+    ("em-noise", by_sign(steadier), f"a saving of {steadier:.3f} in noise"),
     ("robust-first-round", list(map(by_sign, better)), f"a gain of {better[0]:.3f} per decision"),
 ]:
     page.judge(claim, outcome, see=remarks, ours=ours, rule="The interval is above 0.")

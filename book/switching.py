@@ -157,8 +157,8 @@ page.judge(
     ours=f"""the test finds change in {(decisive["p"] <= 0.05).sum()} of {len(decisive)} samples tried, but
     cannot tell jumps from drift; in {sample.title}, p is {main["p"]:.2f}, at a power of
     {main["power"]:.0%}""",
-    rule="""The test finds change in most samples of long games, or without any, in the main one. The
-    claim fails only if the test finds none, at a power of 80%.""",
+    rule="""The test finds change in most samples of long games (in the main sample, if the build has no
+    long games). The claim fails only if the test finds none, at a power of 80%.""",
     on=games.origin,
 )
 
@@ -274,8 +274,8 @@ page.finding(
     theirs.low < 0 and theirs.high < ceiling.low / 2 and control.low > max(0, theirs.high),
     "Hausladen et al.'s model predicts the next contribution no better than a simple table.",
     """The table looks up what people did after they and their partners had last given the same amounts.
-    Among simulated players who really follow their model, the model beats the table, so it misses
-    something about people. It was built to interpret play, though, and not to predict it.""",
+    The model does beat the table among simulated players who really follow it. So people do something
+    that the model misses. It was built to interpret play, though, and not to predict it.""",
     see=ranking,
 )
 
