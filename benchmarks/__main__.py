@@ -38,7 +38,7 @@ def peers() -> Iterator[str]:
     yield "| Work | Peer | pggirl, ms | Peer, ms | Ratio |\n|---|---|--:|--:|--:|"
     for row in (row for race in RACES for row in race()):
         yield (
-            f"| {row.work} | {row.peer} | {1e3 * row.ours:,.2f} | {1e3 * row.theirs:,.2f} | "
+            f"| {row.work} | {row.peer} | {1e3 * row.ours:,.3f} | {1e3 * row.theirs:,.3f} | "
             f"{row.ratio:,.1f} |"
         )
 

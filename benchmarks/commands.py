@@ -43,7 +43,8 @@ def measure(code: Path, folder: Path, command: str) -> tuple[float, float]:
         process = psutil.Popen(
             [sys.executable, *["-m", "pggirl"] * (command[0] != "-"), *shlex.split(command)],
             cwd=folder,
-            env=os.environ | {"PYTHONPATH": str(code)},
+            # An installed package has its bytecode, whatever this shell says.
+            env=os.environ | {"PYTHONPATH": str(code), "PYTHONDONTWRITEBYTECODE": ""},
             stderr=log,
         )
         while process.poll() is None:
