@@ -152,17 +152,19 @@ class DTWClustering(ClusterMixin, Estimator):
         ]
         to_centres = self.distances_between(series, self.barycentres_)
         self.inertia_ = float(np.mean(to_centres[np.arange(len(series)), self.labels_] ** 2))
-        self.distances_, self.silhouette_ = (
-            distances,
-            partitions.silhouette(
-                distances, self.labels_[slice(None) if self.landmarks_ is None else self.landmarks_]
-            ),
-        )
+        compared = np.arange(len(series)) if self.landmarks_ is None else self.landmarks_
+        self._compared = series.take(compared)
+        self.silhouette_ = partitions.silhouette(distances, self.labels_[compared])
         self.converged_ = run is None or run.converged
         if warn and not self.converged_:
             message = 'k-means did not settle, so its best partition is kept. Try "spectral".'
             warnings.warn(message, ConvergenceWarning, stacklevel=2)
         return self
+
+    @property
+    def distances_(self) -> Floats:
+        """Computed anew, so that a fitted model does not grow with the square of the sample."""
+        return self.distances_between(self._compared)
 
     def predict(self, panel: SeriesLike) -> Ints:
         """The cluster with the nearest barycentre.

@@ -19,7 +19,7 @@ _SMALLEST_AFFINITY = 1e-100
 # A series' local scale is its distance to the nearest tenth of the sample, or to this many.
 _FEWEST_NEIGHBOURS = 7
 # Matrices are worked on in strips of so many rows, so that no temporary is as large as they are.
-_STRIP = 256
+_STRIP = 32
 # Above this, the copies that scikit-learn makes to factorise the graph take most of the memory.
 _FACTORISED_UP_TO = 1000
 AFFINITIES = ("paper", "local")

@@ -8,6 +8,7 @@ from pggirl.beyond.treatments import PRIMARY
 from pggirl.core import describe
 from pggirl.core.panel_checks import people_who_met
 from pggirl.data.reading.options import listed
+from pggirl.data.reading.report import how_many
 from pggirl.lab import outcomes
 from pggirl.lab.design import Design
 from pggirl.lab.findings import Findings
@@ -121,10 +122,9 @@ def _selection(found: Findings) -> str:
     ]
     people = len(set(found.panel.participants))
     text = f"After {' '.join(typed)}, {people:,} people remain." if typed else ""
-    reasons = left_out.groupby("reason", sort=False)["participant"].agg(["size", "nunique"])
     lost = [
-        f"{rows:,} rows of {count:,} people ({reason})"
-        for reason, rows, count in reasons.itertuples()
+        f"{how_many(rows)} ({reason})"
+        for reason, rows in left_out.groupby("reason", sort=False)
         if not str(reason).endswith(("--where", "--rounds"))
     ]
     text += only_if(lost, f" Left out: {'; '.join(lost)}.")

@@ -17,8 +17,8 @@ from pggirl.report.soundness import PARTS, require_sound
 
 FORMAT, VERSION = "pggirl model", 1
 ESTIMATORS = tuple(PARTS)
-# Grows with the square of the sample, and can be computed again.
-_NOT_SAVED = ("distances_",)
+# The series behind a clustering's distances are the user's data, and no part of the model.
+_NOT_SAVED = ("_compared",)
 
 
 def save_model(model: Any, path: str | Path) -> None:

@@ -1,6 +1,7 @@
 """Landmarks, and work on a Dask cluster."""
 
 import os
+import pickle
 import socket
 import threading
 import time
@@ -21,6 +22,13 @@ from pggirl.core.parallel import map_tasks
 
 # How much lower the ARI with the exact partition may be than that between exact seeds.
 LANDMARK_LOSS = 0.03
+
+
+def test_a_fitted_clustering_gives_its_distances_and_does_not_hold_them():
+    panel = pggirl.simulate(400, 10)
+    model, distances = DTWClustering().fit(panel), pggirl.dtw_matrix(panel)
+    assert np.array_equal(model.distances_, distances)
+    assert len(pickle.dumps(model)) < distances.nbytes / 4
 
 
 def test_landmarks_agree_with_the_exact_partition():

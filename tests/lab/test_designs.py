@@ -200,6 +200,7 @@ def test_the_first_screen_tells_the_matching_and_the_selection(games):
     ).answers
     assert "fixed groups of 4 where arm = partners, and in changing groups of 4 where" in design
     assert "After --where arm!=pilot --exclude late=TRUE, 63 people remain." in selection
+    assert " rows of 1 participant (" in selection
 
 
 @pytest.mark.parametrize(

@@ -31,8 +31,7 @@ class ReadingReport:
     def left_out_lines(self) -> list[str]:
         """One sentence per reason."""
         return [
-            f"{len(rows):,} rows of {rows['participant'].nunique():,} participants "
-            f"({examples(rows['participant'])}): {reason}."
+            f"{how_many(rows)} ({examples(rows['participant'])}): {reason}."
             for reason, rows in self.left_out.groupby("reason", sort=False)
         ]
 
@@ -40,6 +39,12 @@ class ReadingReport:
         return "\n".join(
             [*self.understood, *(f"Left out {line}" for line in self.left_out_lines())]
         )
+
+
+def how_many(rows: pd.DataFrame) -> str:
+    """Such as "10 rows of 1 participant"."""
+    counts = {"row": len(rows), "participant": rows["participant"].nunique()}
+    return " of ".join(f"{n:,} {noun}{'' if n == 1 else 's'}" for noun, n in counts.items())
 
 
 def examples(values: pd.Series | list[str], most: int = 4) -> str:
