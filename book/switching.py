@@ -154,9 +154,9 @@ page.judge(
     "intentions-type-switching",
     outcome_of(decisive),
     see=tests,
-    ours=f"""the test finds change in {(decisive["p"] <= 0.05).sum()} of {len(decisive)} samples tried, but
-    cannot tell jumps from drift; in {sample.title}, p is {main["p"]:.2f}, at a power of
-    {main["power"]:.0%}""",
+    ours=f"""the test finds change in {(decisive["p"] <= 0.05).sum()} of the {len(decisive)} samples with
+    the longest games, but cannot tell jumps from drift; in {sample.title}, p is {main["p"]:.2f}, at a
+    power of {main["power"]:.0%}""",
     rule="""The test finds change in most samples of long games (in the main sample, if the build has no
     long games). The claim fails only if the test finds none, at a power of 80%.""",
     on=games.origin,
