@@ -529,6 +529,9 @@ page.judge(
     ours=f"an ARI of {across[0].value:.2f} between distances, and {within[0].value:.2f} between algorithms",
     rule="The distance changes the partition more than the algorithm does.",
 )
+slight = 0.05
+must_lead = f"""Its lead over the best other algorithm is above 0. It fails if the interval ends
+below {slight}."""
 if steps["round"][switcher].nunique() > 1:
     page.judge(
         "distance-switch-timing",
@@ -539,17 +542,17 @@ if steps["round"][switcher].nunique() > 1:
     )
     page.judge(
         "spectral-pyramid",
-        [by_sign(each, negligible=0.05) for each in purer],
+        [by_sign(each, negligible=slight) for each in purer],
         see=comparison,
         ours=f"it makes {purer[0]:.2f} fewer mistakes per switcher",
-        rule="Its lead over the best other algorithm is above 0. It fails if the interval ends below 0.05.",
+        rule=must_lead,
     )
 page.judge(
     "spectral-separation",
-    [by_sign(each, negligible=0.05) for each in sharper],
+    [by_sign(each, negligible=slight) for each in sharper],
     see=comparison,
     ours=f"a lead in silhouette of {sharper[0]:.2f}",
-    rule="Its lead over the best other algorithm is above 0. It fails if the interval ends below 0.05.",
+    rule=must_lead,
 )
 page.judge(
     "algorithms-agree",
