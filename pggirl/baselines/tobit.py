@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
-from scipy.special import ndtr
 
+from pggirl.compiled.functions import normal
 from pggirl.core import Floats, Ints
 
 _OPEN = 40.0  # so many standard deviations stand in for an open end
@@ -38,6 +38,5 @@ def interval(
             np.where(level == n_levels - 1, _OPEN, (high - mean) / sigma),
         ]
     )
-    # Far tails are cut because arithmetic that underflows is slow.
-    density = np.exp(np.maximum(-(z**2) / 2, -200)) / np.sqrt(2 * np.pi)
-    return ndtr(z[1]) - ndtr(z[0]), z, density
+    below, density = (each.reshape(z.shape) for each in normal(z.ravel()))
+    return below[1] - below[0], z, density

@@ -1,5 +1,5 @@
-"""What the numba kernels of DTW, HIQL and the learning rules share. It is from neither paper.
+"""What the numba kernels of the methods share. It is from neither paper.
 
 Start with `lanes.py`, which works on several participants at once. `chains.py` packs series into
-those lanes, and `cache.py` keeps the machine code.
+those lanes, `functions.py` has eˣ and the normal distribution, and `cache.py` keeps machine code.
 """

@@ -4,23 +4,17 @@ Contributions lie on a grid, so few situations occur. Transcendental functions a
 per distinct situation and looked up.
 """
 
-from math import factorial
-
 import numpy as np
 from numba import uint64
 
 from pggirl.compiled.cache import kernel
+from pggirl.compiled.functions import exponentiate
 from pggirl.compiled.lanes import LANES, buffer, load, look_up, maximum, minimum, repeat, store
 from pggirl.core import Floats, Ints
 
 # Keeps the log-likelihood of an action that a rule calls impossible finite.
 SUREST = 1e-9
 _LARGEST_EXPONENT = 600.0
-# Adding this rounds a float to an integer, which its lowest bits then hold.
-_ROUNDER = 1.5 * 2**52
-# ln 2 in two parts, of which the first has exact multiples.
-_LN2_HIGH, _LN2_LOW = 0.693359375, -2.1219444005469058e-4
-_TAYLOR = tuple(1 / factorial(power) for power in range(11, -1, -1))
 
 
 @kernel
@@ -58,20 +52,6 @@ def aspiration(
             down = minimum(push, 0.0)
             p += down * p + (push - down) * (1.0 - p)
     return _unpacked(packed, cells)
-
-
-@kernel(fastmath={"contract"})
-def exponentiate(values: Floats, count: int) -> None:
-    """Replace the first values, none above 700, by eˣ. Unlike numba's exp, this is vectorised."""
-    for i in range(uint64(count)):
-        x = max(values[i], -700.0)
-        rounded = x * (1 / np.log(2.0)) + _ROUNDER
-        twos = rounded - _ROUNDER
-        rest, odd, even = x - twos * _LN2_HIGH - twos * _LN2_LOW, _TAYLOR[0], _TAYLOR[1]
-        for n in range(2, len(_TAYLOR), 2):
-            odd, even = odd * rest**2 + _TAYLOR[n], even * rest**2 + _TAYLOR[n + 1]
-        power_of_two = np.int64((np.float64(rounded).view(np.int64) + 1023) << 52)
-        values[i] = (odd * rest + even) * power_of_two.view(np.float64)
 
 
 @kernel

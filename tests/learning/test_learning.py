@@ -11,7 +11,6 @@ from pggirl import Panel, fit_learning_model, simulate_learners
 from pggirl.core import inference, spawn_seeds
 from pggirl.core.describe import clustered_mean
 from pggirl.core.payoffs import round_payoffs
-from pggirl.learning import kernels
 from pggirl.learning.contrasts import applicable_rules
 from pggirl.learning.history import History
 from pggirl.learning.rules import RULES
@@ -111,13 +110,6 @@ def test_roth_erev_takes_payoffs_of_any_sign_and_size(rng, n_levels, payoff):
         scores = 0.5 * scores + 0.5 * reward * (np.arange(n_levels) == level)
     ours = predictions("re", {"phi": 0.5, "lambda": 100}, shares[levels], rewards, n_levels)
     np.testing.assert_allclose(ours, expected, atol=ROUNDING)
-
-
-def test_the_vectorised_exponential_equals_numpys():
-    exponents = np.linspace(-700, 700, 100_001)
-    ours = exponents.copy()
-    kernels.exponentiate(ours, len(ours))
-    np.testing.assert_allclose(ours, np.exp(exponents), rtol=ROUNDING)
 
 
 @pytest.mark.parametrize("n_levels", [3, 21])
