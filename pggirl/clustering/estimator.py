@@ -285,8 +285,8 @@ class DTWClustering(ClusterMixin, Estimator):
         def solve(among: Floats) -> Ints:
             nonlocal run
             if self.algorithm == "spectral":
-                graph = affinity_to(among, self.affinity, self.bandwidth)(among)
-                return spectral_labels(graph, self.affinity, k, n_starts, self.random_state)
+                kernel = self.affinity, self.bandwidth
+                return spectral_labels(among, *kernel, k, n_starts, self.random_state)
             if self.algorithm in ("ward", "average"):
                 return partitions.linkage_labels(among, k, self.algorithm)
             whole = series.take(core)

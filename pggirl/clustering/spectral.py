@@ -6,7 +6,8 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from scipy.sparse.linalg import eigsh
+from scipy.linalg.blas import dspmv
+from scipy.sparse.linalg import LinearOperator, eigsh
 from sklearn.cluster import k_means, spectral_clustering
 from sklearn.exceptions import ConvergenceWarning
 
@@ -65,24 +66,31 @@ def affinity_to(among: Floats, kind: str, bandwidth: str | float) -> Affinity:
 
 
 def spectral_labels(
-    graph: Floats, kind: str, n_clusters: int, n_init: int, seed: int | None
+    distances: Floats, kind: str, bandwidth: str | float, k: int, n_init: int, seed: int | None
 ) -> Ints:
-    """Labels from k-means on the leading eigenvectors of the normalised graph, which is used up."""
-    with warnings.catch_warnings():
-        # Too few clusters are refused by the caller, with a remedy.
-        warnings.simplefilter("ignore", ConvergenceWarning)
+    """Labels from k-means on the k leading eigenvectors of the normalised graph."""
+    affinity, draws = affinity_to(distances, kind, bandwidth), np.random.RandomState(seed)
+    # Too few clusters are refused by the caller, with a remedy.
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         # The paper's affinity can all but cut the graph, which only a factorisation resolves.
-        if kind != "local" or len(graph) <= _FACTORISED_UP_TO:
-            return spectral_clustering(
-                graph, n_clusters=n_clusters, n_init=n_init, random_state=seed
-            )
-        # The same embedding, and the same draws, from products with the graph alone.
-        np.fill_diagonal(graph, 0)
-        root, draws = np.sqrt(graph.sum(axis=0))[:, None], np.random.RandomState(seed)
-        graph /= root
-        graph /= root.T
-        vectors = eigsh(graph, n_clusters, which="LA", v0=draws.uniform(-1, 1, len(graph)))[1]
-        return k_means(vectors / root, n_clusters, random_state=draws, n_init=n_init)[1]
+        if kind != "local" or len(distances) <= _FACTORISED_UP_TO:
+            graph = affinity(distances)
+            return spectral_clustering(graph, n_clusters=k, n_init=n_init, random_state=draws)
+        embedding = _embedding(distances, affinity, k, draws.uniform(-1, 1, len(distances)))
+        return k_means(embedding, k, random_state=draws, n_init=n_init)[1]
+
+
+def _embedding(distances: Floats, affinity: Affinity, k: int, start: Floats) -> Floats:
+    """The same as scikit-learn's, from products with one triangle of the graph."""
+    n = len(distances)
+    triangle = np.zeros(n * (n + 1) // 2)  # row after row, each up to a diagonal of zeros
+    for top in range(0, n, _STRIP):
+        for row, similar in enumerate(affinity(distances[top : top + _STRIP]), start=top):
+            triangle[row * (row + 1) // 2 :][:row] = similar[:row]
+    times_graph = partial(dspmv, n, 1.0, triangle)
+    root = np.sqrt(times_graph(np.ones(n)))
+    normalised = LinearOperator((n, n), lambda v: times_graph(v / root) / root, dtype=float)
+    return eigsh(normalised, k, which="LA", v0=start)[1] / root[:, None]
 
 
 def _by_strips(function: Callable[[Floats], Floats], matrix: Floats) -> Floats:

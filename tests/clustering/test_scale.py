@@ -51,7 +51,8 @@ def test_a_large_graph_is_cut_as_scikit_learn_cuts_it():
     distances = pggirl.dtw_matrix(pggirl.simulate(1100, 10))
     graph = spectral.affinity_to(distances, "local", "std")(distances)
     expected = spectral_clustering(graph, n_clusters=6, n_init=10, random_state=3)
-    assert adjusted_rand_score(spectral.spectral_labels(graph, "local", 6, 10, 3), expected) == 1
+    ours = spectral.spectral_labels(distances, "local", "std", 6, 10, 3)
+    assert adjusted_rand_score(ours, expected) == 1
 
 
 def test_a_large_panel_never_gets_a_full_matrix():
