@@ -1,4 +1,4 @@
-"""Which rounds each person's game had, whether or not that person was seen in them."""
+"""Who met whom, and which rounds each person's game had, whether or not they were seen in them."""
 
 import numpy as np
 import pandas as pd
@@ -8,6 +8,17 @@ WINDOW = ["game_start", "game_end"]
 FEWEST_FINISHERS = 10
 
 
+def series_keys(frame: pd.DataFrame) -> list[str]:
+    """The columns that identify a series."""
+    return [name for name in ("participant", "phase") if name in frame]
+
+
+def meetings(frame: pd.DataFrame) -> pd.Series:
+    """A number for each group in each round; NaN where either is missing."""
+    keys = [name for name in ("phase", "round", "group") if name in frame]
+    return frame.groupby(keys, sort=False).ngroup()
+
+
 def game_windows(rows: pd.DataFrame) -> pd.DataFrame:
     """The first and last round of each row's game, as the columns of `WINDOW`.
 
@@ -15,7 +26,7 @@ def game_windows(rows: pd.DataFrame) -> pd.DataFrame:
     game that lies within a longer one is its own length only if many stop just there: twice as
     many as in the rounds next to it, or, where nobody skips a round, a quarter of those playing.
     """
-    person = list(rows.columns.intersection(["phase", "participant"]))
+    person = series_keys(rows)
     unit = "matching_group" if "matching_group" in rows else "participant"
     by_game = rows.groupby([unit, *rows.columns.intersection(["phase"])], sort=False)["round"]
     spans = pd.DataFrame({"start": by_game.transform("min"), "end": by_game.transform("max")})
@@ -25,7 +36,7 @@ def game_windows(rows: pd.DataFrame) -> pd.DataFrame:
     windows, first = spans.to_numpy(copy=True), ~rows.duplicated(person).to_numpy()
     phase = pd.factorize(rows["phase"])[0] if "phase" in rows else np.zeros(len(rows), dtype=int)
     for here in (phase == each for each in np.unique(phase)):
-        kinds, kind = np.unique(windows[here] @ [1, 1j], return_inverse=True)
+        kind, kinds = pd.factorize(windows[here] @ [1, 1j], sort=True)
         start, end, people = kinds.real, kinds.imag, np.bincount(kind, first[here])
         within = (start <= start[:, None]) & (end >= end[:, None])  # row's span in column's
         beside = np.abs(kinds - kinds[:, None]) == 1
@@ -38,7 +49,7 @@ def game_windows(rows: pd.DataFrame) -> pd.DataFrame:
 
 def with_windows(panel: pd.DataFrame, windows: pd.DataFrame) -> pd.DataFrame:
     """Add the windows to a panel's rows, unless everyone is seen in their first and last round."""
-    rounds = panel.groupby(list(panel.columns.intersection(["phase", "participant"])))["round"]
+    rounds = panel.groupby(series_keys(panel), sort=False)["round"]
     own = np.column_stack([rounds.transform("min"), rounds.transform("max")])
     windows = windows.loc[panel.index]
     return panel if np.array_equal(own, windows) else panel.join(windows)

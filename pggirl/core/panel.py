@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from pggirl.core import panel_checks as checks
 from pggirl.core.arrays import Flags, Floats, Ints
 from pggirl.core.errors import DataError
-from pggirl.core.games import WINDOW, game_windows, with_windows
+from pggirl.core.games import WINDOW, game_windows, series_keys, with_windows
 
 _KNOWN = (*checks.REQUIRED, *checks.LABELS[1:], *checks.GAME, *WINDOW, "simulated")
 
@@ -57,10 +57,10 @@ class Panel:
     def __init__(self, frame: pd.DataFrame, keys: pd.DataFrame | None = None) -> None:
         frame = checks.typed(frame)
         if keys is None:
-            keys = frame[[name for name in ("participant", "phase", "round") if name in frame]]
+            keys = frame[[*series_keys(frame), "round"]]
         if len(keys) != len(frame):
             raise DataError(f"keys has {len(keys)} rows; give one for each of {len(frame)} rows.")
-        ranks = [checks.natural_rank(frame[c]) for c in ("phase", "participant") if c in frame]
+        ranks = [checks.natural_rank(frame[c]) for c in reversed(series_keys(frame))]
         order = np.lexsort([frame["round"].to_numpy(), *ranks])
         frame = frame.iloc[order].reset_index(drop=True)
         offsets = checks.series_offsets(frame)

@@ -1,7 +1,7 @@
 """What a table must satisfy to become a panel, and the order its rows are put in."""
 
 import re
-from typing import Any, NoReturn
+from typing import NoReturn
 
 import numpy as np
 import pandas as pd
@@ -10,25 +10,26 @@ from scipy.sparse.csgraph import connected_components
 
 from pggirl.core.arrays import Flags, Ints
 from pggirl.core.errors import DataError
-from pggirl.core.games import WINDOW
+from pggirl.core.games import WINDOW, meetings, series_keys
 
 REQUIRED = ("participant", "round", "own", "others")
 LABELS = ("participant", "phase", "group", "matching_group")
 GAME = ("endowment", "mpcr", "group_size", "others_tokens", "payoff_tokens")
 # Shares computed by division may overshoot the unit interval by rounding error.
 SHARE_TOLERANCE = 1e-9
+_DIGITS = re.compile(r"\d+")
 
 
 def natural_rank(labels: pd.Series) -> Ints:
     """Rank text so that runs of digits compare as numbers: p2 comes before p10."""
 
-    def key(label: str) -> tuple[list[int | str], str]:
-        parts: list[Any] = ["", label, ""] if label.isdecimal() else re.split(r"(\d+)", label)
-        parts[1::2] = map(int, parts[1::2])
-        return parts, label
+    def as_number(digits: re.Match[str]) -> str:
+        """Text that sorts before any letter, and among its like by length and then by digits."""
+        number = str(int(digits[0]))
+        return f"\1{chr(len(number))}{number}"
 
     codes, found = pd.factorize(labels)
-    keys = list(map(key, found.tolist()))
+    keys = [f"{_DIGITS.sub(as_number, label)}\0{label}" for label in found.tolist()]
     return np.argsort(sorted(range(len(keys)), key=keys.__getitem__))[codes]
 
 
@@ -82,7 +83,7 @@ def _numbers(frame: pd.DataFrame, name: str) -> pd.Series:
 
 def series_offsets(frame: pd.DataFrame) -> Ints:
     """First row of each series of a sorted table, then the row count. Checks rounds and units."""
-    ids = frame[frame.columns.intersection(["participant", "phase"])]
+    ids = frame[series_keys(frame)]
     starts = (ids != ids.shift()).any(axis=1).to_numpy()
     step = frame["round"].diff().to_numpy()
     if (repeated := ~starts & (step == 0)).any():
@@ -102,11 +103,10 @@ def with_others_tokens(frame: pd.DataFrame) -> pd.DataFrame:
         return frame
     if frame["endowment"].nunique() == 1:
         return frame
-    meetings = [frame[name] for name in ("phase", "round", "group") if name in frame]
-    if (frame["endowment"].groupby(meetings).nunique() == 1).all():
+    if (frame["endowment"].groupby(meeting := meetings(frame)).nunique() == 1).all():
         return frame
     tokens = frame["own"] * frame["endowment"]
-    together = tokens.groupby(meetings)
+    together = tokens.groupby(meeting)
     partners = together.transform("size") - 1
     mean = (together.transform("sum") - tokens) / partners
     return frame.assign(
@@ -117,12 +117,11 @@ def with_others_tokens(frame: pd.DataFrame) -> pd.DataFrame:
 def people_who_met(frame: pd.DataFrame) -> pd.Series:
     """Number the connected sets of people who ever shared a group."""
     person = pd.factorize(frame["participant"])[0]
-    meeting_columns = list(frame.columns.intersection(["phase", "round", "group"]))
-    meeting = frame.groupby(meeting_columns).ngroup().to_numpy() + person.max() + 1
+    meeting = meetings(frame).to_numpy() + person.max() + 1
     n_nodes = meeting.max() + 1
     graph = coo_array((np.ones(len(frame)), (person, meeting)), shape=(n_nodes, n_nodes))
-    component = connected_components(graph, directed=False)[1]
-    return pd.Series(component[person] + 1).astype(str)
+    count, component = connected_components(graph, directed=False)
+    return pd.Series(range(1, count + 1)).astype(str).take(component[person]).reset_index(drop=True)
 
 
 def _refuse(frame: pd.DataFrame, bad: Flags, problem: str, remedy: str) -> NoReturn:

@@ -1,10 +1,14 @@
 import pickle
+import re
 
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from pggirl import DataError, Panel
+from pggirl.core.panel_checks import natural_rank
 
 
 def table(**changes):
@@ -15,6 +19,17 @@ def table(**changes):
         "others": [0.5, 0.4, 0.3, 0.2, 0.1],
     }
     return pd.DataFrame(base | changes)
+
+
+@settings(derandomize=True)
+@given(st.lists(st.text("ab /-0129٣", max_size=6), min_size=1, unique=True))
+def test_runs_of_digits_rank_as_numbers(labels):
+    def in_parts(label):
+        parts = re.split(r"(\d+)", label)
+        return [int(part) if place % 2 else part for place, part in enumerate(parts)], label
+
+    order = natural_rank(pd.Series(labels)).argsort()
+    assert [labels[place] for place in order] == sorted(labels, key=in_parts)
 
 
 def test_order_is_natural_whatever_the_input():

@@ -82,7 +82,7 @@ def as_label(column: pd.Series, may_be_missing: bool) -> pd.Series:
     require_no_errors(column, labels := distinct(column))
     words = [label for label in labels if not _NUMBER.fullmatch(label)]
     # Among numbers, R's NA and Stata's dot are no group of their own.
-    if may_be_missing and len(words) < len(labels) and set(words) <= {"NA", "NaN", "#N/A", "."}:
+    if may_be_missing and 0 < len(words) < len(labels) and {*words} <= {"NA", "NaN", "#N/A", "."}:
         column = column.mask(column.isin(words))
         labels = distinct(column)
     if any("." in label for label in labels) and all(

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from pggirl.core import DataError
+from pggirl.core.games import meetings, series_keys
 from pggirl.data.reading import columns, otree, wide, zeros
 from pggirl.data.reading.cells import FAILED, distinct, place
 from pggirl.data.reading.options import ReaderOptions
-from pggirl.data.reading.play import meeting_keys, series_keys
 from pggirl.data.reading.report import ReadingReport, examples
 from pggirl.data.reading.roles import Roles
 
@@ -94,7 +94,7 @@ def check_groups(
     frame: pd.DataFrame, table: pd.DataFrame, roles: Roles, report: ReadingReport
 ) -> None:
     """Report the group sizes. Stop if a group merges sessions or treatments, or belies its size."""
-    meeting = frame.groupby(meeting_keys(frame)).ngroup()
+    meeting = meetings(frame)
     if not roles.tidy:
         for name in _boundaries(table, roles):
             _require_within(table.loc[frame.index, name], frame, meeting, roles, report)
@@ -260,7 +260,8 @@ def _sign_of_roles(
     if (smallest[spans] <= 2).mean() < MOST or frame["group"].nunique() < 2:
         return None
     ids = frame["participant"].str.replace(r"\d+", lambda digits: digits[0].zfill(20), regex=True)
-    in_order = meeting[frame.assign(id=ids).sort_values([*meeting_keys(frame)[:-1], "id"]).index]
+    rows = frame.filter(["phase", "round"]).assign(id=ids)
+    in_order = meeting[rows.sort_values(list(rows)).index]
     if (in_order != in_order.shift()).sum() == meeting.nunique():
         return "the participants' ids run group by group"
     return None

@@ -3,8 +3,9 @@
 import numpy as np
 import pandas as pd
 
+from pggirl.core.games import meetings, series_keys
 from pggirl.data.reading.checks import SCALE_TOLERANCE
-from pggirl.data.reading.play import meeting_keys, series_keys, with_others
+from pggirl.data.reading.play import with_others
 from pggirl.data.reading.roles import Roles
 
 # Means that were rounded to a token differ from ours by about this share of the endowment.
@@ -16,7 +17,7 @@ def doubt(frame: pd.DataFrame, roles: Roles) -> str | None:
     rows = frame
     if roles.tidy and {"group", "group_size"} <= set(frame):
         # What pggirl wrote may lack some members of a group, by `--exclude`.
-        present = frame.groupby(meeting_keys(frame))["own"].transform("size")
+        present = frame["own"].groupby(meetings(frame)).transform("size")
         rows = frame[present == frame["group_size"]]
     problem = _appearance(rows)
     if not problem and frame.loc[frame["round"] == frame["round"].min(), "others"].isna().all():
@@ -67,7 +68,7 @@ def _appearance(frame: pd.DataFrame) -> str | None:
 def _against_groups(frame: pd.DataFrame) -> str | None:
     frame = frame.sort_values("round", kind="stable")
     mean = with_others(frame)["others"]
-    members = frame.groupby(meeting_keys(frame))["own"]
+    members = frame["own"].groupby(meetings(frame))
     series = [frame[k] for k in series_keys(frame)]
     before = mean.groupby(series).shift().where(frame["round"].groupby(series).diff() == 1)
     readings = {

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from pggirl.core import DataError
-from pggirl.core.games import WINDOW, game_windows, with_windows
+from pggirl.core.games import WINDOW, game_windows, meetings, series_keys, with_windows
 from pggirl.core.panel_checks import LABELS, SHARE_TOLERANCE, people_who_met
 from pggirl.data.reading import cells, columns
 from pggirl.data.reading.options import GAME, ReaderOptions, folded
@@ -17,16 +17,6 @@ from pggirl.data.reading.roles import Roles
 DERIVED = (*WINDOW, "others_tokens", "payoff_tokens")
 _SHARE_COLUMNS = ("own", "contrnrmd")
 _MISSING_CODE = re.compile(r"-\d+|([789])\1+")
-
-
-def series_keys(frame: pd.DataFrame) -> list[str]:
-    """The columns that identify a series."""
-    return [name for name in ("participant", "phase") if name in frame]
-
-
-def meeting_keys(frame: pd.DataFrame) -> list[str]:
-    """The columns that identify one group in one round."""
-    return [name for name in ("phase", "round", "group") if name in frame]
 
 
 def identified(table: pd.DataFrame, roles: Roles) -> pd.DataFrame:
@@ -42,9 +32,8 @@ def identified(table: pd.DataFrame, roles: Roles) -> pd.DataFrame:
             first, *rest = (
                 cells.as_label(table[name], may_be_missing=role != "participant") for name in names
             )
-            frame[role] = (
-                first.str.cat([part.to_numpy() for part in rest], sep="/") if rest else first
-            )
+            joined = first.str.cat([part.to_numpy() for part in rest], sep="/") if rest else first
+            frame[role] = joined.infer_objects()  # pandas' own type of text is grouped faster
     if not (roles["group"] or roles["others"] or roles["others_total"]):
         # Each session is one group; the group size must bear that out.
         frame["group"] = table[roles["session"][0]] if roles["session"] else "1"
@@ -138,16 +127,11 @@ def _require_complete(frame: pd.DataFrame) -> None:
 def with_others(frame: pd.DataFrame) -> pd.DataFrame:
     """Add the mean share of the other members who are present; NaN for someone alone."""
     # Sorted first, so that the order of the file's rows cannot change the last digit of a sum.
-    ordered = (
-        frame[[*meeting_keys(frame), "own"]]
-        .reset_index(drop=True)
-        .sort_values("own", kind="stable")
-    )
-    members = ordered.groupby(meeting_keys(frame))["own"]
-    mean = (members.transform("sum") - ordered["own"]) / (members.transform("size") - 1).replace(
-        0, np.nan
-    )
-    return frame.assign(others=mean.round(14).clip(0, 1).sort_index().to_numpy())
+    own, meeting = frame["own"].to_numpy(), meetings(frame).to_numpy()
+    order = np.argsort(own)
+    totals = pd.Series(own[order]).groupby(meeting[order]).sum().to_numpy()
+    partners = pd.Series(np.bincount(meeting)[meeting] - 1, frame.index).replace(0, np.nan)
+    return frame.assign(others=((totals[meeting] - own) / partners).round(14).clip(0, 1))
 
 
 def with_game_lengths(

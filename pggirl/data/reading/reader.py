@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from pggirl.core import DataError, Panel, PggirlWarning
-from pggirl.core.games import WINDOW
+from pggirl.core.games import WINDOW, meetings
 from pggirl.core.panel_checks import GAME, LABELS, REQUIRED, with_others_tokens
 from pggirl.data.reading import cells, checks, columns, others, otree, play, selection, zeros
 from pggirl.data.reading.loading import Loaded, Source, load
@@ -115,7 +115,7 @@ def _with_others(
     else:
         frame, reason = play.with_others(frame), "alone in the group"
         if "group_size" not in frame:
-            frame["group_size"] = frame.groupby(play.meeting_keys(frame))["own"].transform("size")
+            frame["group_size"] = frame["own"].groupby(meetings(frame)).transform("size")
     return report.drop(with_others_tokens(frame), frame["others"].isna(), reason)
 
 

@@ -2,7 +2,8 @@
 
 import pandas as pd
 
-from pggirl.data.reading import cells, columns, otree, play
+from pggirl.core.games import meetings, series_keys
+from pggirl.data.reading import cells, columns, otree
 from pggirl.data.reading.loading import Loaded
 from pggirl.data.reading.options import Condition, ReaderOptions
 from pggirl.data.reading.report import ReadingReport, examples
@@ -22,10 +23,9 @@ def chosen_games(
     chosen = pd.concat(tests, axis=1).all(axis=1)[frame.index]
     if "group" in frame:
         # Ids that also occur among the chosen rows belong to another game, not to a split group.
-        keys = [*play.series_keys(frame), "round"]
+        keys = [*series_keys(frame), "round"]
         elsewhere = ~chosen & chosen.groupby([frame[k] for k in keys]).transform("any").eq(True)
-        meetings = [frame.loc[~elsewhere, k] for k in play.meeting_keys(frame)]
-        if (mixed := chosen[~elsewhere].groupby(meetings).nunique() > 1).any():
+        if (mixed := chosen[~elsewhere].groupby(meetings(frame[~elsewhere])).nunique() > 1).any():
             report.warnings.append(
                 f"--where splits {mixed.sum():,} group-rounds, whose others' mean then covers the "
                 "chosen members only. To drop people but keep their effect on partners, use "

@@ -2,8 +2,8 @@
 
 import pandas as pd
 
+from pggirl.core.games import meetings
 from pggirl.data.reading import otree
-from pggirl.data.reading.play import meeting_keys
 from pggirl.data.reading.report import examples
 from pggirl.data.reading.roles import Roles
 
@@ -15,9 +15,9 @@ def idle_groups(frame: pd.DataFrame, table: pd.DataFrame, roles: Roles) -> str |
     """A warning about people who only ever have 0, in a group of their own that is no usual one."""
     if "group" not in frame:
         return None
-    members = frame.groupby(meeting_keys(frame))["own"]
+    members = frame["own"].groupby(meetings(frame))
     size, idle = members.transform("size"), members.transform("max") == 0
-    if idle.all():
+    if idle.all() or not idle.any():
         return None
     odd = ~size.isin(size[~idle].unique())
     if otree.is_export(table) and roles["group"]:  # where oTree parks those who wait for a group
