@@ -8,9 +8,9 @@ import pandas as pd
 from arviz_stats.base import array_stats
 
 from pggirl.baselines.gibbs import REGRESSORS, run_chain
-from pggirl.baselines.typology import PosteriorTypes, decisions_to_fit, warn_about
+from pggirl.baselines.typology import PosteriorTypes, decisions_to_fit
 from pggirl.core import Panel, require, spawn_seeds
-from pggirl.core.estimator import Estimator, report
+from pggirl.core.estimator import Estimator, report, warn_about
 
 MOST_R_HAT = 1.05
 LEAST_EFFECTIVE_SIZE = 100

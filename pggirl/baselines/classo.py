@@ -9,9 +9,8 @@ from numpy.typing import ArrayLike
 
 from pggirl.baselines.classo_solver import penalised_fit
 from pggirl.baselines.lagged import Lagged
-from pggirl.baselines.typology import warn_about
 from pggirl.core import DataError, Flags, Floats, Ints, Panel, inference, require
-from pggirl.core.estimator import Estimator, report
+from pggirl.core.estimator import Estimator, report, warn_about
 
 
 class _Moments(NamedTuple):

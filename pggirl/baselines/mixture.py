@@ -6,15 +6,16 @@ from typing import Self
 import numpy as np
 import pandas as pd
 from scipy.optimize import OptimizeResult, minimize
-from scipy.special import log_softmax, softmax
+from scipy.special import softmax
 
 from pggirl.baselines.lagged import Lagged
 from pggirl.baselines.mixture_likelihood import BOUNDS, NAMES, SHARES, TYPES, Likelihood
-from pggirl.baselines.typology import PosteriorTypes, decisions_to_fit, warn_about
+from pggirl.baselines.typology import PosteriorTypes, decisions_to_fit
 from pggirl.core import Floats, Panel, inference, require, spawn_seeds
 from pggirl.core.bins import bin_edges, to_bins
 from pggirl.core.describe import contribution_levels
-from pggirl.core.estimator import Estimator, report
+from pggirl.core.estimator import Estimator, report, warn_about
+from pggirl.hiql.sampling import beliefs
 
 _START = np.array([0.5, -0.3, -1.0, 0.1, 0.8, -0.1, -1.2, -2.5, -2.5, 0.5, 0.5, 0.0])
 _SAME_OPTIMUM, _LEAST_PROBABILITY = 0.01, 1e-12
@@ -104,11 +105,9 @@ class FiniteMixture(PosteriorTypes, Estimator):
     def predict_levels(self, panel: Panel) -> Floats:
         """Probability of each level at each decision, given earlier rounds only."""
         likelihood = self._likelihood(panel)
-        data, theta = likelihood.data, self._theta
-        seen = np.log(likelihood.probabilities(theta, likelihood.level))
-        before = np.cumsum(seen, axis=0) - seen
-        prior = log_softmax(np.append(0.0, theta[SHARES]))
-        belief = softmax(prior + before - before[data.starts[data.series]], axis=1)
+        counts, theta = likelihood.data.counts, self._theta
+        seen = likelihood.probabilities(theta, likelihood.level)
+        belief = beliefs(seen, counts, softmax(np.append(0.0, theta[SHARES])), np.eye(len(TYPES)))
         levels = (np.full(len(seen), float(level)) for level in range(self.n_levels_))
         return np.column_stack(
             [(belief * likelihood.probabilities(theta, x)).sum(1) for x in levels]

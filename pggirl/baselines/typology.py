@@ -1,12 +1,9 @@
 """What the mixtures share: a posterior over types for each series."""
 
-import warnings
-
 import pandas as pd
-from sklearn.exceptions import ConvergenceWarning
 
 from pggirl.baselines.lagged import Lagged
-from pggirl.core import DataError, Floats, Panel, PggirlWarning
+from pggirl.core import DataError, Floats, Panel
 
 
 def decisions_to_fit(panel: Panel) -> tuple[Lagged, list[str]]:
@@ -20,14 +17,6 @@ def decisions_to_fit(panel: Panel) -> tuple[Lagged, list[str]]:
     idle = (data.counts == 0).sum()
     flag = f"{idle} series have no two rounds in a row; their posterior is the types' shares."
     return data, [flag] if idle else []
-
-
-def warn_about(converged: bool, problem: str, flags: list[str]) -> None:
-    """One warning if the fit did not converge, and one for its flags."""
-    if not converged:
-        warnings.warn(problem, ConvergenceWarning, stacklevel=3)
-    if flags:
-        warnings.warn(" ".join(flags), PggirlWarning, stacklevel=3)
 
 
 class PosteriorTypes:

@@ -1,6 +1,5 @@
 """Intentions that see the own last action, and switch with experience."""
 
-import warnings
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
 from itertools import product
@@ -9,12 +8,11 @@ from typing import Self
 import numpy as np
 import pandas as pd
 from scipy.optimize import OptimizeResult, minimize
-from sklearn.exceptions import ConvergenceWarning
 
 from pggirl.beyond.experience_likelihood import EXPERIENCES, PULLS, ExperienceLikelihood, Weights
 from pggirl.beyond.forecasts import Forecaster, of_chosen
 from pggirl.core import DataError, Floats, Panel, require
-from pggirl.core.estimator import report
+from pggirl.core.estimator import report, warn_about
 from pggirl.core.folds import splits
 from pggirl.hiql.sampling import beliefs
 
@@ -78,10 +76,8 @@ class ExperienceHIQL(Forecaster):
         self.coef_, self.converged_, self.n_iter_ = result.x, bool(result.success), int(result.nit)
         smoothed, self.policy_, *_ = likelihood.smooth(self.weights)
         self.log_likelihood_ = smoothed.log_likelihood
-        if warn and not self.converged_:
-            warnings.warn(
-                "ExperienceHIQL did not converge. Raise max_iter.", ConvergenceWarning, stacklevel=2
-            )
+        if warn:
+            warn_about(self.converged_, "ExperienceHIQL did not converge. Raise max_iter.")
         return self
 
     def forecast(self, panel: Panel) -> Floats:

@@ -1,6 +1,5 @@
 """The clustering estimator."""
 
-import warnings
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Self
@@ -9,7 +8,6 @@ import numpy as np
 import pandas as pd
 from sklearn.base import ClusterMixin
 from sklearn.cluster import KMeans
-from sklearn.exceptions import ConvergenceWarning
 
 from pggirl.clustering import partitions
 from pggirl.clustering.kmeans import Partition, dtw_kmeans
@@ -29,7 +27,7 @@ from pggirl.clustering.spectral import (
     spectral_labels,
 )
 from pggirl.core import DataError, Floats, Ints, Panel, map_threads, require, spawn_seeds
-from pggirl.core.estimator import Estimator, report
+from pggirl.core.estimator import Estimator, report, warn_about
 from pggirl.core.rounds import game_means
 from pggirl.warping.dba import dba
 from pggirl.warping.dtw import dtw_matrix, require_memory
@@ -156,9 +154,9 @@ class DTWClustering(ClusterMixin, Estimator):
         self._compared = series.take(compared)
         self.silhouette_ = partitions.silhouette(distances, self.labels_[compared])
         self.converged_ = run is None or run.converged
-        if warn and not self.converged_:
-            message = 'k-means did not settle, so its best partition is kept. Try "spectral".'
-            warnings.warn(message, ConvergenceWarning, stacklevel=2)
+        if warn:
+            problem = 'k-means did not settle, so its best partition is kept. Try "spectral".'
+            warn_about(self.converged_, problem)
         return self
 
     @property

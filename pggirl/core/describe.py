@@ -10,8 +10,7 @@ from scipy import stats
 from pggirl.core.arrays import Floats, Ints
 from pggirl.core.panel import Panel
 
-STARTERS = ("low starter", "middle starter", "high starter")
-_EDGE_GUARD, _SINGULAR = 1e-9, 1e-10
+_SINGULAR = 1e-10
 MOST_LEVELS = 21
 
 
@@ -68,19 +67,6 @@ def jackknife_regression(y: ArrayLike, x: pd.DataFrame, units: ArrayLike) -> dic
     identified = np.isclose(np.einsum("uij,uji->ui", inverse, rest), 1).all(axis=0)
     margins = np.where(identified, stats.t.ppf(0.975, max(1, n - 1)) * errors, np.inf)
     return dict(zip(x, map(Estimate, coef, coef - margins, coef + margins), strict=True))
-
-
-def first_round_types(panel: Panel) -> Ints:
-    """Each series' index in `STARTERS`: at most 0.1, between, or at least 0.9; −1 if absent."""
-    first = panel.first("own")
-    index = (first > 0.1 + _EDGE_GUARD).astype(np.int64) + (first >= 0.9 - _EDGE_GUARD)
-    return np.where(np.isin(np.arange(len(panel)), panel.owner[panel.steps == 0]), index, -1)
-
-
-def first_round_table(panel: Panel) -> pd.DataFrame:
-    """Count and share of each kind of starter, among those who played the first round."""
-    counts = np.bincount(first_round_types(panel) + 1, minlength=len(STARTERS) + 1)[1:]
-    return pd.DataFrame({"type": STARTERS, "count": counts, "share": counts / max(1, counts.sum())})
 
 
 def contribution_levels(panel: Panel) -> int:

@@ -1,12 +1,16 @@
 """What all estimators share."""
 
+import warnings
+from collections.abc import Sequence
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 from sklearn.base import BaseEstimator, clone
-from sklearn.exceptions import NotFittedError
+from sklearn.exceptions import ConvergenceWarning, NotFittedError
 from sklearn.utils.validation import check_is_fitted, has_fit_parameter
+
+from pggirl.core.errors import PggirlWarning
 
 
 class Plotted:
@@ -51,6 +55,14 @@ def fitted(model: Any, panel: Any) -> Any:
     copy = clone(model, safe=False)
     copy.fit(panel, **({"warn": False} if has_fit_parameter(copy, "warn") else {}))
     return copy
+
+
+def warn_about(converged: bool, problem: str, flags: Sequence[str] = ()) -> None:
+    """Warn whoever called `fit`: once if it did not converge, and once of its flags."""
+    if not converged:
+        warnings.warn(problem, ConvergenceWarning, stacklevel=3)
+    if flags:
+        warnings.warn(" ".join(flags), PggirlWarning, stacklevel=3)
 
 
 def report(lines: list[str], *tables: pd.DataFrame) -> str:

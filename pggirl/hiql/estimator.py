@@ -1,16 +1,14 @@
 """The HIQL estimator."""
 
-import warnings
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Self
 
 import numpy as np
-from sklearn.exceptions import ConvergenceWarning
 
-from pggirl.core import Floats, Ints, Panel, ParameterError, PggirlWarning, require
+from pggirl.core import Floats, Ints, Panel, ParameterError, require
 from pggirl.core.bins import bin_edges, checked_edges
-from pggirl.core.estimator import Estimator
+from pggirl.core.estimator import Estimator, warn_about
 from pggirl.core.parallel import map_threads, spawn_seeds
 from pggirl.hiql import em, labels, sampling
 from pggirl.hiql.decisions import Decisions
@@ -147,7 +145,7 @@ class HIQL(IntentionTables, Estimator):
         deviations = len(decisions) - np.bincount(decisions.action).max()
         self.identified_ = bool(deviations >= FEWEST_DEVIATIONS)
         if warn:
-            self._warn()
+            warn_about(self.converged_, *self._doubts())
         return self
 
     def score(self, panel: Panel, y: None = None) -> float:
@@ -295,16 +293,11 @@ class HIQL(IntentionTables, Estimator):
         finalists = sorted(runs, key=lambda run: -run.log_likelihood)[:FINALISTS]
         return map_threads(lambda run: self.advance(run, decisions), finalists, self.n_jobs)
 
-    def _warn(self) -> None:
-        if not self.converged_:
-            remedy = (
-                "That is usual under the paper's protocol, whose coin flips never settle."
-                if self._paper
-                else "Raise max_iter or tol."
-            )
-            message = f"HIQL stopped at the cap of {self.n_iter_} iterations. {remedy}"
-            warnings.warn(message, ConvergenceWarning, stacklevel=3)
-        if self.unused_.any():
-            numbers = ", ".join(str(k + 1) for k in np.flatnonzero(self.unused_))
-            message = f"Unused intentions: {numbers}. Ignore their estimates, or fit fewer."
-            warnings.warn(message, PggirlWarning, stacklevel=3)
+    def _doubts(self) -> tuple[str, list[str]]:
+        """What to say if EM did not converge, and of any unused intentions."""
+        usual = "That is usual under the paper's protocol, whose coin flips never settle."
+        remedy = usual if self._paper else "Raise max_iter or tol."
+        unused = ", ".join(str(k + 1) for k in np.flatnonzero(self.unused_))
+        flag = f"Unused intentions: {unused}. Ignore their estimates, or fit fewer."
+        problem = f"HIQL stopped at the cap of {self.n_iter_} iterations. {remedy}"
+        return problem, [flag] if unused else []

@@ -13,6 +13,7 @@ from pggirl.beyond.treatments import require_arms
 from pggirl.core import DataError, Floats, Ints, Panel, ParameterError
 from pggirl.core.games import WINDOW
 from pggirl.core.panel_checks import natural_rank
+from pggirl.data.reading.options import separated
 from pggirl.lab.effects import Effect, estimate, group_means
 
 MOST_CELLS = 60
@@ -224,15 +225,11 @@ def _references(panel: Panel, columns: Mapping[str, str], asked: Sequence[str]) 
         spellings = pd.concat([_numbers(panel, column), labels]).str.normalize("NFC")
         known[name] = dict(zip(spellings, [*labels, *labels], strict=True))
     texts = [unicodedata.normalize("NFC", text) for text in asked]
-    wanted = [
-        part.strip()
-        for text in texts
-        for part in ([text] if any(text in each for each in known.values()) else text.split(","))
-    ]
+    wanted = separated(texts, lambda text: any(text in each for each in known.values()))
     treatments = [name for name in columns if columns[name] != "phase"]
     in_order = len(wanted) in (len(columns), len(treatments))
     found: dict[str, str] = {}
-    for place, level in enumerate(wanted):
+    for place, level in enumerate(map(str.strip, wanted)):
         having = [name for name in known if level in known[name] and name not in found]
         if in_order and list(known)[place] in having:
             having = [list(known)[place]]

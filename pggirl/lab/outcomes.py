@@ -107,6 +107,14 @@ def own(design: Design, columns: Mapping[str, Floats]) -> list[Outcome]:
     return [_outcome(design, name, "", each)._replace(asked=True) for name, each in columns.items()]
 
 
+def starters(panel: Panel) -> pd.DataFrame:
+    """How many gave at most a tenth in the first round, at least nine tenths, or in between."""
+    first = panel.own[panel.steps == 0].round(9)
+    counts = np.bincount(1 * (first > 0.1) + (first >= 0.9), minlength=3)
+    kinds = ["low starter", "middle starter", "high starter"]
+    return pd.DataFrame({"type": kinds, "count": counts, "share": counts / max(1, counts.sum())})
+
+
 def shares_of(kinds: pd.Series, prefix: str) -> list[Outcome]:
     """Whether each series is of each kind."""
     return [

@@ -52,9 +52,9 @@ class Page:
         finally:
             self.blocks = blocks
 
-    def heading(self, text: str, level: int = 2) -> None:
+    def heading(self, text: str) -> None:
         """A heading."""
-        self.blocks.append((f"h{level}", text))
+        self.blocks.append(("h2", text))
 
     def say(self, *paragraphs: str) -> None:
         """Prose whose numbers come from the run."""

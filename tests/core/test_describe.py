@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from pggirl import Panel
 from pggirl.core import describe
 
 
@@ -15,8 +14,3 @@ def test_equal_groups_give_the_t_interval_of_their_means(rng):
 
 def test_one_unit_gives_no_interval():
     assert f"{describe.clustered_mean(np.ones(3), np.zeros(3, int)):.1f}" == "1.0 (no interval)"
-
-
-def test_first_round_thresholds_are_inclusive():
-    own = np.array([[0.1], [0.15], [0.85], [0.3 * 3]])
-    assert list(describe.first_round_types(Panel.from_arrays(own, own))) == [0, 1, 1, 2]

@@ -10,8 +10,8 @@ from sklearn.model_selection import GridSearchCV, cross_val_score, train_test_sp
 
 import pggirl
 from pggirl import Panel
-from pggirl.core import describe
 from pggirl.core.rounds import expected_paths
+from pggirl.lab.outcomes import starters
 
 ROUNDING = 1e-9
 
@@ -39,7 +39,7 @@ def test_no_lag_crosses_a_gap_or_a_person():
     assert list(panel.steps) == [0, 1, 3, 4, 5, 1, 2]
     np.testing.assert_array_equal(panel.lag(own), [np.nan, 0, np.nan, 0.2, 0.3, np.nan, 0.5])
     assert list(panel.take([1]).horizons) == [6]
-    assert list(describe.first_round_table(panel)["count"]) == [1, 0, 0]
+    assert list(starters(panel)["count"]) == [1, 0, 0]
 
 
 @pytest.mark.parametrize("kind", ["gaps", "drop-outs"])

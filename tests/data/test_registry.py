@@ -11,8 +11,8 @@ import numpy as np
 import pytest
 
 from pggirl import DataError
-from pggirl.core import describe
 from pggirl.data import hausladen, registry
+from pggirl.lab.outcomes import starters
 
 CONTENT = b"uid,period,contr_nrmd,contr_oth_nrmd\n0,1,0.5,0.25\n"
 PRINTED_DIGIT = 5e-4
@@ -129,7 +129,7 @@ def test_a_corrupt_file_is_refused_and_left_alone(served):
 
 def test_the_published_panel(published):
     assert (len(published), published.n_observations) == (362, 3620)
-    assert list(describe.first_round_table(published)["count"]) == [57, 164, 141]
+    assert list(starters(published)["count"]) == [57, 164, 141]
     means = published.grid(published.own).mean(axis=0)[[0, -1]]
     np.testing.assert_allclose(means, [0.616, 0.206], atol=PRINTED_DIGIT)
     assert published.others.mean() / published.own.mean() == pytest.approx(0.743, abs=PRINTED_DIGIT)

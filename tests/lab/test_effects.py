@@ -8,6 +8,7 @@ from statsmodels.regression.linear_model import OLS
 
 import pggirl
 from pggirl.lab.effects import estimate, group_means
+from pggirl.lab.outcomes import starters
 from pggirl.lab.regression import regression
 
 PAIR = np.array([-1.0, 1.0])
@@ -111,3 +112,8 @@ def test_slopes_have_the_cluster_sandwich_and_twins_are_not_identified(rng):
     error = np.sqrt(scores @ scores * 10 / 9 * 119 / 118) / (centred @ centred)
     assert list(table.loc["x", ["estimate", "standard_error"]]) == pytest.approx([slope, error])
     assert np.isnan(table.loc["twin", "estimate"])
+
+
+def test_first_round_thresholds_are_inclusive():
+    own = np.array([[0.1], [0.15], [0.85], [0.3 * 3]])
+    assert list(starters(pggirl.Panel.from_arrays(own, own))["count"]) == [1, 2, 1]

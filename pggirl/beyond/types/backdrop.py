@@ -16,7 +16,7 @@ _GRID = 0.01  # a person's own part is rounded, so that people still share situa
 
 def usual_others(panel: Panel, by: str) -> tuple[pd.DataFrame, Floats]:
     """The `usual` others by `arm` and `step`, and the ends of one line in time through them all."""
-    rows = _decisions(panel, panel.first(by))
+    rows = _decisions(panel, by)
     line = np.linalg.lstsq(np.column_stack([1 - rows["passed"], rows["passed"]]), rows["seen"])[0]
     return rows.groupby(["arm", "step"], as_index=False).agg(usual=("seen", "mean")), line
 
@@ -39,8 +39,7 @@ def backdrop(panel: Panel, by: str, usual: pd.DataFrame, line: Floats, personal:
     `personal` adds how far the person's own others lie above the usual. Arms and rounds that
     `usual` lacks take their mean in this panel, and a panel without the column is one new arm.
     """
-    arms = panel.first(by) if by in panel.columns else np.full(len(panel), "")
-    rows = _decisions(panel, arms).merge(usual, "left", ["arm", "step"])
+    rows = _decisions(panel, by).merge(usual, "left", ["arm", "step"])
     known = rows["usual"].fillna(rows.groupby(["arm", "step"])["seen"].transform("mean"))
     apart = (rows["seen"] - known).groupby(rows["series"]).transform("mean")
     above = known - np.interp(rows["passed"], [0, 1], line)
@@ -53,15 +52,15 @@ def who_responds(panel: Panel, by: str | None, posterior: Floats) -> Flags:
     People are compared with themselves, so no difference in level can pass for a response. The test
     is one-sided, at 2.5%.
     """
-    arms = panel.first(by) if by in panel.columns else np.full(len(panel), "")
-    rows = _decisions(panel, arms).assign(own=panel.own[panel.streak > 0])
+    rows = _decisions(panel, by).assign(own=panel.own[panel.streak > 0])
     for keys in (["series"], ["arm", "step"], ["series"]):
         rows[["own", "seen"]] -= rows.groupby(keys)[["own", "seen"]].transform("mean")
     parts = posterior.T * np.bincount(rows["series"], rows["own"] * rows["seen"], len(panel))
     return parts.sum(axis=1) > stats.norm.ppf(0.975) * np.linalg.norm(parts, axis=1)
 
 
-def _decisions(panel: Panel, arms: np.ndarray) -> pd.DataFrame:
+def _decisions(panel: Panel, by: str | None) -> pd.DataFrame:
+    arms = panel.first(by) if by in panel.columns else np.full(len(panel), "")
     now = np.flatnonzero(panel.streak > 0)
     series, step = panel.owner[now], panel.steps[now]
     columns = {"series": series, "arm": _text(arms)[series], "step": step}

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy import special, stats
 
-from pggirl.baselines.typology import PosteriorTypes, warn_about
+from pggirl.baselines.typology import PosteriorTypes
 from pggirl.beyond.types import em
 from pggirl.beyond.types.backdrop import backdrop, start_alike, usual_others
 from pggirl.beyond.types.likelihood import BACKDROP, REGRESSORS, Likelihood, pack
@@ -16,7 +16,7 @@ from pggirl.beyond.types.names import type_names
 from pggirl.beyond.types.play import Rules
 from pggirl.core import DataError, Floats, Ints, Panel, ParameterError, inference, require
 from pggirl.core.describe import contribution_levels
-from pggirl.core.estimator import Estimator, report
+from pggirl.core.estimator import Estimator, report, warn_about
 from pggirl.core.parallel import spawn_seeds
 
 _PATIENCE = 2  # further types that are tried after the best so far

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 import pandas as pd
 
 from pggirl.core import DataError
-from pggirl.data.reading.options import Names, ReaderOptions, folded, listed
+from pggirl.data.reading.options import Names, ReaderOptions, folded, listed, separated
 from pggirl.data.reading.report import examples
 
 # Compared after `simplified`.
@@ -76,11 +76,7 @@ def find(table: pd.DataFrame, name: str, option: str) -> str:
 
 def parts(table: pd.DataFrame, names: Names) -> list[str]:
     """The names in a list whose items may each be `A,B`."""
-    return [
-        part
-        for text in listed(names)
-        for part in ([text] if _matches(table, text) else text.split(","))
-    ]
+    return separated(names, lambda text: _matches(table, text))
 
 
 def find_all(table: pd.DataFrame, names: Names, option: str) -> list[str]:

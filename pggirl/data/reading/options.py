@@ -2,7 +2,7 @@
 # ruff: noqa: RUF009 (`_flag` makes a dataclass field)
 
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any, NamedTuple
 
@@ -142,6 +142,13 @@ def _miswritten(option: str, form: str, given: object) -> ParameterError:
 def folded(text: object) -> str:
     """A text for matching, in any letter case and whether its accents are composed or not."""
     return unicodedata.normalize("NFC", str(text).strip().casefold())
+
+
+def separated(value: Any, is_whole: Callable[[str], object]) -> list[str]:
+    """`listed`, with each `A,B` taken apart unless it is known to be one name."""
+    return [
+        part for text in listed(value) for part in ([text] if is_whole(text) else text.split(","))
+    ]
 
 
 def listed(value: Any) -> list[str]:

@@ -15,7 +15,7 @@ from pggirl.core import DataError
 from pggirl.data.reading import ztree
 from pggirl.data.reading.cells import FAILED, UNCOMPUTED
 from pggirl.data.reading.header import TOP, find_header
-from pggirl.data.reading.options import ReaderOptions, folded, listed
+from pggirl.data.reading.options import ReaderOptions, folded, separated
 from pggirl.data.reading.report import ReadingReport
 
 Grid: TypeAlias = list[list[Any]]
@@ -49,13 +49,9 @@ def read(
 def chosen(grids: dict[str, Grid], file: str, options: ReaderOptions) -> list[str]:
     """The sheets that `--sheet` names, or else the only one that holds data."""
     known, every = {folded(name): name for name in grids}, ", ".join(grids)
-    wanted = [
-        part.strip()
-        for text in listed(options.sheet or None)
-        for part in ([text] if folded(text) in known else text.split(","))
-    ]
+    wanted = separated(options.sheet or None, lambda text: folded(text) in known)
     if absent := [name for name in wanted if folded(name) not in known]:
-        raise DataError(f"{file} has no sheet {absent[0]}. Its sheets are {every}.")
+        raise DataError(f"{file} has no sheet {absent[0].strip()}. Its sheets are {every}.")
     if wanted:
         return list(dict.fromkeys(known[folded(name)] for name in wanted))
     headers = {name: find_header(grid, options) for name, grid in grids.items()}

@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 
 from pggirl.charts import plots
-from pggirl.core import describe
 from pggirl.lab import outcomes
 from pggirl.lab.design import Design
 from pggirl.lab.findings import Findings
@@ -26,7 +25,7 @@ def play(page: Page, found: Findings) -> None:
     with page.folded():
         page.table(
             "first-round-types",
-            describe.first_round_table(found.panel),
+            outcomes.starters(found.panel),
             "Low starters give at most a tenth of the endowment, and high starters at least nine "
             "tenths.",
             {"type": "First round", "count": "People", "share": "Share"},

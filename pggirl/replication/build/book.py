@@ -1,6 +1,5 @@
 """Build the book: check the request, run the chapters, render, and publish."""
 
-import difflib
 import glob
 import shutil
 from collections.abc import Sequence
@@ -22,6 +21,7 @@ from pggirl.replication.chapter import CACHE_FOLDER, DATASET_FILE, SCHEDULER
 from pggirl.replication.datasets import default_source, open_dataset
 from pggirl.replication.parameters import Parameters
 from pggirl.report.output import OutputFolder
+from pggirl.report.settings import unknown
 from pggirl.warping.dtw import dtw_matrix
 
 BUILT_IN = ("published", "simulated")
@@ -56,11 +56,7 @@ class Build:
     ) -> None:
         self.names = contents.analysis_names()
         for name in set(only) - {*self.names, *contents.SUMMARIES}:
-            close = difflib.get_close_matches(name, self.names, n=1)
-            raise ParameterError(
-                f"There is no chapter {name}. {f'Did you mean {close[0]}? ' if close else ''}"
-                f"Choose from {', '.join(contents.chapter_names())}."
-            )
+            raise ParameterError(unknown("chapter", name, contents.chapter_names()))
         self.only = list(only)
         self.wanted = [name for name in self.names if name in only or not only]
         self.source, self.parameters = data or default_source(), parameters
