@@ -57,10 +57,8 @@ class ExperienceLikelihood:
         gap, span = (action - others) / (n_bins - 1), np.abs(action - own) / (n_bins - 1)
         pulls = [action == own, action == others, span, np.maximum(gap, 0), np.maximum(-gap, 0)]
         self.features = np.dstack([np.eye(n_bins)[action], *pulls])  # (S, A, features)
-        lead, last = (
-            np.roll(panel.own - panel.others, 1),
-            np.repeat(panel.horizons - 1, panel.lengths),
-        )
+        lead = np.roll(panel.own - panel.others, 1)
+        last = np.repeat(panel.horizons - 1, panel.lengths)
         felt = [
             np.maximum(lead, 0),
             np.maximum(-lead, 0),

@@ -1,6 +1,7 @@
 """A specification curve: the paper's analysis under every combination of reasonable choices."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -11,6 +12,7 @@ from pggirl.beyond.selection import one_standard_error_choice, score_by_k
 from pggirl.clustering.estimator import DTWClustering
 from pggirl.clustering.profiles import HIGH, LOW, cluster_profiles
 from pggirl.core import DataError, Panel, map_tasks
+from pggirl.core.estimator import fitted
 from pggirl.hiql.estimator import HIQL
 
 CHOICES = ("others", "bandwidth", "n_clusters", "n_bins", "protocol", "seed")
@@ -57,22 +59,15 @@ def specification_curve(
         version, seed = task
         data, partitions, rows = versions[version], [], []
         for bandwidth, k in product(bandwidths, n_clusters):
+            clusters = DTWClustering(k, bandwidth=bandwidth, random_state=seed, n_jobs=1)
             try:
-                labels = DTWClustering(
-                    k, bandwidth=bandwidth, random_state=seed, n_jobs=1
-                ).fit_predict(data)
+                labels = clusters.fit_predict(data)
             except DataError:
                 continue
             profiles = cluster_profiles(data, labels)
             falls = (profiles["first_own"] > HIGH) & (profiles["last_own"] < LOW)
-            found = {
-                "smallest": profiles["size"].min(),
-                "has_profiles": bool(
-                    profiles["mean_own"].min() < LOW
-                    and profiles["mean_own"].max() > HIGH
-                    and falls.any()
-                ),
-            }
+            spans = profiles["mean_own"].min() < LOW and profiles["mean_own"].max() > HIGH
+            found = {"smallest": profiles["size"].min(), "has_profiles": spans and falls.any()}
             volatile = data.take(labels == profiles["back_and_forth"].argmax())
             partitions.append(({"bandwidth": bandwidth, "n_clusters": k} | found, volatile))
         for bins, protocol in product(n_bins, protocols):
@@ -97,12 +92,7 @@ def specification_curve(
 
 def _selection(model: HIQL, panel: Panel, n_folds: int, seed: int) -> dict[str, object]:
     by = "participant" if model.protocol == "paper" else None
-    one = (
-        clone(model)
-        .set_params(n_intentions=1, protocol="exact")
-        .fit(panel, warn=False)
-        .sample(panel, seed)
-    )
+    one = fitted(replace(model, n_intentions=1, protocol="exact"), panel).sample(panel, seed)
     real, redrawn = (
         score_by_k(
             model, data, range(1, most + 1), n_folds=n_folds, by=by, random_state=seed, n_jobs=1

@@ -172,7 +172,7 @@ class DTWClustering(ClusterMixin, Estimator):
         """
         return self.transform(panel).argmin(axis=1)
 
-    def transform(self, panel: SeriesLike) -> Floats:
+    def transform(self, panel: SeriesLike | SeriesSet) -> Floats:
         """Distance from each series to each barycentre, shape (n, n_clusters)."""
         return self.distances_between(self.series_of(panel), self.barycentres_)
 
@@ -192,9 +192,8 @@ class DTWClustering(ClusterMixin, Estimator):
             part = series.take(rows)
             landmarks = self._landmarks(part)
             distances = self._matrix(part, landmarks)
-            return pd.factorize(self._partition(part, distances, landmarks, TUTORIAL_RESTARTS)[0])[
-                0
-            ]
+            labels, _ = self._partition(part, distances, landmarks, TUTORIAL_RESTARTS)
+            return pd.factorize(labels)[0]
 
         return partitions.resampled_stability(
             self.labels_, units, recluster, n_resamples, self.random_state
@@ -202,11 +201,9 @@ class DTWClustering(ClusterMixin, Estimator):
 
     def series_of(self, panel: SeriesLike | SeriesSet) -> SeriesSet:
         """The channels that this clustering compares."""
-        return (
-            SeriesSet.from_panel(panel, self.channels)
-            if isinstance(panel, Panel)
-            else SeriesSet.of(panel)
-        )
+        if isinstance(panel, Panel):
+            return SeriesSet.from_panel(panel, self.channels)
+        return SeriesSet.of(panel)
 
     def distances_between(
         self, series: SeriesLike | SeriesSet, other: SeriesLike | SeriesSet | None = None
@@ -251,11 +248,8 @@ class DTWClustering(ClusterMixin, Estimator):
     def _landmarks(self, series: SeriesSet) -> Ints | None:
         count, core = self.n_landmarks, partitions.well_observed(series.coverage)
         if count == "auto":
-            count = (
-                DEFAULT_LANDMARKS
-                if len(series) > EXACT_UP_TO and self.algorithm == "spectral"
-                else None
-            )
+            many = len(series) > EXACT_UP_TO and self.algorithm == "spectral"
+            count = DEFAULT_LANDMARKS if many else None
         if count is None or int(count) >= len(core):
             return None
         return np.sort(core[random_positions(len(core), int(count), self.random_state)])

@@ -51,10 +51,6 @@ def landmark_labels(
     root = np.sqrt(np.maximum(degree, _LEAST_DEGREE * np.median(degree)))[:, None]
     features /= root
     strength, directions = eigh(features.T @ features)
-    embedding = (
-        features
-        @ directions[:, -n_clusters:]
-        / np.sqrt(np.maximum(strength[-n_clusters:], 1e-12))
-        / root
-    )
+    leading = np.sqrt(np.maximum(strength[-n_clusters:], 1e-12))
+    embedding = features @ directions[:, -n_clusters:] / leading / root
     return KMeans(n_clusters, n_init=n_init, random_state=seed).fit_predict(embedding)

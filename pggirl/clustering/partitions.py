@@ -128,9 +128,5 @@ def resampled_stability(
         return agrees, np.where(table.any(axis=1), overlap[np.arange(k), counterpart], np.nan)
 
     results = map_tasks(resample, spawn_seeds(random_state, n_resamples), 1)
-    return Stability(
-        *(
-            np.nansum(x, axis=0) / np.maximum(np.isfinite(x).sum(axis=0), 1)
-            for x in map(np.array, zip(*results, strict=True))
-        )
-    )
+    draws = map(np.array, zip(*results, strict=True))
+    return Stability(*(np.nansum(x, 0) / np.maximum(np.isfinite(x).sum(0), 1) for x in draws))

@@ -45,9 +45,7 @@ def cluster_indices(
         if fit.silhouette_ is None:
             continue
         sizes = np.bincount(fit.labels_)
-        to_own = fit.distances_between(series, fit.barycentres_)[
-            np.arange(len(series)), fit.labels_
-        ]
+        to_own = fit.transform(series)[np.arange(len(series)), fit.labels_]
         spread = np.bincount(fit.labels_, to_own) / sizes
         apart = fit.distances_between(fit.barycentres_)
         similarity = (spread[:, None] + spread) / np.where(apart > 0, apart, np.inf)

@@ -19,12 +19,8 @@ def bin_edges(n_bins: int) -> Floats:
 def checked_edges(edges: Sequence[float]) -> Floats:
     """Edges that a user gave."""
     values = np.asarray(edges, dtype=float)
-    if (
-        values.ndim != 1
-        or len(values) < 3
-        or (values[0], values[-1]) != (0, 1)
-        or not (np.diff(values) > 0).all()
-    ):
+    spans = values.ndim == 1 and len(values) > 2 and (values[0], values[-1]) == (0, 1)
+    if not (spans and (np.diff(values) > 0).all()):
         raise ParameterError(
             f"edges must rise from 0 to 1 and make at least two bins, not {edges!r}."
         )

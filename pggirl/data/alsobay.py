@@ -49,9 +49,8 @@ def _decisions(
         "left": "exited the game" in play,
     }
     rows = []
-    for number, section in enumerate(
-        re.split(r"^## Round ", play, flags=re.MULTILINE)[1:], start=1
-    ):
+    sections = re.split(r"^## Round ", play, flags=re.MULTILINE)[1:]
+    for number, section in enumerate(sections, start=1):
         if own := _OWN.search(section):
             others = [int(coins) for coins in _OTHER.findall(section)]
             mean = sum(others) / (len(others) * ENDOWMENT) if others else None

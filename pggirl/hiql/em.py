@@ -115,11 +115,8 @@ def advance(
         return run
     model, data = run.model, packed(decisions, decisions.n_states - tied)
     # The kernels update these in place.
-    table, initial, transition = (
-        model.table(decisions),
-        model.initial.copy(),
-        model.transition.copy(),
-    )
+    table = model.table(decisions)
+    initial, transition = model.initial.copy(), model.transition.copy()
     shared = (data, table, initial, transition, max_iter - len(run.objective))
     if paper:
         objective, log_likelihood, converged = em_kernels.paper(*shared, tol > 0, run.rng)

@@ -29,8 +29,7 @@ def default_clustering(
     allowed = len(well_observed(panel.lengths / panel.horizons)) // (min_size or PEOPLE_PER_CLUSTER)
     for k in range(min(max_clusters, allowed), 1, -1):
         with suppress(DataError):  # too few distinct paths; any other cause is raised below
-            if np.bincount(model.set_params(n_clusters=k).fit(panel).labels_).min() >= (
-                min_size or 1
-            ):
+            sizes = np.bincount(model.set_params(n_clusters=k).fit(panel).labels_)
+            if sizes.min() >= (min_size or 1):
                 return model
     return model.set_params(n_clusters=1).fit(panel)

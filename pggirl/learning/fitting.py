@@ -59,9 +59,8 @@ class LearningFit(Plotted):
         rule = RULES[self.model]
         reward = round_payoffs(panel, *self.payoff_settings) if rule.needs_payoffs else None
         history = History.of(panel, self.game == "pdg", self.n_levels, reward)
-        return rule.predict(rule.theta(self.params), history, self.params.get("X", 0.5))[
-            history.scored
-        ]
+        expected = rule.predict(rule.theta(self.params), history, self.params.get("X", 0.5))
+        return expected[history.scored]
 
     def score(self, panel: Panel) -> float:
         """Mean squared error on any panel; lower is better."""
@@ -209,13 +208,10 @@ def fit_learning_model(
         draws = map_tasks(resample, spawn_seeds(bootstrap_seed, n_bootstrap), 1)
         result = replace(result, intervals=_intervals(rule, pd.DataFrame(draws), units.max() + 1))
     if n_folds and units.max() > 0:
-        errors = np.empty(n)
-        for held_out in filter(
-            np.any, (fold[series] for fold in splits(panel, n_folds, fold_seed))
-        ):
-            errors[held_out] = _squared_errors(
-                rule, history, refit(np.where(held_out, 0.0, 1.0), optima)
-            )[held_out]
+        errors, folds = np.empty(n), [fold[series] for fold in splits(panel, n_folds, fold_seed)]
+        for held_out in filter(np.any, folds):
+            trained = refit(np.where(held_out, 0.0, 1.0), optima)
+            errors[held_out] = _squared_errors(rule, history, trained)[held_out]
         result = replace(result, held_out_errors=errors)
     if warn and result.flags:
         warnings.warn(" ".join(result.flags), PggirlWarning, stacklevel=2)
@@ -236,9 +232,8 @@ def _log_likelihood(loss: float, n: int, binary: bool) -> float:
 
 
 def _squared_errors(rule: Rule, history: History, optimum: Optimum) -> Floats:
-    return (history.own - rule.predict(optimum.theta, history, optimum.threshold))[
-        history.scored
-    ] ** 2
+    errors = history.own - rule.predict(optimum.theta, history, optimum.threshold)
+    return errors[history.scored] ** 2
 
 
 def _flags(

@@ -69,14 +69,7 @@ def search(
     """The best of `n_init` starts at each threshold, best first. The winner is then polished."""
     rng, centre = np.random.default_rng(seed), np.array(rule.start)
     starts = [centre, *(centre * rng.uniform(0.2, 1.9, len(centre)) for _ in range(n_init - 1))]
-    best = sorted(
-        (
-            min(
-                (descend(rule, history, weights, s, x, LOOSE) for s in starts), key=lambda o: o.loss
-            )
-            for x in thresholds
-        ),
-        key=lambda optimum: optimum.loss,
-    )
+    runs = ([descend(rule, history, weights, s, x, LOOSE) for s in starts] for x in thresholds)
+    best = sorted((min(each, key=lambda o: o.loss) for each in runs), key=lambda o: o.loss)
     polished = descend(rule, history, weights, best[0].theta, best[0].threshold, TIGHT)
     return [polished._replace(converged=polished.converged or best[0].converged), *best[1:]]

@@ -22,13 +22,8 @@ _SPELLED = {
     "−": "$-$",
     "–": "--",
     "×": r"$\times$",
-    **dict(
-        zip(
-            "ßæÆøØłŁ",
-            (rf"\{name}{{}}" for name in ["ss", "ae", "AE", "o", "O", "l", "L"]),
-            strict=True,
-        )
-    ),
+    **{"ß": r"\ss{}", "æ": r"\ae{}", "Æ": r"\AE{}"},
+    **{"ø": r"\o{}", "Ø": r"\O{}", "ł": r"\l{}", "Ł": r"\L{}"},
 }
 _ACCENTS = dict(zip("\u0300\u0301\u0302\u0303\u0308\u030a\u030c\u0327", "`'^~\"rvc", strict=True))
 _MISSING = re.compile(r"\\else\[U\+([0-9A-F]+)\]")

@@ -155,28 +155,18 @@ def sum_aligned(
     nearest, costs = np.empty(len(blocks.order), dtype=np.int64), np.empty(len(blocks.order))
     for b in range(len(blocks.starts) - 1):
         for c in range(k):
-            _accumulate(
-                centres[c, : heights[c]],
-                blocks,
-                b,
-                radius,
-                channels,
-                tables[c * (height + 1) :],
-                True,
-            )
+            table = tables[c * (height + 1) :]
+            _accumulate(centres[c, : heights[c]], blocks, b, radius, channels, table, True)
         for lane in range(blocks.starts[b + 1] - blocks.starts[b]):
-            width, series = (
-                blocks.lengths[blocks.starts[b] + lane],
-                blocks.order[blocks.starts[b] + lane],
-            )
+            position = blocks.starts[b] + lane
+            width, series = blocks.lengths[position], blocks.order[position]
             best, least = 0, np.inf
             for c in range(k):
                 cost = tables[c * (height + 1) + heights[c], width, lane]
                 best, least = (c, cost) if cost < least else (best, least)
             nearest[series], costs[series] = best, least
-            for step in range(
-                _trace_back(tables[best * (height + 1) :], heights[best], width, lane, path)
-            ):
+            table = tables[best * (height + 1) :]
+            for step in range(_trace_back(table, heights[best], width, lane, path)):
                 i, j = path[step, 0], path[step, 1]
                 counts[best, i, 0] += 1
                 for channel in range(len(channels)):

@@ -33,16 +33,10 @@ class SeriesSet:
             return series
         if isinstance(series, Panel):
             return cls.from_panel(series)
-        if (
-            isinstance(series, np.ndarray)
-            and series.ndim == 3
-            and series.size
-            and series.dtype.kind == "f"
-        ):
-            values, lengths = (
-                np.array(series, np.float64, order="C"),
-                np.full(len(series), series.shape[1]),
-            )
+        floats = series if isinstance(series, np.ndarray) and series.dtype.kind == "f" else None
+        if floats is not None and floats.ndim == 3 and floats.size:
+            values = np.array(floats, np.float64, order="C")
+            lengths = np.full(len(floats), floats.shape[1])
         else:
             items = _as_matrices(series)
             lengths = np.array([len(item) for item in items])
@@ -178,11 +172,8 @@ def _as_matrices(series: Any) -> list[Floats]:
 
 def _refuse_distances(square: Floats) -> None:
     hollow = square.max() > 0 and square.min() >= 0 and np.allclose(square.diagonal(), 0)
-    if (
-        hollow
-        and np.allclose(square, square.T)
-        and (len(square) > _TOY_SERIES or len(np.unique(square)) > _TOY_VALUES)
-    ):
+    is_toy = len(square) <= _TOY_SERIES and len(np.unique(square)) <= _TOY_VALUES
+    if hollow and np.allclose(square, square.T) and not is_toy:
         raise DataError(
             "This is a matrix of distances, not series: it is symmetric, with a zero diagonal. "
             "Pass the panel or the series; DTWClustering.fit(series, distances=matrix) reuses "

@@ -126,9 +126,7 @@ def intention_tests(
 def likelihood_ratio(model: HIQL, smaller: str, panel: Panel) -> float:
     """Of K + 1 switching intentions over the null `smaller`."""
     model = replace(model, switching=True)
-    more, fewer = (
-        Responses(replace(model, n_intentions=model.n_intentions + 1)),
-        null_model(smaller, model),
-    )
+    more = Responses(replace(model, n_intentions=model.n_intentions + 1))
+    fewer = null_model(smaller, model)
     # The larger model contains the smaller, so a lower value is only EM stopping short.
     return 2 * max(0.0, more.fit(panel).log_likelihood_ - fewer.fit(panel).log_likelihood_)

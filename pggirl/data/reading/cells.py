@@ -35,13 +35,8 @@ def as_text(column: pd.Series) -> pd.Series:
         values = np.asarray(found, dtype=None if column.dtype.kind == "f" else object)
     except (TypeError, NotImplementedError, OverflowError):  # lists, records, impossible dates
         return pd.Series(UNREADABLE, column.index, object, column.name).where(column.notna())
-    texts = list(map(_text, values))
-    return pd.Series(
-        np.array([text or None for text in [*texts, ""]], dtype=object)[codes],
-        column.index,
-        object,
-        column.name,
-    )
+    texts = np.array([text or None for text in [*map(_text, values), ""]], dtype=object)
+    return pd.Series(texts[codes], column.index, object, column.name)
 
 
 def _text(value: object) -> str:
@@ -85,9 +80,8 @@ def as_label(column: pd.Series, may_be_missing: bool) -> pd.Series:
     if may_be_missing and 0 < len(words) < len(labels) and {*words} <= {"NA", "NaN", "#N/A", "."}:
         column = column.mask(column.isin(words))
         labels = distinct(column)
-    if any("." in label for label in labels) and all(
-        re.fullmatch(r"\d+(\.0+)?", label) for label in labels
-    ):
+    has_points = any("." in label for label in labels)
+    if has_points and all(re.fullmatch(r"\d+(\.0+)?", label) for label in labels):
         return column.map({label: label.partition(".")[0] for label in labels})
     return column
 

@@ -108,10 +108,8 @@ def check_groups(
     restart = "If group numbers restart, add the column that tells them apart to --group."
     if "group_size" not in frame:
         ids = table.loc[frame.index, roles["participant"]]
-        if (
-            ids.shape[1] > 1
-            and ids.groupby(meeting).transform("nunique").max(axis=1).lt(size).any()
-        ):
+        several = ids.shape[1] > 1
+        if several and ids.groupby(meeting).transform("nunique").max(axis=1).lt(size).any():
             report.warnings.append(f"Ids repeat within a group, as if it were several. {restart}")
         if counts.index.max() > 2 * counts.idxmax() or counts.idxmax() > 12:
             report.warnings.append(

@@ -49,11 +49,8 @@ def load(
             report.understood.append(f"{options.choice} has a column per round.")
         # The same column may be spelled differently in another file.
         spelled = {columns.simplified(c): c for earlier in tables.values() for c in earlier}
-        table = table.rename(
-            columns={
-                c: spelled.get(columns.simplified(c), c) for c in table if c not in spelled.values()
-            }
-        )
+        new = [c for c in table if c not in spelled.values()]
+        table = table.rename(columns={c: spelled.get(columns.simplified(c), c) for c in new})
         tables[name] = table.assign(**{k: v for k, v in origin.items() if k not in table})
         if "sheet" in origin and columns.simplified(options.phase) != "sheet":
             fixed = {"session": ["sheet"]}
@@ -157,9 +154,8 @@ def _without_summaries(table: pd.DataFrame, roles: Roles, report: ReadingReport)
             nameless = row[ids].isna().any()
             nobody = nameless or (cells.numbers_among(row[ids]) % 1 > 0).any()
             said = (row if nameless else row[ids]).dropna()
-            if any(map(_SUMMARY.fullmatch, said)) or (
-                nobody and _sums_up(row, part.loc[above, used])
-            ):
+            is_labelled = any(map(_SUMMARY.fullmatch, said))
+            if is_labelled or (nobody and _sums_up(row, part.loc[above, used])):
                 unwanted += list(rows.index)
                 report.understood.append(
                     f"{cells.place(rows.index[0])} is a row of means or totals, and is left out."

@@ -121,14 +121,7 @@ def _with_others(
 
 def _require_rows(frame: pd.DataFrame, report: ReadingReport) -> None:
     if frame.empty:
-        raise DataError(
-            " ".join(
-                [
-                    "No rows are left. Check the options.",
-                    *(f"Left out {line}" for line in report.left_out_lines()),
-                ]
-            )
-        )
+        raise DataError(" ".join(["No rows are left. Check the options.", *report.losses()]))
 
 
 def _kept(table: pd.DataFrame, roles: Roles) -> list[str]:
@@ -165,14 +158,8 @@ def _assemble(
     names = {name: _free_name(name, table[name], frame) for name in [*kept, *key_names]}
     extras = {names[name]: table[name].infer_objects() for name in kept if names[name] not in frame}
     panel = Panel(frame.assign(**extras), keys=table[key_names].rename(columns=names))
-    report.understood.append(
-        f"{panel!r}"
-        + (
-            f"; {panel.units.max() + 1:,} matching groups."
-            if "group" in frame or "matching_group" in frame
-            else "."
-        )
-    )
+    units = f"; {panel.units.max() + 1:,} matching groups" * ("matching_group" in panel.columns)
+    report.understood.append(f"{panel!r}{units}.")
     asked = {name: role for role, name in recorded_columns(table, options).items()} | {
         text: names[shown[columns.find(loaded.table, text, "keep")]]
         for text in columns.parts(loaded.table, options.keep)

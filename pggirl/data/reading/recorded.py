@@ -33,10 +33,8 @@ def recorded_columns(table: pd.DataFrame, options: ReaderOptions) -> dict[str, s
 
 def with_recorded(frame: pd.DataFrame, table: pd.DataFrame, options: ReaderOptions) -> pd.DataFrame:
     """Add the `recorded_columns`, as numbers that may be missing."""
-    most, missing = (
-        frame.get("endowment", 1),
-        {k: v for k, v in options.value_map().items() if v != v},
-    )
+    most = frame.get("endowment", 1)
+    missing = {text: number for text, number in options.value_map().items() if pd.isna(number)}
     # A belief is about the others, whose endowment may be larger.
     largest = pd.Series(most).max()
     for role, name in recorded_columns(table, options).items():

@@ -35,10 +35,12 @@ class ReadingReport:
             for reason, rows in self.left_out.groupby("reason", sort=False)
         ]
 
+    def losses(self) -> list[str]:
+        """The same, for reading without a heading."""
+        return [f"Left out {line}" for line in self.left_out_lines()]
+
     def __str__(self) -> str:
-        return "\n".join(
-            [*self.understood, *(f"Left out {line}" for line in self.left_out_lines())]
-        )
+        return "\n".join([*self.understood, *self.losses()])
 
 
 def how_many(rows: pd.DataFrame) -> str:

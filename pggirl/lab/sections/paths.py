@@ -57,10 +57,8 @@ def clusters(page: Page, fits: Fits) -> None:
     caption = "Profiles, in shares of the endowment. Back-and-forth is change that is later undone."
     page.table("clusters", fits.profiles, caption, _PROFILE_COLUMNS)
     for title, column in fits.found.request.compare_with.items():
-        theirs, ours = (
-            pd.Series(fits.panel.first(column), name="type"),
-            pd.Series(model.labels_ + 1),
-        )
+        theirs = pd.Series(fits.panel.first(column), name="type")
+        ours = pd.Series(model.labels_ + 1)
         table = pd.crosstab(theirs.fillna("(missing)").astype(str), ours).add_prefix("cluster_")
         table = table.rename_axis(columns=None).reset_index()
         caption = f"Clusters against {title}. {agreement(ours, theirs)}"
@@ -174,9 +172,7 @@ def by_treatment(page: Page, fits: Fits) -> None:
         [f"Cluster {number}" for number in fits.profiles["cluster"]],
         fits.intentions,
     )
-    if fits.panel.phase is not None and len(
-        moves := cluster_moves(fits.panel, fits.clustering.labels_)
-    ):
+    if fits.panel.phase is not None and len(moves := cluster_moves(fits.panel, labels)):
         matrix = moves.set_index(list(moves.columns[:-1]))["people"].unstack(fill_value=0)
         page.table(
             "moves",

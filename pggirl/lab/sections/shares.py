@@ -79,10 +79,8 @@ def _blocks(design: Design, rows: Flags) -> dict[str, Flags]:
     """Cells can be permuted if each group has one of them, or all. Otherwise one factor is held."""
     cells = pd.Series(design.cell[rows])
     within = [name for name in design.factors if design.varies_within(name)]
-    if len(design.factors) == 1 or cells.groupby(design.units[rows]).nunique().max() in (
-        1,
-        cells.nunique(),
-    ):
+    most_played = cells.groupby(design.units[rows]).nunique().max()
+    if len(design.factors) == 1 or most_played in (1, cells.nunique()):
         return {" and ".join(design.factors): np.ones(len(cells), dtype=bool)}
     held = design.factors[within[-1]][rows]
     return {f"{within[-1]} = {level}": np.asarray(held == level) for level in held.unique()}

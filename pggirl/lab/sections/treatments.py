@@ -98,12 +98,10 @@ def _regression(page: Page, found: Findings) -> None:
             constant = design.mean(means, 0)._asdict() | {"term": f"Mean with {design.names[0]}"}
             terms = rows.assign(term=[each.label for each in rows["term"]])
             fit = pd.concat([terms, pd.DataFrame([constant])], ignore_index=True)
-            fit = fit.rename(columns={"difference": "estimate"})
-            fits[f"({len(fits) + 1}) {outcome.title}"] = fit[
-                ["term", "estimate", "standard_error", "low", "high", "p"]
-            ].assign(
-                observations=np.isfinite(means).sum(), groups=np.isfinite(means).any(axis=1).sum()
-            )
+            seen, fit = np.isfinite(means), fit.rename(columns={"difference": "estimate"})
+            fit = fit[["term", "estimate", "standard_error", "low", "high", "p"]]
+            sizes = {"observations": seen.sum(), "groups": seen.any(axis=1).sum()}
+            fits[f"({len(fits) + 1}) {outcome.title}"] = fit.assign(**sizes)
     caption = (
         f"The same effects, as a regression of the means of {found.units} on the factors. Standard "
         "errors are in brackets, and allow each arm its own variance."

@@ -65,9 +65,8 @@ class Runner:
         """Execute the chapters. The first failure, or an interrupt, stops them all."""
         with ThreadPoolExecutor(n_jobs) as pool:
             try:
-                for future in as_completed(
-                    [pool.submit(self._execute, *n) for n in notebooks.items()]
-                ):
+                futures = [pool.submit(self._execute, *each) for each in notebooks.items()]
+                for future in as_completed(futures):
                     future.result()
             except BaseException:
                 self._cancelled = True
