@@ -8,6 +8,7 @@ from typer import Argument, Option
 from pggirl.cli.shared_options import Scheduler, Texts, with_reader_options
 from pggirl.cli.terminal import progress_bars, tell, tell_reading
 from pggirl.core import ParameterError
+from pggirl.core.garbage import importing
 
 _FORMATS = "CSV, Excel, Stata, SPSS, R, Parquet, oTree or z-Tree."
 Files = Annotated[list[Path], Argument(metavar="FILE...", help=_FORMATS)]
@@ -46,13 +47,15 @@ def analyze(
     tell("Reading the data")
     artist = Artist()
 
-    from pggirl.lab.request import Request
+    with importing():
+        from pggirl.lab.request import Request
 
     request = Request(files, settings, by, compare_with, reference, outcome, **reader_options)
     tell_reading(request.report)
 
-    from pggirl.core.parallel import cluster
-    from pggirl.lab.analysis import Analysis, output_folder
+    with importing():
+        from pggirl.core.parallel import cluster
+        from pggirl.lab.analysis import Analysis, output_folder
 
     output = output_folder(out, request)
     with cluster(scheduler), output.opened(), progress_bars() as progress:

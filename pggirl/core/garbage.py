@@ -1,5 +1,21 @@
 """How often the processes that we start look for garbage. The library leaves this alone."""
 
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 # At Python's default, a quarter of the time of our imports goes to it.
 RARE_COLLECTIONS = 50_000
 COLLECT_RARELY = f"__import__('gc').set_threshold({RARE_COLLECTIONS})"
+
+
+@contextmanager
+def importing() -> Iterator[None]:
+    """Modules live until the process ends, so what is made here is never searched."""
+    gc.collect()
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
