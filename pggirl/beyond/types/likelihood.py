@@ -12,6 +12,7 @@ from scipy.special import softmax
 
 from pggirl.baselines import tobit
 from pggirl.baselines.lagged import Lagged
+from pggirl.compiled.cache import kernel
 from pggirl.core import Floats, Panel
 
 REGRESSORS = ("constant", "others' lag", "own lag", "share of game")
@@ -40,7 +41,7 @@ class Likelihood:
         rows = np.column_stack([*regressors, np.rint(data.own * (n_levels - 1))])
         distinct, _, self.occurs = tobit.situations(rows, data.series, len(panel))
         self.n_levels, self.level = n_levels, distinct[:, -1].copy()
-        self.x, self.edges = distinct[:, :-1].copy(), tobit.edges(self.level, n_levels)[:, None]
+        self.x, self.edges = distinct[:, :-1].copy(), tobit.edges(self.level, n_levels)
         self._squares = (self.x[:, :, None] * self.x[:, None, :]).reshape(-1, self.x.shape[1] ** 2)
         self.opening = np.digitize(panel.first("own"), [0.25, 0.75 + 1e-9])
         self.opens = np.eye(N_OPENINGS)[self.opening]
@@ -70,23 +71,20 @@ class Likelihood:
 
     def derivatives(self, terms: Terms, weights: Floats) -> tuple[Floats, Floats]:
         """Each rule's gradient and information, given the weights and which choices were meant."""
-        weights, (low, high), p = weights * terms.meant, self.edges, self.x.shape[1]
-        (below, above), (bend_below, bend_above) = terms.hazard, terms.z * terms.hazard
-        by_mean, by_scale = below - above, high * above - low * below
-        mixed = by_mean * by_scale + low * bend_below - high * bend_above
-        scale = by_scale**2 + high**2 * bend_above - low**2 * bend_below
+        by_mean, by_scale, of_mean, mixed, of_scale = _weighted_slopes(terms, self.edges, weights)
+        p = self.x.shape[1]
         information = np.empty((len(weights), p + 1, p + 1))
-        of_mean = weights * (by_mean**2 + bend_above - bend_below)
         information[:, :p, :p] = (of_mean @ self._squares).reshape(-1, p, p)
-        information[:, p, :p] = information[:, :p, p] = (weights * mixed) @ self.x
-        information[:, p, p] = (weights * scale).sum(axis=1)
-        gradient = np.column_stack([(weights * by_mean) @ self.x, (weights * by_scale).sum(axis=1)])
-        return gradient, information
+        information[:, p, :p] = information[:, :p, p] = mixed @ self.x
+        information[:, p, p] = of_scale.sum(axis=1)
+        return np.column_stack([by_mean @ self.x, by_scale.sum(axis=1)]), information
 
     def rule_scores(self, terms: Terms) -> Floats:
         """Each series' gradient under each rule, shape (series, rules, parameters)."""
-        (below, above), (low, high) = terms.meant * terms.hazard, self.edges
-        by_mean, by_scale = (below - above).T[..., None], (high * above - low * below).T[..., None]
+        everywhere = np.ones(terms.meant.shape)
+        by_mean, by_scale = _weighted_slopes(terms, self.edges, everywhere)[:2].swapaxes(1, 2)[
+            ..., None
+        ]
         slopes = np.concatenate([by_mean * self.x[:, None], by_scale], axis=2)
         return (self.occurs @ slopes.reshape(len(slopes), -1)).reshape(-1, *slopes.shape[1:])
 
@@ -112,6 +110,23 @@ class Likelihood:
         size = self.x.shape[1] + 1
         end = size * len(vector) // (size + N_OPENINGS)
         return vector[:end].reshape(-1, size), softmax(vector[end:]).reshape(-1, N_OPENINGS)
+
+
+@kernel
+def _weighted_slopes(terms: Terms, edges: Floats, weights: Floats) -> Floats:
+    """In each situation: the slopes by the aim and by 1 / σ, and the three curvatures, negated."""
+    found, z, hazard = np.empty((5, *weights.shape)), terms.z, terms.hazard
+    for k in range(weights.shape[0]):
+        for s in range(weights.shape[1]):
+            weight, low, high = weights[k, s] * terms.meant[k, s], edges[0, s], edges[1, s]
+            below, above = hazard[0, k, s], hazard[1, k, s]
+            bend_below, bend_above = z[0, k, s] * below, z[1, k, s] * above
+            by_mean, by_scale = below - above, high * above - low * below
+            found[0, k, s], found[1, k, s] = weight * by_mean, weight * by_scale
+            found[2, k, s] = weight * (by_mean**2 + bend_above - bend_below)
+            found[3, k, s] = weight * (by_mean * by_scale + low * bend_below - high * bend_above)
+            found[4, k, s] = weight * (by_scale**2 + high**2 * bend_above - low**2 * bend_below)
+    return found
 
 
 def with_tremble(mass: Floats, n_levels: int) -> Floats:
