@@ -1,18 +1,28 @@
+import gc
 import os
 import subprocess
 import sys
+from importlib import import_module
+from unittest.mock import patch
 
+import numba
 import numpy as np
 import pytest
 
 import pggirl
+from pggirl.core.garbage import RARE_COLLECTIONS
 from pggirl.data import registry
 
 
 def pytest_configure(config):
-    """Tests already run on every core, where idle threads of BLAS and OpenMP would only spin."""
+    gc.set_threshold(RARE_COLLECTIONS)
+    # Tests already run on every core, where idle threads of BLAS and OpenMP would only spin.
     if config.getoption("numprocesses", None):
         os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
+    else:
+        # On these few series, tslearn is quicker as plain Python than compiled.
+        with patch.object(numba.config, "DISABLE_JIT", True):
+            import_module("tslearn.barycenters")
 
 
 @pytest.hookimpl(tryfirst=True)  # before xdist reads the marks

@@ -3,8 +3,6 @@
 import re
 import shlex
 import shutil
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
@@ -23,7 +21,7 @@ PAGES = [
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_examples_run(page, tmp_path, monkeypatch, load):
+def test_examples_run(page, tmp_path, monkeypatch, load, invoke):
     if page.stem == "your-own-data":
         load("gaechter2017")
         shutil.copy(registry.entries()["gaechter2017"].file, tmp_path)
@@ -34,7 +32,9 @@ def test_examples_run(page, tmp_path, monkeypatch, load):
     for language, code in EXAMPLE.findall(page.read_text("utf-8")):
         if language == "sh":
             for command in code.replace("\\\n", "").splitlines():
-                subprocess.run([sys.executable, "-m", *shlex.split(command)], check=True)
+                program, *arguments = shlex.split(command)
+                status, _, messages = invoke(*arguments)
+                assert (program, status) == ("pggirl", 0), messages
         else:
             exec(code, names)
     if "merged" in names:

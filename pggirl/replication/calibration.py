@@ -96,6 +96,7 @@ def rejection_rates(
     rounds: int = 10,
     random_state: int = 0,
     cases: Sequence[str] = ("size", "near", "power"),
+    nulls: Sequence[str] = tuple(TRUTHS),
 ) -> pd.DataFrame:
     """How often each test rejects at 5%.
 
@@ -114,7 +115,7 @@ def rejection_rates(
         table = intention_tests(panel, model, nulls=[null], n_simulations=19, random_state=seed + 2)
         return table.assign(case=case, rejects=table["p"] <= LEVEL)
 
-    tasks = product(TRUTHS, cases, spawn_seeds(random_state, n_panels))
+    tasks = product(nulls, cases, spawn_seeds(random_state, n_panels))
     return (
         pd.concat(map_tasks(test, tasks))
         .pivot_table("rejects", ["question", "null"], "case")

@@ -19,10 +19,11 @@ RECOVERY = 0.05
 
 
 def test_tests_hold_their_size_and_have_power():
-    rates = calibration.rejection_rates(10, cases=["size", "power"]).set_index(["question", "null"])
-    assert rates["size"].mean() <= MOST_FALSE_ALARMS
-    assert rates["size"].max() <= MOST_FALSE_ALARMS_OF_ONE
-    assert rates["power"]["another intention", "fewer intentions"] >= LEAST_POWER
+    size = calibration.rejection_rates(10, cases=["size"])["size"]
+    assert size.mean() <= MOST_FALSE_ALARMS
+    assert size.max() <= MOST_FALSE_ALARMS_OF_ONE
+    power = calibration.rejection_rates(10, cases=["power"], nulls=["fewer intentions"])["power"]
+    assert power.item() >= LEAST_POWER
 
 
 def test_matching_the_others_is_no_second_intention():
