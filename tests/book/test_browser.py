@@ -60,7 +60,21 @@ def browser(need):
     chromium = shutil.which("chromium") or shutil.which("chromium-browser")
     need(chromium, "chromium is not on PATH", "PGGIRL_REQUIRE_TOOLS")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=OFFLINE)
+        yield playwright.chromium.launch(executable_path=chromium, args=[*OFFLINE, "--disable-gpu"])
+
+
+@pytest.fixture(scope="module")
+def new_tab(browser):
+    """Each device has one window, since opening one costs as much as loading a page."""
+    windows = {}
+
+    def new_tab(**device):
+        if str(device) not in windows:
+            windows[str(device)] = browser.new_context(**device)
+            windows[str(device)].new_page()  # keeps the window open
+        return windows[str(device)].new_page()
+
+    return new_tab
 
 
 @pytest.fixture(scope="module")
@@ -75,12 +89,12 @@ def documents(html):
 
 
 @pytest.fixture
-def visit(browser, html):
+def visit(new_tab, html):
     """Open a page. Any error, dialog or use of the network then fails the test."""
     pages, problems = [], []
 
     def visit(name, **device):
-        pages.append(page := browser.new_page(**device))
+        pages.append(page := new_tab(**device))
         page.on("console", lambda said: said.type == "error" and problems.append(said.text))
         page.on("pageerror", lambda error: problems.append(str(error)))
         page.on("dialog", lambda dialog: (problems.append("a script ran"), dialog.dismiss()))
