@@ -83,9 +83,10 @@ class _SealedCache(FunctionCache):
 
 def _with_imports(name: str, found: dict[str, str]) -> dict[str, str]:
     """Add checksums of a module and of all that it imports from its package, however indirectly."""
-    source = _sources.setdefault(name, Path(str(sys.modules[name].__file__)).read_bytes())
-    found[name] = _digest(source)
-    for other in _imported_by(source):
+    if name not in _sources:
+        _sources[name] = Path(str(sys.modules[name].__file__)).read_bytes()
+    found[name] = _digest(_sources[name])
+    for other in _imported_by(_sources[name]):
         is_ours = other.split(".")[0] == name.split(".")[0] and other in sys.modules
         if is_ours and other not in found:
             _with_imports(other, found)

@@ -189,8 +189,6 @@ class Analysis:
         folder, summary = output.staging, self._summary()
         for name in ("figures", "tables", "models"):
             (folder / name).mkdir()
-        for path, content in self._page.files.items():
-            (folder / path).write_bytes(content)
         for name, model in self.models.items():
             save_model(model, folder / f"models/{name}.json")
         write_csv(self.participants, folder / "participants.csv")
@@ -199,6 +197,8 @@ class Analysis:
         (folder / "summary.json").write_text(
             json.dumps(summary, indent=1, default=str) + "\n", "utf-8"
         )
+        for path, content in self._page.files.items():  # last, as a figure may still be being drawn
+            (folder / path).write_bytes(content)
         (folder / "report.html").write_text(self.to_html(), "utf-8")
         return output.publish(summary["settings"])
 

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
+from functools import cache
 from itertools import pairwise, repeat
 
 import numpy as np
@@ -113,14 +114,15 @@ def _float(
 
 def _width(text: str) -> float:
     """In ems, and never too little."""
+    return sum(map(_letter_width, text), 0.0)
 
-    def of(char: str) -> float:
-        if "Umathchar" in _escaped(char):
-            return 5.0
-        known = (width for chars, width in _WIDTHS.items() if char in chars)
-        return next(known, 0.56 if char.islower() else 0.8)
 
-    return sum(map(of, text), 0.0)
+@cache
+def _letter_width(char: str) -> float:
+    if "Umathchar" in _escaped(char):
+        return 5.0
+    known = (width for chars, width in _WIDTHS.items() if char in chars)
+    return next(known, 0.56 if char.islower() else 0.8)
 
 
 def _breakable(text: str) -> str:
