@@ -236,6 +236,23 @@ def test_a_doubtful_others_column(simulated, fault, with_groups):
     assert pd.Series(doubts, dtype=str).str.contains(fault or "").tolist() == [True] * bool(fault)
 
 
+@pytest.mark.parametrize("all_or_nothing", [False, True])
+@pytest.mark.parametrize(
+    ("people", "rounds", "size"), [(400, 1, 4), (400, 3, 2), (400, 10, 2), (10_000, 10, 4)]
+)
+def test_a_mean_is_called_self_inclusive_only_if_it_is(people, rounds, size, all_or_nothing):
+    frame = pggirl.simulate(people, rounds, group_size=size).to_frame()
+    given = frame["own"].round() if all_or_nothing else frame["own"]
+    total = given.groupby([frame["group"], frame["round"]]).transform("sum")
+
+    def doubts(seen):
+        table = frame[["participant", "round"]].assign(contribution=given, seen=seen.round(9))
+        return read(table, others="seen", endowment=1).report.warnings
+
+    assert doubts((total - given) / (size - 1)) == []
+    assert "self-inclusive" in doubts(total / size)[0]
+
+
 def test_limits_are_refused_early(lab, tmp_path, monkeypatch):
     with (tmp_path / "huge.csv").open("wb") as file:
         file.truncate(files.MOST_BYTES + 1)

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from pggirl.core.games import meetings, series_keys
-from pggirl.data.reading.checks import SCALE_TOLERANCE
+from pggirl.data.reading.checks import MOST, SCALE_TOLERANCE
 from pggirl.data.reading.play import with_others
 from pggirl.data.reading.roles import Roles
 
@@ -54,15 +54,23 @@ def _appearance(frame: pd.DataFrame) -> str | None:
             f"looks {kind}, unless many group members are missing: its mean is {ratio:.3f} of the "
             "own mean"
         )
-    # Group mates who gave different amounts cannot have the same others' mean.
-    paths = (
-        frame.sort_values("round").groupby(series_keys(frame))[["own", "others"]].agg(tuple)
-        if len(frame) < 100_000
-        else None
-    )
-    if paths is not None and (paths.groupby("others")["own"].transform("nunique") > 1).mean() > 0.5:
-        return "looks self-inclusive: people who gave different amounts have the same values"
+    if _includes_own(frame):
+        return "looks self-inclusive: people who gave different amounts all have their joint mean"
     return None
+
+
+def _includes_own(frame: pd.DataFrame) -> bool:
+    """Whether most people share their values with others who differ, and those values are their mean.
+
+    Sharing alone is no sign, since in a short game strangers see the same by chance.
+    """
+    person = [frame[key] for key in series_keys(frame)]
+    marks = pd.util.hash_pandas_object(frame[["round", "others"]], index=False)
+    saw = marks.groupby(person).transform("sum")
+    alike = frame["own"].groupby([saw, frame["round"]])
+    differ = (alike.transform("nunique") > 1).groupby(saw).transform("any")
+    is_mean = ((alike.transform("mean") - frame["others"]).abs() <= ROUNDING).groupby(saw)
+    return bool((differ & is_mean.transform("all")).mean() > MOST)
 
 
 def _against_groups(frame: pd.DataFrame) -> str | None:
