@@ -48,6 +48,8 @@ def main() -> None:
     gc.set_threshold(RARE_COLLECTIONS)
     # Arrow's own allocator reserves a gigabyte at once, which counts against a cap on memory.
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+    # No command uses the threads of BLAS, which spin for a while after they start.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if isinstance(sys.stdout, io.TextIOWrapper):  # a code page may lack a letter of a name
         sys.stdout.reconfigure(encoding="utf-8")
     try:
