@@ -51,7 +51,7 @@ def current(table: list[str], old: str) -> list[str]:
 
 
 COMMANDS = {
-    "analyze": lambda: commands.analyze(400, 4_000, repeats=3),
+    "analyze": lambda: commands.analyze(400, 4_000, repeats=7),
     "large": lambda: commands.analyze(10_000, 100_000),
     "reading": commands.reading,
     "book": commands.book,
