@@ -2,6 +2,7 @@ import gc
 import os
 import subprocess
 import sys
+from functools import cache
 from importlib import import_module
 from unittest.mock import patch
 
@@ -48,10 +49,13 @@ def need():
 
 @pytest.fixture(scope="session")
 def load(need):
+    """Each published panel is read once. No test can change one."""
+    read = cache(registry.load_published)
+
     def published(name):
         present = registry.entries()[name].status == "present"
         need(present, f"{name} is not here: run `pggirl data --download`")
-        return pggirl.load_published(name)
+        return read(name)
 
     return published
 

@@ -16,6 +16,8 @@ def install(tmp_path):
     for name in ("reproduce.sh", "pyproject.toml", "constraints.txt"):
         shutil.copy(Path(__file__).parents[1] / name, tmp_path)
     (tmp_path / "stand-ins").mkdir()
+    no_real_pip = "import venv\nvenv.EnvBuilder._setup_pip = lambda *_: None"
+    (tmp_path / "stand-ins/sitecustomize.py").write_text(no_real_pip)
 
     def run(pip_status=0, ensurepip=""):
         pip = f"if __name__ == '__main__':\n print('pip ran')\n exit({pip_status})"

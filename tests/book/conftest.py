@@ -5,6 +5,7 @@ import pytest
 
 import pggirl
 from pggirl.charts import images
+from pggirl.data import registry
 from pggirl.data.writers import write_panel
 from pggirl.replication import chapter
 from pggirl.replication.build.execute import notebook_of
@@ -49,8 +50,9 @@ def book(command, workplace, build_arguments):
 
 
 @pytest.fixture
-def run_chapter(monkeypatch):
+def run_chapter(monkeypatch, load):
     """Run a chapter here, without drawing. Returns its variables, and its page as `text`."""
+    monkeypatch.setattr(registry, "load_published", lambda name=registry.PAPER_DATA: load(name))
 
     def run(name, edit=("", ""), until=None, **parameters):
         shown, variables = [], {}

@@ -123,10 +123,10 @@ def test_a_degenerate_panel_fails_clearly_and_leaves_the_book(command, copy, tmp
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="there, SIGTERM runs no handler")
-def test_an_interrupted_build_leaves_the_book(copy):
+def test_an_interrupted_build_leaves_the_book(copy, workplace, build_arguments):
     before = snapshot(copy)
-    arguments = [sys.executable, "-m", "pggirl", "build", "--data", "simulated", "--out", copy]
-    with subprocess.Popen(arguments, stderr=subprocess.PIPE, text=True) as process:
+    arguments = [sys.executable, "-m", "pggirl", *build_arguments, "-p", "seed=1", "--out", copy]
+    with subprocess.Popen(arguments, stderr=subprocess.PIPE, text=True, cwd=workplace) as process:
         deadline = time.monotonic() + PATIENCE
         while (
             not list(copy.glob(".pggirl-work/output/results/*.csv")) and time.monotonic() < deadline
