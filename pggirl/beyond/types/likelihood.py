@@ -81,10 +81,8 @@ class Likelihood:
 
     def rule_scores(self, terms: Terms) -> Floats:
         """Each series' gradient under each rule, shape (series, rules, parameters)."""
-        everywhere = np.ones(terms.meant.shape)
-        by_mean, by_scale = _weighted_slopes(terms, self.edges, everywhere)[:2].swapaxes(1, 2)[
-            ..., None
-        ]
+        unweighted = _weighted_slopes(terms, self.edges, np.ones(terms.meant.shape))
+        by_mean, by_scale = (each.T[..., None] for each in unweighted[:2])
         slopes = np.concatenate([by_mean * self.x[:, None], by_scale], axis=2)
         return (self.occurs @ slopes.reshape(len(slopes), -1)).reshape(-1, *slopes.shape[1:])
 
