@@ -115,5 +115,5 @@ def test_slopes_have_the_cluster_sandwich_and_twins_are_not_identified(rng):
 
 
 def test_first_round_thresholds_are_inclusive():
-    own = np.array([[0.1], [0.15], [0.85], [0.3 * 3]])
-    assert list(starters(pggirl.Panel.from_arrays(own, own))["count"]) == [1, 2, 1]
+    alone = [pggirl.Panel.from_arrays([[own]], [[own]]) for own in (0.1, 0.15, 0.85, 0.3 * 3)]
+    assert [starters(each)["count"].argmax() for each in alone] == [0, 1, 1, 2]
