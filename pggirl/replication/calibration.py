@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from pggirl.beyond.regimes import habits
-from pggirl.beyond.regimes.responses import intention_tests, null_model
+from pggirl.beyond.regimes.replays import rejected_nulls
+from pggirl.beyond.regimes.responses import null_model, statistics_against
 from pggirl.beyond.uncertainty import bootstrap_intentions
 from pggirl.core import Floats, Panel, map_tasks, spawn_seeds
 from pggirl.core.estimator import fitted
@@ -19,7 +20,6 @@ from pggirl.hiql.estimator import HIQL
 GIVING = np.array([0.05, 0.05, 0.15, 0.25, 0.5])
 # Two actions of each intention are so rare that many of their cells stay empty.
 RARELY_KEEPING = np.array([0.005, 0.015, 0.18, 0.3, 0.5])
-LEVEL = 0.05
 # Each null, and players like it: a stay probability, or a type of the simulator.
 TRUTHS: dict[str, float | str] = {
     "fewer intentions": "conditional cooperator",
@@ -98,7 +98,7 @@ def rejection_rates(
     cases: Sequence[str] = ("size", "near", "power"),
     nulls: Sequence[str] = tuple(TRUTHS),
 ) -> pd.DataFrame:
-    """How often each test rejects at 5%.
+    """How often each of `intention_tests` rejects at 5%.
 
     `size` is where its null is exactly true, `near` among the simulator's agents who resemble the
     null, and `power` under switching.
@@ -112,8 +112,11 @@ def rejection_rates(
             truth = TRUTHS[null] if case == "near" else ALTERNATIVE_STAY
             panel = players(truth, participants, rounds, seed)
         model = HIQL(1, n_init=2, tol=1e-5, random_state=seed)
-        table = intention_tests(panel, model, nulls=[null], n_simulations=19, random_state=seed + 2)
-        return table.assign(case=case, rejects=table["p"] <= LEVEL)
+        unfitted = {null: null_model(null, model)}
+        return pd.DataFrame(
+            (question, null, case, rejected_nulls(statistic, panel, unfitted, seed + 2)[null])
+            for question, statistic in statistics_against(null, model).items()
+        ).set_axis(["question", "null", "case", "rejects"], axis=1)
 
     tasks = product(nulls, cases, spawn_seeds(random_state, n_panels))
     return (
@@ -136,12 +139,8 @@ def switching_rates(
         truth, seed = task
         panel = players(SWITCHING_TRUTHS[truth], participants, 10, seed)
         model = habits.Habits(n_types, random_state=seed)
-        real, row = model.switching_ratio(panel), {}
-        for null in ("habit", "fixed types", "longer memory"):
-            fit = replace(model, **habits.NULLS[null]).fit(panel)
-            replays = (fit.sample(panel, each) for each in spawn_seeds(seed + 2, 19))
-            # The first replay that reaches the real ratio settles it, which saves most of the work.
-            row[null] = all(model.switching_ratio(each) < real for each in replays)
+        nulls = {null: replace(model, **habits.NULLS[null]) for null in habits.USUAL_NULLS}
+        row = rejected_nulls(model.switching_ratio, panel, nulls, seed + 2)
         both = row["habit"] and row["fixed types"]
         return {"players": truth, **row, "both": both, "all": all(row.values())}
 

@@ -5,9 +5,12 @@ import pytest
 import pggirl
 from pggirl import HIQL, Panel
 from pggirl.beyond.experience_likelihood import ExperienceLikelihood, Weights
+from pggirl.beyond.regimes.replays import rejected_nulls
+from pggirl.beyond.regimes.responses import NULLS, null_model, statistics_against
 from pggirl.core import inference
 from pggirl.replication import calibration
 
+LEVEL = 0.05
 ROUNDING = 1e-9
 FINITE_DIFFERENCE = 1e-5
 # Over 60 tests of a true null; the nominal 5% plus three sampling errors.
@@ -26,6 +29,18 @@ def test_tests_hold_their_size_and_have_power():
     assert power.item() >= LEAST_POWER
 
 
+def test_the_rates_count_the_decisions_of_the_whole_tests():
+    panel, model = calibration.players(0.8, 100, 10, 0), HIQL(1, n_init=2, tol=1e-5)
+    table = pggirl.intention_tests(panel, model, n_simulations=19, random_state=1)
+    settled = [
+        rejected_nulls(statistic, panel, {null: null_model(null, model)}, 1)[null]
+        for null in NULLS
+        for statistic in statistics_against(null, model).values()
+    ]
+    assert settled == (table["p"] <= LEVEL).tolist()
+    assert set(settled) == {True, False}
+
+
 def test_matching_the_others_is_no_second_intention():
     """Tables of bins rejected nearly every panel of this size."""
     p = [
@@ -36,7 +51,7 @@ def test_matching_the_others_is_no_second_intention():
         )["p"].item()
         for seed in range(10)
     ]
-    assert np.mean(np.array(p) <= calibration.LEVEL) <= MOST_FALSE_ALARMS_OF_ONE
+    assert np.mean(np.array(p) <= LEVEL) <= MOST_FALSE_ALARMS_OF_ONE
 
 
 @pytest.mark.parametrize("decoy", ["inertial", "trend follower"])

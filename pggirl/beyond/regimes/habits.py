@@ -22,6 +22,7 @@ NULLS: dict[str, dict[str, Any]] = {
     "longer memory": {"memory": True},
     "fading memory": {"memory": True, "fading": 0.7},
 }
+USUAL_NULLS = ("habit", "fixed types", "longer memory")
 # Under the kernel's ridge, this gives every weight a prior standard deviation of 2.
 _SCALE = 0.2
 # Time and the running mean are taken to the nearest tenth, so that situations are few.
@@ -125,7 +126,7 @@ def switching_test(
     n_types: int = 3,
     *,
     designs: ArrayLike | None = None,
-    nulls: Sequence[str] = ("habit", "fixed types", "longer memory"),
+    nulls: Sequence[str] = USUAL_NULLS,
     n_bins: int = 5,
     n_simulations: int = 99,
     random_state: int | None = 0,

@@ -62,3 +62,18 @@ def replay_test(
         ],
         columns=["design", "null", "ratio", "low", "median", "high", "p"],
     )
+
+
+def rejected_nulls(
+    statistic: Callable[[Panel], float], panel: Panel, nulls: Mapping[str, Any], random_state: int
+) -> dict[str, bool]:
+    """Whether `replay_test` with 19 replays rejects each null at 5%.
+
+    The first replay that reaches the real value settles it, so a true null takes few of them.
+    """
+    bar, seeds = statistic(panel) - _TIE, spawn_seeds(random_state, 19)
+    truths = {name: fitted(null, panel) for name, null in nulls.items()}
+    return {
+        name: all(statistic(truth.sample(panel, seed)) <= bar for seed in seeds)
+        for name, truth in truths.items()
+    }

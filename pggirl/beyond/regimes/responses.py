@@ -1,6 +1,6 @@
 """Intentions that respond to the others' unbinned mean, and the tests of one more of them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Self
@@ -110,17 +110,25 @@ def intention_tests(
     model = HIQL(1, n_init=4, screen_iter=SCREEN_ITER) if model is None else model
     tables = [
         replay_test(
-            partial(likelihood_ratio, model, smaller),
+            statistic,
             panel,
             {null: null_model(null, model)},
             n_simulations=n_simulations,
             random_state=random_state,
         ).assign(design=question)
         for null in nulls
-        for question, smaller in _QUESTIONS.items()
-        if null == smaller or null not in _QUESTIONS.values()
+        for question, statistic in statistics_against(null, model).items()
     ]
     return pd.concat(tables, ignore_index=True).rename(columns={"design": "question"})
+
+
+def statistics_against(null: str, model: HIQL) -> dict[str, Callable[[Panel], float]]:
+    """The likelihood ratio of each question that this is a null of."""
+    return {
+        question: partial(likelihood_ratio, model, smaller)
+        for question, smaller in _QUESTIONS.items()
+        if null == smaller or null not in _QUESTIONS.values()
+    }
 
 
 def likelihood_ratio(model: HIQL, smaller: str, panel: Panel) -> float:
