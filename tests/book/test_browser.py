@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+from contextlib import ExitStack
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
@@ -64,17 +65,16 @@ def browser(need):
 
 
 @pytest.fixture(scope="module")
-def new_tab(browser):
-    """Each device has one window, since opening one costs as much as loading a page."""
-    windows = {}
+def tab_of(browser):
+    """Each device has one tab, since opening one costs half as much as loading a page."""
+    tabs = {}
 
-    def new_tab(**device):
-        if str(device) not in windows:
-            windows[str(device)] = browser.new_context(**device)
-            windows[str(device)].new_page()  # keeps the window open
-        return windows[str(device)].new_page()
+    def tab_of(**device):
+        if str(device) not in tabs:
+            tabs[str(device)] = browser.new_page(**device)
+        return tabs[str(device)]
 
-    return new_tab
+    return tab_of
 
 
 @pytest.fixture(scope="module")
@@ -89,23 +89,31 @@ def documents(html):
 
 
 @pytest.fixture
-def visit(new_tab, html):
+def visit(tab_of, html):
     """Open a page. Any error, dialog or use of the network then fails the test."""
-    pages, problems = [], []
+    problems = []
+    watchers = {
+        "console": lambda said: said.type == "error" and problems.append(said.text),
+        "pageerror": lambda error: problems.append(str(error)),
+        "dialog": lambda dialog: (problems.append("a script ran"), dialog.dismiss()),
+    }
 
     def visit(name, **device):
-        pages.append(page := new_tab(**device))
-        page.on("console", lambda said: said.type == "error" and problems.append(said.text))
-        page.on("pageerror", lambda error: problems.append(str(error)))
-        page.on("dialog", lambda dialog: (problems.append("a script ran"), dialog.dismiss()))
+        page = tab_of(**device)
+        for event, watcher in watchers.items():
+            page.on(event, watcher)
+            leaving.callback(page.remove_listener, event, watcher)
         page.route("http*://**", lambda route: (problems.append(route.request.url), route.abort()))
+        leaving.callback(page.unroute_all)
+        leaving.callback(page.set_viewport_size, page.viewport_size)
+        leaving.callback(page.emulate_media, media="null")
+        leaving.callback(page.goto, "about:blank")
         page.goto((html / f"{name}.html").as_uri())
         page.wait_for_selector(".pggirl-ready")
         return page
 
-    yield visit
-    for page in pages:
-        page.close()
+    with ExitStack() as leaving:
+        yield visit
     assert problems == []
 
 
