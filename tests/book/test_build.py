@@ -88,7 +88,7 @@ def test_one_chapter_on_one_core_keeps_the_rest_and_cached_results_equal_forced_
     command, workplace, build_arguments, copy
 ):
     before = snapshot(copy / "results")
-    assert list(copy.glob(".pggirl-cache/**/output.pkl"))
+    assert list(copy.glob(".pggirl-cache/**/fitted/*/output.pkl"))
     arguments = ["--chapter", "intentions", "--jobs", 1, "--out", copy]
     done = command(*build_arguments, *arguments, cwd=workplace)
     assert "Kept from the previous build: data" in done.stderr

@@ -134,9 +134,10 @@ class Build:
                 runner.skip(name)
             for names in (sorted(due, key=lambda name: name not in SLOWEST), contents.SUMMARIES):
                 runner.run({name: notebooks[name] for name in names}, min(n_jobs, MOST_KERNELS))
-            joblib.Memory(staging / CACHE, verbose=0).reduce_size(CACHE_LIMIT)
+            memory = joblib.Memory(staging / CACHE, verbose=0)
+            memory.reduce_size(CACHE_LIMIT)
             progress("html", 0, 1)
-            render(staging, output.scratch / "source", self.banner)
+            render(staging, output.scratch / "source", self.banner, memory)
             progress("html", 1, 1)
             built = {name: signatures[name] for name in due + kept}
             settings = {"data": values["data"], "parameters": self.parameters.model_dump()}

@@ -8,6 +8,7 @@ from html import escape
 from pathlib import Path
 from subprocess import PIPE, STDOUT
 
+import joblib
 import nbformat
 import yaml
 
@@ -23,7 +24,7 @@ _JUPYTER_BOOK = (
 )
 
 
-def render(book: Path, source: Path, banner: str) -> None:
+def render(book: Path, source: Path, banner: str, memory: joblib.Memory) -> None:
     """Gather the pages in `source`, and render them to `book/html` with warnings as errors."""
     notebooks, html = book / "notebooks", book / "html"
     # copyfile leaves permissions behind: the installed files may be read-only.
@@ -47,7 +48,7 @@ def render(book: Path, source: Path, banner: str) -> None:
         command, cwd=source, stdout=PIPE, stderr=STDOUT, errors="replace"
     ) as sphinx:
         try:
-            vega = images.javascript()  # takes seconds, while Sphinx leaves a core idle
+            vega = memory.cache(images.javascript)()  # takes seconds, while Sphinx leaves a core idle
             said = sphinx.communicate()[0]
         finally:
             sphinx.kill()
