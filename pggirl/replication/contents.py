@@ -77,9 +77,10 @@ class Summary:
     def ledger(self) -> pd.DataFrame:
         """Every claim with its verdict. A build saves it."""
         rows = self._gather("claims", ledger.COLUMNS)
-        central = [ledger.claims_of(row.chapter)[row.id].central for row in rows.itertuples()]
+        claims = {name: ledger.claims_of(name) for name in analysis_names()}
+        central = [claims[row.chapter][row.id].central for row in rows.itertuples()]
         rows = self._saved("claims", rows.assign(central=pd.Series(central, dtype=bool)))
-        if missing := [name for name in analysis_names() if name not in set(rows["chapter"])]:
+        if missing := [name for name in claims if name not in set(rows["chapter"])]:
             self.say(f"**The ledger is incomplete.** Not run: {', '.join(missing)}.")
         return rows
 
