@@ -28,7 +28,7 @@ def analyze(
         Texts, Option(metavar="COL[,COL]", help="Further numbers to compare.")
     ] = None,
     compare_with: Annotated[
-        str | None, Option(metavar="COL", help="Cross our types with those that you have.")
+        Texts, Option(metavar="COL", help="Cross our types with those that you have.")
     ] = None,
     parameter: Annotated[
         Texts,
@@ -76,7 +76,9 @@ def power(
         float,
         Option(metavar="SHARE", help="The difference to detect, as a share of the endowment."),
     ],
-    groups: Annotated[str, Option(metavar="N,N,...", help="Matching groups per arm.")] = "10,20,40",
+    groups: Annotated[
+        Texts, Option(metavar="N,N,...", help="Matching groups per arm; by default 10,20,40.")
+    ] = None,
     by: Annotated[
         Texts,
         Option(metavar="COL[,COL]", help="The pilot's treatments, or none. The first is planned."),
@@ -85,9 +87,10 @@ def power(
     **reader_options: Any,
 ) -> None:
     """Print the power of an experiment like this pilot, as CSV."""
-    counts = [text.strip() for text in groups.split(",")]
+    typed = ",".join(groups or ["10,20,40"])
+    counts = [text.strip() for text in typed.split(",")]
     if not all(text.isdecimal() for text in counts):
-        raise ParameterError(f"Write --groups as whole numbers, such as 10,20,40, not {groups!r}.")
+        raise ParameterError(f"Write --groups as whole numbers, such as 10,20,40, not {typed!r}.")
 
     from pggirl.lab.planning import Pilot
     from pggirl.lab.request import read_with, traits

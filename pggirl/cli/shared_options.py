@@ -15,10 +15,11 @@ Scheduler = Annotated[
 ]
 Texts = list[str] | None  # an option that may be repeated
 
-_REPEATED = ("where", "exclude")
+_CONDITIONS = ("where", "exclude")
+_LISTS = [each.name for each in fields(ReaderOptions) if "," in each.metadata["metavar"]]
 OPTIONS = {
     each.name: Annotated[
-        Texts if each.name in _REPEATED else str | None,
+        Texts if each.name in _LISTS else str | None,
         Option(f"--{each.name.replace('_', '-')}", **each.metadata),
     ]
     for each in fields(ReaderOptions)
@@ -26,7 +27,10 @@ OPTIONS = {
 
 
 def with_reader_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Give a command the reader's options. Its `**keywords` receive those that were used."""
+    """Give a command the reader's options. Its `**keywords` receive those that were used.
+
+    `--keep A --keep B` is `--keep A,B`, and likewise for every option that takes a list.
+    """
     *own, keywords = inspect.signature(command).parameters.values()
     added = [
         inspect.Parameter(name, keywords.KEYWORD_ONLY, default=None, annotation=annotation)
@@ -35,7 +39,11 @@ def with_reader_options(command: Callable[..., None]) -> Callable[..., None]:
 
     @functools.wraps(command)
     def run(**values: Any) -> None:
-        command(**{k: v for k, v in values.items() if k not in OPTIONS or v not in (None, [])})
+        for name in OPTIONS:
+            if (value := values.pop(name)) not in (None, []):
+                is_list = isinstance(value, list) and name not in _CONDITIONS
+                values[name] = ",".join(value) if is_list else value
+        command(**values)
 
     run.__signature__ = inspect.Signature(own + added)  # type: ignore[attr-defined]
     run.__annotations__ = {each.name: each.annotation for each in own + added}

@@ -63,7 +63,7 @@ class Request:
         source: Source | Panel | Sequence[Source],
         settings: AnalysisSettings,
         by: Names = None,
-        compare_with: str | None = None,
+        compare_with: Names = None,
         reference: Names = None,
         outcome: Names = None,
         **options: Any,
@@ -78,6 +78,10 @@ class Request:
         self.asked["reference"] = reference
         self.report, self.kept_as, self.warnings = reading.report, reading.kept_as, []
         self.by, self.compare_with = traits(reading, by), traits(reading, compare_with)
+        if len(self.compare_with) > 1:
+            raise ParameterError(
+                f"--compare-with takes one column. Choose {' or '.join(self.compare_with)}."
+            )
         self.design = Design(self._chosen(reading.panel), self.by, listed(reference))
         self.samples = self._split(self.design.panel)
         self.sessions = self._sessions(reading.session)

@@ -1,6 +1,7 @@
 import json
 import re
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -138,6 +139,28 @@ def test_gaps_lose_no_row_and_odd_names_of_arms_stay_whole(analyze, tmp_path):
     assert all(f'opacity="1">{name}</text>' in drawn for name in names)
 
 
+def test_a_list_may_be_given_in_parts(invoke, tmp_path):
+    raw = export(96)
+    raw.assign(Contribution=np.where(raw["Contribution"] > 10, "C", "D")).to_csv(
+        file := tmp_path / "lab.csv", index=False
+    )
+    lists = {
+        "--participant": ["Session", "Subject"],
+        "--group": ["Session", "Group"],
+        "--keep": ["arm", "strategy"],
+        "--values": ["C=1", "D=0"],
+    }
+    whole = [word for flag, parts in lists.items() for word in (flag, ",".join(parts))]
+    apart = [word for flag, parts in lists.items() for part in parts for word in (flag, part)]
+    status, table, _ = invoke("tidy", file, "--endowment", 1, *apart)
+    assert status == 0
+    assert {"arm", "strategy"} <= set(table.partition("\n")[0].split(","))
+    assert table == invoke("tidy", file, "--endowment", 1, *whole)[1]
+    sizes = ["--effect", 0.1, "--by", "none", "--groups", 10, "--groups", 30]
+    printed = invoke("power", file, "--endowment", 1, *apart, *sizes)[1]
+    assert re.findall(r"\n(\d+),", printed) == ["10", "30"]
+
+
 def test_nobody_ever_gives(analyze, tmp_path):
     status, _, said = analyze(export().assign(Contribution=0))
     assert status == 0
@@ -149,6 +172,8 @@ def test_nobody_ever_gives(analyze, tmp_path):
     ("options", "message"),
     [
         (["--by", "ram"], "--by ram: there is no such column"),
+        (["--compare-with", "arm,strategy"], "takes one column. Choose arm or strategy."),
+        (["--compare-with", "arm", "--compare-with", "strategy"], "takes one column"),
         (["--by", "Period"], "changes within a participant"),
         (["--strategy", "strategy"], "at least three columns"),
         (["-p", "n_clusters=0"], "from 1 to 20, or auto"),

@@ -48,7 +48,9 @@ def render(book: Path, source: Path, banner: str, memory: joblib.Memory) -> None
         command, cwd=source, stdout=PIPE, stderr=STDOUT, errors="replace"
     ) as sphinx:
         try:
-            vega = memory.cache(images.javascript)()  # takes seconds, while Sphinx leaves a core idle
+            vega = memory.cache(
+                images.javascript
+            )()  # takes seconds, while Sphinx leaves a core idle
             said = sphinx.communicate()[0]
         finally:
             sphinx.kill()
