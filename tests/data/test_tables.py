@@ -53,6 +53,20 @@ def test_the_others_mean_with_changing_groups_and_endowments(lab, rng):
     assert (panel.participants[0], panel.units.max()) == ("001", 0)
 
 
+@pytest.mark.parametrize(("option", "partners"), [("others", 1), ("others_total", 2)])
+def test_a_given_column_for_richer_partners_gives_their_mean_share(lab, option, partners):
+    lab["Endowment"] = np.where(lab["Subject"].isin(["001", "004"]), 4, 20)
+    lab["Contribution"] = lab["Contribution"].clip(upper=lab["Endowment"])
+    tokens = partners_mean(lab.assign(share=lab["Contribution"]))
+    lab["Saw"] = np.round(partners * np.asarray(tokens))
+    panel, report, *_ = read(lab, group_size=3, **{option: "Saw"})
+    expected = partners_mean(lab.assign(share=lab["Contribution"] / lab["Endowment"]))
+    np.testing.assert_allclose(panel.others, expected, atol=ROUNDING)
+    assert report.warnings == []
+    with pytest.raises(pggirl.DataError, match="endowments differ, give --group"):
+        read(lab.drop(columns="Group"), group_size=3, **{option: "Saw"})
+
+
 WRITERS = {
     "a.tsv": lambda t, p: t.to_csv(p, sep="\t", index=False),
     "semicolons.csv": lambda t, p: t.to_csv(

@@ -16,6 +16,7 @@ from pggirl.data.reading.roles import Roles
 # Columns of pggirl's own layout that no option names.
 DERIVED = (*WINDOW, "others_tokens", "payoff_tokens")
 _SHARE_COLUMNS = ("own", "contrnrmd")
+_ROUNDED_TOKENS = 0.51
 _MISSING_CODE = re.compile(r"-\d+|([789])\1+")
 
 
@@ -79,6 +80,12 @@ def with_shares(
             f"{frame['own'].max():g}. Give --endowment NUMBER or --endowment COL, or --endowment 1 "
             "for shares."
         )
+    if not in_shares and _others_are_of_unequal_groups(frame, bool(roles["others_total"])):
+        del frame["others"]
+        report.understood.append(
+            f"{choices['others'][0]} agrees with the groups. As their members' endowments differ, "
+            "the others' mean share is worked out from them."
+        )
     whole = pd.Series(1.0, frame.index) if in_shares else frame["endowment"]
     for role in frame.columns.intersection(list(choices)):
         is_total = role == "others" and bool(roles["others_total"])
@@ -97,6 +104,8 @@ def with_shares(
                     if role == "own"
                     else "If it is their total, give it as --others-total."
                 )
+            if role == "others" and whole.nunique() > 1:
+                remedy += " If partners' endowments differ, give --group in its place."
             if _MISSING_CODE.fullmatch(value):
                 remedy += f" If it is a code for missing, give --values={value}=NA."
             raise DataError(
@@ -107,6 +116,19 @@ def with_shares(
     if options.withdrawal:
         report.understood.append(f"Contributions are the endowment less {source}.")
     return frame
+
+
+def _others_are_of_unequal_groups(frame: pd.DataFrame, is_total: bool) -> bool:
+    """Whether the given tokens are those of known partners, whose endowment is not one's own."""
+    if not {"others", "group"} <= set(frame) or frame["endowment"].nunique() < 2:
+        return False
+    members = frame[frame["endowment"] > 0].groupby(meetings(frame))
+    rest, partners = (
+        members["own"].transform("sum") - frame["own"],
+        members["own"].transform("count") - 1,
+    )
+    gap = frame["others"] - (rest if is_total else rest / partners)
+    return members["endowment"].nunique().max() > 1 and gap.abs().max() < _ROUNDED_TOKENS
 
 
 def _require_complete(frame: pd.DataFrame) -> None:
