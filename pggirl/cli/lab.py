@@ -102,7 +102,10 @@ def power(
     if doubt := pilot.doubt(reading.table.set_axis(reading.owners), insist=by is None):
         tell(f"Warning: {doubt}")
     table = pilot.power(effect, [*map(int, counts)], random_state=seed)
-    tell("Each group has both arms." if pilot.paired else "Each arm has this many groups.")
+    both = "Each group has both arms" + (
+        ", half of them in each order." if pilot.crossover else "."
+    )
+    tell(both if pilot.paired else "Each arm has this many groups.")
     print(table.to_csv(index=False, lineterminator="\n"), end="")
 
 

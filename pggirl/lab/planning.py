@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Mapping, Sequence
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
@@ -37,7 +38,7 @@ def power(
     Parameters
     ----------
     groups : list of int
-        Matching groups per arm, or in all if each has both arms.
+        Matching groups per arm, or in all if each has both arms. A crossover has half in each order.
     by : column name, or a list of them
         The pilot's treatments, whose differences are then no noise. The first is the one to plan
         for: if it varies within groups, the test is the paired one. Without `by`, a column of the
@@ -71,10 +72,9 @@ class Pilot:
         means = pd.DataFrame(design.means(game_means(panel, panel.own, design.cell)))
         planned = next(iter(by), None)
         self.paired = planned is not None and design.varies_within(planned)
-        scores = means.mean(axis=1)
-        if self.paired:
-            arm = design.cells[planned].cat.codes
-            scores = means.loc[:, arm == 1].mean(axis=1) - means.loc[:, arm == 0].mean(axis=1)
+        scores, self.crossover = means.mean(axis=1), False
+        if planned is not None and self.paired:
+            scores, self.crossover = _differences(design, means, planned)
         scores = scores.dropna()
         alike = strata(means.loc[scores.index].notna().to_numpy())
         freedom = len(scores) - len(set(alike))
@@ -126,15 +126,33 @@ class Pilot:
         require.number("level", level, 1e-9, below=1)
         require.integer("n_resamples", n_resamples, 1)
         groups, noise = np.atleast_1d(groups).tolist(), self.noise.to_numpy()
-        signs = np.array([1] if self.paired else [-1, 1])
+        # The test adds up two arms, two orders of play, or one set of groups.
+        weights = np.array([0.5, 0.5] if self.crossover else [1] if self.paired else [-1, 1])
 
         def p_values(count: int) -> Floats:
-            require.integer("groups", count, 2)
-            chances, shape = np.full(len(noise), 1 / len(noise)), (n_resamples, len(signs))
-            draws = np.random.default_rng(random_state).multinomial(count, chances, shape)
-            means = draws @ noise / count
-            variances = np.maximum(draws @ noise**2 / count - means**2, 0) / (count - 1)
-            return t_test(means @ signs + effect, variances, np.array([count]), count)[2]
+            require.integer("groups", count, 4 if self.crossover else 2)
+            halves = [count // 2, count - count // 2]
+            sizes = np.array(halves if self.crossover else [count] * len(weights))
+            chances, shape = np.full(len(noise), 1 / len(noise)), (n_resamples, len(sizes))
+            draws = np.random.default_rng(random_state).multinomial(sizes, chances, shape)
+            means = draws @ noise / sizes
+            variances = np.maximum(draws @ noise**2 / sizes - means**2, 0) / (sizes - 1)
+            return t_test(means @ weights + effect, weights**2 * variances, sizes, sizes.min())[2]
 
         rates = [np.mean(p_values(count) < level) for count in groups]
         return pd.DataFrame({"groups": groups, "power": rates})
+
+
+def _differences(design: Design, means: pd.DataFrame, planned: str) -> tuple[pd.Series, bool]:
+    """Each group's gap between the two levels that most groups have, and whether it is a crossover.
+
+    It is one if no group plays both levels under every other factor within groups.
+    """
+    arm = design.cells[planned]
+    by_level = means.T.groupby(arm, observed=True).mean()
+    a, b = max(
+        combinations(by_level.index, 2), key=lambda two: by_level.loc[[*two]].count().eq(2).sum()
+    )
+    within = [design.cells[name] for name in design.factors if design.varies_within(name)]
+    plays = means.T[arm.isin([a, b])].groupby(within, observed=True).count()
+    return by_level.loc[b] - by_level.loc[a], not plays.all().any()

@@ -1,8 +1,10 @@
+import numpy as np
 import pandas as pd
 import pytest
 from statsmodels.stats.power import TTestIndPower, TTestPower
 
 import pggirl
+from pggirl.lab.effects import estimate
 
 RESAMPLING_ERROR = 0.025
 
@@ -41,6 +43,37 @@ def test_a_factor_within_groups_has_the_power_of_the_paired_test():
     exact = [TTestPower().power(0.1 / spread, n, 0.05) for n in (20, 40)]
     found = pggirl.power(panel.assign(rich=rich), 0.1, [20, 40], by="rich")["power"]
     assert list(found) == pytest.approx(exact, abs=RESAMPLING_ERROR)
+
+
+def test_a_crossover_has_the_power_of_the_test_that_will_analyse_it(games, rng):
+    parts = [games(40, phase=k, game=lambda f, k=k: (f["group"] + k) % 2) for k in (1, 2)]
+    frame = pd.concat(parts)
+    means = frame.groupby(["group", "game"])["contribution"].mean().unstack()
+    gaps = means[1] - means[0]
+    noise = (gaps - gaps.groupby(gaps.index % 2).transform("mean")) * np.sqrt(40 / 38)
+
+    def rejects(n_groups):
+        """The cells are game 0 in phases 1 and 2, and game 1 in phases 1 and 2."""
+        cells, order = np.full((n_groups, 4), np.nan), np.arange(n_groups) % 2
+        cells[range(n_groups), order] = 0
+        cells[range(n_groups), 3 - order] = 3 + rng.choice(noise, n_groups)
+        side = np.array([-1.0, -1, 1, 1])
+        return estimate(cells, side / 2, [side]).p < 0.05
+
+    rates = [np.mean([rejects(n) for _ in range(2000)]) for n in (4, 6)]
+    panel = pggirl.read_panel(frame, keep="game", verbose=False)
+    found = pggirl.power(panel, 0.15, [4, 6], by="game")["power"]
+    assert list(found) == pytest.approx(rates, abs=RESAMPLING_ERROR)
+
+
+def test_the_levels_that_share_groups_are_planned_for(games):
+    mixed = games(role=lambda f: np.where(f["participant"] % 2, "poor", "rich"))
+    pilots = mixed, pd.concat([mixed, games(first_group=20, role="equal")])
+    alone, among = (
+        pggirl.power(pggirl.read_panel(each, keep="role", verbose=False), 0.02, by="role")
+        for each in pilots
+    )
+    pd.testing.assert_frame_equal(alone, among)
 
 
 def test_a_pilots_treatment_is_never_noise_in_silence(games, tmp_path, invoke):
