@@ -142,9 +142,9 @@ class Analysis:
 
     def _write(self, sections: list[_Section], subject: Findings | Fits, length: str = "") -> None:
         found, page = self._found, self._page
-        asked = self._request.options | {
-            "factors": found.design.factors,
-            "missing": found.outcomes[0].missing.any(),
+        asked = dict.fromkeys(self._request.recorded, True) | {
+            "factors": bool(found.design.factors),
+            "missing": found.outcomes[0].gaps is not None,
             "uncertainty": found.settings.uncertainty,
         }
         for heading, write, option in sections:

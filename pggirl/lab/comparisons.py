@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from pggirl.beyond.treatments import holm
-from pggirl.core import Floats, Ints
+from pggirl.core import Ints
 from pggirl.lab.design import Design, Term
 from pggirl.lab.effects import estimate
-from pggirl.lab.outcomes import TOKENS, Outcome
+from pggirl.lab.outcomes import TOKENS, Gaps, Outcome
 
 LEVEL = 0.05
 # Shares of missing choices that are this far apart differ, whatever a test says of them.
@@ -74,13 +74,12 @@ def compare(
     for number, outcome in enumerate(outcomes):
         means = design.means(outcome.values)
         session_means = pd.DataFrame(means).groupby(sessions).mean().to_numpy()
-        gaps = [design.means(each) for each in (outcome.missing, outcome.lowest, outcome.highest)]
         for labels, term in terms:
             effect = estimate(means, term.weights, term.sides)
             if np.isnan(effect.difference):
                 continue
             row: dict[str, object] = {"outcome": outcome, "term": term, **labels}
-            row |= effect._asdict() | _range(term, effect.difference, *gaps)
+            row |= effect._asdict() | _range(term, effect.difference, outcome.gaps)
             if by_session & set(term.levels):
                 coarse = estimate(session_means, term.weights, term.sides)
                 if coarse.groups < effect.groups:
@@ -116,12 +115,11 @@ def for_file(table: pd.DataFrame, labels: list[str]) -> pd.DataFrame:
     return shares.join(amounts, on=keys).reset_index(drop=True)
 
 
-def _range(
-    term: Term, difference: float, missing: Floats, lowest: Floats, highest: Floats
-) -> dict[str, float]:
+def _range(term: Term, difference: float, gaps: Gaps | None) -> dict[str, float]:
     """If attrition differs: the least and the most that the effect could be, whatever was missed."""
-    if not (missing > 0).any():
+    if gaps is None or not (gaps.missing > 0).any():
         return {}
+    missing, lowest, highest = gaps
     gap = estimate(missing, term.weights, term.sides)
     span = np.nanmax((highest - lowest) / np.where(missing > 0, missing, np.nan))
     could_explain = abs(gap.difference) * span > abs(difference)

@@ -14,9 +14,11 @@ from pggirl.core import DataError, Floats, Ints, Panel, ParameterError
 from pggirl.core.games import WINDOW
 from pggirl.core.panel_checks import natural_rank
 from pggirl.data.reading.options import separated
+from pggirl.lab import phases
 from pggirl.lab.effects import Effect, estimate, group_means
 
 MOST_CELLS = 60
+ORDER = "order of play"
 
 
 class Term(NamedTuple):
@@ -36,8 +38,8 @@ class Term(NamedTuple):
 
     @property
     def factor(self) -> str:
-        """Such as "experiment × frame"."""
-        return " × ".join(self.levels)
+        """Such as "experiment × frame"; of two cells that differ in both, "experiment and frame"."""
+        return (" × " if self.is_interaction else " and ").join(self.levels)
 
     @property
     def level(self) -> str:
@@ -56,7 +58,8 @@ class Design:
     Parameters
     ----------
     by : dict
-        The panel's column for each factor, by the name that the user knows. A phase is one more.
+        The panel's column for each factor, by the name that the user knows. A phase is one more,
+        and so is the order of play, if it differs between groups and no column accounts for it.
     reference : levels
         The control of each factor. By default it is the first in natural order.
 
@@ -68,6 +71,8 @@ class Design:
         One row for each combination of levels that occurs, and one column for each factor.
     cell : array
         Each series' row of `cells`.
+    absent_units, absent_cells : arrays
+        An entry for each whole phase that a person missed.
     twins : dict
         Factors that say the same as an earlier one, and so are left out, with that one's name.
     """
@@ -86,6 +91,10 @@ class Design:
             levels[name] = levels[name].reorder_categories(
                 [level, *levels[name].categories.drop(level)]
             )
+        if (order := phases.order_of_play(panel)) is not None and (
+            pd.Series(order).groupby([each.codes for each in levels.values()]).nunique().max() > 1
+        ):
+            levels[ORDER] = pd.Categorical(order).rename_categories(str)
         self.twins: dict[str, str] = {}
         for first, second in combinations(levels, 2):
             if np.array_equal(pd.factorize(levels[first])[0], pd.factorize(levels[second])[0]):
@@ -104,6 +113,7 @@ class Design:
                 f"{MOST_CELLS} can be compared. Select some with --where."
             )
         self.units = panel.units
+        self.absent_units, self.absent_cells = phases.absences(panel, self.cell)
         self.panel = _with_games_by_cell(panel, self.cell) if self.factors else panel
 
     @cached_property
@@ -122,10 +132,18 @@ class Design:
         """Each cell for a legend or a column, where a bare number would say nothing."""
         return self.names if any(label[:1].isdigit() for label in self.labels) else self.labels
 
-    def means(self, values: Floats, units: Ints | None = None) -> Floats:
-        """One value per series as one mean per matching group, or other unit, and cell."""
-        groups = self.units if units is None else units
-        return group_means(values, groups, self.cell, len(self.cells))
+    def means(self, values: Floats) -> Floats:
+        """One value per series as one mean per matching group and cell."""
+        return group_means(values, self.units, self.cell, len(self.cells))
+
+    def means_with_absent(self, values: Floats, stand_ins: Floats) -> Floats:
+        """`means`, in which whoever missed a phase has that cell's entry of `stand_ins`."""
+        return group_means(
+            np.append(values, stand_ins[self.absent_cells]),
+            np.append(self.units, self.absent_units),
+            np.append(self.cell, self.absent_cells),
+            len(self.cells),
+        )
 
     def mean(self, means: Floats, cell: int) -> Effect:
         """A cell's mean, with its interval."""

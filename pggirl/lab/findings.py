@@ -10,6 +10,7 @@ from pggirl.core import Floats
 from pggirl.core.rounds import game_means
 from pggirl.lab import comparisons, outcomes, strategies
 from pggirl.lab.request import Request, constant_within_series
+from pggirl.report.wording import only_if
 
 
 class Findings:
@@ -26,6 +27,7 @@ class Findings:
         self.unit = outcomes.TOKENS if outcomes.in_tokens(panel) else outcomes.SHARE
         self.in_unit = "tokens" if self.unit == outcomes.TOKENS else "shares of the endowment"
         self.units = "participants" if panel.matching_group is None else "matching groups"
+        self.counting = only_if(panel.phase is not None, " A person counts once in each phase.")
 
     def amounts(self, shares: Floats) -> Floats:
         """One share per row, in tokens if the endowment is known."""
@@ -39,14 +41,15 @@ class Findings:
 
     @cached_property
     def stated(self) -> strategies.Stated:
-        """The strategy method's types. Unless they were asked for, nobody has one."""
-        asked = self.request.options.get("strategy")
+        """The strategy method's types. Without tables, nobody has one."""
+        asked = "strategy" in self.request.recorded
         return strategies.stated(self.panel, self.request.title_of) if asked else strategies.NONE
 
     @cached_property
     def outcomes(self) -> list[outcomes.Outcome]:
         """All that is compared, the mean contribution first."""
-        found = outcomes.contributions(self.design) + outcomes.recorded(self.design)
+        found = outcomes.contributions(self.design)
+        found += outcomes.recorded(self.design, self.request.recorded)
         found += outcomes.shares_of(self.stated.kinds, "Strategy type: ")
         taken = {each.measure for each in found}
         theirs = {

@@ -1,6 +1,6 @@
 """What is compared between cells: one value per series, and how far missing rounds could move it."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -9,7 +9,6 @@ import pandas as pd
 
 from pggirl.beyond.treatments import PRIMARY
 from pggirl.core import DataError, Flags, Floats, Panel
-from pggirl.core.panel_checks import natural_rank
 from pggirl.core.payoffs import round_payoffs
 from pggirl.core.rounds import expected_paths
 from pggirl.lab.design import Design
@@ -18,15 +17,21 @@ TOKENS, SHARE, PEOPLE = "tokens", "of the endowment", "of people"
 FIRST, LAST = "First round", "Last round"
 
 
+class Gaps(NamedTuple):
+    """What was missed, by matching group and cell."""
+
+    missing: Floats  # the share of the rounds
+    lowest: Floats  # the mean if all of those were as low as can be
+    highest: Floats
+
+
 class Outcome(NamedTuple):
-    """A measure in one unit. Each array has one entry per series, NaN where it is not known."""
+    """A measure in one unit."""
 
     measure: str
     unit: str
-    values: Floats
-    missing: Floats  # the share of the rounds that had to be estimated
-    lowest: Floats  # the value if all of those were as low as can be
-    highest: Floats
+    values: Floats  # one per series, NaN where it is not known
+    gaps: Gaps | None = None  # if any round is missing
     asked: bool = False  # whether its effects belong on the first screen
 
     @property
@@ -78,20 +83,20 @@ def contributions(design: Design) -> list[Outcome]:
     ]
 
 
-def recorded(design: Design) -> list[Outcome]:
-    """Earnings, beliefs and punishment, as far as the panel has them."""
+def recorded(design: Design, roles: Collection[str]) -> list[Outcome]:
+    """Earnings if they are known, and beliefs and punishment if they are among the `roles`."""
     panel, shares = design.panel, {}
     with suppress(DataError):
-        gross = "punishment" in panel.columns and "payoff_tokens" not in panel.columns
+        gross = "punishment" in roles and "payoff_tokens" not in panel.columns
         shares["Earnings before punishment" if gross else "Earnings"] = round_payoffs(panel)
-    if "belief" in panel.columns:
+    if "belief" in roles:
         shares["Belief"] = panel.column("belief").astype(float) / _scales(panel).get(TOKENS, 1)
     found = [
         _outcome(design, name, unit, values * scale)
         for name, values in shares.items()
         for unit, scale in _scales(panel).items()
     ]
-    if "punishment" in panel.columns:
+    if "punishment" in roles:
         found.append(_outcome(design, "Punishment received", "", punishment_points(panel)))
     return found
 
@@ -118,13 +123,9 @@ def starters(panel: Panel) -> pd.DataFrame:
 def shares_of(kinds: pd.Series, prefix: str) -> list[Outcome]:
     """Whether each series is of each kind."""
     return [
-        _known(f"{prefix}{kind}", PEOPLE, np.where(kinds.isna(), np.nan, kinds == kind))
+        Outcome(f"{prefix}{kind}", PEOPLE, np.where(kinds.isna(), np.nan, kinds == kind))
         for kind in kinds.value_counts().index
     ]
-
-
-def _known(measure: str, unit: str, values: Floats) -> Outcome:
-    return Outcome(measure, unit, values, 0 * values, values, values)
 
 
 def _outcome(
@@ -138,7 +139,7 @@ def _outcome(
     """The mean over a `window` of steps. Without `limits`, those of the values seen are taken."""
     panel, by_series = design.panel, pd.Series(values).groupby(design.panel.owner)
     if limits is None and (by_series.min() == by_series.max())[by_series.count() > 0].all():
-        return _known(measure, unit, by_series.first().to_numpy())  # a trait needs no rounds
+        return Outcome(measure, unit, by_series.first().to_numpy())  # a trait needs no rounds
     least, most = limits or (np.nanmin(values), np.full(len(panel), np.nanmax(values)))
     seen = np.isfinite(panel.grid(values))
     # A round in which nobody of the cell has a value, such as one without beliefs, does not count.
@@ -148,24 +149,23 @@ def _outcome(
     weights = counted / np.where(counted.any(axis=1), counted.sum(axis=1), np.nan)[:, None]
     paths = np.nan_to_num(_filled(design, values, least, most))
 
-    present = _still_present(design)
-    known = present * (weights * seen * paths).sum(axis=1)
-    missing = (1 - present * (weights * seen).sum(axis=1)).round(12)
-    mean = (weights * paths).sum(axis=1)
-    return Outcome(measure, unit, mean, missing, known + missing * least, known + missing * most)
+    mean, known = (weights * paths).sum(axis=1), (weights * seen * paths).sum(axis=1)
+    missing = (1 - (weights * seen).sum(axis=1)).round(12)
+    if not ((missing > 0).any() or len(design.absent_cells)):
+        return Outcome(measure, unit, mean)
+    # Nobody misses a value in a cell in which nobody has one.
+    top = pd.Series(most).where(np.isfinite(mean)).groupby(design.cell).max().to_numpy()
+    whole = np.where(np.isfinite(top), 1.0, np.nan)
+    gaps = Gaps(
+        design.means_with_absent(missing, whole),
+        design.means_with_absent(known + missing * least, whole * least),
+        design.means_with_absent(known + missing * most, top),
+    )
+    return Outcome(measure, unit, mean, gaps)
 
 
 def _filled(design: Design, values: Floats, least: float, most: Floats) -> Floats:
     return expected_paths(design.panel, values, design.cell).clip(least, most[:, None])
-
-
-def _still_present(design: Design) -> Floats:
-    """For each series, the people of its matching group in its phase, as a share of the most yet."""
-    if (phase := design.panel.phase) is None:
-        return np.ones(len(design.cell))
-    keys = [design.units, natural_rank(pd.Series(phase))]
-    people = pd.Series(phase).groupby(keys).size()
-    return (people / people.groupby(level=0).cummax())[pd.MultiIndex.from_arrays(keys)].to_numpy()
 
 
 def _scales(panel: Panel) -> dict[str, Floats]:

@@ -12,7 +12,7 @@ from pggirl.data.reading.report import how_many
 from pggirl.lab import outcomes
 from pggirl.lab.design import Design
 from pggirl.lab.findings import Findings
-from pggirl.report.wording import only_if, with_interval
+from pggirl.report.wording import only_if
 
 _MOST_CELLS_LISTED = 6
 
@@ -32,14 +32,19 @@ def _level(found: Findings) -> str:
     level, first, last = (
         means[means["measure"] == name] for name in (PRIMARY, outcomes.FIRST, outcomes.LAST)
     )
+    number, (mean, low, high) = found.outcomes[0].text, level[["value", "low", "high"]].iloc[0]
     if not design.factors:
-        text = f"{with_interval(level, 'value', 'low', 'high')[0]} {found.unit} on average"
+        interval = only_if(pd.notna(low), f" ({number(low)} to {number(high)})")
+        text = f"{number(mean)}{interval} {found.unit} on average"
     elif len(design.cells) <= _MOST_CELLS_LISTED:
         each = zip(level["value"], design.names, strict=True)
         text = f"on average, in {found.in_unit}: "
-        text += "; ".join(f"{value:.2f} with {name}" for value, name in each)
+        text += "; ".join(f"{number(value)} with {name}" for value, name in each)
     else:
-        text = f"{level['value'].min():.2f} to {level['value'].max():.2f} {found.unit} on average"
+        text = (
+            " to ".join(map(number, level["value"].agg(["min", "max"])))
+            + f" {found.unit} on average"
+        )
     if first.empty:
         return f"People give {text}."
     change = last["outcome"].iloc[0].values - first["outcome"].iloc[0].values

@@ -17,6 +17,8 @@ from pggirl.lab.design import Design
 from pggirl.lab.settings import AnalysisSettings
 
 FEWEST_SERIES = 4
+# Each with its first column in a panel.
+_RECORDED = {"belief": "belief", "punishment": "punishment", "strategy": "strategy0"}
 Names = str | Sequence[str] | None
 
 
@@ -49,8 +51,8 @@ def traits(reading: Reading, names: Names) -> dict[str, str]:
             raise DataError(
                 f"{name} changes within a participant: {panel.column('participant')[row]} has "
                 f"'{values[row - 1]}' in round {panel.rounds[row - 1]} and '{values[row]}' in "
-                f"round {panel.rounds[row]}. Correct it, or if it marks separate games, give it as "
-                "--phase."
+                f"round {panel.rounds[row]}. Correct it. If people played several games, also give "
+                "the column that numbers those as --phase; or this one, if all had the same order."
             )
     return found
 
@@ -82,6 +84,7 @@ class Request:
             raise ParameterError(
                 f"--compare-with takes one column. Choose {' or '.join(self.compare_with)}."
             )
+        self.recorded = _recorded(reading, options)
         self.design = Design(self._chosen(reading.panel), self.by, listed(reference))
         self.samples = self._split(self.design.panel)
         self.sessions = self._sessions(reading.session)
@@ -115,7 +118,7 @@ class Request:
     def _split(self, panel: Panel) -> dict[int | str, Flags]:
         """By length of game, unless pooled. Phases are always pooled, so that they can be compared."""
         horizons = panel.horizons
-        if horizons.max() == 1 and (self.design.factors or "strategy" in self.options):
+        if horizons.max() == 1 and (self.design.factors or "strategy" in self.recorded):
             return {1: horizons == 1}
         if (playing := (panel.n_decisions > 0).sum()) < FEWEST_SERIES:
             raise DataError(
@@ -148,6 +151,24 @@ class Request:
         if found.isna().all():
             raise DataError(f"--outcome {name} is empty in the rows that are used. Name another.")
         return found.to_numpy(float)
+
+
+def _recorded(reading: Reading, options: Mapping[str, Any]) -> list[str]:
+    """Which of beliefs, punishment and strategy tables were named, or came with a tidy panel.
+
+    A column that is only called so, such as a treatment `punishment`, is none of them.
+    """
+    panel = reading.panel
+
+    def is_carried(column: str) -> bool:
+        if column not in panel.columns or column in reading.kept_as.values():
+            return False
+        values = pd.Series(panel.column(column)).dropna()
+        numbers = len(values) and pd.to_numeric(values, errors="coerce").notna().all()
+        is_treatment = column == "punishment" and constant_within_series(panel, column)
+        return bool(numbers) and not is_treatment
+
+    return [role for role, column in _RECORDED.items() if options.get(role) or is_carried(column)]
 
 
 def constant_within_series(panel: Panel, name: str) -> bool:

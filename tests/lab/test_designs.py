@@ -8,6 +8,8 @@ from scipy import stats
 import pggirl
 from pggirl.lab import analysis
 
+ALL = analysis._SECTIONS
+
 
 @pytest.fixture(autouse=True)
 def effects_only(monkeypatch):
@@ -135,12 +137,83 @@ def test_those_who_gave_nothing_and_left_are_not_taken_to_give_less(games):
     assert left.participants["mean_own"].min() == 0
 
 
-def test_people_who_leave_between_phases_count_as_missing(games):
-    stayers = games(phase=2).query("participant % 4 > 0")
-    result = pggirl.analyze(pd.concat([games(phase=1), stayers]))
-    assert list(result.tables["attrition"]["missing"]) == [0, 0.25]
-    row = effect(result, "phase")
-    assert row["range_high"] - row["range_low"] == pytest.approx(0.25)
+@pytest.mark.parametrize("staying", ["participant % 4 > 0", "group % 4 > 0"])
+@pytest.mark.parametrize(("first", "second"), [("1", "2"), ("pre", "post")])
+def test_people_who_leave_between_phases_count_as_missing(games, staying, first, second):
+    before, after = games(phase=first), games(phase=second)
+    result = pggirl.analyze(pd.concat([before, after.query(staying)]), reference=first)
+    table = result.tables["attrition"][["people", "left_early", "missing"]]
+    assert table.to_numpy().tolist() == [[48, 0, 0], [48, 12, 0.25]]
+    ends = [after["contribution"].where(after.eval(staying), end).mean() for end in (0, 20)]
+    row = effect(result, "phase")[["range_low_tokens", "range_high_tokens"]]
+    assert list(row + before["contribution"].mean()) == pytest.approx(ends)
+    assert "estimate for each" not in repr(result)
+
+
+def test_low_groups_that_skip_a_phase_make_no_effect(games):
+    first = games(40, phase=1, arm=lambda f: f["group"] % 2)
+    first["contribution"] += np.where(first["group"] % 8 < 6, -4, 6)
+    second = first.assign(phase=2).query("arm == 0 or group % 8 >= 6")
+    row = effect(pggirl.analyze(pd.concat([first, second]), by="arm"), "arm")
+    assert (row["p"] < 0.05, row["shown"]) == (True, "not with drop-outs")
+
+
+def test_a_phase_that_is_not_in_ones_design_is_not_missed(games):
+    """After a common start, each arm goes on to its own game. Some groups have only one sex."""
+    start = games(phase="start", man=lambda f: f["participant"] % 8 == 0)
+    then = start.assign(phase=np.where(start["group"] < 6, "punish", "reward"))
+    assert "attrition" not in pggirl.analyze(pd.concat([start, then]), by="man").tables
+
+
+def test_rounds_that_run_on_show_the_order_of_a_crossover(games):
+    frame = games(rounds=8).eval("part = 1 + (round > 4)")
+    frame["game"] = np.where((frame["part"] == 1) == (frame["group"] < 9), "base", "punish")
+    told, untold = (
+        pggirl.analyze(frame, **options)
+        for options in ({"phase": "part", "by": "game"}, {"phase": "game"})
+    )
+    assert in_tokens(effect(untold, "game")) == pytest.approx(in_tokens(effect(told, "game")))
+    assert effect(untold, "game")["shown"] == "no"
+    assert in_tokens(effect(untold, "order of play")) == pytest.approx(
+        in_tokens(effect(told, "part"))
+    )
+    assert "order of play" not in repr(told) + repr(pggirl.analyze(frame, phase="part"))
+
+
+@pytest.mark.parametrize("name", ["punishment", "belief"])
+@pytest.mark.parametrize("levels", [("no", "yes"), (0, 1)])
+def test_a_treatment_may_be_called_like_something_recorded(games, name, levels):
+    frame = games(**{name: lambda f: np.take(levels, f["group"] % 2)})
+    tidy = pggirl.read_panel(frame, keep=name, verbose=False)
+    for source in (frame, tidy):
+        measures = pggirl.analyze(source, by=name).tables["effects"]["measure"]
+        assert list(measures) == ["Mean contribution", "First round", "Last round"]
+
+
+def test_a_tidy_panel_gives_what_its_export_gave(games, rng, monkeypatch):
+    monkeypatch.setattr(analysis, "_SECTIONS", [each for each in ALL if each[0] != "Types"])
+    frame = games(arm=lambda f: f["group"] % 2, s0=0, s1=lambda f: f["participant"] % 2, s2=1)
+    frame["guess"], frame["points"] = rng.integers(10, size=(2, len(frame)))
+    options = {"belief": "guess", "punishment": "points", "strategy": "s"}
+    direct = pggirl.analyze(frame, by="arm", **options)
+    assert {"beliefs", "punishment"} <= set(direct.tables)
+    tidy = pggirl.read_panel(frame, keep="arm", verbose=False, **options)
+    assert pggirl.analyze(tidy, by="arm").answers == direct.answers
+
+
+def test_chosen_rounds_keep_their_numbers(games):
+    frame = games()
+    table = pggirl.analyze(frame, rounds="4:6").tables["contributions"].set_index("round")
+    means = frame.query("round >= 4").groupby("round")["contribution"].mean()
+    assert table["own_tokens"].to_dict() == pytest.approx(means.to_dict())
+
+
+def test_a_pair_of_cells_is_not_called_an_interaction(games):
+    plain = games(arm="equal", role="same")
+    mixed = games(first_group=20, shift=5, arm="unequal", role=lambda f: f["participant"] % 2)
+    said = repr(pggirl.analyze(pd.concat([plain, mixed]), by="arm,role"))
+    assert "By arm and role: first round" in said
+    assert "×" not in said
 
 
 def test_where_endowments_differ_tokens_and_shares_have_their_own_tests(games):

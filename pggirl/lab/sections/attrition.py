@@ -10,21 +10,24 @@ from pggirl.report.wording import only_if
 
 def attrition(page: Page, found: Findings) -> None:
     """Who left, by cell."""
-    design, panel, outcome = found.design, found.panel, found.outcomes[0]
+    design, panel, gaps = found.design, found.panel, found.outcomes[0].gaps
+    assert gaps is not None
+    absent = np.bincount(design.absent_cells, minlength=len(design.cells))
     left = np.isnan(panel.grid(panel.own)[range(len(panel)), panel.horizons - 1])
     table = pd.DataFrame(
         {
             "treatment": design.labels,
-            "people": np.bincount(design.cell),
-            "left_early": np.bincount(design.cell[left], minlength=len(design.cells)),
-            "missing": np.nanmean(design.means(outcome.missing), axis=0),
+            "people": np.bincount(design.cell) + absent,
+            "left_early": np.bincount(design.cell[left], minlength=len(design.cells)) + absent,
+            "missing": np.nanmean(gaps.missing, axis=0),
         }
     )
     shown = table.assign(name=design.headings, text=table["missing"].map("{:.1%}".format))
     page.table(
         "attrition",
         table,
-        "People who left before the last round, and the share of choices that are missing."
+        f"People who left before the last round{only_if(absent.any(), ' or missed the phase')}, and "
+        "the share of choices that are missing."
         + only_if(
             design.factors,
             " If games of one arm differ in length by design, add a column for that to --by.",
@@ -38,8 +41,14 @@ def attrition(page: Page, found: Findings) -> None:
         amount += (
             f" with {design.names[most]}, and {shown['text'][least]} with {design.names[least]}"
         )
-    found.answers.append(("Drop-outs", f"{amount}. Means use an estimate for each."))
-    found.methods.append(
-        "For means, a missed round was estimated as the person's effect plus the round's, within "
-        "the arm, and kept between nothing and the endowment."
-    )
+    text = f"{amount}."
+    if not panel.complete.all():
+        text += " Means use an estimate for each missed round."
+        found.methods.append(
+            "For means, a missed round was estimated as the person's effect plus the round's, "
+            "within the arm, and kept between nothing and the endowment."
+        )
+    if absent.any():
+        text += " The means of a phase are of those who played it."
+        found.methods.append("Whoever missed a whole phase was left out of its means.")
+    found.answers.append(("Drop-outs", text))

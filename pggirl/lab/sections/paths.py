@@ -55,7 +55,7 @@ def clusters(page: Page, fits: Fits) -> None:
     means = figures.by_cluster(fits.cluster_means(), names)
     page.figure("barycentres", means, "Each cluster's mean in each round.")
     caption = "Profiles, in shares of the endowment. Back-and-forth is change that is later undone."
-    page.table("clusters", fits.profiles, caption, _PROFILE_COLUMNS)
+    page.table("clusters", fits.profiles, caption + fits.found.counting, _PROFILE_COLUMNS)
     for title, column in fits.found.request.compare_with.items():
         theirs = pd.Series(fits.panel.first(column), name="type")
         ours = pd.Series(model.labels_ + 1)

@@ -27,7 +27,7 @@ def play(page: Page, found: Findings) -> None:
             "first-round-types",
             outcomes.starters(found.panel),
             "Low starters give at most a tenth of the endowment, and high starters at least nine "
-            "tenths.",
+            f"tenths.{found.counting}",
             {"type": "First round", "count": "People", "share": "Share"},
         )
 
@@ -59,10 +59,10 @@ def _means(page: Page, found: Findings) -> None:
 def _paths(page: Page, found: Findings) -> None:
     design, panel = found.design, found.panel
     paths = outcomes.contribution_paths(design)
-    tables = {}
+    tables, first = {}, (panel.rounds - panel.steps).min()
     for unit, values in paths.items():
         rows = {
-            (label, step + 1): design.mean(means, cell)
+            (label, first + step): design.mean(means, cell)
             for step, means in enumerate(map(design.means, values.T))
             for cell, label in enumerate(design.labels)
         }

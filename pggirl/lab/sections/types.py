@@ -55,7 +55,8 @@ def types(page: Page, found: Findings) -> None:
     page.table(
         "types",
         table,
-        "Types from play. Certainty is the mean probability that the name is right, if the model is.",
+        "Types from play. Certainty is the mean probability that the name is right, if the model is."
+        + found.counting,
         {
             "name": "Type",
             "people": "People",
