@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from pggirl.core import Floats, Panel, PggirlWarning, require
-from pggirl.data.hausladen import GROUP_SIZE
+from pggirl.data.hausladen import GROUP_SIZE, is_as_published
 from pggirl.data.resources import ROOT
 from pggirl.warping.dtw import dtw_matrix
 from pggirl.warping.series import SeriesSet
@@ -25,16 +25,17 @@ def assign_paper_types(
     """Each series' nearest barycentre among the six of our reconstruction of the paper.
 
     The published others' column is three quarters of the others' mean, so yours is scaled likewise
-    first, unless `published_scale` says that it already is. The distance is divided by the root of
-    the longer game's length. `poor_match` marks one that is larger than for 95% of the paper's
-    own participants. Rounds that a person missed are left out of the barycentres too.
+    first, unless it is that column, or `published_scale` says that it is like it. The distance is
+    divided by the root of the longer game's length. `poor_match` marks one that is larger than for
+    95% of the paper's own participants. Rounds that a person missed are left out of the barycentres.
     """
     require.panel(panel)
     reference = json.loads(REFERENCE.read_text("utf-8"))
     centres = np.array(reference["barycentres"])
     if warn and (panel.horizons != centres.shape[1]).any():
         warnings.warn(OTHER_HORIZON, PggirlWarning, stacklevel=2)
-    distances = scaled_distances(panel, centres, 1.0 if published_scale else PUBLISHED_SCALE)
+    scale = 1.0 if published_scale or is_as_published(panel) else PUBLISHED_SCALE
+    distances = scaled_distances(panel, centres, scale)
     nearest = distances.argmin(axis=1)
     return panel.ids.assign(
         paper_type=nearest + 1,

@@ -19,6 +19,7 @@ MPCR = 0.4
 # These first people, and their partners, only ever give nothing, half or all. We infer that they
 # are the study of this size in Table S.1, and had three options.
 WITH_THREE_OPTIONS = 102
+DESIGNS = ("three options", "any amount")
 
 
 def read(path: Path) -> Panel:
@@ -27,10 +28,18 @@ def read(path: Path) -> Panel:
     # Members of a group share one total in every round; no two groups share all ten totals.
     totals = np.rint((panel.own + GROUP_SIZE * panel.others) * ENDOWMENT)
     group = pd.factorize(pd.Series([path.tobytes() for path in panel.split(totals)]))[0] + 1
-    design = np.where(panel.owner < WITH_THREE_OPTIONS, "three options", "any amount")
+    design = np.where(panel.owner < WITH_THREE_OPTIONS, *DESIGNS)
     return panel.assign(
         group=group[panel.owner], endowment=ENDOWMENT, group_size=GROUP_SIZE, design=design
     )
+
+
+def is_as_published(panel: Panel) -> bool:
+    """Whether this is what `read` gave, or a part of it, with the others' column not corrected."""
+    if "design" not in panel.columns or not set(panel.first("design")) <= set(DESIGNS):
+        return False
+    tokens = panel.others * GROUP_SIZE * ENDOWMENT
+    return bool(np.allclose(tokens, np.rint(tokens)))
 
 
 def corrected(panel: Panel) -> Panel:

@@ -15,26 +15,24 @@ _PLAY = ["participant", "round", "own", "others"]
 
 
 def read_files(sources: Sequence[Source], **options: Any) -> tuple[reader.Reading, bool]:
-    """The reading, and whether it is of the paper's file.
+    """The reading, and whether it is of the paper's file, or of the panel that was loaded from it.
 
     That file gets its groups, and the game's parameters unless they are given. `others` stays as
     published; `others_tokens`, which payoffs use, is the true mean.
     """
     reading, path = reader.read(sources, **options), sources[0]
-    paper = registry.entries()[registry.PAPER_DATA]
-    if len(sources) > 1 or not isinstance(path, str | Path) or not paper.matches(Path(path)):
+    panel, paper = reading.panel, registry.entries()[registry.PAPER_DATA]
+    if len(sources) == 1 and isinstance(path, str | Path) and paper.matches(Path(path)):
+        frame = panel.to_frame()
+        known = frame[_PLAY].merge(hausladen.read(Path(path)).to_frame(), how="left", on=_PLAY)
+        if known["group"].notna().all():  # or else the options gave the columns other roles
+            panel = panel.assign(**{name: known[name] for name in known if name not in frame})
+    if not hausladen.is_as_published(panel):
         return reading, False
-    frame = reading.panel.to_frame()
-    known = frame[_PLAY].merge(hausladen.read(Path(path)).to_frame(), how="left", on=_PLAY)
-    if known["group"].isna().any():  # the options gave the columns other roles
-        return reading, False
-    facts = known.drop(columns=_PLAY).assign(mpcr=hausladen.MPCR)
-    panel = reading.panel.assign(**{name: facts[name] for name in facts if name not in frame})
-    panel = panel.assign(
-        others_tokens=hausladen.corrected(panel).others * panel.column("endowment")
-    )
+    true = hausladen.corrected(panel)
+    panel = panel.assign(mpcr=true.mpcr, others_tokens=true.others * panel.column("endowment"))
     report = reading.report
-    report.warnings = [text for text in report.warnings if "wrongly scaled" not in text]
+    report.warnings = [text for text in report.warnings if not text.startswith("The column ")]
     report.understood.append(
         "This is the file of Hausladen et al. Its groups are recovered. Its others' column is "
         "three quarters of their mean, and is corrected for payoffs."

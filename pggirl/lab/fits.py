@@ -146,9 +146,7 @@ class Fits:
         """The nearest of the paper's six types."""
         if (self.panel.horizons != 10).any():
             self.notes.append(OTHER_HORIZON)
-        return assign_paper_types(
-            self.panel, published_scale=self.found.request.is_published_file, warn=False
-        )
+        return assign_paper_types(self.panel, warn=False)
 
     @cached_property
     def by_round(self) -> pd.DataFrame:

@@ -127,7 +127,8 @@ def open_dataset(source: str | None = None, **reader_options: Any) -> Dataset:
         raise DataError(f"There is no file {source}. Give published, simulated or a file's path.")
     path = Path(source)
     reading, is_paper_file = paper_file.read_files([path], **reader_options)
-    if is_paper_file and paper_file.is_whole(reading.panel, published := hausladen.read(path)):
+    is_original = is_paper_file and paper.matches(path)
+    if is_original and paper_file.is_whole(reading.panel, published := hausladen.read(path)):
         return _published(published, {}, path.name)
     panel = hausladen.corrected(reading.panel) if is_paper_file else reading.panel
     return replace(from_panel(panel, path.name), reading=reading.report)

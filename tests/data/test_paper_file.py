@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 
 from pggirl.data import paper_file, registry
+from pggirl.data.hausladen import corrected
+from pggirl.data.writers import write_panel
 from pggirl.replication.datasets import open_dataset
 
 ROUNDING = 1e-9
@@ -40,3 +42,18 @@ def test_the_same_layout_in_another_file_is_left_alone(path, tmp_path):
     (tmp_path / "a.csv").write_bytes(path.read_bytes() + b"\n")
     reading, recognised = paper_file.read_files([tmp_path / "a.csv"])
     assert (recognised, reading.panel.group) == (False, None)
+
+
+def test_the_loaded_panel_is_known_like_its_file_and_a_corrected_one_is_left_alone(path, published):
+    of_file = paper_file.read_files([path])[0].panel
+    (panel, report, *_), recognised = paper_file.read_files([published.to_frame()])
+    assert (recognised, report.warnings) == (True, [])
+    for name in ("others", "others_tokens", "mpcr"):
+        assert np.array_equal(panel.column(name), of_file.column(name))
+    assert not paper_file.read_files([corrected(published).to_frame()])[1]
+
+
+def test_a_saved_part_of_the_panel_is_corrected_and_not_taken_for_the_whole(published, tmp_path):
+    write_panel(published.take(published.units < 40), tmp_path / "part.csv")
+    sample = open_dataset(str(tmp_path / "part.csv")).pooled
+    assert (sample.is_published_file, sample.panel.others.max()) == (False, 1)
