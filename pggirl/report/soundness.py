@@ -63,6 +63,11 @@ PARTS = {
         "seen_": ("KE", _FINITE),
     },
     "ExperienceHIQL": {"coef_": ("P", _FINITE), "policy_": ("KSA", _SHARES)},
+    "Habits": {
+        "weights_": ("KP", _FINITE),
+        "initial_": ("K", _SHARES),
+        "transition_": ("KK", _SHARES),
+    },
 }
 
 
@@ -116,6 +121,9 @@ def _sizes(model: Any) -> dict[str, int]:
                 _require("_usual", usual, "U", _FINITE, sizes)
             fixed = {"P": len(REGRESSORS) + (model.by is not None), "O": N_OPENINGS, "E": 2}
             return fixed | {"K": model.n_types_, "L": model.n_levels_}
+        case "Habits":
+            seen = model.seen(Panel.from_arrays([[0]], [[0]]), np.array([0]), np.array([0]))
+            return {"K": model.n_types, "P": model.features(seen).shape[2]}
         case "BayesianTypes":
             return {"K": model.n_types}
     return {"K": model.n_clusters}

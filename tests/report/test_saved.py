@@ -24,6 +24,7 @@ FITS = {
     "bayesian": lambda p: pggirl.BayesianTypes(2, n_chains=2, n_draws=8, n_burn=0).fit(
         p, warn=False
     ),
+    "habits": lambda p: pggirl.Habits(2, memory=True, switching=True, n_init=1).fit(p),
     "learning": lambda p: pggirl.fit_learning_model(p, "bm", n_bootstrap=3, warn=False),
 }
 
@@ -35,7 +36,7 @@ def test_a_model_comes_back_whole(simulated, tmp_path, name):
     again = pggirl.load_model(tmp_path / "m.json")
     assert str(again) == str(model)
     assert again.to_frame().values.tolist() == model.to_frame().values.tolist()
-    for method in ("predict", "predict_proba"):
+    for method in ("predict", "predict_proba", "forecast"):
         if hasattr(model, method):
             assert np.array_equal(
                 getattr(again, method)(simulated), getattr(model, method)(simulated)
@@ -140,7 +141,9 @@ def test_the_stored_types_are_those_of_the_published_panel(published):
     )
     for key in ("barycentres", "poor_beyond"):
         np.testing.assert_allclose(stored[key], computed[key], atol=EIGHT_DECIMALS)
-    as_published = pggirl.assign_paper_types(published, published_scale=True)
+    as_published = pggirl.assign_paper_types(published)
+    told = pggirl.assign_paper_types(published.assign(design=1), published_scale=True)
+    assert told.equals(as_published)
     on_true_scale = pggirl.assign_paper_types(corrected(published))
     assert on_true_scale["paper_type"].equals(as_published["paper_type"])
     labels = pggirl.DTWClustering(random_state=42).fit_predict(published)

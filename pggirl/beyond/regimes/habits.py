@@ -13,6 +13,7 @@ from pggirl.beyond.regimes.estimator import Regimes, by_action
 from pggirl.beyond.regimes.replays import replay_test
 from pggirl.core import DataError, Floats, Ints, Panel, require
 from pggirl.core.bins import to_bins
+from pggirl.core.estimator import report
 from pggirl.hiql.estimator import HIQL
 
 # How each null differs from the fixed types that the ratio is about.
@@ -100,6 +101,10 @@ class Habits(Regimes):
         """One row per type: its share at the start, and its chance of lasting another round."""
         types = pd.DataFrame({"type": np.arange(self.n_types) + 1})
         return types.assign(initial=self.initial_, stay=np.diag(self.transition_))
+
+    def summary(self) -> str:
+        """The fit and the types, as text."""
+        return report([f"{self!r}: log-likelihood {self.log_likelihood_:.2f}"], self.to_frame())
 
     def estimates(self) -> pd.DataFrame:
         """The same, with one row per type and parameter."""
