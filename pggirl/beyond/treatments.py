@@ -83,6 +83,7 @@ def compare_treatments(
     arm, names = pd.factorize(pd.Series(np.asarray(arms)).astype(str), sort=True)
     if not len(arm) == len(labels) == len(panel):
         raise DataError(f"arms and labels must have one entry per series ({len(panel)}).")
+    labels = require.labels(labels, panel)
     paired, chosen = design_of(panel, arm, len(names))
     sizes = pd.Series(panel.units[chosen]).groupby(arm[chosen]).nunique().to_numpy()
     values, weights = (each[chosen] for each in _measures(panel, labels, intentions, arm))

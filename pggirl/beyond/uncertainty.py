@@ -37,6 +37,7 @@ def bootstrap_intentions(
     DataFrame with `quantity`, then `intention`, `to`, `state` and `action` counted from 1 (0 where
     they do not apply), `estimate`, `low` and `high`.
     """
+    require.kind("model", model, HIQL)
     require.integer("n_resamples", n_resamples, 2)
     start, decisions = model.parameters, model.decisions(panel)
     playing = np.flatnonzero(decisions.lengths)

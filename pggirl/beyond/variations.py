@@ -39,6 +39,7 @@ def vary_intentions(
     1.0
     """
     original = HIQL() if model is None else model
+    require.kind("model", original, HIQL)
     for name, changes in variants.items():
         if not isinstance(changes, Mapping):
             raise ParameterError(f"The variant {name!r} must map settings to values.")

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from pggirl.core import Floats, Ints, Panel
+from pggirl.core import Floats, Ints, Panel, require
 from pggirl.core.rounds import whole_paths
 
 LOW, HIGH = 0.25, 0.75
@@ -57,6 +57,7 @@ def trajectory_measures(panel: Panel, labels: Ints | None = None) -> pd.DataFram
 
 def cluster_profiles(panel: Panel, labels: Ints) -> pd.DataFrame:
     """One row per cluster, counted from 1: size, mean measures, and a name of its own."""
+    labels = require.labels(labels, panel)
     measures, cluster = trajectory_measures(panel, labels), pd.Series(labels + 1, name="cluster")
     table = measures.groupby(cluster).mean()
     drift = measures["decline"].abs().groupby(cluster).mean()

@@ -55,8 +55,12 @@ def clustered_mean(values: ArrayLike, units: ArrayLike) -> Estimate:
 def jackknife_regression(y: ArrayLike, x: pd.DataFrame, units: ArrayLike) -> dict[str, Estimate]:
     """Least squares on the columns of `x`, with intervals from leaving out one unit at a time.
 
-    A sandwich would be too narrow for few units. What rests on a single unit has no interval.
+    A `constant` is added, unless the columns hold one or add up to one. A sandwich would be too
+    narrow for few units. What rests on a single unit has no interval.
     """
+    x, ones = pd.DataFrame(x).astype(float), np.ones(len(x))
+    if not np.allclose(x @ np.linalg.lstsq(x, ones)[0], ones):
+        x["constant"] = ones
     y, design, units = np.asarray(y, float), x.to_numpy(float), pd.factorize(np.asarray(units))[0]
     members = [(design[units == unit], y[units == unit]) for unit in np.unique(units)]
     xx, xy = np.array([a.T @ a for a, _ in members]), np.array([a.T @ b for a, b in members])

@@ -3,6 +3,9 @@
 from collections.abc import Collection
 from numbers import Integral, Real
 
+from numpy.typing import ArrayLike
+
+from pggirl.core.arrays import Ints
 from pggirl.core.errors import DataError, ParameterError
 from pggirl.core.panel import Panel
 
@@ -26,6 +29,19 @@ def choice(name: str, value: object, choices: Collection[str]) -> None:
     """Refuse anything that is not one of `choices`."""
     if not isinstance(value, str) or value not in choices:
         raise ParameterError(f"{name} must be one of {', '.join(choices)}, not {value!r}.")
+
+
+def kind(name: str, value: object, expected: type) -> None:
+    """Refuse anything of another class."""
+    if not isinstance(value, expected):
+        raise ParameterError(f"{name} takes {expected.__name__}, not {type(value).__name__}.")
+
+
+def labels(values: ArrayLike, of: Panel) -> Ints:
+    """Each series' cluster, as an array of whole numbers."""
+    if (found := of.per_series(values)).dtype.kind not in "iub" or found.min() < 0:
+        raise DataError("labels count the clusters from 0. Number names with pandas.factorize.")
+    return found.astype(int)
 
 
 def panel(value: object) -> None:

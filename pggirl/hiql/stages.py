@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
-from pggirl.core import Floats, Ints, Panel
+from pggirl.core import Floats, Ints, Panel, require
 from pggirl.hiql.estimator import HIQL
 from pggirl.hiql.validation import CrossValidation, cross_validate
 from pggirl.warping.dba import dba
@@ -84,7 +84,8 @@ def fit_by_cluster(
     then reports the fold with the best test score; the exact one always fits the whole cluster.
     A cluster of one has no scores, and one without a decision keeps `start`.
     """
-    models, validations = [], {}
+    require.kind("start", start, HIQL)
+    models, validations, labels = [], {}, require.labels(labels, panel)
     for label in range(labels.max() + 1):
         members = panel.take(labels == label)
         n_deciding = len(set(members.participants[members.n_decisions > 0]))

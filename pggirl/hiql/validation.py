@@ -75,6 +75,7 @@ def cross_validate(
     are several; `by="participant"` is the paper's split. The same `random_state` gives every model the
     same folds. Each fit begins at the fitted model `start`, if one is given.
     """
+    require.kind("model", model, HIQL)
     require.panel(panel)
     require.integer("n_repeats", n_repeats, 1)
     panel = panel.take(panel.n_decisions > 0) if panel.n_decisions.any() else panel

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from pggirl.core import DataError, Panel
+from pggirl.core import DataError, Panel, require
 from pggirl.core.describe import clustered_mean
 from pggirl.core.payoffs import round_payoffs
 from pggirl.learning.fitting import LearningFit
@@ -24,6 +24,7 @@ def applicable_rules(panel: Panel) -> list[str]:
 
 def compare_rules(panel: Panel, fits: Mapping[str, LearningFit]) -> pd.DataFrame:
     """One row per fit. `as_good` marks a held-out error that is not significantly above the best."""
+    require.kind("fits", fits, Mapping)
     table = pd.DataFrame(
         (name, f.log_likelihood, f.aic, f.mse, f.held_out_mse, " ".join(f.flags))
         for name, f in fits.items()

@@ -101,8 +101,6 @@ def held_out_contest(
     if panel.streak.max() < 2:
         raise DataError("The contest starts in round 3, and no game here is that long.")
     hiql = hiql or HIQL(screen_iter=SCREEN_ITER, random_state=random_state)
-    if hiql.edges is not None:
-        raise ParameterError("The contest needs equal bins. Give hiql n_bins in place of edges.")
     experience = experience or ExperienceHIQL(random_state=random_state)
     ours = entrants(hiql, experience, n_clusters, random_state)
     if not models:
@@ -110,6 +108,8 @@ def held_out_contest(
         idle = [*unpaid, DESIGN_TABLE] if designs is None else unpaid
         models = [name for name in ours if name not in idle]
     field = {TABLE: ours[TABLE]} | _field(models, ours)
+    if any(isinstance(each, HIQL) and each.edges is not None for each in field.values()):
+        raise ParameterError("The contest needs equal bins. Give HIQL n_bins in place of edges.")
     panel = panel.assign(**{DESIGN: pd.factorize(panel.per_series(designs))[0][panel.owner]})
     panel = panel.take((panel.horizons >= 3) & (panel.n_decisions > 0))
 

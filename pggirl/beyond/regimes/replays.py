@@ -7,8 +7,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from pggirl.core import Floats, Panel, map_tasks, require, spawn_seeds
+from pggirl.core import DataError, Floats, Panel, ParameterError, map_tasks, require, spawn_seeds
+from pggirl.core.bins import to_bins
 from pggirl.core.estimator import fitted
+from pggirl.hiql.estimator import HIQL
 
 _TIE = 1e-6
 
@@ -25,7 +27,8 @@ def replay_test(
     """Fit each null, let it replay the panel, and rank the real statistic among the replayed ones.
 
     The others play as they really did. `p` is never below ``1 / (n_simulations + 1)``. Rejecting
-    one null is no evidence against the others.
+    one null is no evidence against the others. Our nulls play the centres of bins, so the real
+    choices are moved there too.
 
     Parameters
     ----------
@@ -40,6 +43,9 @@ def replay_test(
     """
     require.panel(panel)
     require.integer("n_simulations", n_simulations, 1)
+    require.kind("nulls", nulls, Mapping)
+    if unfit := [name for name, null in nulls.items() if not hasattr(null, "sample")]:
+        raise ParameterError(f"The null {unfit[0]} cannot replay a panel. Use HIQL or Habits.")
     parts = panel.by(designs)
     seeds = [random_state] if designs is None else spawn_seeds(random_state, len(parts))
 
@@ -50,7 +56,12 @@ def replay_test(
             lambda each: [statistic(truth.sample(part, each)) for truth in truths],
             spawn_seeds(seed, n_simulations),
         )
-        return np.transpose([[statistic(part)] * len(nulls), *replays])
+        table = np.transpose([[statistic(_binned(part, truth)) for truth in truths], *replays])
+        if np.isnan(table).any():
+            raise DataError(
+                "The statistic is NaN in the panel or a replay. Make it a number in all."
+            )
+        return table
 
     found = dict(zip(parts, map(values, parts.values(), seeds), strict=True))
     tested = [("all", np.sum(list(found.values()), axis=0)), *found.items()]
@@ -67,7 +78,7 @@ def replay_test(
 def rejected_nulls(
     statistic: Callable[[Panel], float], panel: Panel, nulls: Mapping[str, Any], random_state: int
 ) -> dict[str, bool]:
-    """Whether `replay_test` with 19 replays rejects each null at 5%.
+    """Whether `replay_test` with 19 replays rejects each null at 5%, for a statistic of bins.
 
     The first replay that reaches the real value settles it, so a true null takes few of them.
     """
@@ -77,3 +88,11 @@ def rejected_nulls(
         name: all(statistic(truth.sample(panel, seed)) <= bar for seed in seeds)
         for name, truth in truths.items()
     }
+
+
+def _binned(panel: Panel, null: Any) -> Panel:
+    """The real choices as the null would have made them. A user's own null gets them as they are."""
+    if not isinstance(chain := getattr(null, "chain", null), HIQL):
+        return panel
+    centres = ((chain.bins[:-1] + chain.bins[1:]) / 2)[to_bins(panel.own, chain.bins)]
+    return panel.assign(own=np.where(chain.decisions(panel).rows, centres, panel.own))

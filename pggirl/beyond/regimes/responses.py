@@ -108,6 +108,7 @@ def intention_tests(
     DataFrame with one row per `question` and `null`: the ratio, its simulated range, and `p`.
     """
     model = HIQL(1, n_init=4, screen_iter=SCREEN_ITER) if model is None else model
+    require.kind("model", model, HIQL)
     tables = [
         replay_test(
             statistic,

@@ -1,0 +1,45 @@
+"""What the public functions make of arguments that are nearly right."""
+
+import pandas as pd
+import pytest
+import statsmodels.api as sm
+
+import pggirl
+from pggirl import HIQL, ExperienceHIQL
+
+UNEQUAL_BINS = HIQL(edges=[0, 0.05, 0.3, 0.7, 0.95, 1])
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda p: pggirl.cross_validate(ExperienceHIQL(), p), "takes HIQL, not ExperienceHIQL"),
+        (lambda p: pggirl.bootstrap_intentions(ExperienceHIQL(), p), "takes HIQL"),
+        (lambda p: pggirl.fit_by_cluster(ExperienceHIQL(), p, p.units % 2), "takes HIQL"),
+        (lambda p: pggirl.intention_tests(p, ExperienceHIQL()), "takes HIQL"),
+        (lambda p: pggirl.vary_intentions(p, {}, ExperienceHIQL()), "takes HIQL"),
+        (lambda p: pggirl.compare_rules(p, []), "takes Mapping"),
+        (lambda p: pggirl.cluster_profiles(p, pggirl.lcp_types(p)), "from 0"),
+        (lambda p: pggirl.fit_by_cluster(HIQL(), p, [0, 1]), "one label for each"),
+        (lambda p: pggirl.compare_treatments(p, p.units % 2, pggirl.lcp_types(p)), "from 0"),
+        (lambda p: pggirl.held_out_contest(p, {"mine": UNEQUAL_BINS}), "equal bins"),
+    ],
+)
+def test_the_wrong_kind_is_named(simulated, call, message):
+    with pytest.raises(pggirl.PggirlError, match=message):
+        call(simulated)
+
+
+def test_labels_may_be_a_list(simulated):
+    labels = simulated.units % 3
+    profiles = (pggirl.cluster_profiles(simulated, each) for each in (labels, list(labels)))
+    pd.testing.assert_frame_equal(*profiles)
+
+
+def test_slopes_have_a_constant_whether_or_not_it_is_given(rng):
+    x, units = pd.DataFrame({"x": rng.random(200)}), rng.integers(20, size=200)
+    y = 0.5 + rng.normal(0, 0.1, 200)
+    slope = sm.OLS(y, sm.add_constant(x)).fit().params["x"]
+    for columns in (x, x.to_numpy(), x.assign(one=1)):
+        first, _ = pggirl.jackknife_regression(y, columns, units).values()
+        assert first.value == pytest.approx(slope)
