@@ -9,7 +9,7 @@ import pandas as pd
 from pggirl.beyond.treatments import holm
 from pggirl.core import Ints
 from pggirl.lab.design import Design, Term
-from pggirl.lab.effects import estimate
+from pggirl.lab.effects import estimate, is_between
 from pggirl.lab.outcomes import TOKENS, Gaps, Outcome
 
 LEVEL = 0.05
@@ -64,13 +64,10 @@ def compare(
     """One row for each outcome and term that the data can estimate, led by the term's labels.
 
     Holm's method adjusts within an outcome: over the levels of a `factor`, or else over all terms.
-    `sessions` has an entry for each matching group. Where a session has one level of a factor and
-    several groups, the test is repeated on sessions.
+    `sessions` has an entry for each matching group. Where each session is on one side of a term,
+    and has several groups, the test is repeated on sessions.
     """
     rows = []
-    by_session = {
-        name for name in design.factors if not design.varies_within(name, sessions[design.units])
-    }
     for number, outcome in enumerate(outcomes):
         means = design.means(outcome.values)
         session_means = pd.DataFrame(means).groupby(sessions).mean().to_numpy()
@@ -80,7 +77,7 @@ def compare(
                 continue
             row: dict[str, object] = {"outcome": outcome, "term": term, **labels}
             row |= effect._asdict() | _range(term, effect.difference, outcome.gaps)
-            if by_session & set(term.levels):
+            if is_between(session_means, term.weights, term.sides):
                 coarse = estimate(session_means, term.weights, term.sides)
                 if coarse.groups < effect.groups:
                     row |= {"p_sessions": coarse.p, "sessions": coarse.groups}

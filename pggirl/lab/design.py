@@ -13,6 +13,7 @@ from pggirl.beyond.treatments import require_arms
 from pggirl.core import DataError, Floats, Ints, Panel, ParameterError
 from pggirl.core.games import WINDOW
 from pggirl.core.panel_checks import natural_rank
+from pggirl.data.reading import cells
 from pggirl.data.reading.options import separated
 from pggirl.lab import phases
 from pggirl.lab.effects import Effect, estimate, group_means
@@ -62,6 +63,8 @@ class Design:
         and so is the order of play, if it differs between groups and no column accounts for it.
     reference : levels
         The control of each factor. By default it is the first in natural order.
+    deselected : DataFrame
+        The `participant` and `phase` of rows that the user left out, which nobody missed.
 
     Attributes
     ----------
@@ -77,7 +80,13 @@ class Design:
         Factors that say the same as an earlier one, and so are left out, with that one's name.
     """
 
-    def __init__(self, panel: Panel, by: Mapping[str, str], reference: Sequence[str] = ()) -> None:
+    def __init__(
+        self,
+        panel: Panel,
+        by: Mapping[str, str],
+        reference: Sequence[str] = (),
+        deselected: pd.DataFrame | None = None,
+    ) -> None:
         for name, column in by.items():
             if pd.isna(values := panel.first(column)).any():
                 raise DataError(
@@ -113,8 +122,9 @@ class Design:
                 f"{MOST_CELLS} can be compared. Select some with --where."
             )
         self.units = panel.units
-        self.absent_units, self.absent_cells = phases.absences(panel, self.cell)
+        self.absent_units, self.absent_cells = phases.absences(panel, self.cell, deselected)
         self.panel = _with_games_by_cell(panel, self.cell) if self.factors else panel
+        phases.require_one_at_a_time(self.panel)
 
     @cached_property
     def names(self) -> list[str]:
@@ -149,10 +159,9 @@ class Design:
         """A cell's mean, with its interval."""
         return estimate(means, 1.0 * (np.arange(len(self.cells)) == cell))
 
-    def varies_within(self, factor: str, units: Ints | None = None) -> bool:
-        """Whether any matching group, or other unit, has several levels of a factor."""
-        codes = pd.Series(self.factors[factor].codes)
-        return bool(codes.groupby(self.units if units is None else units).nunique().max() > 1)
+    def varies_within(self, factor: str) -> bool:
+        """Whether any matching group has several levels of a factor."""
+        return bool(pd.Series(self.factors[factor].codes).groupby(self.units).nunique().max() > 1)
 
     def overall(self, values: Floats) -> Effect:
         """The mean of the cells' means, with its interval."""
@@ -224,22 +233,29 @@ class Design:
 
 def _levels(panel: Panel, column: str) -> pd.Categorical:
     """Labels go in the order of their numbers, so that the control usually comes first."""
-    labels = pd.Series(panel.first(column)).astype(str)
-    order = np.argsort(natural_rank(_numbers(panel, column)))
+    labels, behind = _texts(panel, column), _numbers(panel, column)
+    numbers = cells.numbers_among(behind).to_numpy()
+    order = np.argsort(
+        numbers if np.isfinite(numbers).all() else natural_rank(behind), kind="stable"
+    )
     return pd.Categorical(labels, labels[order].unique())
 
 
 def _numbers(panel: Panel, column: str) -> pd.Series:
     """The values behind a column of labels, or else the column itself."""
     behind = column.removesuffix("_label")
-    return pd.Series(panel.first(behind if behind in panel.columns else column)).astype(str)
+    return _texts(panel, behind if behind in panel.columns else column)
+
+
+def _texts(panel: Panel, column: str) -> pd.Series:
+    return cells.as_text(pd.Series(panel.first(column))).astype(str)
 
 
 def _references(panel: Panel, columns: Mapping[str, str], asked: Sequence[str]) -> dict[str, str]:
     """The level that each factor is to start from. One for each factor are taken in order."""
     known = {}
     for name, column in columns.items():
-        labels = pd.Series(panel.first(column)).astype(str)
+        labels = _texts(panel, column)
         spellings = pd.concat([_numbers(panel, column), labels]).str.normalize("NFC")
         known[name] = dict(zip(spellings, [*labels, *labels], strict=True))
     texts = [unicodedata.normalize("NFC", text) for text in asked]

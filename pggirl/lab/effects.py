@@ -82,6 +82,12 @@ def estimate(means: Floats, weights: Floats, sides: Sequence[Floats] = ()) -> Ef
     return Effect._make([*map(float, numbers), len(means), unpaired, test])
 
 
+def is_between(means: Floats, weights: Floats, sides: Sequence[Floats]) -> bool:
+    """Whether, for one of the `sides`, no row of `means` has both its levels in the cells used."""
+    seen = np.isfinite(means) & (weights != 0)
+    return any(not _has_both(seen, side).any() for side in sides)
+
+
 def strata(seen: Flags) -> Ints:
     """A number for each group, the same for those that play the same cells."""
     return pd.factorize(np.array([row.tobytes() for row in seen], dtype=object))[0]
@@ -105,9 +111,13 @@ def t_test(difference: Any, variances: Floats, sizes: Ints, fewest: int) -> tupl
 def _usable(seen: Flags, sides: Sequence[Floats]) -> Flags:
     usable = np.any(seen, axis=1)
     for side in sides:
-        both = usable & seen[:, side < 0].any(axis=1) & seen[:, side > 0].any(axis=1)
+        both = usable & _has_both(seen, side)
         usable = both if both.any() else usable
     return usable
+
+
+def _has_both(seen: Flags, side: Floats) -> Flags:
+    return np.any(seen[:, side < 0], axis=1) & np.any(seen[:, side > 0], axis=1)
 
 
 def _rank_test(a: Floats, b: Floats) -> float:

@@ -8,6 +8,7 @@ import pandas as pd
 
 from pggirl.core import Floats
 from pggirl.core.rounds import game_means
+from pggirl.data.reading.options import GAME
 from pggirl.lab import comparisons, outcomes, strategies
 from pggirl.lab.request import Request, constant_within_series
 from pggirl.report.wording import only_if
@@ -84,6 +85,12 @@ class Findings:
         ]
         return comparisons.compare(self.design, self.outcomes, terms, self.request.sessions)
 
+    @cached_property
+    def _carried(self) -> list[str]:
+        """The user's columns besides the keys. A parameter of the game is one if it was named."""
+        named = [name for name in GAME if name in self.request.kept_as.values()]
+        return list(pd.Index([*self.panel.kept, *named]).difference(self.panel.keys.columns, False))
+
     def participants(self, fitted: pd.DataFrame) -> pd.DataFrame:
         """One row per series, with the columns that are `fitted` by length of game."""
         panel, cell = self.panel, self.design.cell
@@ -96,9 +103,7 @@ class Findings:
         if "cluster" in table:
             table.insert(1, "cluster", table.pop("cluster"))
         frame, keys = panel.to_frame(), panel.keys
-        steady = [
-            name for name in panel.kept if name not in keys and constant_within_series(panel, name)
-        ]
+        steady = [name for name in self._carried if constant_within_series(panel, name)]
         theirs = keys.iloc[:, :-1].join(frame.filter(["matching_group", "simulated", *steady]))
         return _beside(table, theirs[np.diff(panel.owner, prepend=-1) > 0].reset_index(drop=True))
 
@@ -107,7 +112,7 @@ class Findings:
         panel, frame = self.panel, self.panel.to_frame()
         each = people.filter(["phase", "cluster", "horizon"]).iloc[panel.owner]
         table = frame[["participant", "round", "own", "others"]].join(fitted)
-        theirs = panel.keys.join(panel.kept.drop(columns=panel.keys.columns, errors="ignore"))
+        theirs = panel.keys.join(frame[self._carried])
         return _beside(
             table.join(each.reset_index(drop=True)),
             theirs.join(frame.filter(["group", "matching_group", "simulated"])),

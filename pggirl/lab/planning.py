@@ -70,11 +70,18 @@ class Pilot:
                 "Power depends on the matching groups. Give --group or --matching-group."
             )
         means = pd.DataFrame(design.means(game_means(panel, panel.own, design.cell)))
-        planned = next(iter(by), None)
-        self.paired = planned is not None and design.varies_within(planned)
-        scores, self.crossover = means.mean(axis=1), False
-        if planned is not None and self.paired:
-            scores, self.crossover = _differences(design, means, planned)
+        self.paired = self.crossover = False
+        if planned := next(iter(by), None):
+            means = means.loc[:, _comparable(design, planned)]
+            arms = means.T.groupby(design.cells[planned], observed=True).mean()
+            self.paired = bool(arms.count().max() > 1)
+        scores = means.mean(axis=1)
+        if planned and self.paired:
+            pairs = combinations(arms.index, 2)
+            a, b = max(pairs, key=lambda two: arms.loc[[*two]].notna().all().sum())
+            scores = arms.loc[b] - arms.loc[a]
+            compared = design.cells.loc[means.columns, planned].isin([a, b])
+            self.crossover = _is_crossover(design, means.T[compared])
         scores = scores.dropna()
         alike = strata(means.loc[scores.index].notna().to_numpy())
         freedom = len(scores) - len(set(alike))
@@ -143,16 +150,15 @@ class Pilot:
         return pd.DataFrame({"groups": groups, "power": rates})
 
 
-def _differences(design: Design, means: pd.DataFrame, planned: str) -> tuple[pd.Series, bool]:
-    """Each group's gap between the two levels that most groups have, and whether it is a crossover.
+def _comparable(design: Design, planned: str) -> pd.Series:
+    """The cells that differ from another in this factor alone, as a common baseline does not."""
+    cells = design.cells
+    others = [cells[name] for name in cells if name != planned] or np.zeros(len(cells))
+    found = cells[planned].groupby(others, observed=True).transform("nunique") > 1
+    return found if found.any() else ~found
 
-    It is one if no group plays both levels under every other factor within groups.
-    """
-    arm = design.cells[planned]
-    by_level = means.T.groupby(arm, observed=True).mean()
-    a, b = max(
-        combinations(by_level.index, 2), key=lambda two: by_level.loc[[*two]].count().eq(2).sum()
-    )
+
+def _is_crossover(design: Design, by_cell: pd.DataFrame) -> bool:
+    """Whether no group, a column, plays these cells at every level of the factors within groups."""
     within = [design.cells[name] for name in design.factors if design.varies_within(name)]
-    plays = means.T[arm.isin([a, b])].groupby(within, observed=True).count()
-    return by_level.loc[b] - by_level.loc[a], not plays.all().any()
+    return not by_cell.groupby(within, observed=True).count().all().any()

@@ -85,7 +85,8 @@ class Request:
                 f"--compare-with takes one column. Choose {' or '.join(self.compare_with)}."
             )
         self.recorded = _recorded(reading, options)
-        self.design = Design(self._chosen(reading.panel), self.by, listed(reference))
+        panel = self._chosen(reading.panel)
+        self.design = Design(panel, self.by, listed(reference), self.report.deselected)
         self.samples = self._split(self.design.panel)
         self.sessions = self._sessions(reading.session)
         self.outcomes = {

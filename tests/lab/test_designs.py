@@ -165,9 +165,54 @@ def test_a_phase_that_is_not_in_ones_design_is_not_missed(games):
     assert "attrition" not in pggirl.analyze(pd.concat([start, then]), by="man").tables
 
 
+@pytest.fixture
+def after_a_baseline(games):
+    """Six sessions of four groups play N, and then three of them P. Rounds run on."""
+    frame = games(24, 8, session=lambda f: f["group"] // 4).eval("part = 1 + (round > 4)")
+    frame["contribution"] += np.array([0, 0, 5, 1, 8, 8])[frame["session"]]
+    return frame.assign(game=np.where((frame["part"] == 2) & (frame["session"] > 2), "P", "N"))
+
+
+def test_after_a_baseline_a_treatment_of_sessions_is_tested_on_them(after_a_baseline):
+    pairs = pggirl.analyze(after_a_baseline, phase="part", by="game").tables["contrasts"]
+    means = after_a_baseline.query("part == 2").groupby("session")["contribution"].mean()
+    on_sessions = stats.ttest_ind(means[:3], means[3:], equal_var=False).pvalue
+    assert list(pairs["p_sessions"][:3]) == pytest.approx(
+        [np.nan, np.nan, on_sessions], nan_ok=True
+    )
+
+
+def test_games_that_were_deselected_were_not_missed(after_a_baseline):
+    result = pggirl.analyze(after_a_baseline, phase="part", where="game=N")
+    assert "attrition" not in result.tables
+
+
+@pytest.mark.parametrize("rounds_of_p", ["game == 'P'", "3 < round < 6"])
+def test_a_phase_during_which_another_was_played_is_refused(after_a_baseline, rounds_of_p):
+    frame = after_a_baseline.assign(game=np.where(after_a_baseline.eval(rounds_of_p), "P", "N"))
+    with pytest.raises(pggirl.DataError, match=r"N lasts from round 1 to 8, but .* played P"):
+        pggirl.analyze(frame, phase="game")
+
+
+def test_a_parameter_of_the_game_is_a_factor_like_any_other(games):
+    four, pairs = games(group_size=4), games(first_group=20, group_size=2)
+    pairs["group"] = pairs["participant"] // 2
+    result = pggirl.analyze(pd.concat([four, pairs]), by="group_size", reference="4")
+    assert effect(result, "group_size")["level"] == "2"
+    assert result.participants["group_size"].value_counts().to_dict() == {4: 48, 2: 48}
+    assert set(result.rounds["group_size"]) == {2, 4}
+
+
+@pytest.mark.parametrize("levels", [(-10, -5, 0), (0.25, 0.3, 0.75)])
+def test_numbers_are_levels_in_their_order(games, levels):
+    result = pggirl.analyze(games(dose=lambda f: np.take(levels, f["group"] % 3)), by="dose")
+    assert list(result.tables["means"]["treatment"][:3]) == list(map(str, levels))
+
+
 def test_rounds_that_run_on_show_the_order_of_a_crossover(games):
     frame = games(rounds=8).eval("part = 1 + (round > 4)")
     frame["game"] = np.where((frame["part"] == 1) == (frame["group"] < 9), "base", "punish")
+    frame = frame.query("part == 2 or group > 0")  # its only game is still its second
     told, untold = (
         pggirl.analyze(frame, **options)
         for options in ({"phase": "part", "by": "game"}, {"phase": "game"})

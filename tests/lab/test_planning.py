@@ -66,6 +66,16 @@ def test_a_crossover_has_the_power_of_the_test_that_will_analyse_it(games, rng):
     assert list(found) == pytest.approx(rates, abs=RESAMPLING_ERROR)
 
 
+def test_a_common_baseline_is_no_arm(games):
+    later = games(20, phase=2, game=lambda f: np.where(f["group"] % 2, "P", "N"))
+    pilots = later, pd.concat([games(20, phase=1, game="N"), later])
+    alone, after = (
+        pggirl.power(pggirl.read_panel(each, keep="game", verbose=False), 0.05, by="game")
+        for each in pilots
+    )
+    pd.testing.assert_frame_equal(alone, after)
+
+
 def test_the_levels_that_share_groups_are_planned_for(games):
     mixed = games(role=lambda f: np.where(f["participant"] % 2, "poor", "rich"))
     pilots = mixed, pd.concat([mixed, games(first_group=20, role="equal")])

@@ -26,8 +26,8 @@ def attrition(page: Page, found: Findings) -> None:
     page.table(
         "attrition",
         table,
-        f"People who left before the last round{only_if(absent.any(), ' or missed the phase')}, and "
-        "the share of choices that are missing."
+        "People who left before the last round, and the share of choices that are missing."
+        + only_if(absent.any(), " Whoever missed a phase counts in each arm that was open to them.")
         + only_if(
             design.factors,
             " If games of one arm differ in length by design, add a column for that to --by.",
