@@ -61,6 +61,8 @@ page.count(ledger, "All claims", "They differ in weight, so these counts are no 
 
 # %% [markdown]
 # ## Where each figure and table is
+#
+# The notes are about the book as built on the published data.
 
 # %% tags=["hide-input"]
 for paper, exhibits in page.exhibits().groupby("paper", sort=False):

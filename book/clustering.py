@@ -397,6 +397,7 @@ page.judge(
     rule="Under both rules, every round has at least a quarter of an even share.",
 )
 
+page.stop_unless(np.ptp(panel.horizons) == 0, "games of one length")
 page.stop_unless(panel.complete.sum() > n_clusters, "more people who missed no round")
 complete = panel.take(panel.complete)
 own, steps = complete.grid(complete.own), pggirl.best_steps(complete)

@@ -68,7 +68,7 @@ samples = pd.DataFrame(
     {
         "sample": each.title,
         "rounds": each.heading.split()[0],
-        "people": len(each.panel),
+        "people": len(set(each.panel.participants)),
         "units": each.panel.units.max() + 1,
     }
     for each in dataset.samples

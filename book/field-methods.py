@@ -70,6 +70,7 @@ sample, panel = page.sample, page.sample.panel
 
 # %%
 page.stop_unless(page.horizon >= 4, "games of four rounds or more")
+page.stop_unless(len(set(panel.horizons)) == 1, "games of one length")
 clustering = pggirl.DTWClustering(n_clusters, random_state=seed).fit(panel)
 page.compare_settings(clustering)
 

@@ -256,8 +256,9 @@ page.table(
     "table-1",
     table_1 := by_step(rows, "gain"),
     "Counterpart of Table 1: gains",
-    f"The gain in score per decision from each added intention, for {len(panel):,} people, as the mean "
-    f"of {len(seeds)} repeats. The printed row is for all 2,938. The control is simulated.",
+    f"The gain in score per decision from each added intention, for {len(set(panel.participants)):,} "
+    f"people, as the mean of {len(seeds)} repeats. The printed row is for all 2,938. The control is "
+    "simulated.",
     across="step",
 )
 
@@ -305,9 +306,9 @@ if max_intentions > 2:
 
 
 # %%
-def paper_bic(score, n_people):
+def paper_bic(score, in_a_fold):
     k = score.index.to_numpy()
-    return (10 * k + k * (k - 1)) * np.log(n_people / n_folds) - 2 * score
+    return (10 * k + k * (k - 1)) * np.log(in_a_fold) - 2 * score
 
 
 their_scores = printed["gain"].reindex(range(1, 6), fill_value=0).cumsum()
@@ -315,8 +316,8 @@ our_scores = here.loc["paper", "data"]["score"].groupby("n_intentions").mean()
 usual_bic = pd.Series({k: page.fit(hiql(k), panel).bic(panel) for k in candidates})
 changes = {
     "As printed": printed["bic_change"],
-    "Our formula, on the printed gains and 2,938 people": paper_bic(their_scores, 2938).diff(),
-    "Our formula, on these people": paper_bic(our_scores, len(panel)).diff(),
+    "Our formula, on the printed gains and 2,938 people": paper_bic(their_scores, 2938 / 5).diff(),
+    "Our formula, on these people": paper_bic(our_scores, len(panel) / n_folds).diff(),
     "The usual BIC, on these people": usual_bic.diff(),
 }
 as_printed, implied, by_formula, by_usual = (each.dropna() for each in changes.values())

@@ -280,6 +280,7 @@ samples = {}
 for each in [page.dataset.horizons.get(20), page.sample, elsewhere.get("alsobay2025, binary")]:
     if each and decisions(each.panel)["unit"].nunique() > 1:
         samples.setdefault("pdg" if np.isin(each.panel.own, [0, 1]).all() else "pgg", each)
+page.applies(samples, "several independent groups, so that some can be held out")
 panels = {game: page.affordable(each).true_scale for game, each in samples.items()}
 fits = {
     game: {
@@ -429,15 +430,14 @@ def luck_of(panel):
 
 
 def is_rematched(panel):
-    """Do most people's partners change from one round to the next?"""
+    """Do most groups bring together people who were in different ones the round before?"""
     if panel.group is None or not panel.n_decisions.any():
         return False
     frame = panel.to_frame().assign(unit=panel.units[panel.owner])
     groups = frame.groupby(list(frame.columns.intersection(["unit", "phase", "round", "group"])))
-    members = (
-        groups["participant"].transform(lambda ids: hash(frozenset(ids)) % 2**32).to_numpy(float)
-    )
-    return (members != panel.lag(members))[panel.streak > 0].mean() > 0.5
+    now = groups.ngroup().to_numpy()
+    origins = pd.Series(panel.lag(now)).groupby(now).transform("nunique")
+    return (origins > 1)[panel.streak > 0].mean() > 0.5
 
 
 def regress(panel, y, x, rows=True):
@@ -566,12 +566,9 @@ page.conclude(
 
 # %%
 never_gave = (panel.mean_own == 0)[panel.owner]
-if page.applies(
-    "belief" in panel.columns and never_gave.any(), "the beliefs of people who never gave"
-):
-    moved = regress(
-        panel, panel.column("belief").astype(float), {"x": panel.lag(luck) * tokens}, never_gave
-    )
+belief = pd.to_numeric(panel.to_frame().get("belief", np.nan), errors="coerce")
+if page.applies((np.isfinite(belief) & never_gave).any(), "the beliefs of people who never gave"):
+    moved = regress(panel, belief.to_numpy(), {"x": panel.lag(luck) * tokens}, never_gave)
     beliefs = tabulate({"Never gave": moved}, "who").assign(size=(panel.mean_own == 0).sum())
     page.save("beliefs", beliefs, "The effect of luck on beliefs")
     page.judge(

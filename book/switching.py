@@ -105,7 +105,7 @@ def study(games):
     return {
         "sample": games.title,
         "rounds": games.heading.split()[0],
-        "people": playing.sum(),
+        "people": len(set(games.panel.participants[playing])),
         "ratio": ratio,
         "largest_replay": replays.max(),
         "p": p_value(min(ratio, sum(map(model.switching_ratio, designs))), replays),
@@ -119,14 +119,16 @@ def study(games):
 #
 # We run it on everybody: in the book's main sample, and in every other one of 20 rounds or more.
 
+
 # %%
-long_games = [
-    page.affordable(each)
-    for each in page.dataset.samples
-    if each.panel.horizons.min() >= 20 and each.name != sample.name and is_testable(each)
-]
-tests = pd.DataFrame(map(study, [sample, *long_games]))
-main, long = tests.iloc[0], tests.iloc[1:]
+def is_long(games):
+    return games.panel.horizons.min() >= 20
+
+
+others = [each for each in page.dataset.samples if each.name != sample.name and is_long(each)]
+studied = [sample, *map(page.affordable, filter(is_testable, others))]
+tests, long_games = pd.DataFrame(map(study, studied)), list(filter(is_long, studied))
+main, long = tests.iloc[0], tests[list(map(is_long, studied))]
 
 # %% tags=["hide-input"]
 page.table(
@@ -257,8 +259,8 @@ page.figure(
     "contest",
     plots.intervals(ranking, "model", "lead_over_the_table", "players", reference=0),
     "Predicting the next contribution",
-    f"Log-likelihood per decision from round 3 on, for {len(panel):,} people, with 95% intervals by "
-    "group.",
+    f"Log-likelihood per decision from round 3 on, for {len(set(panel.participants)):,} people, with "
+    "95% intervals by group.",
     data=ranking,
 )
 page.say(

@@ -2,8 +2,10 @@
 
 import re
 
+import pandas as pd
 import pytest
 
+import pggirl
 from pggirl.data.writers import write_panel
 from pggirl.replication import Verdict
 from pggirl.replication.build.book import Build
@@ -59,3 +61,17 @@ def test_a_file_without_groups_gives_whole_sentences(run_chapter, simulated, tmp
     run = run_chapter(name, data=str(file), n_clusters=3, n_bootstrap=3, **QUICK)
     prose = re.sub(r"<script.*?</script>|<img[^>]*>", "", run["text"])
     assert not re.search(r"\(not identified\)|\bnan\b|\binf\b", prose)
+
+
+def test_a_main_sample_of_long_games_counts_among_them(run_chapter, tmp_path):
+    lengths = [pggirl.simulate(24, rounds).to_frame() for rounds in (20, 22)]
+    lengths[1][["participant", "group", "matching_group"]] += "b"
+    write_panel(pggirl.Panel(pd.concat(lengths)), file := tmp_path / "long.csv")
+    run = run_chapter("switching", until='"intentions-type-switching"', data=str(file), **QUICK)
+    assert "of the 2 samples" in run["claims"].loc["intentions-type-switching", "ours"]
+
+
+def test_a_person_counts_once_however_many_phases(run_chapter, simulated, tmp_path):
+    twice = pd.concat(simulated.to_frame().assign(phase=phase) for phase in (1, 2))
+    write_panel(pggirl.Panel(twice), file := tmp_path / "phases.csv")
+    assert run_chapter("data", data=str(file))["samples"]["people"].item() == len(simulated)

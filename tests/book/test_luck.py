@@ -19,6 +19,7 @@ def reciprocators(rematched):
     session, group = np.arange(120) // 12, np.arange(120) // 4
     for round_ in range(1, 11):
         gives = np.rint(rng.normal(1 + SLOPE * seen, 3)).clip(0, TOKENS)
+        gives[0] = 0
         if rematched:
             group = rng.permuted(group.reshape(10, 12), axis=1).ravel()
         seen = (np.bincount(group, gives)[group] - gives) / 3
@@ -30,7 +31,8 @@ def reciprocators(rematched):
 @pytest.fixture
 def learning(run_chapter, tmp_path):
     def run(frame):
-        panel = pggirl.read_panel(frame, endowment=TOKENS, matching_group="pool")
+        frame = frame.assign(belief="low")  # a column that is only called so
+        panel = pggirl.read_panel(frame, endowment=TOKENS, matching_group="pool", keep="belief")
         panel.to_frame().to_csv(file := tmp_path / "lab.csv", index=False)
         return run_chapter("learning", FEWER, data=str(file), n_bootstrap=3)
 
@@ -54,8 +56,8 @@ def test_effects_are_in_tokens_and_equal_least_squares(learning):
     assert run["claims"].loc["learning-mechanism", "verdict"] == Verdict.DOES_NOT_CARRY_OVER
 
 
-def test_fixed_groups_bring_no_luck_even_within_larger_sessions(learning):
-    run = learning(reciprocators(rematched=False))
+def test_fixed_groups_bring_no_luck_even_within_larger_sessions_and_with_absences(learning):
+    run = learning(reciprocators(rematched=False).sample(frac=0.85, random_state=0))
     assert "Fixed partners are not drawn" in run["text"]
     assert "luck" not in run["page"].tables
     assert run["claims"].loc["learning-mechanism", "verdict"] == Verdict.NOT_CHECKABLE
