@@ -89,14 +89,14 @@ def recorded(design: Design, roles: Collection[str]) -> list[Outcome]:
     with suppress(DataError):
         gross = "punishment" in roles and "payoff_tokens" not in panel.columns
         shares["Earnings before punishment" if gross else "Earnings"] = round_payoffs(panel)
-    if "belief" in roles:
+    if "belief" in roles and pd.notna(panel.column("belief")).any():
         shares["Belief"] = panel.column("belief").astype(float) / _scales(panel).get(TOKENS, 1)
     found = [
         _outcome(design, name, unit, values * scale)
         for name, values in shares.items()
         for unit, scale in _scales(panel).items()
     ]
-    if "punishment" in roles:
+    if "punishment" in roles and pd.notna(panel.column("punishment")).any():
         found.append(_outcome(design, "Punishment received", "", punishment_points(panel)))
     return found
 
@@ -136,32 +136,47 @@ def _outcome(
     window: Flags | None = None,
     limits: tuple[float, Floats] | None = None,
 ) -> Outcome:
-    """The mean over a `window` of steps. Without `limits`, those of the values seen are taken."""
+    """The mean over a `window` of steps, by default those in which every arm was asked.
+
+    Without `limits`, those of the values seen are taken.
+    """
     panel, by_series = design.panel, pd.Series(values).groupby(design.panel.owner)
-    if limits is None and (by_series.min() == by_series.max())[by_series.count() > 0].all():
-        return Outcome(measure, unit, by_series.first().to_numpy())  # a trait needs no rounds
     least, most = limits or (np.nanmin(values), np.full(len(panel), np.nanmax(values)))
+    if limits is None and (by_series.min() == by_series.max())[by_series.count() > 0].all():
+        trait = by_series.first().to_numpy()  # which needs no rounds
+        return Outcome(measure, unit, trait, _gaps(design, trait, 0 * trait, least, most))
     seen = np.isfinite(panel.grid(values))
+    in_game = np.arange(seen.shape[1]) < panel.horizons[:, None]
     # A round in which nobody of the cell has a value, such as one without beliefs, does not count.
-    counted = pd.DataFrame(seen).groupby(design.cell).transform("any").to_numpy()
-    counted = counted & (np.arange(seen.shape[1]) < panel.horizons[:, None])
+    counted = pd.DataFrame(seen).groupby(design.cell).transform("any").to_numpy() & in_game
+    common = (counted == in_game)[counted.any(axis=1)].all(axis=0)
+    if window is None and (counted & ~common).any() and (counted & common).any():
+        measure, window = f"{measure}, common rounds", common
     counted = counted & (True if window is None else window) & seen.any(axis=1, keepdims=True)
     weights = counted / np.where(counted.any(axis=1), counted.sum(axis=1), np.nan)[:, None]
     paths = np.nan_to_num(_filled(design, values, least, most))
+    known, missing = (weights * seen * paths).sum(axis=1), 1 - (weights * seen).sum(axis=1)
+    gaps = _gaps(design, known, missing.round(12), least, most)
+    return Outcome(measure, unit, (weights * paths).sum(axis=1), gaps)
 
-    mean, known = (weights * paths).sum(axis=1), (weights * seen * paths).sum(axis=1)
-    missing = (1 - (weights * seen).sum(axis=1)).round(12)
-    if not ((missing > 0).any() or len(design.absent_cells)):
-        return Outcome(measure, unit, mean)
-    # Nobody misses a value in a cell in which nobody has one.
-    top = pd.Series(most).where(np.isfinite(mean)).groupby(design.cell).max().to_numpy()
+
+def _gaps(
+    design: Design, known: Floats, missing: Floats, least: float, most: Floats
+) -> Gaps | None:
+    """From each series' `known` part of its mean, and the share `missing`; both NaN without a value.
+
+    Whoever has no value has missed all of it, unless nobody in the cell has one.
+    """
+    top = pd.Series(most).where(np.isfinite(known)).groupby(design.cell).max().to_numpy()
     whole = np.where(np.isfinite(top), 1.0, np.nan)
-    gaps = Gaps(
+    missing, known = np.where(np.isnan(known), whole[design.cell], missing), np.nan_to_num(known)
+    if not ((missing > 0).any() or len(design.absent_cells)):
+        return None
+    return Gaps(
         design.means_with_absent(missing, whole),
         design.means_with_absent(known + missing * least, whole * least),
         design.means_with_absent(known + missing * most, top),
     )
-    return Outcome(measure, unit, mean, gaps)
 
 
 def _filled(design: Design, values: Floats, least: float, most: Floats) -> Floats:

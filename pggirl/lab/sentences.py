@@ -13,7 +13,7 @@ from pggirl.report.wording import only_if, p_value
 
 _MOST_IN_THE_ANSWER = 12
 _VERDICTS = {
-    Shown.UNTESTED: "The groups are too few for a test.",
+    Shown.UNTESTED: "The groups are too few or too alike for a test.",
     Shown.NO: "The data do not show a difference.",
     Shown.DROP_OUTS: "The data do not show a difference, since drop-outs could explain it.",
     Shown.CHANCE: "The data do not show a difference, once the number of arms is allowed for.",
@@ -24,9 +24,7 @@ _VERDICTS = {
 
 def tell(found: Findings) -> None:
     """Leave the sentences with the findings. The effects stand after the design and selection."""
-    # Where an empty cell rules out an effect, the pairs that come nearest stand in for it.
-    stand_ins = found.pairs.set_index(["a", "b"]).index.isin(found.design.stand_ins)
-    leading = found.to_show(pd.concat([found.effects, found.pairs[stand_ins]], ignore_index=True))
+    leading = found.to_show(pd.concat([found.effects, _stand_ins(found)], ignore_index=True))
     asked = leading[[each.asked for each in leading["outcome"]]]
     # An interaction that is shown comes first, since it qualifies the main effects.
     rows = sorted(
@@ -41,6 +39,18 @@ def tell(found: Findings) -> None:
     if len(others := leading.drop(asked.index)):
         found.answers.append(("Other outcomes", _others(others)))
     found.methods += _methods(found, asked)
+
+
+def _stand_ins(found: Findings) -> pd.DataFrame:
+    """The pairs that come nearest to an effect, where a cell is empty or lacks that outcome."""
+    mains = [term.levels for term in found.design.terms if not term.is_interaction]
+    given = [(row.measure, row.term.levels) for row in found.effects.itertuples()]
+    chosen = [
+        (row.a, row.b) in found.design.stand_ins
+        or (row.term.levels in mains and (row.measure, row.term.levels) not in given)
+        for row in found.pairs.itertuples()
+    ]
+    return found.pairs[chosen]
 
 
 def _sentence(row: Any, found: Findings) -> str:

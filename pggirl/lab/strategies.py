@@ -25,6 +25,9 @@ def stated(panel: Panel, title_of: Callable[[str], str]) -> Stated:
     """Classify every version of everyone's table. `title_of` gives the file's name of a column."""
     frame = panel.kept.filter(regex=r"^strategy\d+$").astype(float)
     tables = frame.groupby(panel.owner).ffill().groupby(panel.owner).bfill()
+    # A phase without a table of its own has the person's table from another.
+    person, lacks = panel.column("participant"), tables.isna().all(axis=1)
+    tables = tables.mask(lacks, tables.groupby(person).ffill().groupby(person).bfill(), axis=0)
     versions = tables.assign(owner=panel.owner).dropna().drop_duplicates().set_index("owner")
     if versions.empty:
         return NONE

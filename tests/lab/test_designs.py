@@ -17,6 +17,11 @@ def effects_only(monkeypatch):
     monkeypatch.setattr(analysis, "_SECTIONS_BY_LENGTH", [])
 
 
+@pytest.fixture
+def with_recorded(monkeypatch):
+    monkeypatch.setattr(analysis, "_SECTIONS", [each for each in ALL if each[0] != "Types"])
+
+
 def effect(result, factor, measure="Mean contribution"):
     return result.tables["effects"].set_index(["measure", "factor"]).loc[measure, factor]
 
@@ -235,8 +240,8 @@ def test_a_treatment_may_be_called_like_something_recorded(games, name, levels):
         assert list(measures) == ["Mean contribution", "First round", "Last round"]
 
 
-def test_a_tidy_panel_gives_what_its_export_gave(games, rng, monkeypatch):
-    monkeypatch.setattr(analysis, "_SECTIONS", [each for each in ALL if each[0] != "Types"])
+@pytest.mark.usefixtures("with_recorded")
+def test_a_tidy_panel_gives_what_its_export_gave(games, rng):
     frame = games(arm=lambda f: f["group"] % 2, s0=0, s1=lambda f: f["participant"] % 2, s2=1)
     frame["guess"], frame["points"] = rng.integers(10, size=(2, len(frame)))
     options = {"belief": "guess", "punishment": "points", "strategy": "s"}
@@ -343,3 +348,52 @@ def test_a_yes_or_no_outcome_counts_as_one_or_zero(games, words):
     rows["voted"] = np.where(rows["participant"] % 4 <= rows["arm"], *words)
     effects = pggirl.analyze(rows, by="arm", outcome="voted").tables["effects"]
     assert effects.set_index("measure")["difference"]["voted"] == 0.25
+
+
+def test_a_final_question_that_drop_outs_never_answered_has_a_range(games, rng):
+    frame = games(24, arm=lambda f: f["group"] % 2)
+    trust = rng.integers(1, 8, 96)[frame["participant"]]
+    left = (frame["arm"] == 1) & (trust < 4) & (frame["participant"] % 4 > 1)
+    asked = frame.assign(trust=np.where(frame["round"] == 6, trust, np.nan))
+    result = pggirl.analyze(asked[~left | (frame["round"] < 3)], by="arm", outcome="trust")
+    ends = [
+        pd.Series(np.where(left, end, trust)).groupby(frame["arm"]).mean().diff()[1]
+        for end in (1, 7)
+    ]
+    assert list(effect(result, "arm", "trust")[["range_low", "range_high"]]) == pytest.approx(ends)
+
+
+def test_a_question_after_the_last_phase_is_on_the_first_screen(games):
+    last = games(phase=2, arm=lambda f: f["group"] % 2, trust=lambda f: f["arm"] + f["group"] % 3)
+    result = pggirl.analyze(
+        pd.concat([last.assign(phase=1, trust=np.nan), last]), by="arm", outcome="trust"
+    )
+    assert "With arm = 1, phase = 2, trust is 1.000 higher" in result.answers[2]
+
+
+def test_beliefs_are_compared_in_the_rounds_in_which_both_arms_gave_them(games):
+    frame = games(arm=lambda f: f["group"] % 2).eval("guess = contribution + 1")
+    asked = frame.assign(guess=frame["guess"].where((frame["arm"] == 1) | (frame["round"] == 1)))
+    row = effect(pggirl.analyze(asked, by="arm", belief="guess"), "arm", "Belief, common rounds")
+    first = [each for _, each in frame.query("round == 1").groupby("arm")]
+    assert in_tokens(row) == welch(*first, "guess")
+
+
+@pytest.mark.usefixtures("with_recorded")
+def test_an_arm_without_punishment_adds_nothing_to_the_response(games, rng):
+    frame = games(arm=lambda f: f["group"] % 2)
+    frame["points"] = rng.integers(4, size=len(frame)) * frame["arm"]
+    both, alone = (
+        pggirl.analyze(frame, punishment="points", **options).tables["punishment"]
+        for options in ({"by": "arm"}, {"where": "arm=1"})
+    )
+    pd.testing.assert_frame_equal(both, alone)
+
+
+@pytest.mark.usefixtures("with_recorded")
+def test_a_strategy_table_from_before_the_phases_holds_in_all(games):
+    first = games(phase=1, s0=0, s1=lambda f: f["participant"] % 2, s2=lambda f: 2 * f["s1"])
+    result = pggirl.analyze(pd.concat([first, games(phase=2)]), strategy="s")
+    kinds = result.participants.pivot(index="participant", columns="phase")["strategy_type"]
+    assert kinds["2"].equals(kinds["1"])
+    assert kinds["2"].value_counts().to_list() == [24, 24]

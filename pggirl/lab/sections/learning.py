@@ -65,7 +65,7 @@ def learning(page: Page, fits: Fits) -> None:
     fits.models |= {f"learning-{name}": fit for name, fit in rules.items()}
     fits.found.methods.append(
         "Reconstructions of the learning rules of Horita et al. (2017) were compared by "
-        f"{fits.settings.n_folds}-fold cross-validation. {payoffs}"
+        f"cross-validation in up to {fits.settings.n_folds} folds. {payoffs}"
     )
 
 

@@ -20,13 +20,13 @@ def strategies(page: Page, found: Findings) -> None:
     kinds = found.stated.kinds
     if kinds.isna().all():
         raise DataError("Nobody has a whole strategy table.")
-    found.people["strategy_type"] = kinds
+    found.people["strategy_type"], untyped = kinds, set(found.panel.participants[kinds.isna()])
     shares = (f"{kind} {share:.0%}" for kind, share in kinds.value_counts(normalize=True).items())
     found.answers.append(("Strategy method", f"By their tables: {', '.join(shares)}."))
     page.say(
         "A free rider's table is all zeros. A conditional cooperator's never falls and is not flat, "
         "or rises by Spearman's test at 1%."
-        + only_if(kinds.isna().any(), f" {kinds.isna().sum():,} people have no type.")
+        + only_if(untyped, f" {len(untyped):,} people have no type.")
         + only_if(found.design.factors, " Shares by arm are in the tables of means and effects.")
     )
     cross_table(page, found, "strategy-types", kinds, "the strategy method's types")
@@ -46,7 +46,10 @@ def beliefs(page: Page, found: Findings) -> None:
         terms["Strategy table at that belief"] = at_belief(found.stated.tables, share)
     fits["Contribution"] = regression(found.amounts(panel.own), terms, panel)
     _show(page, found, "beliefs", fits, "Beliefs about the others' mean, and contributions")
-    answer = f"Contributions go with beliefs at a slope of {_first(fits['Contribution']):.2f}."
+    held = only_if(terms.shape[1] > 1, ", beyond what the strategy tables predict")
+    answer = (
+        f"Contributions go with beliefs at a slope of {_first(fits['Contribution']):.2f}{held}."
+    )
     if "Belief" in fits:
         slope = _first(fits["Belief"])
         answer += f" Beliefs go with what the others last gave at a slope of {slope:.2f}."
@@ -65,8 +68,11 @@ def punishment(page: Page, found: Findings) -> None:
     given = found.amounts(panel.own)
     below = panel.lag(given - found.others_amounts) < -1e-9
     terms, change = pd.DataFrame({"Points received": panel.lag(points)}), given - panel.lag(given)
+    # The zeros of an arm without punishment would turn the gap between the arms' trends into a slope.
+    cell = found.design.cell[panel.owner]
+    possible = np.isin(cell, cell[points > 0])
     fits = {
-        name: regression(np.where(rows, change, np.nan), terms, panel)
+        name: regression(np.where(rows & possible, change, np.nan), terms, panel)
         for name, rows in [("Gave less than the others", below), ("Gave at least as much", ~below)]
     }
     caption = "Change in contribution, by the points received in the round before"
@@ -86,7 +92,10 @@ def punishment(page: Page, found: Findings) -> None:
 
 
 def _show(page: Page, found: Findings, name: str, fits: dict, caption: str) -> None:
-    how = f"least squares over all arms, with standard errors clustered by {found.units[:-1]}"
+    how = (
+        f"least squares over all arms with {name}, in which {found.units} weigh equally, with "
+        "standard errors clustered on them"
+    )
     regression_table(page, name, fits, f"{caption}, in {found.in_unit}: {how} in brackets.", found)
     found.methods.append(f"Slopes for {name} come from {how}.")
 
