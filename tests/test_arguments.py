@@ -32,7 +32,7 @@ def test_the_wrong_kind_is_named(simulated, call, message):
 
 def test_labels_may_be_a_list(simulated):
     labels = simulated.units % 3
-    profiles = (pggirl.cluster_profiles(simulated, each) for each in (labels, list(labels)))
+    profiles = (pggirl.cluster_profiles(simulated, each) for each in (labels, list(1.0 * labels)))
     pd.testing.assert_frame_equal(*profiles)
 
 

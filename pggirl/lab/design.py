@@ -60,7 +60,7 @@ class Design:
     ----------
     by : dict
         The panel's column for each factor, by the name that the user knows. A phase is one more,
-        and so is the order of play, if it differs between groups and no column accounts for it.
+        and so is the order of play, if at least two groups play each cell in each place.
     reference : levels
         The control of each factor. By default it is the first in natural order.
     deselected : DataFrame
@@ -93,6 +93,7 @@ class Design:
                     f"{name} is empty for some participants. Fill it in, or select with --where."
                 )
             require_arms(len(set(values)), name)
+        phases.require_one_at_a_time(panel)
         phase = {} if panel.phase is None else {panel.keys.columns[-2]: "phase"}
         columns = {**by, **{name: each for name, each in phase.items() if name not in by}}
         levels = {name: _levels(panel, column) for name, column in columns.items()}
@@ -100,10 +101,11 @@ class Design:
             levels[name] = levels[name].reorder_categories(
                 [level, *levels[name].categories.drop(level)]
             )
-        if (order := phases.order_of_play(panel)) is not None and (
-            pd.Series(order).groupby([each.codes for each in levels.values()]).nunique().max() > 1
-        ):
-            levels[ORDER] = pd.Categorical(order).rename_categories(str)
+        if (order := phases.order_of_play(panel)) is not None:
+            codes = [each.codes for each in levels.values()]
+            groups = pd.Series(panel.units).groupby([*codes, order]).nunique().unstack()
+            if (groups >= 2).all(axis=None):
+                levels[ORDER] = pd.Categorical(order).rename_categories(str)
         self.twins: dict[str, str] = {}
         for first, second in combinations(levels, 2):
             if np.array_equal(pd.factorize(levels[first])[0], pd.factorize(levels[second])[0]):
@@ -124,7 +126,6 @@ class Design:
         self.units = panel.units
         self.absent_units, self.absent_cells = phases.absences(panel, self.cell, deselected)
         self.panel = _with_games_by_cell(panel, self.cell) if self.factors else panel
-        phases.require_one_at_a_time(self.panel)
 
     @cached_property
     def names(self) -> list[str]:
@@ -281,11 +282,12 @@ def _references(panel: Panel, columns: Mapping[str, str], asked: Sequence[str]) 
 
 
 def _with_games_by_cell(panel: Panel, cell: Ints) -> Panel:
-    """Within a cell, a group that stops early has dropped out, and has played no shorter game."""
+    """Within a cell, a group that stops early has dropped out, unless it goes on to its next game."""
     start = panel.first("round") - panel.steps[np.diff(panel.owner, prepend=-1) > 0]
     last = pd.Series(panel.rounds).groupby(panel.owner).max()
     last = last.groupby([panel.units, panel.ids.get("phase", start)]).transform("max")
     end = last.groupby([cell, start]).transform("max").to_numpy()
+    end = np.minimum(end, phases.next_starts(panel) - 1)
     if np.array_equal(end - start + 1, panel.horizons):
         return panel
     return panel.assign(**dict(zip(WINDOW, (start[panel.owner], end[panel.owner]), strict=True)))

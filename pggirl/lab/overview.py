@@ -119,7 +119,7 @@ def _explained(design: Design, facts: pd.Series) -> Mapping[str, str]:
 
 
 def _selection(found: Findings) -> str:
-    options, report = found.request.options, found.request.report
+    options, left_out = found.request.options, found.request.report.left_out
     typed = [
         f"--{name} {text}"
         for name in ("where", "exclude", "rounds")
@@ -129,9 +129,8 @@ def _selection(found: Findings) -> str:
     text = f"After {' '.join(typed)}, {people:,} people remain." if typed else ""
     lost = [
         f"{how_many(rows)} ({reason})"
-        for reason, rows in report.left_out.drop(report.deselected.index).groupby(
-            "reason", sort=False
-        )
+        for reason, rows in left_out.groupby("reason", sort=False)
+        if not str(reason).endswith(("--where", "--rounds"))
     ]
     text += only_if(lost, f" Left out: {'; '.join(lost)}.")
     return text.strip() or f"All {people:,} people in the data are used."

@@ -3,17 +3,14 @@
 import numpy as np
 import pandas as pd
 
-from pggirl.core import DataError, Flags, Ints, Panel
+from pggirl.core import DataError, Flags, Floats, Ints, Panel
 
 
 def order_of_play(panel: Panel) -> Ints | None:
     """Each series' place among its group's games, if the rounds show that groups differ in order."""
     if panel.phase is None:
         return None
-    phase, owner = pd.factorize(panel.phase)[0], panel.owner
-    rounds = pd.Series(panel.rounds).groupby([panel.units[owner], phase[owner]])
-    first, last = (each.unstack().to_numpy() for each in (rounds.min(), rounds.max()))
-    precedes = last[:, :, None] < first[:, None]  # by matching group, phase and phase
+    phase, first, _, precedes = _spans(panel, panel.units)
     anywhere = precedes.any(axis=0)
     if not (anywhere & anywhere.T).any():
         return None
@@ -22,18 +19,28 @@ def order_of_play(panel: Panel) -> Ints | None:
     return places.groupby([phase, first[panel.units, phase]]).transform("max").to_numpy()
 
 
+def next_starts(panel: Panel) -> Floats:
+    """The round in which each series' group begins its next game. Infinite if the rounds show none."""
+    if panel.phase is None:
+        return np.full(len(panel), np.inf)
+    phase, first, _, precedes = _spans(panel, panel.units)
+    return np.where(precedes, first[:, None], np.inf).min(axis=2)[panel.units, phase]
+
+
 def require_one_at_a_time(panel: Panel) -> None:
-    """Where rounds run on through the phases, refuse a game during which somebody played another."""
+    """Where rounds run on, refuse a phase that is really two games, as a treatment played twice is."""
     if panel.phase is None or panel.to_frame().duplicated(["participant", "round"]).any():
         return
-    start = (panel.rounds - panel.steps)[np.diff(panel.owner, prepend=-1) > 0]
-    games = panel.ids.assign(start=start, end=start + panel.horizons - 1).sort_values("start")
-    games = games.join(games.groupby("participant").shift(-1).add_suffix("_next"))
-    for game in games[games["start_next"] <= games["end"]].itertuples():
+    (person, people), names = pd.factorize(panel.participants), pd.unique(panel.phase)
+    _, first, last, precedes = _spans(panel, person)
+    # Whoever lacks the other phase is held to the round in which anybody moves on to it.
+    earliest = np.where(precedes, first[:, None], np.inf).min(axis=0)
+    begins = np.where(np.isnan(first[:, None]), earliest, first[:, None])
+    for who, a, b in np.argwhere((first[..., None] < begins) & (begins <= last[..., None])):
         raise DataError(
-            f"Phase {game.phase} lasts from round {game.start} to {game.end}, but participant "
-            f"{game.participant} played {game.phase_next} meanwhile. Give as --phase a column that "
-            "numbers the games, and in --by their treatment and whatever sets their length."
+            f"Participant {people[who]} plays phase {names[a]} from round {first[who, a]:g} to "
+            f"{last[who, a]:g}, but {names[b]} begins in round {begins[who, a, b]:g}. Give as --phase "
+            "a column that numbers the games, and their treatment in --by."
         )
 
 
@@ -59,6 +66,14 @@ def absences(panel: Panel, cell: Ints, deselected: pd.DataFrame | None) -> tuple
     possible = _has(panel.units, cell) | ~_has(panel.units, phase)[:, of_cell]
     who, where = np.nonzero(expected[route.ravel()] & possible[unit] & ~attended[:, of_cell])
     return unit[who], where
+
+
+def _spans(panel: Panel, who: Ints) -> tuple[Ints, Floats, Floats, Flags]:
+    """Each series' phase; by `who` and phase, the first and last round, and which phases come after."""
+    phase = pd.factorize(panel.phase)[0]
+    rounds = pd.Series(panel.rounds).groupby([who[panel.owner], phase[panel.owner]])
+    first, last = (each.unstack().to_numpy(float) for each in (rounds.min(), rounds.max()))
+    return phase, first, last, last[:, :, None] < first[:, None]
 
 
 def _has(rows: Ints, columns: Ints) -> Flags:

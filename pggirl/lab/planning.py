@@ -81,7 +81,7 @@ class Pilot:
             a, b = max(pairs, key=lambda two: arms.loc[[*two]].notna().all().sum())
             scores = arms.loc[b] - arms.loc[a]
             compared = design.cells.loc[means.columns, planned].isin([a, b])
-            self.crossover = _is_crossover(design, means.T[compared])
+            self.crossover = panel.phase is not None and _is_crossover(design, means.T[compared])
         scores = scores.dropna()
         alike = strata(means.loc[scores.index].notna().to_numpy())
         freedom = len(scores) - len(set(alike))

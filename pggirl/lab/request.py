@@ -84,9 +84,10 @@ class Request:
             raise ParameterError(
                 f"--compare-with takes one column. Choose {' or '.join(self.compare_with)}."
             )
-        self.recorded = _recorded(reading, options)
-        panel = self._chosen(reading.panel)
-        self.design = Design(panel, self.by, listed(reference), self.report.deselected)
+        self.recorded = _recorded(reading, options, self.by)
+        panel, lost = self._chosen(reading.panel), self.report.left_out
+        deselected = lost[lost["reason"].astype(str).str.contains("--where|--rounds|of horizon")]
+        self.design = Design(panel, self.by, listed(reference), deselected)
         self.samples = self._split(self.design.panel)
         self.sessions = self._sessions(reading.session)
         self.outcomes = {
@@ -154,7 +155,7 @@ class Request:
         return found.to_numpy(float)
 
 
-def _recorded(reading: Reading, options: Mapping[str, Any]) -> list[str]:
+def _recorded(reading: Reading, options: Mapping[str, Any], by: Mapping[str, str]) -> list[str]:
     """Which of beliefs, punishment and strategy tables were named, or came with a tidy panel.
 
     A column that is only called so, such as a treatment `punishment`, is none of them.
@@ -162,12 +163,12 @@ def _recorded(reading: Reading, options: Mapping[str, Any]) -> list[str]:
     panel = reading.panel
 
     def is_carried(column: str) -> bool:
-        if column not in panel.columns or column in reading.kept_as.values():
+        if not reading.tidy or column not in panel.columns or column in by.values():
             return False
         values = pd.Series(panel.column(column)).dropna()
-        numbers = len(values) and pd.to_numeric(values, errors="coerce").notna().all()
-        is_treatment = column == "punishment" and constant_within_series(panel, column)
-        return bool(numbers) and not is_treatment
+        is_trait = panel.horizons.max() > 1 and constant_within_series(panel, column)
+        numbers = len(values) > 0 and pd.to_numeric(values, errors="coerce").notna().all()
+        return numbers and (column == _RECORDED["strategy"] or not is_trait)
 
     return [role for role, column in _RECORDED.items() if options.get(role) or is_carried(column)]
 

@@ -147,8 +147,8 @@ def test_those_who_gave_nothing_and_left_are_not_taken_to_give_less(games):
 def test_people_who_leave_between_phases_count_as_missing(games, staying, first, second):
     before, after = games(phase=first), games(phase=second)
     result = pggirl.analyze(pd.concat([before, after.query(staying)]), reference=first)
-    table = result.tables["attrition"][["people", "left_early", "missing"]]
-    assert table.to_numpy().tolist() == [[48, 0, 0], [48, 12, 0.25]]
+    table = result.tables["attrition"][["people", "left_early", "missed_phase", "missing"]]
+    assert table.to_numpy().tolist() == [[48, 0, 0, 0], [48, 0, 12, 0.25]]
     ends = [after["contribution"].where(after.eval(staying), end).mean() for end in (0, 20)]
     row = effect(result, "phase")[["range_low_tokens", "range_high_tokens"]]
     assert list(row + before["contribution"].mean()) == pytest.approx(ends)
@@ -195,8 +195,30 @@ def test_games_that_were_deselected_were_not_missed(after_a_baseline):
 @pytest.mark.parametrize("rounds_of_p", ["game == 'P'", "3 < round < 6"])
 def test_a_phase_during_which_another_was_played_is_refused(after_a_baseline, rounds_of_p):
     frame = after_a_baseline.assign(game=np.where(after_a_baseline.eval(rounds_of_p), "P", "N"))
-    with pytest.raises(pggirl.DataError, match=r"N lasts from round 1 to 8, but .* played P"):
+    with pytest.raises(pggirl.DataError, match="phase N from round 1 to 8, but P begins"):
         pggirl.analyze(frame, phase="game")
+
+
+def test_a_game_that_ends_early_for_the_next_was_not_left(games):
+    frame = games(rounds=8).eval("part = 1 + (round > 4 - (group == 0))")
+    result = pggirl.analyze(frame, phase="part")
+    means = frame.groupby(["part", "group"])["contribution"].mean()
+    assert effect(result, "part")["difference_tokens"] == pytest.approx(
+        (means[2] - means[1]).mean()
+    )
+    assert "attrition" not in result.tables
+
+
+def test_games_of_another_horizon_were_not_missed(games):
+    parts = games(phase=1), games(6, phase=2), games(6, 8, first_group=6, phase=2)
+    assert "attrition" not in pggirl.analyze(pd.concat(parts), horizon=6).tables
+
+
+def test_one_group_in_another_order_costs_no_test(games):
+    frame = games(rounds=8).eval("game = 1 * ((round > 4) != (group == 0))")
+    means = frame.groupby(["game", "group"])["contribution"].mean()
+    row = effect(pggirl.analyze(frame, phase="game"), "game")
+    assert row["p"] == pytest.approx(stats.ttest_rel(means[0], means[1]).pvalue)
 
 
 def test_a_parameter_of_the_game_is_a_factor_like_any_other(games):
@@ -248,7 +270,8 @@ def test_a_tidy_panel_gives_what_its_export_gave(games, rng):
     direct = pggirl.analyze(frame, by="arm", **options)
     assert {"beliefs", "punishment"} <= set(direct.tables)
     tidy = pggirl.read_panel(frame, keep="arm", verbose=False, **options)
-    assert pggirl.analyze(tidy, by="arm").answers == direct.answers
+    for keep in (None, "punishment"):
+        assert pggirl.analyze(tidy, by="arm", keep=keep).answers == direct.answers
 
 
 def test_chosen_rounds_keep_their_numbers(games):

@@ -76,6 +76,12 @@ def test_a_common_baseline_is_no_arm(games):
     pd.testing.assert_frame_equal(alone, after)
 
 
+def test_two_factors_within_groups_are_no_crossover(games):
+    frame = games(man=lambda f: f["participant"] % 2, leads=lambda f: f["participant"] % 8 % 5 == 0)
+    panel = pggirl.read_panel(frame, keep="man,leads", verbose=False)
+    assert pggirl.power(panel, 0.5, [3], by=["man", "leads"])["power"].item() > 0.5
+
+
 def test_the_levels_that_share_groups_are_planned_for(games):
     mixed = games(role=lambda f: np.where(f["participant"] % 2, "poor", "rich"))
     pilots = mixed, pd.concat([mixed, games(first_group=20, role="equal")])

@@ -30,6 +30,7 @@ class Reading(NamedTuple):
     session: str | None  # which of the panel's keys that is
     table: pd.DataFrame  # the file's rows that were used, as text
     owners: pd.Series  # the participant of each
+    tidy: bool  # the file was in pggirl's own layout
 
 
 def read_panel(source: Source | Sequence[Source], *, verbose: bool = True, **options: Any) -> Panel:
@@ -165,7 +166,7 @@ def _assemble(
         for text in columns.parts(loaded.table, options.keep)
     }
     session = next((names[name] for name in roles["session"]), None)
-    return Reading(panel, report, asked, session, table, frame["participant"])
+    return Reading(panel, report, asked, session, table, frame["participant"], roles.tidy)
 
 
 def _free_name(name: str, column: pd.Series, frame: pd.DataFrame) -> str:

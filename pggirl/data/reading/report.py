@@ -28,12 +28,6 @@ class ReadingReport:
         empty = pd.DataFrame(columns=["participant", "round", "reason"])
         return pd.concat(self._left_out, ignore_index=True) if self._left_out else empty
 
-    @property
-    def deselected(self) -> pd.DataFrame:
-        """The rows of `left_out` whose games the user did not ask for."""
-        rows = self.left_out
-        return rows[rows["reason"].astype(str).str.endswith(("--where", "--rounds"))]
-
     def left_out_lines(self) -> list[str]:
         """One sentence per reason."""
         return [

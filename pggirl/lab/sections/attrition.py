@@ -18,7 +18,8 @@ def attrition(page: Page, found: Findings) -> None:
         {
             "treatment": design.labels,
             "people": np.bincount(design.cell) + absent,
-            "left_early": np.bincount(design.cell[left], minlength=len(design.cells)) + absent,
+            "left_early": np.bincount(design.cell[left], minlength=len(design.cells)),
+            **({"missed_phase": absent} if absent.any() else {}),
             "missing": np.nanmean(gaps.missing, axis=0),
         }
     )
@@ -32,7 +33,13 @@ def attrition(page: Page, found: Findings) -> None:
             design.factors,
             " If games of one arm differ in length by design, add a column for that to --by.",
         ),
-        {"name": "", "people": "People", "left_early": "Left early", "text": "Choices missing"},
+        {
+            "name": "",
+            "people": "People",
+            "left_early": "Left early",
+            "missed_phase": "Missed the phase",
+            "text": "Choices missing",
+        },
         shown=shown,
     )
     least, most = table["missing"].idxmin(), table["missing"].idxmax()
@@ -49,6 +56,9 @@ def attrition(page: Page, found: Findings) -> None:
             "within the arm, and kept between nothing and the endowment."
         )
     if absent.any():
-        text += " The means of a phase are of those who played it."
+        text += (
+            " The means of a phase are of those who played it. If some lack it by design, add a "
+            "column for that to --by."
+        )
         found.methods.append("Whoever missed a whole phase was left out of its means.")
     found.answers.append(("Drop-outs", text))

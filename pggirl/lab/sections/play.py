@@ -59,7 +59,8 @@ def _means(page: Page, found: Findings) -> None:
 def _paths(page: Page, found: Findings) -> None:
     design, panel = found.design, found.panel
     paths = outcomes.contribution_paths(design)
-    tables, first = {}, (panel.rounds - panel.steps).min()
+    starts = np.unique(panel.rounds - panel.steps)
+    tables, first = {}, starts[0] if len(starts) == 1 else 1
     for unit, values in paths.items():
         rows = {
             (label, first + step): design.mean(means, cell)
