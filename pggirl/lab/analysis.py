@@ -14,7 +14,6 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 import pggirl
-from pggirl.charts import images
 from pggirl.core import DataError, PggirlWarning
 from pggirl.data.reading.loading import Source
 from pggirl.data.reading.options import listed
@@ -107,7 +106,7 @@ class Analysis:
         self,
         request: Request,
         progress: Callable[[str, int, int], None] = lambda *_: None,
-        draw: Draw = images.files,
+        draw: Draw | None = None,
     ) -> None:
         self._request, self._progress = request, progress
         self._found = found = Findings(request)

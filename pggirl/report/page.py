@@ -4,9 +4,9 @@ import base64
 import gzip
 import io
 from collections.abc import Callable, Iterator, Mapping
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cache, cached_property, partial
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -29,9 +29,12 @@ _LABELS = {"csv": "CSV", "tex": "LaTeX", "pdf": "PDF", "svg": "SVG"}
 
 
 class Page:
-    """Collects `blocks`, each a kind and its content: some text, or a table's or figure's name."""
+    """Collects `blocks`, each a kind and its content: some text, or a table's or figure's name.
 
-    def __init__(self, simulated: bool, draw: Draw) -> None:
+    Figures go to `draw` as they come. Without it, they are drawn only once a file needs them.
+    """
+
+    def __init__(self, simulated: bool, draw: Draw | None) -> None:
         self.simulated = simulated
         self._draw, self._background = draw, ThreadPoolExecutor(1)  # while the fits go on
         self.suffix = ""  # for the names of what is added from now on
@@ -41,7 +44,7 @@ class Page:
         self.views: dict[str, TableView] = {}
         self.figures: dict[str, theme.Chart] = {}
         self.captions: dict[str, str] = {}
-        self._drawn: dict[str, Future[dict[str, bytes]]] = {}
+        self._drawn: dict[str, Callable[[], dict[str, bytes]]] = {}
 
     @contextmanager
     def folded(self) -> Iterator[None]:
@@ -87,15 +90,18 @@ class Page:
     def figure(self, name: str, chart: theme.Chart, caption: str) -> None:
         """Show a chart."""
         name += self.suffix
-        spec = theme.specification(chart, SIMULATED_STAMP * self.simulated)
-        self._drawn[name] = self._background.submit(self._draw, spec)
+        spec = partial(theme.specification, chart, SIMULATED_STAMP * self.simulated)
+        if self._draw:
+            self._drawn[name] = self._background.submit(self._draw, spec()).result
+        else:
+            self._drawn[name] = cache(lambda: images.files(spec()))
         self.figures[name], self.captions[name] = chart, caption
         self.blocks.append(("figure", name))
 
     @cached_property
     def images(self) -> dict[str, str]:
         """Each figure as SVG."""
-        return {name: drawn.result()["svg"].decode() for name, drawn in self._drawn.items()}
+        return {name: drawn()["svg"].decode() for name, drawn in self._drawn.items()}
 
     @cached_property
     def sources(self) -> dict[str, str]:
@@ -118,7 +124,7 @@ class Page:
             )
             files[f"tables/{name}.tex"] = self.sources[name].encode()
         for name, drawn in self._drawn.items():
-            files |= {f"figures/{name}.{kind}": each for kind, each in drawn.result().items()}
+            files |= {f"figures/{name}.{kind}": each for kind, each in drawn().items()}
         return files
 
     def unprintable(self) -> list[str]:
