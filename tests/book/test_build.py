@@ -28,6 +28,19 @@ def copy(book, tmp_path):
     return shutil.copytree(book, tmp_path / "book")
 
 
+@pytest.fixture
+def build(invoke, workplace, build_arguments, monkeypatch):
+    """Build the user's book again with more options. Returns the messages."""
+
+    def run(*options):
+        monkeypatch.chdir(workplace)
+        status, _, said = invoke(*build_arguments, *options)
+        assert status == 0, said
+        return said
+
+    return run
+
+
 def test_the_ledger_is_complete(book):
     ledger = pd.read_csv(book / "results" / "claims.csv")
     assert list(ledger.columns[: len(COLUMNS)]) == COLUMNS
@@ -84,30 +97,26 @@ def test_the_summaries_compute_nothing_so_they_cannot_mix_two_builds():
         assert not any(word in code for word in ("Chapter(", "import pggirl"))
 
 
-def test_one_chapter_on_one_core_keeps_the_rest_and_cached_results_equal_forced_ones(
-    command, workplace, build_arguments, copy
-):
+def test_one_chapter_on_one_core_keeps_the_rest_and_cached_results_equal_forced_ones(build, copy):
     before = snapshot(copy / "results")
     assert list(copy.glob(".pggirl-cache/**/fitted/*/output.pkl"))
-    arguments = ["--chapter", "intentions", "--jobs", 1, "--out", copy]
-    done = command(*build_arguments, *arguments, cwd=workplace)
-    assert "Kept from the previous build: data" in done.stderr
+    said = build("--chapter", "intentions", "--jobs", 1, "--out", copy)
+    assert "Kept from the previous build: data" in said
     assert snapshot(copy / "results") == before
 
 
-def test_a_rebuild_runs_only_what_declares_the_parameter(command, workplace, build_arguments, copy):
+def test_a_rebuild_runs_only_what_declares_the_parameter(build, copy):
     before = snapshot(copy / "results")
-    done = command(*build_arguments, "-p", "discount=0.5", "--out", copy, cwd=workplace)
+    said = build("-p", "discount=0.5", "--out", copy)
     kept = [name for name in contents.analysis_names() if name != "intentions"]
-    assert f"previous build: {', '.join(kept)}\n" in done.stderr
+    assert f"previous build: {', '.join(kept)}\n" in said
     after = snapshot(copy / "results")
     changed = {name.stem for name in before if after[name] != before[name]}
     assert changed == {"build", "intentions-policies"}
 
 
-def test_one_chapter_alone(command, workplace, build_arguments, tmp_path):
-    done = command(*build_arguments, "--chapter", "data", "--out", tmp_path, cwd=workplace)
-    assert "empty pages: clustering" in done.stderr
+def test_one_chapter_alone(build, tmp_path):
+    assert "empty pages: clustering" in build("--chapter", "data", "--out", tmp_path)
     assert "The ledger is incomplete" in (tmp_path / "html/claims.html").read_text("utf-8")
 
 

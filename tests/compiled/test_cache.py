@@ -13,7 +13,10 @@ FILES = {
     "outer": "from toy import inner\n@kernel\ndef run(x):\n    return inner.scale(x)\n",
 }
 SOMEBODY_ELSE = 54321
-CALL = "from toy.outer import run; print(run(10), len(run.stats.cache_hits))"
+CALL = (
+    "import gc; gc.disable(); "  # or a fifth of each process goes on garbage
+    "from toy.outer import run; print(run(10), len(run.stats.cache_hits)); gc.freeze()"
+)
 
 
 @pytest.fixture
