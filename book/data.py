@@ -68,7 +68,7 @@ samples = pd.DataFrame(
     {
         "sample": each.title,
         "rounds": each.heading.split()[0],
-        "people": len(set(each.panel.participants)),
+        "people": each.panel.n_participants,
         "units": each.panel.units.max() + 1,
     }
     for each in dataset.samples

@@ -256,7 +256,7 @@ page.table(
     "table-1",
     table_1 := by_step(rows, "gain"),
     "Counterpart of Table 1: gains",
-    f"The gain in score per decision from each added intention, for {len(set(panel.participants)):,} "
+    f"The gain in score per decision from each added intention, for {panel.n_participants:,} "
     f"people, as the mean of {len(seeds)} repeats. The printed row is for all 2,938. The control is "
     "simulated.",
     across="step",

@@ -259,7 +259,7 @@ page.figure(
     "contest",
     plots.intervals(ranking, "model", "lead_over_the_table", "players", reference=0),
     "Predicting the next contribution",
-    f"Log-likelihood per decision from round 3 on, for {len(set(panel.participants)):,} people, with "
+    f"Log-likelihood per decision from round 3 on, for {panel.n_participants:,} people, with "
     "95% intervals by group.",
     data=ranking,
 )

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 import pggirl
-from pggirl.core.garbage import RARE_COLLECTIONS
+from pggirl.cli.garbage import RARE_COLLECTIONS
 from pggirl.data import registry
 
 

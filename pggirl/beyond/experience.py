@@ -124,7 +124,7 @@ class ExperienceHIQL(Forecaster):
 
     def _choose(self, panel: Panel, options: list[tuple[int, float]]) -> tuple[int, float]:
         panel = panel.take(panel.n_decisions > 1)
-        if len(set(panel.participants)) == 1:
+        if panel.n_participants == 1:
             return options[0]
         aside = splits(panel, _INNER_FOLDS, self.random_state)[0]
         train, test = (

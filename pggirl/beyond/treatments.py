@@ -80,9 +80,7 @@ def compare_treatments(
     share, as they do under the null, and the means that are shown with each arm's own.
     """
     require.integer("n_permutations", n_permutations, 1)
-    arm, names = pd.factorize(pd.Series(np.asarray(arms)).astype(str), sort=True)
-    if not len(arm) == len(labels) == len(panel):
-        raise DataError(f"arms and labels must have one entry per series ({len(panel)}).")
+    arm, names = pd.factorize(pd.Series(panel.per_series(arms)).astype(str), sort=True)
     labels = require.labels(labels, panel)
     paired, chosen = design_of(panel, arm, len(names))
     sizes = pd.Series(panel.units[chosen]).groupby(arm[chosen]).nunique().to_numpy()

@@ -10,9 +10,9 @@ import typer
 
 from pggirl import __version__
 from pggirl.cli import book, data, lab
+from pggirl.cli.garbage import RARE_COLLECTIONS
 from pggirl.cli.terminal import complain
 from pggirl.core import PggirlError
-from pggirl.core.garbage import RARE_COLLECTIONS
 
 USER_MISTAKE = 2
 

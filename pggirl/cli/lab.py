@@ -5,10 +5,10 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from pggirl.cli.garbage import importing
 from pggirl.cli.shared_options import Scheduler, Texts, with_reader_options
 from pggirl.cli.terminal import progress_bars, tell, tell_reading
 from pggirl.core import ParameterError
-from pggirl.core.garbage import importing
 
 _FORMATS = "CSV, Excel, Stata, SPSS, R, Parquet, oTree or z-Tree."
 Files = Annotated[list[Path], Argument(metavar="FILE...", help=_FORMATS)]
@@ -102,10 +102,8 @@ def power(
     if doubt := pilot.doubt(reading.table.set_axis(reading.owners), insist=by is None):
         tell(f"Warning: {doubt}")
     table = pilot.power(effect, [*map(int, counts)], random_state=seed)
-    both = "Each group has both arms" + (
-        ", half of them in each order." if pilot.crossover else "."
-    )
-    tell(both if pilot.paired else "Each arm has this many groups.")
+    arms = "Each group has both arms" if pilot.paired else "Each arm has this many groups"
+    tell(f"{arms}, half of them in each order." if pilot.crossover else f"{arms}.")
     print(table.to_csv(index=False, lineterminator="\n"), end="")
 
 

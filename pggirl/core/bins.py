@@ -36,6 +36,11 @@ def to_bins(shares: Floats, edges: Floats) -> Ints:
     return np.searchsorted(edges[1:-1], shares + _EDGE_GUARD, side="right")
 
 
+def centres(edges: Floats) -> Floats:
+    """The middle of each bin."""
+    return (edges[:-1] + edges[1:]) / 2
+
+
 def normalised(counts: Floats) -> Floats:
     """Scale the last axis to sum to 1. A row without counts becomes uniform."""
     totals = counts.sum(axis=-1, keepdims=True)

@@ -19,6 +19,15 @@ def meetings(frame: pd.DataFrame) -> pd.Series:
     return frame.groupby(keys, sort=False).ngroup()
 
 
+def of_partners(values: pd.Series, frame: pd.DataFrame) -> tuple[pd.Series, pd.Series]:
+    """The sum of `values` over each row's partners, and their number; NaN for someone alone."""
+    # Sorted first, so that the order of the rows cannot change the last digit of a sum.
+    order, meeting = np.argsort(values.to_numpy()), meetings(frame).to_numpy()
+    totals = values.iloc[order].groupby(meeting[order]).sum().to_numpy()
+    partners = pd.Series(np.bincount(meeting)[meeting] - 1, frame.index)
+    return totals[meeting] - values, partners.replace(0, np.nan)
+
+
 def game_windows(rows: pd.DataFrame) -> pd.DataFrame:
     """The first and last round of each row's game, as the columns of `WINDOW`.
 

@@ -256,6 +256,11 @@ class Panel:
         return list(self._source.frame.columns)
 
     @property
+    def n_participants(self) -> int:
+        """Number of people, who have a series for each phase."""
+        return len(set(self.participants))
+
+    @property
     def n_observations(self) -> int:
         """Number of rows."""
         return int(self._offsets[-1])
@@ -322,7 +327,7 @@ class Panel:
         rounds = f"{shortest}" if shortest == longest else f"{shortest} to {longest}"
         return (
             f"Panel{' (simulated)' if self.simulated else ''}: "
-            f"{len(set(self.participants)):,} participants, {rounds} rounds, "
+            f"{self.n_participants:,} participants, {rounds} rounds, "
             f"{self.n_observations:,} observations"
         )
 

@@ -10,7 +10,7 @@ from scipy.sparse.csgraph import connected_components
 
 from pggirl.core.arrays import Flags, Ints
 from pggirl.core.errors import DataError
-from pggirl.core.games import WINDOW, meetings, series_keys
+from pggirl.core.games import WINDOW, meetings, of_partners, series_keys
 
 REQUIRED = ("participant", "round", "own", "others")
 LABELS = ("participant", "phase", "group", "matching_group")
@@ -103,15 +103,11 @@ def with_others_tokens(frame: pd.DataFrame) -> pd.DataFrame:
         return frame
     if frame["endowment"].nunique() == 1:
         return frame
-    if (frame["endowment"].groupby(meeting := meetings(frame)).nunique() == 1).all():
+    if (frame["endowment"].groupby(meetings(frame)).nunique() == 1).all():
         return frame
-    tokens = frame["own"] * frame["endowment"]
-    together = tokens.groupby(meeting)
-    partners = together.transform("size") - 1
-    mean = (together.transform("sum") - tokens) / partners
-    return frame.assign(
-        others_tokens=mean.where(partners > 0, frame["others"] * frame["endowment"])
-    )
+    total, partners = of_partners(frame["own"] * frame["endowment"], frame)
+    alone = frame["others"] * frame["endowment"]
+    return frame.assign(others_tokens=(total / partners).fillna(alone))
 
 
 def people_who_met(frame: pd.DataFrame) -> pd.Series:

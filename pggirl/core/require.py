@@ -39,9 +39,8 @@ def kind(name: str, value: object, expected: type) -> None:
 
 def labels(values: ArrayLike, of: Panel) -> Ints:
     """Each series' cluster, as an array of whole numbers."""
-    if (found := of.per_series(values)).dtype.kind not in "iubf" or (
-        found != abs(found // 1)
-    ).any():
+    found = of.per_series(values)
+    if found.dtype.kind not in "iubf" or (found != abs(found // 1)).any():
         raise DataError("labels count the clusters from 0. Number names with pandas.factorize.")
     return found.astype(int)
 

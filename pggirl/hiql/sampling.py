@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from pggirl.core import Floats, Ints, Panel
-from pggirl.core.bins import normalised, to_bins
+from pggirl.core.bins import centres, normalised, to_bins
 from pggirl.hiql.decisions import Decisions
 from pggirl.hiql.em import Model
 
@@ -56,7 +56,7 @@ def replay(
         if len(rows):
             truth[rows] = held[owner[rows]] + 1
             own[rows] = _choose(policy_at(own, rows)[truth[rows] - 1, np.arange(len(rows))], rng)
-    shares = np.where(decisions.rows, (edges[own] + edges[own + 1]) / 2, panel.own)
+    shares = np.where(decisions.rows, centres(edges)[own], panel.own)
     return panel.assign(own=shares, simulated=True, true_intention=truth)
 
 

@@ -3,7 +3,7 @@
 import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
-from itertools import combinations, product
+from itertools import combinations, product, takewhile
 from typing import NamedTuple
 
 import numpy as np
@@ -206,20 +206,16 @@ class Design:
             pairs[a, b] = Term(levels, weights, [weights], self.names[a], self.names[b], [])
         return pairs
 
-    @cached_property
-    def stand_ins(self) -> set[tuple[str, str]]:
-        """For each main effect that is not among the `terms`, the labels of the nearest pairs."""
-        found, given = set(), [term.levels for term in self.terms]
-        for levels in self._comparisons():
-            if len(levels) == 1 and levels not in given:
-                ((name, step),) = levels.items()
-                near = {
-                    (self.labels[a], self.labels[b]): len(pair.levels)
-                    for (a, b), pair in self.pairs.items()
-                    if set(pair.levels.get(name, ())) == set(step)
-                }
-                found |= {pair for pair in near if near[pair] == min(near.values())}
-        return found
+    def nearest_pairs(self) -> Iterator[tuple[dict[str, tuple[str, str]], tuple[str, str]]]:
+        """Each main effect's levels, with the labels of each pair that differs in least besides."""
+        for levels in takewhile(lambda each: len(each) == 1, self._comparisons()):
+            ((name, step),) = levels.items()
+            near = {
+                (self.labels[a], self.labels[b]): len(pair.levels)
+                for (a, b), pair in self.pairs.items()
+                if set(pair.levels.get(name, ())) == set(step)
+            }
+            yield from ((levels, pair) for pair in near if near[pair] == min(near.values()))
 
     def _comparisons(self) -> Iterator[dict[str, tuple[str, str]]]:
         steps = {

@@ -73,7 +73,7 @@ def _design(found: Findings) -> str:
         tokens = pd.Series(panel.endowment).groupby(design.cell[panel.owner]).agg(span)
         facts["with {} tokens a round"] = tokens
     alike = [text.format(each[0]) for text, each in facts.items() if each.nunique() == 1]
-    sentences = [f"{len(set(panel.participants)):,} people played {', '.join(alike)}".strip()]
+    sentences = [f"{panel.n_participants:,} people played {', '.join(alike)}".strip()]
     sentences += [
         "They played " + ", and ".join(f"{text.format(fact)} where {who}" for who, fact in cases)
         for text, each in facts.items()
@@ -119,18 +119,20 @@ def _explained(design: Design, facts: pd.Series) -> Mapping[str, str]:
 
 
 def _selection(found: Findings) -> str:
-    options, left_out = found.request.options, found.request.report.left_out
+    options, report = found.request.options, found.request.report
     typed = [
         f"--{name} {text}"
         for name in ("where", "exclude", "rounds")
         for text in _typed(options, name)
     ]
-    people = len(set(found.panel.participants))
+    if isinstance(found.settings.horizon, int):
+        typed.append(f"-p horizon={found.settings.horizon}")
+    people = found.panel.n_participants
     text = f"After {' '.join(typed)}, {people:,} people remain." if typed else ""
     lost = [
         f"{how_many(rows)} ({reason})"
-        for reason, rows in left_out.groupby("reason", sort=False)
-        if not str(reason).endswith(("--where", "--rounds"))
+        for reason, rows in report.left_out.groupby("reason", sort=False)
+        if reason not in report.selections
     ]
     text += only_if(lost, f" Left out: {'; '.join(lost)}.")
     return text.strip() or f"All {people:,} people in the data are used."

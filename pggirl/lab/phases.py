@@ -53,10 +53,8 @@ def absences(panel: Panel, cell: Ints, deselected: pd.DataFrame | None) -> tuple
     if panel.phase is None:
         return cell[:0], cell[:0]
     (person, people), (phase, names) = pd.factorize(panel.participants), pd.factorize(panel.phase)
-    unit, of_cell = (
-        panel.units[np.unique(person, return_index=True)[1]],
-        _has(cell, phase).argmax(1),
-    )
+    unit = panel.units[np.unique(person, return_index=True)[1]]
+    of_cell = _has(cell, phase).argmax(1)
     played, attended = _has(person, cell), _has(person, phase)
     if deselected is not None and len(deselected):
         games = pd.MultiIndex.from_frame(deselected[["participant", "phase"]])

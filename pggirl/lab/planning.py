@@ -72,7 +72,9 @@ class Pilot:
         means = pd.DataFrame(design.means(game_means(panel, panel.own, design.cell)))
         self.paired = self.crossover = False
         if planned := next(iter(by), None):
-            means = means.loc[:, _comparable(design, planned)]
+            # A common baseline is no arm: it differs from them in more than this factor.
+            alone = [cells for cells, pair in design.pairs.items() if [*pair.levels] == [planned]]
+            means = means[np.unique(alone)] if alone else means
             arms = means.T.groupby(design.cells[planned], observed=True).mean()
             self.paired = bool(arms.count().max() > 1)
         scores = means.mean(axis=1)
@@ -148,14 +150,6 @@ class Pilot:
 
         rates = [np.mean(p_values(count) < level) for count in groups]
         return pd.DataFrame({"groups": groups, "power": rates})
-
-
-def _comparable(design: Design, planned: str) -> pd.Series:
-    """The cells that differ from another in this factor alone, as a common baseline does not."""
-    cells = design.cells
-    others = [cells[name] for name in cells if name != planned] or np.zeros(len(cells))
-    found = cells[planned].groupby(others, observed=True).transform("nunique") > 1
-    return found if found.any() else ~found
 
 
 def _is_crossover(design: Design, by_cell: pd.DataFrame) -> bool:

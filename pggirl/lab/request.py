@@ -79,14 +79,13 @@ class Request:
         reading, self.is_published_file = read_with(sources, flags, options)
         self.asked["reference"] = reference
         self.report, self.kept_as, self.warnings = reading.report, reading.kept_as, []
-        self.by, self.compare_with = traits(reading, by), traits(reading, compare_with)
-        if len(self.compare_with) > 1:
-            raise ParameterError(
-                f"--compare-with takes one column. Choose {' or '.join(self.compare_with)}."
-            )
+        self.by, theirs = traits(reading, by), traits(reading, compare_with)
+        if len(theirs) > 1:
+            raise ParameterError(f"--compare-with takes one column. Choose {' or '.join(theirs)}.")
+        self.compare_with = next(iter(theirs.values()), None)
         self.recorded = _recorded(reading, options, self.by)
         panel, lost = self._chosen(reading.panel), self.report.left_out
-        deselected = lost[lost["reason"].astype(str).str.contains("--where|--rounds|of horizon")]
+        deselected = lost[lost["reason"].isin(self.report.selections)]
         self.design = Design(panel, self.by, listed(reference), deselected)
         self.samples = self._split(self.design.panel)
         self.sessions = self._sessions(reading.session)
@@ -114,7 +113,7 @@ class Request:
                 f"{', '.join(map(str, np.unique(panel.horizons)))} rounds."
             )
         unwanted = pd.Series((panel.horizons != choice)[panel.owner])
-        self.report.drop(panel.to_frame(), unwanted, f"not of horizon {choice}")
+        self.report.deselect(panel.to_frame(), unwanted, f"not of horizon {choice}")
         return panel.take(panel.horizons == choice)
 
     def _split(self, panel: Panel) -> dict[int | str, Flags]:

@@ -43,11 +43,10 @@ def tell(found: Findings) -> None:
 
 def _stand_ins(found: Findings) -> pd.DataFrame:
     """The pairs that come nearest to an effect, where a cell is empty or lacks that outcome."""
-    mains = [term.levels for term in found.design.terms if not term.is_interaction]
+    nearest = list(found.design.nearest_pairs())
     given = [(row.measure, row.term.levels) for row in found.effects.itertuples()]
     chosen = [
-        (row.a, row.b) in found.design.stand_ins
-        or (row.term.levels in mains and (row.measure, row.term.levels) not in given)
+        any(pair == (row.a, row.b) and (row.measure, main) not in given for main, pair in nearest)
         for row in found.pairs.itertuples()
     ]
     return found.pairs[chosen]

@@ -211,7 +211,9 @@ def test_a_game_that_ends_early_for_the_next_was_not_left(games):
 
 def test_games_of_another_horizon_were_not_missed(games):
     parts = games(phase=1), games(6, phase=2), games(6, 8, first_group=6, phase=2)
-    assert "attrition" not in pggirl.analyze(pd.concat(parts), horizon=6).tables
+    result = pggirl.analyze(pd.concat(parts), horizon=6)
+    assert "attrition" not in result.tables
+    assert result.answers[1] == "Selection: After -p horizon=6, 48 people remain."
 
 
 def test_one_group_in_another_order_costs_no_test(games):

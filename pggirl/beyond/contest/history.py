@@ -86,7 +86,7 @@ class HistoryLogit(Forecaster):
         """Choose the penalty, and then fit to all decisions."""
         self.designs_, deciders = np.unique(panel.first(DESIGN)), panel.take(panel.n_decisions > 0)
         self.scaler_ = StandardScaler().fit(self._raw_past(panel).general)
-        several = len(set(deciders.participants)) > 1
+        several = deciders.n_participants > 1
         folds = splits(deciders, _INNER_FOLDS, self.random_state) if several else []
         self.folds_ = [np.repeat(fold, deciders.n_decisions) for fold in folds]
         past, chosen = self.past(panel), actions(panel, self.n_bins)

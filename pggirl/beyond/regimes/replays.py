@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from pggirl.core import DataError, Floats, Panel, ParameterError, map_tasks, require, spawn_seeds
-from pggirl.core.bins import to_bins
+from pggirl.core.bins import centres, to_bins
 from pggirl.core.estimator import fitted
 from pggirl.hiql.estimator import HIQL
 
@@ -94,5 +94,5 @@ def _binned(panel: Panel, null: Any) -> Panel:
     """The real choices as the null would have made them. A user's own null gets them as they are."""
     if not isinstance(chain := getattr(null, "chain", null), HIQL):
         return panel
-    centres = ((chain.bins[:-1] + chain.bins[1:]) / 2)[to_bins(panel.own, chain.bins)]
-    return panel.assign(own=np.where(chain.decisions(panel).rows, centres, panel.own))
+    moved = centres(chain.bins)[to_bins(panel.own, chain.bins)]
+    return panel.assign(own=np.where(chain.decisions(panel).rows, moved, panel.own))

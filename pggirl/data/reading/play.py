@@ -5,8 +5,8 @@ import re
 import numpy as np
 import pandas as pd
 
-from pggirl.core import DataError
-from pggirl.core.games import WINDOW, game_windows, meetings, series_keys, with_windows
+from pggirl.core import DataError, games
+from pggirl.core.games import WINDOW, meetings, of_partners, series_keys
 from pggirl.core.panel_checks import LABELS, SHARE_TOLERANCE, people_who_met
 from pggirl.data.reading import cells, columns
 from pggirl.data.reading.options import GAME, ReaderOptions, folded
@@ -122,13 +122,11 @@ def _others_are_of_unequal_groups(frame: pd.DataFrame, is_total: bool) -> bool:
     """Whether the given tokens are those of known partners, whose endowment is not one's own."""
     if not {"others", "group"} <= set(frame) or frame["endowment"].nunique() < 2:
         return False
-    members = frame[frame["endowment"] > 0].groupby(meetings(frame))
-    rest, partners = (
-        members["own"].transform("sum") - frame["own"],
-        members["own"].transform("count") - 1,
-    )
-    gap = frame["others"] - (rest if is_total else rest / partners)
-    return members["endowment"].nunique().max() > 1 and gap.abs().max() < _ROUNDED_TOKENS
+    played = frame[(frame["endowment"] > 0) & frame["own"].notna()]
+    total, partners = of_partners(played["own"], played)
+    gap = played["others"] - (total if is_total else total / partners)
+    unequal = played["endowment"].groupby(meetings(played)).nunique().max() > 1
+    return unequal and gap.abs().max() < _ROUNDED_TOKENS
 
 
 def _require_complete(frame: pd.DataFrame) -> None:
@@ -148,12 +146,8 @@ def _require_complete(frame: pd.DataFrame) -> None:
 
 def with_others(frame: pd.DataFrame) -> pd.DataFrame:
     """Add the mean share of the other members who are present; NaN for someone alone."""
-    # Sorted first, so that the order of the file's rows cannot change the last digit of a sum.
-    own, meeting = frame["own"].to_numpy(), meetings(frame).to_numpy()
-    order = np.argsort(own)
-    totals = pd.Series(own[order]).groupby(meeting[order]).sum().to_numpy()
-    partners = pd.Series(np.bincount(meeting)[meeting] - 1, frame.index).replace(0, np.nan)
-    return frame.assign(others=((totals[meeting] - own) / partners).round(14).clip(0, 1))
+    total, partners = of_partners(frame["own"], frame)
+    return frame.assign(others=(total / partners).round(14).clip(0, 1))
 
 
 def with_game_lengths(
@@ -175,4 +169,4 @@ def with_game_lengths(
         people["matching_group"] = people_who_met(frame).to_numpy()
     rows = listed[[*keys, "round"]].join(people.drop_duplicates(keys).set_index(keys), on=keys)
     rows = rows[rows["round"].between(rows["first"], rows["last"])]
-    return with_windows(frame, game_windows(rows))
+    return games.with_windows(frame, games.game_windows(rows))

@@ -11,6 +11,7 @@ class ReadingReport:
 
     understood: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    selections: set[str] = field(default_factory=set)  # the reasons that `deselect` was given
     _left_out: list[pd.DataFrame] = field(default_factory=list)
 
     def drop(self, frame: pd.DataFrame, unwanted: pd.Series, reason: str) -> pd.DataFrame:
@@ -21,6 +22,11 @@ class ReadingReport:
             frame[unwanted].filter(["participant", "phase", "round"]).assign(reason=reason)
         )
         return frame[~unwanted]
+
+    def deselect(self, frame: pd.DataFrame, unwanted: pd.Series, reason: str) -> pd.DataFrame:
+        """`drop`, for games that the user did not ask for, and that nobody therefore missed."""
+        self.selections.add(reason)
+        return self.drop(frame, unwanted, reason)
 
     @property
     def left_out(self) -> pd.DataFrame:

@@ -14,9 +14,8 @@ def chosen_games(
 ) -> pd.DataFrame:
     """Apply `where` and `rounds`."""
     first, last = options.round_range()
-    frame = report.drop(
-        frame, (frame["round"] < first) | (frame["round"] > last), "outside --rounds"
-    )
+    outside = (frame["round"] < first) | (frame["round"] > last)
+    frame = report.deselect(frame, outside, "outside --rounds")
     if not (conditions := options.conditions("where")):
         return frame
     tests = [_meets(loaded, condition, "where") for condition in conditions]
@@ -34,7 +33,7 @@ def chosen_games(
     used = chosen.groupby(level=0).any()
     if used.any() and not used.all():
         report.warnings.append(f"--where selects nothing from {examples(list(used.index[~used]))}.")
-    return report.drop(frame, ~chosen, "not selected by --where")
+    return report.deselect(frame, ~chosen, "not selected by --where")
 
 
 def wanted_people(

@@ -56,12 +56,14 @@ def clusters(page: Page, fits: Fits) -> None:
     page.figure("barycentres", means, "Each cluster's mean in each round.")
     caption = "Profiles, in shares of the endowment. Back-and-forth is change that is later undone."
     page.table("clusters", fits.profiles, caption + fits.found.counting, _PROFILE_COLUMNS)
-    for title, column in fits.found.request.compare_with.items():
+    if column := fits.found.request.compare_with:
         theirs = pd.Series(fits.panel.first(column), name="type")
         ours = pd.Series(model.labels_ + 1)
         table = pd.crosstab(theirs.fillna("(missing)").astype(str), ours).add_prefix("cluster_")
         table = table.rename_axis(columns=None).reset_index()
-        caption = f"Clusters against {title}. {agreement(ours, theirs)}"
+        caption = (
+            f"Clusters against {fits.found.request.title_of(column)}. {agreement(ours, theirs)}"
+        )
         page.table(
             "compare-with", table, caption, {c: c.replace("_", " ").capitalize() for c in table}
         )

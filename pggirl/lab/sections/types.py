@@ -88,7 +88,8 @@ def types(page: Page, found: Findings) -> None:
         permuted_shares(
             page, found, "types-by-treatment", caption, rows, labels, list(people.KINDS)
         )
-    for title, column in found.request.compare_with.items():
+    if column := found.request.compare_with:
+        title = found.request.title_of(column)
         cross_table(page, found, "types-compare-with", pd.Series(found.panel.first(column)), title)
     page.save("type-estimates", model.estimates())
     page.save("type-criteria", model.criteria_)

@@ -1,5 +1,6 @@
 """Run chapters as notebooks, several at a time, each in a kernel of its own."""
 
+import gc
 import logging
 import re
 import sys
@@ -15,7 +16,6 @@ from jupyter_client.kernelspec import KernelSpec
 from jupyter_client.manager import KernelManager
 
 from pggirl.core import errors
-from pggirl.core.garbage import COLLECT_RARELY
 from pggirl.replication import contents
 
 # Called with a task's name, the steps done and the steps in all.
@@ -28,7 +28,6 @@ _METADATA = {
 _KERNEL = [
     *(sys.executable, "-P", "-m", "ipykernel_launcher", "-f", "{connection_file}"),
     *("--log-level=CRITICAL", "--HistoryManager.enabled=False"),
-    f"--IPKernelApp.exec_lines={COLLECT_RARELY}",
 ]
 _DECLARATION = re.compile(r"^(\w+) = (.+?)(  # .*)?$", re.MULTILINE)
 
@@ -89,7 +88,9 @@ class Runner:
             self.progress(name, cell_index, n_cells)
 
         kernel = KernelManager(client_class="jupyter_client.asynchronous.AsyncKernelClient")
-        kernel._kernel_spec = KernelSpec(argv=_KERNEL, env=self.environment)
+        # A kernel looks for garbage as rarely as this process does.
+        tuning = f"--IPKernelApp.exec_lines=__import__('gc').set_threshold{gc.get_threshold()}"
+        kernel._kernel_spec = KernelSpec(argv=[*_KERNEL, tuning], env=self.environment)
         self._kernels.append(kernel)
         self.progress(name, 0, n_cells)
         try:

@@ -48,9 +48,8 @@ def render(book: Path, source: Path, banner: str, memory: joblib.Memory) -> None
         command, cwd=source, stdout=PIPE, stderr=STDOUT, errors="replace"
     ) as sphinx:
         try:
-            vega = memory.cache(
-                images.javascript
-            )()  # takes seconds, while Sphinx leaves a core idle
+            # This takes seconds, while Sphinx leaves a core idle.
+            vega = memory.cache(images.javascript)()
             said = sphinx.communicate()[0]
         finally:
             sphinx.kill()

@@ -1,4 +1,4 @@
-"""How often the processes that we start look for garbage. The library leaves this alone."""
+"""How often the command looks for garbage. The library leaves this alone."""
 
 import gc
 from collections.abc import Iterator
@@ -6,7 +6,6 @@ from contextlib import contextmanager
 
 # At Python's default, a quarter of the time of our imports goes to it.
 RARE_COLLECTIONS = 50_000
-COLLECT_RARELY = f"__import__('gc').set_threshold({RARE_COLLECTIONS})"
 
 
 @contextmanager
