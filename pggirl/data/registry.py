@@ -10,15 +10,12 @@ from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from platformdirs import user_cache_dir
+
 from pggirl.core import DataError, Panel, require
 from pggirl.data.reading import reader
 from pggirl.data.resources import ROOT
-from pggirl.data.writers import replacing
-
-with warnings.catch_warnings():
-    # pooch imports tqdm, which in a notebook asks for widgets that we never use.
-    warnings.filterwarnings("ignore", "IProgress not found")
-    import pooch
+from pggirl.data.writers import checksum, replacing
 
 PAPER_DATA = "hausladen2025"
 _RETRIES = 3
@@ -60,7 +57,7 @@ class Entry:
 
     def matches(self, file: Path) -> bool:
         """Whether `file` is this entry, byte for byte."""
-        return file.is_file() and pooch.file_hash(str(file)) == self.sha256
+        return checksum(file) == self.sha256
 
     def verified_file(self) -> Path:
         """The file, or an error that says how to get it."""
@@ -94,6 +91,10 @@ class Entry:
             shutil.copyfile(self._fetch(folder), draft)
 
     def _fetch(self, folder: str) -> str:
+        # pooch is slow to import, and in a notebook its tqdm asks for widgets that we never use.
+        with warnings.catch_warnings(action="ignore"):
+            import pooch
+
         pooch.get_logger().setLevel("WARNING")
         hashes, urls = {self.name: f"sha256:{self.sha256}"}, {self.name: self.url}
         try:
@@ -112,7 +113,7 @@ class Entry:
 
 def data_folder() -> Path:
     """The folder that `PGGIRL_DATA` names, or the user's cache folder."""
-    return Path(os.environ.get("PGGIRL_DATA") or pooch.os_cache("pggirl")).expanduser().absolute()
+    return Path(os.environ.get("PGGIRL_DATA") or user_cache_dir("pggirl")).expanduser().absolute()
 
 
 def entries() -> dict[str, Entry]:

@@ -1,5 +1,6 @@
 """Tables and files out."""
 
+import hashlib
 import re
 import secrets
 import shutil
@@ -95,3 +96,8 @@ def _replace_in_text(frame: pd.DataFrame, pattern: str, replacement: str) -> pd.
         }:
             frame[name] = frame[name].map(lambda value, known=changes: known.get(value, value))
     return frame
+
+
+def checksum(file: Path) -> str:
+    """SHA-256 of a file; empty for a folder."""
+    return hashlib.sha256(file.read_bytes()).hexdigest() if file.is_file() else ""

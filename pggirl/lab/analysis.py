@@ -17,7 +17,7 @@ import pggirl
 from pggirl.core import DataError, PggirlWarning
 from pggirl.data.reading.loading import Source
 from pggirl.data.reading.options import listed
-from pggirl.data.writers import write_csv
+from pggirl.data.writers import checksum, write_csv
 from pggirl.lab.findings import Findings
 from pggirl.lab.fits import Fits
 from pggirl.lab.request import Names, Request
@@ -32,7 +32,7 @@ from pggirl.lab.sections import (
     types,
 )
 from pggirl.lab.settings import AnalysisSettings
-from pggirl.report.output import OutputFolder, checksum
+from pggirl.report.output import OutputFolder
 from pggirl.report.page import Draw, Page, as_csv
 from pggirl.report.storage import save_model
 from pggirl.report.wording import SIMULATED_STAMP, minus_signs, only_if

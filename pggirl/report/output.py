@@ -1,7 +1,6 @@
 """An output folder that is replaced only by finished work, and never loses a user's file."""
 
 import errno
-import hashlib
 import json
 import os
 import shutil
@@ -16,7 +15,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from pggirl.core import PggirlError
-from pggirl.data.writers import WriteError
+from pggirl.data.writers import WriteError, checksum
 
 FORMAT_VERSION = 1
 _NO_ROOM = [os.strerror(code) for code in (errno.ENOSPC, errno.EFBIG)] + ["Disk quota exceeded"]
@@ -146,11 +145,6 @@ class OutputFolder:
             raise PggirlError(
                 f"Cannot read {self.manifest} ({error}). Choose another --out folder."
             ) from None
-
-
-def checksum(file: Path) -> str:
-    """SHA-256 of a file; empty for a folder."""
-    return hashlib.sha256(file.read_bytes()).hexdigest() if file.is_file() else ""
 
 
 def protect_inputs(inputs: Sequence[Path], outputs: Iterable[Path]) -> None:

@@ -10,11 +10,11 @@ import pandas as pd
 import papermill
 import pytest
 
+from pggirl.data.writers import checksum
 from pggirl.replication import contents
 from pggirl.replication.build.execute import notebook_of
 from pggirl.replication.ledger import COLUMNS, Verdict, claims_of
 from pggirl.replication.parameters import Parameters
-from pggirl.report.output import checksum
 
 PATIENCE = 120
 

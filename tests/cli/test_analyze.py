@@ -6,8 +6,8 @@ import pandas as pd
 import pytest
 
 import pggirl
+from pggirl.data.writers import checksum
 from pggirl.lab import analysis
-from pggirl.report.output import checksum
 
 QUICK = ["--endowment", 20, "-p", "n_init=2", "-p", "n_permutations=99"]
 

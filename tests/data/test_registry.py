@@ -89,7 +89,7 @@ def test_a_file_that_may_not_be_read_is_explained(served, monkeypatch):
 
     entry, _ = served
     entry.download()
-    monkeypatch.setattr("pooch.file_hash", refuse)  # root could read any real file
+    monkeypatch.setattr("pggirl.data.registry.checksum", refuse)  # root could read any real file
     with pytest.raises(DataError, match=r"may not read.*chmod"):
         registry.load_published()
 
