@@ -9,7 +9,7 @@ import pytest
 
 import pggirl
 from pggirl import DataError, Panel, ResponseTypes
-from pggirl.beyond.types.names import SLOPE
+from pggirl.beyond.types.names import LITTLE, SLOPE
 from pggirl.beyond.types.people import KINDS, mates_alike, name_people, response_curves
 
 EXACT = 1e-9
@@ -106,6 +106,18 @@ def test_lasting_differences_between_people_and_groups_are_no_response():
     assert np.mean(shares) <= MOST_CALLED_CONDITIONAL
 
 
+def test_a_slope_that_is_noise_takes_nobodys_name():
+    """Everybody keeps to one level, and in the first groups all have the same."""
+    kinds = np.r_[np.arange(12) // 4, np.random.default_rng(0).integers(3, size=28)]
+    steady = games(lambda arm, passed, seen: np.array([-0.1, 0.5, 1.1])[kinds], 10, spread=0)
+    model = ResponseTypes(by="all").fit(steady, warn=False)
+    names = name_people(model, steady)["type_name"]
+    assert model.groups_differ_
+    assert list(names) == list(np.take(["free rider", "other", "full cooperator"], kinds))
+    curves = response_curves(model, steady, names).groupby("name")["contribution"]
+    assert curves.max()["free rider"] < LITTLE
+
+
 @pytest.mark.parametrize("by", ["arm", "all"])
 def test_followers_stay_conditional_when_arms_differ_in_level(by):
     followers = games(lambda arm, passed, seen: 0.1 + 0.25 * arm + 0.55 * seen, spread=0.03)
@@ -172,6 +184,12 @@ def test_mates_are_the_group_if_it_stays_and_else_the_matching_group():
     assert mates_alike(labels, Panel(rows), 0).mates == 1
     rows["group"] = np.where(rows["round"] == 1, person // 4, person // 8 * 2 + person % 2)
     assert mates_alike(labels, Panel(rows), 0).mates == pytest.approx(3 / 7, abs=EXACT)
+
+
+def test_a_game_that_is_pasted_twice_is_no_more_evidence():
+    once, labels = pggirl.simulate(40, 2), np.random.default_rng(0).integers(3, size=40)
+    twice = Panel(pd.concat(once.to_frame().assign(phase=phase) for phase in (1, 2)))
+    assert mates_alike(labels.repeat(2), twice, 0) == mates_alike(labels, once, 0)
 
 
 def test_mates_alike_says_when_it_cannot_tell():

@@ -46,7 +46,7 @@ def name_people(model: ResponseTypes, panel: Panel) -> pd.DataFrame:
     from 0. `response_low` and `response_high` are `predict_response` at `low_and_high`.
     """
     posterior, ends = model.predict_proba(panel), low_and_high(panel)
-    responses = model.responses_by_type(panel, ends)
+    responses = _responses(model, panel, ends, posterior)
     low, high = np.moveaxis(responses, -1, 0)
     follows = high - low >= SLOPE * max(np.ptp(ends), NARROW)
     follows &= who_responds(panel, model.by, posterior)
@@ -76,11 +76,23 @@ def response_curves(model: ResponseTypes, panel: Panel, names: ArrayLike) -> pd.
     """
     low, high = low_and_high(panel)
     others = np.unique(np.linspace(low, high, 7))
-    responses = model.responses_by_type(panel, others)
-    expected = np.einsum("nk,nkx->nx", model.predict_proba(panel), responses)
+    posterior = model.predict_proba(panel)
+    expected = np.einsum("nk,nkx->nx", posterior, _responses(model, panel, others, posterior))
     means = pd.DataFrame(expected, columns=others).groupby(np.asarray(names)).mean()
     means = means.loc[sorted(means.index, key=list(KINDS).index)]
     return means.stack().rename_axis(["name", "others"]).reset_index(name="contribution")
+
+
+def _responses(model: ResponseTypes, panel: Panel, others: Floats, posterior: Floats) -> Floats:
+    """`responses_by_type`, except that a slope which is only noise gives way to the person's mean.
+
+    Where groups differ, a slope rests on changes from round to round alone. If those show no
+    response, it would be carried from the little that the others varied to their whole range.
+    """
+    responses = model.responses_by_type(panel, others)
+    if model.by is not None and model.groups_differ_:
+        responses[:, ~who_responds(panel, model.by, posterior)] = panel.mean_own[:, None, None]
+    return responses
 
 
 def mates_alike(
@@ -88,23 +100,24 @@ def mates_alike(
 ) -> Likeness | None:
     """Whether group mates share a label more often than when labels are shuffled.
 
-    They are shuffled within each phase and each arm of the column `by`. Where groups change, mates
-    are the members of a matching group. None means that no shuffle could tell, as with unknown
-    groups, one group in each arm, or one label for all.
+    People change places with their labels of all phases, within each arm of the column `by`. Where
+    groups change, mates are the members of a matching group. None means that no shuffle could tell,
+    as with unknown groups, one group in each arm, or one label for all.
     """
     if panel.matching_group is None:
         return None
     codes, groups = pd.factorize(np.asarray(labels), use_na_sentinel=False)[0], panel.group
     stay = groups is not None and (groups == panel.first("group")[panel.owner]).all()
-    phase = np.zeros(len(panel)) if panel.phase is None else panel.phase
+    person, phase = pd.factorize(panel.participants)[0], _codes(panel.per_series(panel.phase))
     team = _codes(phase, panel.first("group") if stay else phase, panel.units)
-    arm = _codes(phase, phase if by is None else panel.first(by))
-    order = np.argsort(arm, kind="stable")
-    codes, slots = codes[order], team[order] * (codes.max() + 1)
-    within_arms = np.split(codes, np.flatnonzero(np.diff(arm[order])) + 1)  # views of `codes`
+    held, arms = np.full((2, person.max() + 1, phase.max() + 1), -1)
+    held[person, phase], arms[person, phase] = codes, _codes(panel.per_series(by))
+    seated = np.argsort(route := _codes(*arms.T), kind="stable")
+    seat, slots = np.argsort(seated)[person], team * (codes.max() + 1)
+    within_arms = np.split(seated, np.flatnonzero(np.diff(route[seated])) + 1)  # views of `seated`
     rng, alike = np.random.default_rng(spawn_seeds(random_state, 1)), []
     for _ in range(1 + (_SHUFFLES if len(panel) <= _MANY else _SHUFFLES_OF_MANY)):
-        alike.append(_pairs(slots + codes))
+        alike.append(_pairs(slots + held[seated[seat], phase]))
         for part in within_arms:
             rng.shuffle(part)
     if not np.ptp(alike):

@@ -69,8 +69,8 @@ def permuted_shares(
         shown=shown.reset_index(names="", allow_duplicates=True),
     )
     found.methods.append(
-        f"Shares of fitted labels were compared by up to {s.n_permutations:,} permutations of "
-        f"{found.units}."
+        f"Shares of fitted labels count people, and were compared by up to {s.n_permutations:,} "
+        f"permutations of {found.units}."
     )
     return tests
 
