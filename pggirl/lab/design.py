@@ -60,7 +60,7 @@ class Design:
     ----------
     by : dict
         The panel's column for each factor, by the name that the user knows. A phase is one more,
-        and so is the order of play, if at least two groups play each cell in each place.
+        and so is the order of play, if it varies and no group is alone in its place.
     reference : levels
         The control of each factor. By default it is the first in natural order.
     deselected : DataFrame
@@ -104,7 +104,7 @@ class Design:
         if (order := phases.order_of_play(panel)) is not None:
             codes = [each.codes for each in levels.values()]
             groups = pd.Series(panel.units).groupby([*codes, order]).nunique().unstack()
-            if (groups >= 2).all(axis=None):
+            if groups.count(axis=1).max() > 1 and groups.min(axis=None) > 1:
                 levels[ORDER] = pd.Categorical(order).rename_categories(str)
         self.twins: dict[str, str] = {}
         for first, second in combinations(levels, 2):

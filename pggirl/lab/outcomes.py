@@ -149,8 +149,9 @@ def _outcome(
     in_game = np.arange(seen.shape[1]) < panel.horizons[:, None]
     # A round in which nobody of the cell has a value, such as one without beliefs, does not count.
     counted = pd.DataFrame(seen).groupby(design.cell).transform("any").to_numpy() & in_game
-    common = (counted == in_game)[counted.any(axis=1)].all(axis=0)
-    if window is None and (counted & ~common).any() and (counted & common).any():
+    asked = counted.any(axis=1)
+    common, sparse = counted[asked].all(axis=0), (counted != in_game)[asked].any()
+    if window is None and design.factors and sparse and common.any() and (counted & ~common).any():
         measure, window = f"{measure}, common rounds", common
     counted = counted & (True if window is None else window) & seen.any(axis=1, keepdims=True)
     weights = counted / np.where(counted.any(axis=1), counted.sum(axis=1), np.nan)[:, None]

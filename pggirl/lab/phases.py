@@ -33,9 +33,9 @@ def require_one_at_a_time(panel: Panel) -> None:
         return
     (person, people), names = pd.factorize(panel.participants), pd.unique(panel.phase)
     _, first, last, precedes = _spans(panel, person)
-    # Whoever lacks the other phase is held to the round in which anybody moves on to it.
-    earliest = np.where(precedes, first[:, None], np.inf).min(axis=0)
-    begins = np.where(np.isnan(first[:, None]), earliest, first[:, None])
+    # Whoever lacks the other phase is held to the round in which the last people move on to it.
+    latest = np.where(precedes, first[:, None], -np.inf).max(axis=0)
+    begins = np.where(np.isnan(first[:, None]), latest, first[:, None])
     for who, a, b in np.argwhere((first[..., None] < begins) & (begins <= last[..., None])):
         raise DataError(
             f"Participant {people[who]} plays phase {names[a]} from round {first[who, a]:g} to "

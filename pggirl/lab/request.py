@@ -13,6 +13,7 @@ from pggirl.data.reading import cells, columns
 from pggirl.data.reading.loading import Source
 from pggirl.data.reading.options import listed
 from pggirl.data.reading.reader import Reading
+from pggirl.data.reading.selection import OUTSIDE_ROUNDS
 from pggirl.lab.design import Design
 from pggirl.lab.settings import AnalysisSettings
 
@@ -85,10 +86,11 @@ class Request:
         self.compare_with = next(iter(theirs.values()), None)
         self.recorded = _recorded(reading, options, self.by)
         panel, lost = self._chosen(reading.panel), self.report.left_out
-        deselected = lost[lost["reason"].isin(self.report.selections)]
+        # Whoever played only outside the chosen rounds has missed those.
+        deselected = lost[lost["reason"].isin(self.report.selections - {OUTSIDE_ROUNDS})]
         self.design = Design(panel, self.by, listed(reference), deselected)
         self.samples = self._split(self.design.panel)
-        self.sessions = self._sessions(reading.session)
+        self.sessions = self._sessions()
         self.outcomes = {
             name: self._numbers(reading, name, column)
             for name, column in kept(reading, outcome).items()
@@ -131,11 +133,11 @@ class Request:
             return {"pooled": horizons > 1}
         return {int(horizon): horizons == horizon for horizon in present}
 
-    def _sessions(self, name: str | None) -> Ints:
+    def _sessions(self) -> Ints:
         """Each matching group's session. Unless each lies in one, each group is its own."""
         panel, units = self.design.panel, self.design.units
-        if name is not None:
-            codes = pd.Series(pd.factorize(panel.keys[name])[0]).groupby(units[panel.owner])
+        if "session" in panel.columns:
+            codes = pd.Series(pd.factorize(panel.column("session"))[0]).groupby(units[panel.owner])
             if codes.nunique().max() == 1 and codes.min().min() == 0:
                 return codes.first().to_numpy()
         return np.arange(units.max() + 1)

@@ -137,6 +137,13 @@ def test_a_round_of_zeros_is_never_mended_at_another_sessions_cost():
     assert "--rounds" not in warning
 
 
+def test_whoever_is_left_after_an_exclusion_is_not_everybody():
+    people = dict.fromkeys("abc", (2, 12, [5, 9, 3])) | {"d": (2, 12, [5, 0, 3])}
+    assert not read(export(people), endowment=20, exclude="participant.code=a,b,c").report.warnings
+    people = dict.fromkeys("abc", (2, 12, [5, 9])) | dict.fromkeys("vw", (1, 12, [0, 0]))
+    assert not read(export(people), endowment=20, exclude="participant.code=v,w").report.warnings
+
+
 def write_session(path, stamp, treatments=(1,)):
     """Two subjects for two periods, in z-Tree's layout, with a questionnaire after the end."""
     lines = []

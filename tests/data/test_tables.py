@@ -354,7 +354,7 @@ def test_a_row_of_means_is_named_and_left_out(lab, start):
 
 def test_two_names_for_each_session_are_no_ambiguity(lab):
     both = lab.assign(Session=lab["Group"], SessionID=lab["Group"].map({1: "am", 2: "pm"}))
-    same(panel_of(both), panel_of(lab))
+    same(panel_of(both), panel_of(lab).assign(session=panel_of(lab).group))
 
 
 def test_a_row_counter_is_no_participant(lab):

@@ -6,6 +6,7 @@ import pytest
 from scipy import stats
 
 import pggirl
+from pggirl.data.writers import write_panel
 from pggirl.lab import analysis
 
 ALL = analysis._SECTIONS
@@ -199,6 +200,52 @@ def test_a_phase_during_which_another_was_played_is_refused(after_a_baseline, ro
         pggirl.analyze(frame, phase="game")
 
 
+def test_somebody_who_left_after_a_long_first_part_played_only_one_game(games):
+    short = games(6, 8, arm="short").eval("part = 1 + (round > 4)")
+    long = games(6, 16, 6, arm="long").eval("part = 1 + (round > 8)")
+    frame = pd.concat([short, long]).query("participant != 30 or part == 1")
+    table = pggirl.analyze(frame, by="arm", phase="part").tables["attrition"]
+    assert list(table["missed_phase"]) == [0, 1, 0, 0]
+
+
+def test_whoever_left_before_the_chosen_rounds_has_missed_them(games):
+    frame = pd.concat([games(phase=1), games(phase=2).query("participant % 4 > 0 or round == 1")])
+    assert list(pggirl.analyze(frame, rounds="2:6").tables["attrition"]["missing"]) == [0, 0.25]
+
+
+def test_a_trend_is_no_effect_of_the_game_that_more_groups_played_last(games):
+    frame = games(24, 12).eval("part = (round - 1) // 4")
+    is_p = (frame["part"] == 1) == (frame["group"] < 18)
+    frame["game"] = np.select([frame["part"] == 0, is_p], ["base", "P"], "R")
+    result = pggirl.analyze(frame, phase="game", reference="P")
+    p, r = (f"game = {game}, order of play = 2" for game in "PR")
+    pair = (
+        result.tables["contrasts"].set_index(["measure", "a", "b"]).loc["Mean contribution", p, r]
+    )
+    assert in_tokens(pair) == welch(*(frame[frame["game"] == g].query("part == 1") for g in "PR"))
+    assert f"With {r}, people give" in result.answers[2]
+    assert "With game = R, people give" not in result.answers[2]
+
+
+def test_common_rounds_end_with_the_shorter_game(games):
+    frame = pd.concat([games(6, 4, arm="short"), games(6, 8, 6, arm="long")], ignore_index=True)
+    asked = frame["round"].isin([1, 8]) | frame.eval("arm == 'short' and round == 4")
+    frame["guess"] = (frame["round"] + frame["group"] % 3).where(asked)
+    row = effect(pggirl.analyze(frame, by="arm", outcome="guess"), "arm", "guess, common rounds")
+    assert row["difference"] == pytest.approx(0)
+
+
+def test_a_saved_panel_still_has_its_sessions(after_a_baseline, tmp_path):
+    export = after_a_baseline.query("part == 2").rename(columns={"session": "day"})
+    direct = pggirl.analyze(export, by="game", session="day").answers
+    assert "on 6 sessions" in direct[2]
+    panel = pggirl.read_panel(export, session="day", keep="game", verbose=False)
+    write_panel(panel, tmp_path / "tidy.csv")
+    under_otrees_name = panel.to_frame().rename(columns={"session": "session.code"})
+    for saved in (panel, tmp_path / "tidy.csv", under_otrees_name):
+        assert pggirl.analyze(saved, by="game").answers == direct
+
+
 def test_a_game_that_ends_early_for_the_next_was_not_left(games):
     frame = games(rounds=8).eval("part = 1 + (round > 4 - (group == 0))")
     result = pggirl.analyze(frame, phase="part")
@@ -276,9 +323,12 @@ def test_a_tidy_panel_gives_what_its_export_gave(games, rng):
         assert pggirl.analyze(tidy, by="arm", keep=keep).answers == direct.answers
 
 
-def test_chosen_rounds_keep_their_numbers(games):
-    frame = games()
-    table = pggirl.analyze(frame, rounds="4:6").tables["contributions"].set_index("round")
+@pytest.mark.parametrize("phase", [None, "part"])
+def test_chosen_rounds_keep_their_numbers(games, phase):
+    frame = games(rounds=8).eval("part = 1 + (round > 5)")
+    table = (
+        pggirl.analyze(frame, phase=phase, rounds="4:8").tables["contributions"].set_index("round")
+    )
     means = frame.query("round >= 4").groupby("round")["contribution"].mean()
     assert table["own_tokens"].to_dict() == pytest.approx(means.to_dict())
 

@@ -130,7 +130,8 @@ def check_groups(
                 f"--others-total. The columns are {examples(list(table), 40)}."
             )
         remedy = (
-            zeros.idle_groups(frame, table, roles) or f"{restart} Otherwise correct the size."
+            zeros.idle_groups(frame, table, roles, frame.index)
+            or f"{restart} Otherwise correct the size."
             if found > first["group_size"]
             else "No group is complete. Correct the size, or check that all members are here."
         )

@@ -27,7 +27,6 @@ class Reading(NamedTuple):
     panel: Panel
     report: ReadingReport
     kept_as: dict[str, str]  # for each name in `keep`, and each recorded column, the panel's
-    session: str | None  # which of the panel's keys that is
     table: pd.DataFrame  # the file's rows that were used, as text
     owners: pd.Series  # the participant of each
     tidy: bool  # the file was in pggirl's own layout
@@ -92,14 +91,14 @@ def read(source: Source | Sequence[Source], **given: Any) -> Reading:
 
     frame = with_recorded(frame, table.loc[frame.index], options)
     frame = checks.without_repeats(frame, table, _kept(table, roles), roles, report)
-    frame = _with_others(frame, table, roles, report)
-    frame = selection.wanted_people(frame, loaded, options, report)
+    everybody = _with_others(frame, table, roles, report)
+    frame = selection.wanted_people(everybody, loaded, options, report)
     _require_rows(frame, report)
     checks.check_rounds(frame, listed_rows, roles, report)
     checks.check_payoffs(frame, roles, report)
     if not roles.tidy:
-        doubts = zeros.idle_groups(frame, table, roles), zeros.idle_rounds(frame, table, roles)
-        report.warnings += filter(None, doubts)
+        for doubt in (zeros.idle_groups, zeros.idle_rounds):
+            report.warnings += filter(None, [doubt(everybody, table, roles, frame.index)])
     if not loaded.padded:
         frame = play.with_game_lengths(frame, listed_rows, options)
     return _assemble(frame, loaded, options, report)
@@ -156,6 +155,8 @@ def _assemble(
     if roles.tidy:
         table = unguarded(table)
         frame = unguarded(frame)
+    for name in roles["session"]:  # under our name, so that a saved panel still has its sessions
+        frame = frame.assign(session=table[name].infer_objects())
     names = {name: _free_name(name, table[name], frame) for name in [*kept, *key_names]}
     extras = {names[name]: table[name].infer_objects() for name in kept if names[name] not in frame}
     panel = Panel(frame.assign(**extras), keys=table[key_names].rename(columns=names))
@@ -165,8 +166,7 @@ def _assemble(
         text: names[shown[columns.find(loaded.table, text, "keep")]]
         for text in columns.parts(loaded.table, options.keep)
     }
-    session = next((names[name] for name in roles["session"]), None)
-    return Reading(panel, report, asked, session, table, frame["participant"], roles.tidy)
+    return Reading(panel, report, asked, table, frame["participant"], roles.tidy)
 
 
 def _free_name(name: str, column: pd.Series, frame: pd.DataFrame) -> str:

@@ -24,7 +24,7 @@ class ReadingReport:
         return frame[~unwanted]
 
     def deselect(self, frame: pd.DataFrame, unwanted: pd.Series, reason: str) -> pd.DataFrame:
-        """`drop`, for games that the user did not ask for, and that nobody therefore missed."""
+        """`drop`, for what the user did not ask for, and which is therefore no loss."""
         self.selections.add(reason)
         return self.drop(frame, unwanted, reason)
 

@@ -80,6 +80,9 @@ def settle(
             if tidy
             else columns.recognise(table, role, taken if role == "group" else named, prefixes)
         )
+    if tidy and not found["session"]:  # the user's own column serves as well
+        usual = (*columns.USUAL_NAMES["session"], "session.code")
+        found["session"] = [name for name in table if columns.simplified(name) in usual][:1]
     missing = [role for role in ("participant", "round", "contribution") if not found[role]]
     if missing:
         usual = columns.USUAL_NAMES["contribution"]

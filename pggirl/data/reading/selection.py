@@ -8,6 +8,8 @@ from pggirl.data.reading.loading import Loaded
 from pggirl.data.reading.options import Condition, ReaderOptions
 from pggirl.data.reading.report import ReadingReport, examples
 
+OUTSIDE_ROUNDS = "outside --rounds"
+
 
 def chosen_games(
     frame: pd.DataFrame, loaded: Loaded, options: ReaderOptions, report: ReadingReport
@@ -15,7 +17,7 @@ def chosen_games(
     """Apply `where` and `rounds`."""
     first, last = options.round_range()
     outside = (frame["round"] < first) | (frame["round"] > last)
-    frame = report.deselect(frame, outside, "outside --rounds")
+    frame = report.deselect(frame, outside, OUTSIDE_ROUNDS)
     if not (conditions := options.conditions("where")):
         return frame
     tests = [_meets(loaded, condition, "where") for condition in conditions]

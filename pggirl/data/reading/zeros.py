@@ -1,4 +1,7 @@
-"""Zeros that look like free riding, but that probably nobody chose."""
+"""Zeros that look like free riding, but that probably nobody chose.
+
+Warnings are about the rows that are `used`. People who were excluded still show what was played.
+"""
 
 import pandas as pd
 
@@ -11,7 +14,9 @@ from pggirl.data.reading.roles import Roles
 UNLIKELY = 0.01
 
 
-def idle_groups(frame: pd.DataFrame, table: pd.DataFrame, roles: Roles) -> str | None:
+def idle_groups(
+    frame: pd.DataFrame, table: pd.DataFrame, roles: Roles, used: pd.Index
+) -> str | None:
     """A warning about people who only ever have 0, in a group of their own that is no usual one."""
     if "group" not in frame:
         return None
@@ -22,7 +27,7 @@ def idle_groups(frame: pd.DataFrame, table: pd.DataFrame, roles: Roles) -> str |
     odd = ~size.isin(size[~idle].unique())
     if otree.is_export(table) and roles["group"]:  # where oTree parks those who wait for a group
         odd |= table.loc[frame.index, roles["group"][0]] == "1"
-    suspect = (idle & odd).groupby(frame["participant"]).transform("all")
+    suspect = (idle & odd).groupby(frame["participant"]).transform("all") & frame.index.isin(used)
     if not suspect.any():
         return None
     name = roles["participant"][-1]
@@ -38,18 +43,22 @@ def idle_groups(frame: pd.DataFrame, table: pd.DataFrame, roles: Roles) -> str |
     )
 
 
-def idle_rounds(frame: pd.DataFrame, table: pd.DataFrame, roles: Roles) -> str | None:
+def idle_rounds(
+    frame: pd.DataFrame, table: pd.DataFrame, roles: Roles, used: pd.Index
+) -> str | None:
     """A warning about rounds in which a whole session suddenly has 0."""
     games = table.loc[frame.index, roles["session"]].assign(phase=frame.get("phase", ""))
-    zero = (frame["own"] == 0).groupby([*(games[name] for name in games), frame["round"]])
+    keys = [*(games[name] for name in games), frame["round"]]
+    zero = (frame["own"] == 0).groupby(keys)
     share = zero.mean()
+    wanted = pd.Series(frame.index.isin(used), frame.index).groupby(keys).any()
     levels = list(range(games.shape[1]))
     nearby = share.where(share < 1).groupby(level=levels).ffill().groupby(level=levels).bfill()
-    suspect = (share == 1) & (nearby ** zero.size() < UNLIKELY)
+    suspect = wanted & (share == 1) & (nearby ** zero.size() < UNLIKELY)
     if not suspect.any():
         return None
     rounds = share.index.get_level_values("round")
-    idle, played = rounds[suspect], rounds[~suspect]
+    idle, played = rounds[suspect], rounds[wanted & ~suspect]
     session = f" of session {suspect.idxmax()[0]}" if roles["session"] else ""
     # --rounds acts on all sessions, so it is offered only if it spares every other round.
     remedy = (

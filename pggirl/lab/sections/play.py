@@ -19,7 +19,9 @@ _MOST_IN_ONE_PANEL = 4
 def play(page: Page, found: Findings) -> None:
     """The first table of a paper, and contributions over time."""
     found.answers += overview(found)
-    found.methods.append(f"Each mean, interval and test counts each of the {found.units} once.")
+    found.methods.append(
+        f"Means and effects, and their tests, count each of the {found.units} once."
+    )
     _means(page, found)
     _paths(page, found)
     with page.folded():
@@ -59,11 +61,12 @@ def _means(page: Page, found: Findings) -> None:
 def _paths(page: Page, found: Findings) -> None:
     design, panel = found.design, found.panel
     paths = outcomes.contribution_paths(design)
-    starts = np.unique(panel.rounds - panel.steps)
-    tables, first = {}, starts[0] if len(starts) == 1 else 1
+    # Rounds keep their numbers, unless the games of one cell begin in different ones.
+    starts = pd.Series(panel.rounds - panel.steps).groupby(design.cell[panel.owner])
+    tables, first = {}, starts.min() if starts.nunique().max() == 1 else [1] * len(design.cells)
     for unit, values in paths.items():
         rows = {
-            (label, first + step): design.mean(means, cell)
+            (label, first[cell] + step): design.mean(means, cell)
             for step, means in enumerate(map(design.means, values.T))
             for cell, label in enumerate(design.labels)
         }
@@ -77,7 +80,7 @@ def _paths(page: Page, found: Findings) -> None:
     y = f"Mean contribution, {found.in_unit}"
     names = amounts["treatment"].map(dict(zip(design.labels, design.headings, strict=True)))
     by_round = amounts.assign(name=names, text=with_interval(amounts, "own", "low", "high"))
-    by_round = by_round.pivot_table("text", "round", "name", "first", sort=False)
+    by_round = by_round.pivot_table("text", "round", "name", "first", sort=False).sort_index()
     with page.folded():
         page.table(
             "contributions",
