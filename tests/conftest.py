@@ -1,5 +1,6 @@
 import gc
 import os
+import shutil
 import subprocess
 import sys
 from functools import cache
@@ -45,6 +46,21 @@ def need():
             (pytest.fail if os.environ.get(switch) else pytest.skip)(reason)
 
     return check
+
+
+@pytest.fixture(scope="module")
+def browser(need):
+    """Chromium, offline. Its headless shell has no window to build, and takes a fifth less time."""
+    from playwright.sync_api import sync_playwright
+
+    names = ("chromium-headless-shell", "chromium", "chromium-browser")
+    program = next(filter(None, map(shutil.which, names)), None)
+    need(program, "chromium is not on PATH", "PGGIRL_REQUIRE_TOOLS")
+    unwanted = ("background-networking", "component-update", "sync", "gpu")
+    with sync_playwright() as tools:
+        yield tools.chromium.launch(
+            executable_path=program, args=[f"--disable-{x}" for x in unwanted]
+        )
 
 
 @pytest.fixture(scope="session")

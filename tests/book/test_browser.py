@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 from contextlib import ExitStack
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
@@ -13,7 +12,7 @@ import pandas as pd
 import pytest
 import yaml
 from bs4 import BeautifulSoup
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from pggirl import Panel
 from pggirl.charts import figures, heatmaps, images, theme
@@ -24,7 +23,6 @@ from pggirl.report.wording import inline
 
 TOC = yaml.safe_load((ROOT / "_toc.yml").read_text("utf-8"))
 PAGES = [TOC["root"], *(page["file"] for part in TOC["parts"] for page in part["chapters"])]
-OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 PHONE = {"viewport": {"width": 390, "height": 800}, "has_touch": True, "is_mobile": True}
 DESKTOP = {"viewport": {"width": 1280, "height": 800}}
 TEXTS = "p, a, td, th, figcaption, summary, .pggirl-verdict"
@@ -54,14 +52,6 @@ MISLEADING = """elements => elements.filter(element => {
     const says = getComputedStyle(element, "::before").content.includes("Scroll");
     return element.checkVisibility() && scrolls !== says;
 }).map(element => element.outerHTML.slice(0, 200))"""
-
-
-@pytest.fixture(scope="module")
-def browser(need):
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    need(chromium, "chromium is not on PATH", "PGGIRL_REQUIRE_TOOLS")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=[*OFFLINE, "--disable-gpu"])
 
 
 @pytest.fixture(scope="module")

@@ -8,7 +8,6 @@ import subprocess
 import numpy as np
 import pandas as pd
 import pytest
-from playwright.sync_api import sync_playwright
 
 import pggirl
 from pggirl.charts import images, theme
@@ -99,11 +98,11 @@ def test_a_letter_that_no_font_has_is_noticed():
     assert images.lacking("<text>Gächter β я \U000f0123</text>") == ["\U000f0123"]
 
 
-def test_on_a_phone_the_page_alone_shows_every_column_and_gives_its_files(six_arms, tmp_path, need):
-    need(program := shutil.which("chromium"), "chromium is not on PATH", "PGGIRL_REQUIRE_TOOLS")
+def test_on_a_phone_the_page_alone_shows_every_column_and_gives_its_files(
+    six_arms, tmp_path, browser
+):
     folder, alone = six_arms[0], shutil.copy(six_arms[0] / "report.html", tmp_path / "mail.html")
-    with sync_playwright() as tools, tools.chromium.launch(executable_path=program) as browser:
-        page = browser.new_page(viewport={"width": 360, "height": 740})
+    with browser.new_page(viewport={"width": 360, "height": 740}) as page:
         page.goto(alone.as_uri())
         page.eval_on_selector_all("details", "all => all.forEach(each => each.open = true)")
         hidden = (
