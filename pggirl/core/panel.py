@@ -12,7 +12,7 @@ from pggirl.core.arrays import Flags, Floats, Ints
 from pggirl.core.errors import DataError
 from pggirl.core.games import WINDOW, game_windows, series_keys, with_windows
 
-_KNOWN = (*checks.REQUIRED, *checks.LABELS[1:], *checks.GAME, *WINDOW, "simulated", "session")
+_KNOWN = (*checks.REQUIRED, *checks.LABELS[1:], *checks.GAME, *WINDOW, "simulated", "lab_session")
 
 
 class _Source(NamedTuple):
@@ -33,7 +33,7 @@ class Panel:
     frame : DataFrame
         One row per participant and round, with `participant`, `round`, `own` and `others` (the
         other members' mean in the same round), both as shares of the endowment. Optional:
-        `phase`, `group`, `matching_group`, `session`, `endowment`, `mpcr`, `group_size`, `simulated`.
+        `phase`, `group`, `matching_group`, `lab_session`, `endowment`, `mpcr`, `group_size`, `simulated`.
         Other columns are kept as they are. Without `matching_group`, people who are linked
         through shared groups form one. `game_start` and `game_end` are the game's first and last
         round, and `others_tokens` the others' mean in tokens; they are worked out where they are

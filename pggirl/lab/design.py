@@ -183,9 +183,12 @@ class Design:
                 for name, (start, to) in levels.items()
             ]
             others = [name for name in self.factors if name not in levels]
-            copies = np.prod([len(self.factors[name].categories) for name in others])
-            weights = np.prod(sides, axis=0) / copies
-            complete = np.count_nonzero(weights) == 2 ** len(levels) * copies
+            sizes = {name: len(self.factors[name].categories) for name in others}
+            signs = np.prod(sides, axis=0)
+            if ORDER in others:  # a common first or last game has a place that the others lack
+                sizes[ORDER] = max(1, self.cells[ORDER][signs != 0].nunique())
+            copies = np.prod(list(sizes.values()))
+            weights, complete = signs / copies, np.count_nonzero(signs) == 2 ** len(levels) * copies
             if complete and estimate(self.means(np.ones(len(self.cell))), weights, sides).groups:
                 (name, (start, to)), *_ = levels.items()
                 words = f"{name} = {start}", f"{name} = {to}"

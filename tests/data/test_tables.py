@@ -13,6 +13,7 @@ import pggirl
 from pggirl import DataError, PggirlWarning
 from pggirl.data.reading import checks, files
 from pggirl.data.reading.reader import read
+from pggirl.data.writers import write_panel
 
 ROUNDING = 1e-12
 
@@ -352,9 +353,17 @@ def test_a_row_of_means_is_named_and_left_out(lab, start):
     assert "row 25 is a row of means" in str(report)
 
 
+def test_tidy_files_are_read_together_though_an_id_is_spelled_like_ours(lab, tmp_path):
+    lab = lab.rename(columns={"Period": "Round"})
+    for group, rows in lab.groupby("Group"):
+        write_panel(panel_of(rows), tmp_path / f"{group}.csv")
+    together = panel_of([tmp_path / "1.csv", tmp_path / "2.csv"])
+    assert together.own.tolist() == panel_of(lab).own.tolist()
+
+
 def test_two_names_for_each_session_are_no_ambiguity(lab):
     both = lab.assign(Session=lab["Group"], SessionID=lab["Group"].map({1: "am", 2: "pm"}))
-    same(panel_of(both), panel_of(lab).assign(session=panel_of(lab).group))
+    same(panel_of(both), panel_of(lab).assign(lab_session=panel_of(lab).group))
 
 
 def test_a_row_counter_is_no_participant(lab):

@@ -218,13 +218,9 @@ def test_a_trend_is_no_effect_of_the_game_that_more_groups_played_last(games):
     is_p = (frame["part"] == 1) == (frame["group"] < 18)
     frame["game"] = np.select([frame["part"] == 0, is_p], ["base", "P"], "R")
     result = pggirl.analyze(frame, phase="game", reference="P")
-    p, r = (f"game = {game}, order of play = 2" for game in "PR")
-    pair = (
-        result.tables["contrasts"].set_index(["measure", "a", "b"]).loc["Mean contribution", p, r]
-    )
-    assert in_tokens(pair) == welch(*(frame[frame["game"] == g].query("part == 1") for g in "PR"))
-    assert f"With {r}, people give" in result.answers[2]
-    assert "With game = R, people give" not in result.answers[2]
+    crossover = pggirl.analyze(frame.query("part > 0"), phase="part", by="game")
+    assert in_tokens(effect(result, "game")) == pytest.approx(in_tokens(effect(crossover, "game")))
+    assert effect(result, "game")["shown"] == "no"
 
 
 def test_common_rounds_end_with_the_shorter_game(games):
@@ -241,9 +237,16 @@ def test_a_saved_panel_still_has_its_sessions(after_a_baseline, tmp_path):
     assert "on 6 sessions" in direct[2]
     panel = pggirl.read_panel(export, session="day", keep="game", verbose=False)
     write_panel(panel, tmp_path / "tidy.csv")
-    under_otrees_name = panel.to_frame().rename(columns={"session": "session.code"})
+    under_otrees_name = panel.to_frame().rename(columns={"lab_session": "session.code"})
     for saved in (panel, tmp_path / "tidy.csv", under_otrees_name):
         assert pggirl.analyze(saved, by="game").answers == direct
+
+
+def test_a_session_that_is_kept_is_a_column_like_any_other(after_a_baseline):
+    result = pggirl.analyze(after_a_baseline, matching_group="session", keep="session")
+    assert {"session"} <= set(result.participants) & set(result.rounds)
+    with pytest.raises(pggirl.DataError, match="differently by session"):
+        pggirl.power(pggirl.read_panel(after_a_baseline, keep="session", verbose=False), 0.1)
 
 
 def test_a_game_that_ends_early_for_the_next_was_not_left(games):

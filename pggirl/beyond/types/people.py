@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from pggirl.beyond.types.backdrop import who_responds
 from pggirl.beyond.types.estimator import ResponseTypes
 from pggirl.beyond.types.names import LITTLE, NARROW, SLOPE
-from pggirl.core import Floats, Ints, Panel, spawn_seeds
+from pggirl.core import Flags, Floats, Ints, Panel, spawn_seeds
 
 _MUCH = 0.75
 KINDS = {
@@ -46,10 +46,10 @@ def name_people(model: ResponseTypes, panel: Panel) -> pd.DataFrame:
     from 0. `response_low` and `response_high` are `predict_response` at `low_and_high`.
     """
     posterior, ends = model.predict_proba(panel), low_and_high(panel)
-    responses = _responses(model, panel, ends, posterior)
+    shown = who_responds(panel, model.by, posterior)
+    responses = _responses(model, panel, ends, shown)
     low, high = np.moveaxis(responses, -1, 0)
-    follows = high - low >= SLOPE * max(np.ptp(ends), NARROW)
-    follows &= who_responds(panel, model.by, posterior)
+    follows = shown & (high - low >= SLOPE * max(np.ptp(ends), NARROW))
     kinds = np.select(
         [np.maximum(low, high) < LITTLE, np.minimum(low, high) > _MUCH, follows],
         [_FREE_RIDER, _FULL, _CONDITIONAL],
@@ -77,13 +77,14 @@ def response_curves(model: ResponseTypes, panel: Panel, names: ArrayLike) -> pd.
     low, high = low_and_high(panel)
     others = np.unique(np.linspace(low, high, 7))
     posterior = model.predict_proba(panel)
-    expected = np.einsum("nk,nkx->nx", posterior, _responses(model, panel, others, posterior))
+    responses = _responses(model, panel, others, who_responds(panel, model.by, posterior))
+    expected = np.einsum("nk,nkx->nx", posterior, responses)
     means = pd.DataFrame(expected, columns=others).groupby(np.asarray(names)).mean()
     means = means.loc[sorted(means.index, key=list(KINDS).index)]
     return means.stack().rename_axis(["name", "others"]).reset_index(name="contribution")
 
 
-def _responses(model: ResponseTypes, panel: Panel, others: Floats, posterior: Floats) -> Floats:
+def _responses(model: ResponseTypes, panel: Panel, others: Floats, shown: Flags) -> Floats:
     """`responses_by_type`, except that a slope which is only noise gives way to the person's mean.
 
     Where groups differ, a slope rests on changes from round to round alone. If those show no
@@ -91,7 +92,7 @@ def _responses(model: ResponseTypes, panel: Panel, others: Floats, posterior: Fl
     """
     responses = model.responses_by_type(panel, others)
     if model.by is not None and model.groups_differ_:
-        responses[:, ~who_responds(panel, model.by, posterior)] = panel.mean_own[:, None, None]
+        responses[:, ~shown] = panel.mean_own[:, None, None]
     return responses
 
 

@@ -48,8 +48,9 @@ def load(
             table, per_round = wide.to_long(table, options), True
             report.understood.append(f"{options.choice} has a column per round.")
         # The same column may be spelled differently in another file.
-        spelled = {columns.simplified(c): c for earlier in tables.values() for c in earlier}
-        new = [c for c in table if c not in spelled.values()]
+        known = [c for earlier in tables.values() for c in earlier]
+        spelled = {columns.simplified(c): c for c in known if c not in table}
+        new = [c for c in table if c not in known]
         table = table.rename(columns={c: spelled.get(columns.simplified(c), c) for c in new})
         tables[name] = table.assign(**{k: v for k, v in origin.items() if k not in table})
         if "sheet" in origin and columns.simplified(options.phase) != "sheet":

@@ -11,6 +11,11 @@ from pggirl.data.reading.options import GAME, ReaderOptions
 from pggirl.data.reading.report import examples
 
 _SINGLE = ("round", "contribution", "others", "others_total", "payoff", "session", "phase", *GAME)
+# A role's column in pggirl's own layout, if it is not called like the role. The first found counts.
+_IN_TIDY = {
+    "contribution": ["own"],
+    "session": ["lab_session", "session", "Session", "session.code"],
+}
 
 
 @dataclass(frozen=True)
@@ -73,16 +78,12 @@ def settle(
     for role in columns.USUAL_NAMES:
         if role in found or role in numbers or (role == "others" and others_known):
             continue
-        own_name = "own" if role == "contribution" else role
         # In pggirl's own layout, the user's original columns follow under their usual names.
         found[role] = (
-            [own_name] * (own_name in table)
+            [name for name in _IN_TIDY.get(role, [role]) if name in table][:1]
             if tidy
             else columns.recognise(table, role, taken if role == "group" else named, prefixes)
         )
-    if tidy and not found["session"]:  # the user's own column serves as well
-        usual = (*columns.USUAL_NAMES["session"], "session.code")
-        found["session"] = [name for name in table if columns.simplified(name) in usual][:1]
     missing = [role for role in ("participant", "round", "contribution") if not found[role]]
     if missing:
         usual = columns.USUAL_NAMES["contribution"]
