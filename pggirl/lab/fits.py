@@ -22,6 +22,7 @@ from pggirl.lab.default_clusters import default_clustering
 from pggirl.lab.findings import Findings
 from pggirl.learning.contrasts import applicable_rules
 from pggirl.learning.fitting import LearningFit, fit_learning_model
+from pggirl.report.wording import only_if
 
 # Choices of k and K, and the learning rules, use a random sample of matching groups above this.
 MOST_FOR_SELECTION = 2000
@@ -43,6 +44,13 @@ class Fits:
                 "The indices of clusters, any choice of intentions, and the learning rules use a "
                 f"random {len(self.subsample):,} of the {len(self.panel):,} series."
             )
+
+    @property
+    def scope(self) -> str:
+        """Which games these are, for the middle of a sentence, if there are several lengths."""
+        if np.ptp(self.panel.horizons):
+            return " for all lengths of game together"
+        return only_if(not self.rows.all(), f" for games of {self.panel.horizons[0]} rounds")
 
     @cached_property
     def indices(self) -> pd.DataFrame | None:

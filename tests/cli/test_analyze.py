@@ -118,6 +118,15 @@ def test_games_of_different_length(analyze, tmp_path, monkeypatch, option, horiz
     assert len(pd.read_csv(tmp_path / "out/participants.csv")) == 80
 
 
+def test_clusters_are_not_tested_where_length_alone_would_part_them():
+    both = pd.concat([export().assign(Part=1), export(rounds=12).assign(Part=2)])
+    quick = {"n_types": 1, "n_clusters": 3, "n_init": 1}
+    result = pggirl.analyze(both, session="Session", phase="Part", endowment=20, **quick)
+    tested = result.tables["phases"].dropna(subset="p")["measure"]
+    assert list(tested) == [f"Share of decisions with intention {k}" for k in (1, 2)]
+    assert "3 spectral clusters for all lengths of game together" in result.to_html()
+
+
 def test_phases_are_paired(analyze, tmp_path):
     both = pd.concat([export().assign(Part=1), export(seed=1).assign(Part=2)])
     assert "Part within matching" in analyze(both, "--phase", "Part", "-p", "n_clusters=3")[2]

@@ -72,7 +72,8 @@ def learning(page: Page, fits: Fits) -> None:
 def _payoffs(panel: Panel) -> str:
     """What the rules that learn from payoffs took them to be."""
     if "bm" not in applicable_rules(panel):
-        return "The rules that learn from payoffs are left out, for want of --mpcr or --payoff."
+        lacking = "--mpcr" if panel.mpcr is None else "--group-size"
+        return f"The rules that learn from payoffs are left out, for want of {lacking} or --payoff."
     if "payoff_tokens" in panel.columns:
         return "Payoffs are those that the experiment recorded."
     returns = " to ".join(dict.fromkeys(f"{f(panel.column('mpcr')):g}" for f in (np.min, np.max)))

@@ -69,7 +69,8 @@ def clusters(page: Page, fits: Fits) -> None:
         )
     fits.found.methods.append(
         f"Following Hausladen et al., paths of {what} were compared by dynamic time warping and "
-        f"divided into {model.n_clusters} spectral clusters, here with a locally scaled affinity."
+        f"divided into {model.n_clusters} spectral clusters{fits.scope}, here with a locally scaled "
+        "affinity."
     )
     with page.folded():
         _cluster_diagnostics(page, fits)
@@ -117,8 +118,9 @@ def intentions(page: Page, fits: Fits) -> None:
         "The probability of each contribution, given what the others last gave.",
     )
     page.save("policies", model.to_frame())
+    chosen = only_if(fits.scores_by_k is not None, ", a number chosen by cross-validation,")
     fits.found.methods.append(
-        f"Their model of {model.n_intentions} hidden intentions was fitted on "
+        f"Their model of {model.n_intentions} hidden intentions{chosen} was fitted{fits.scope} on "
         f"{fits.settings.n_bins} bins by expectation–maximisation, from {model.n_init} starts."
     )
     with page.folded():
@@ -206,6 +208,9 @@ def uncertainty(page: Page, fits: Fits) -> None:
     )
     intervals = bootstrap_intentions(fits.intentions, panel, s.n_bootstrap, s.seed)
     page.save("intervals", intervals)
+    fits.found.methods.append(
+        f"Intervals for intentions, and the clusters' stability, come from resampled {fits.found.units}."
+    )
     moves = intervals.query("quantity == 'transition'")
     page.table(
         "transition-intervals",

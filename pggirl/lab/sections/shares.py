@@ -24,7 +24,10 @@ def permuted_shares(
     names: Sequence[str],
     intentions: HIQL | None = None,
 ) -> dict[str, treatments.TreatmentComparison]:
-    """Show and test the shares of `labels`, which the series in `rows` have, under their `names`."""
+    """Show and test the shares of `labels`, which the series in `rows` have, under their `names`.
+
+    With `intentions`, the labels are clusters of paths.
+    """
     design, s, tests = found.design, found.settings, {}
     panel, arms = found.panel.take(rows), np.array(design.headings)[design.cell[rows]]
     for block, chosen in _blocks(design, rows).items():
@@ -39,11 +42,19 @@ def permuted_shares(
             )
         except DataError as error:
             page.say(f"Shares are not compared by {block}. {error}")
+            continue
+        if intentions and np.ptp(panel.horizons[chosen]):
+            results = tests[block].p_values
+            results[~results.index.str.startswith(treatments.INTENTION_SHARE)] = np.nan
+            page.say(
+                f"Clusters are not tested by {block}: the games differ in length, and that alone "
+                "sets paths apart. --rounds can cut them to one length."
+            )
     if not tests:
         return tests
 
     titles = {f"{treatments.CLUSTER_SHARE} {k}": each for k, each in enumerate(names, start=1)}
-    titles[treatments.OMNIBUS] = "All together"
+    titles[treatments.OMNIBUS] = "All clusters together" if intentions else "All types together"
     means = pd.concat([test.means for test in tests.values()], axis=1).fillna(0)
     means = means[[each for each in design.headings if each in means]]
     p_values = pd.concat(
@@ -64,8 +75,8 @@ def permuted_shares(
     page.table(
         name,
         table.reset_index(names="measure"),
-        f"{caption} The p-values test for equal shares in all arms, with Holm's adjustment. "
-        + " ".join(dict.fromkeys(test.design for test in tests.values())),
+        f"{caption} The p-values test for equal shares in all arms. Those of single shares have "
+        "Holm's adjustment. " + " ".join(dict.fromkeys(test.design for test in tests.values())),
         shown=shown.reset_index(names="", allow_duplicates=True),
     )
     found.methods.append(
