@@ -30,7 +30,8 @@
     };
     svg.addEventListener("mousemove", explain);
     svg.addEventListener("click", explain);
-    svg.addEventListener("mouseleave", () => showTooltip(null));
+    // Not mouseleave, which may follow a tap as the browser returns to its resting cursor.
+    svg.addEventListener("pointerleave", (event) => event.pointerType === "mouse" && showTooltip(null));
     holder.classList.add("drawn");
   }
 

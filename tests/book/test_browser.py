@@ -189,6 +189,11 @@ def test_a_tap_near_a_line_gives_the_nearest_point(on_a_phone):
     assert tap(page, line, 0, 1, BESIDE_THE_LINE) == ["Own contribution", "1", "0.200"]
     page.touchscreen.tap(200, 700)
     expect(page.locator("#pggirl-tooltip")).to_be_hidden()
+    box = line.bounding_box()
+    page.mouse.move(box["x"], box["y"] + box["height"])
+    expect(page.locator("#pggirl-tooltip")).to_be_visible()
+    page.mouse.move(200, 700)
+    expect(page.locator("#pggirl-tooltip")).to_be_hidden()
 
 
 @pytest.mark.parametrize("device", [PHONE, DESKTOP], ids=["phone", "desktop"])
