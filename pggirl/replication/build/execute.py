@@ -24,11 +24,12 @@ _METADATA = {
     "kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"},
     "language_info": {"name": "python"},
 }
-# This interpreter, whatever the user has registered as python3.
-_KERNEL = [
-    *(sys.executable, "-P", "-m", "ipykernel_launcher", "-f", "{connection_file}"),
-    *("--log-level=CRITICAL", "--HistoryManager.enabled=False"),
-]
+# A kernel looks for garbage as rarely as we do, and does without its debugger, which is slow to load.
+_START = (
+    "import gc, sys; gc.set_threshold{}; sys.modules['debugpy'] = None; "
+    "from ipykernel.kernelapp import launch_new_instance; launch_new_instance()"
+)
+_OPTIONS = ["-f", "{connection_file}", "--log-level=CRITICAL", "--HistoryManager.enabled=False"]
 _DECLARATION = re.compile(r"^(\w+) = (.+?)(  # .*)?$", re.MULTILINE)
 
 
@@ -88,9 +89,9 @@ class Runner:
             self.progress(name, cell_index, n_cells)
 
         kernel = KernelManager(client_class="jupyter_client.asynchronous.AsyncKernelClient")
-        # A kernel looks for garbage as rarely as this process does.
-        tuning = f"--IPKernelApp.exec_lines=__import__('gc').set_threshold{gc.get_threshold()}"
-        kernel._kernel_spec = KernelSpec(argv=[*_KERNEL, tuning], env=self.environment)
+        # This interpreter, whatever the user has registered as python3.
+        command = [sys.executable, "-P", "-c", _START.format(gc.get_threshold()), *_OPTIONS]
+        kernel._kernel_spec = KernelSpec(argv=command, env=self.environment)
         self._kernels.append(kernel)
         self.progress(name, 0, n_cells)
         try:
