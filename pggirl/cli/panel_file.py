@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from pggirl.cli.terminal import tell
 from pggirl.core import Panel, PggirlError
 from pggirl.data.writers import WriteError, replacing, write_panel
-from pggirl.report.output import protect_inputs
+from pggirl.report.output import free_name, protect_inputs
 
 _OTHER_FORMATS = {".xlsx", ".xls", ".ods", ".dta", ".sav", ".rds", ".rda", ".rdata", ".parquet"}
 _TIDY = b"participant,round,own,others"
@@ -29,9 +30,11 @@ def require_free(out: Path, inputs: Sequence[Path] = (), simulated: bool = False
 
 
 def save(panel: Panel, out: Path) -> None:
-    """Write the whole panel, or leave the file as it was."""
+    """Write the whole panel, or leave the file as it was. One with other columns is set aside."""
     with replacing(out) as draft:
         write_panel(panel, draft)
+        if (old := out.resolve()).is_file() and _headings(old) - _headings(draft):
+            tell(f"{out} had other columns, and is now {old.rename(free_name(old))}.")
 
 
 def show(panel: Panel) -> None:
@@ -45,6 +48,11 @@ def show(panel: Panel) -> None:
         with suppress(OSError):
             sys.stdout.close()  # or Python tries again as it exits
         raise WriteError.of("the output", error.strerror) from None
+
+
+def _headings(file: Path) -> set[bytes]:
+    with file.open("rb") as opened:
+        return set(opened.readline().rstrip().split(b",")) - {b""}
 
 
 def _is_simulated(lines: list[bytes]) -> bool:

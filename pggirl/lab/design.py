@@ -97,15 +97,16 @@ class Design:
         phase = {} if panel.phase is None else {panel.keys.columns[-2]: "phase"}
         columns = {**by, **{name: each for name, each in phase.items() if name not in by}}
         levels = {name: _levels(panel, column) for name, column in columns.items()}
-        for name, level in _references(panel, columns, reference).items():
-            levels[name] = levels[name].reorder_categories(
-                [level, *levels[name].categories.drop(level)]
-            )
         if (order := phases.order_of_play(panel)) is not None:
             codes = [each.codes for each in levels.values()]
             groups = pd.Series(panel.units).groupby([*codes, order]).nunique().unstack()
             if groups.count(axis=1).max() > 1 and groups.min(axis=None) > 1:
+                levels = {name: _moving_first(each, order) for name, each in levels.items()}
                 levels[ORDER] = pd.Categorical(order).rename_categories(str)
+        for name, level in _references(panel, columns, reference).items():
+            levels[name] = levels[name].reorder_categories(
+                [level, *levels[name].categories.drop(level)]
+            )
         self.twins: dict[str, str] = {}
         for first, second in combinations(levels, 2):
             if np.array_equal(pd.factorize(levels[first])[0], pd.factorize(levels[second])[0]):
@@ -239,6 +240,12 @@ def _levels(panel: Panel, column: str) -> pd.Categorical:
         numbers if np.isfinite(numbers).all() else natural_rank(behind), kind="stable"
     )
     return pd.Categorical(labels, labels[order].unique())
+
+
+def _moving_first(levels: pd.Categorical, order: Ints) -> pd.Categorical:
+    """A game that always has the same place cannot be told from it, and so makes no control."""
+    fixed = pd.Series(order).groupby(levels, observed=True).nunique() == 1
+    return levels.reorder_categories(list(fixed.sort_values(kind="stable").index))
 
 
 def _numbers(panel: Panel, column: str) -> pd.Series:

@@ -109,7 +109,7 @@ class OutputFolder:
                         if self.is_untouched(name) or checksum(target) == files.get(name):
                             _move(target, self.scratch / f"previous-{number}", undo)
                         elif name in files and os.path.lexists(target):
-                            renamed.append(_move(target, _free_name(target), undo))
+                            renamed.append(_move(target, free_name(target), undo))
                         if name in files:
                             _move(self.staging / name, target, undo)
                     target = self.manifest
@@ -168,7 +168,8 @@ def _move(file: Path, target: Path, undo: ExitStack) -> Path:
     return target
 
 
-def _free_name(file: Path) -> Path:
+def free_name(file: Path) -> Path:
+    """Where a file of the user's goes when it is in the way."""
     names = (file.with_stem(f"{file.stem}.yours-{number}") for number in count(1))
     return next(name for name in names if not os.path.lexists(name))
 

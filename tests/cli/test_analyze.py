@@ -122,8 +122,9 @@ def test_clusters_are_not_tested_where_length_alone_would_part_them():
     both = pd.concat([export().assign(Part=1), export(rounds=12).assign(Part=2)])
     quick = {"n_types": 1, "n_clusters": 3, "n_init": 1}
     result = pggirl.analyze(both, session="Session", phase="Part", endowment=20, **quick)
-    tested = result.tables["phases"].dropna(subset="p")["measure"]
-    assert list(tested) == [f"Share of decisions with intention {k}" for k in (1, 2)]
+    tested = result.tables["phases"].dropna(subset="p")
+    assert list(tested["p_holm"]) == list(tested["p"])
+    assert list(tested["measure"]) == [f"Share of decisions with intention {k}" for k in (1, 2)]
     assert "3 spectral clusters for all lengths of game together" in result.to_html()
 
 

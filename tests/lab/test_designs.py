@@ -216,8 +216,8 @@ def test_whoever_left_before_the_chosen_rounds_has_missed_them(games):
 def test_a_trend_is_no_effect_of_the_game_that_more_groups_played_last(games):
     frame = games(24, 12).eval("part = (round - 1) // 4")
     is_p = (frame["part"] == 1) == (frame["group"] < 18)
-    frame["game"] = np.select([frame["part"] == 0, is_p], ["base", "P"], "R")
-    result = pggirl.analyze(frame, phase="game", reference="P")
+    frame["game"] = np.select([frame["part"] == 0, is_p], ["Base", "P"], "R")
+    result = pggirl.analyze(frame, phase="game")
     crossover = pggirl.analyze(frame.query("part > 0"), phase="part", by="game")
     assert in_tokens(effect(result, "game")) == pytest.approx(in_tokens(effect(crossover, "game")))
     assert effect(result, "game")["shown"] == "no"
@@ -240,6 +240,27 @@ def test_a_saved_panel_still_has_its_sessions(after_a_baseline, tmp_path):
     under_otrees_name = panel.to_frame().rename(columns={"lab_session": "session.code"})
     for saved in (panel, tmp_path / "tidy.csv", under_otrees_name):
         assert pggirl.analyze(saved, by="game").answers == direct
+
+
+@pytest.mark.parametrize("split", ["session > 2", "part"])
+def test_tidy_files_together_give_what_one_export_gave(after_a_baseline, split):
+    options = {"phase": "part", "keep": "game", "verbose": False}
+    parts = after_a_baseline.groupby(after_a_baseline.eval(split))
+    first, second = (pggirl.read_panel(rows, **options).to_frame() for _, rows in parts)
+    together = pggirl.analyze([first, second.rename(columns={"lab_session": "session"})], by="game")
+    direct = pggirl.analyze(after_a_baseline, phase="part", by="game")
+    numbers = ["difference", "p", "p_sessions", "groups"]
+    pd.testing.assert_frame_equal(
+        *(each.tables["contrasts"][numbers] for each in (together, direct))
+    )
+
+
+def test_a_users_column_with_our_name_for_sessions_stays_theirs(after_a_baseline):
+    frame = after_a_baseline.rename(columns={"session": "lab_session"})
+    assert (
+        pggirl.analyze(frame, keep="lab_session").participants["lab_session_original"].nunique()
+        == 6
+    )
 
 
 def test_a_session_that_is_kept_is_a_column_like_any_other(after_a_baseline):

@@ -9,7 +9,9 @@ import numpy as np
 import pandas as pd
 
 from pggirl.core import DataError
+from pggirl.core.panel_checks import REQUIRED
 from pggirl.data.reading import cells, columns, files, otree, wide, ztree
+from pggirl.data.reading.columns import SESSION_NAMES
 from pggirl.data.reading.options import ReaderOptions
 from pggirl.data.reading.report import ReadingReport
 from pggirl.data.reading.roles import Roles, settle
@@ -47,6 +49,9 @@ def load(
         elif wide.is_per_round(table, options):
             table, per_round = wide.to_long(table, options), True
             report.understood.append(f"{options.choice} has a column per round.")
+        if set(REQUIRED) <= set(table) and "lab_session" not in table:
+            theirs = [c for c in table if columns.simplified(c.replace(".", "")) in SESSION_NAMES]
+            table = table.assign(lab_session=table[theirs[0]]) if theirs else table
         # The same column may be spelled differently in another file.
         known = [c for earlier in tables.values() for c in earlier]
         spelled = {columns.simplified(c): c for c in known if c not in table}

@@ -144,6 +144,18 @@ def _require_complete(frame: pd.DataFrame) -> None:
             )
 
 
+def with_files_apart(frame: pd.DataFrame) -> pd.DataFrame:
+    """Each tidy file numbers its matching groups from 1. Only people and groups join those of two."""
+    if not {"group", "matching_group"} <= set(frame):
+        return frame
+    files = pd.Series(frame.index.get_level_values(0), frame.index)
+    if files.groupby(frame["matching_group"]).nunique().max() == 1:
+        return frame
+    rows = frame.filter(["participant", "phase", "round", "group"])
+    named = rows.assign(round=-np.inf, group=files + "/" + frame["matching_group"])
+    return frame.assign(matching_group=people_who_met(pd.concat([rows, named]))[: len(frame)].array)
+
+
 def with_others(frame: pd.DataFrame) -> pd.DataFrame:
     """Add the mean share of the other members who are present; NaN for someone alone."""
     total, partners = of_partners(frame["own"], frame)

@@ -18,7 +18,7 @@ from pggirl.data.reading.report import ReadingReport
 from pggirl.data.reading.roles import Roles
 from pggirl.data.writers import unguarded
 
-_RESERVED = (*REQUIRED, *LABELS, *GAME, *WINDOW, "simulated")
+_RESERVED = (*REQUIRED, *LABELS, *GAME, *WINDOW, "simulated", "lab_session")
 
 
 class Reading(NamedTuple):
@@ -91,6 +91,7 @@ def read(source: Source | Sequence[Source], **given: Any) -> Reading:
 
     frame = with_recorded(frame, table.loc[frame.index], options)
     frame = checks.without_repeats(frame, table, _kept(table, roles), roles, report)
+    frame = play.with_files_apart(frame) if roles.tidy else frame
     everybody = _with_others(frame, table, roles, report)
     frame = selection.wanted_people(everybody, loaded, options, report)
     _require_rows(frame, report)
@@ -138,7 +139,7 @@ def _assemble(
 ) -> Reading:
     """The panel, with the user's key columns and kept columns beside ours."""
     table, roles = loaded.table.loc[frame.index], loaded.roles
-    labels = [name for role in ("participant", "phase", "group") for name in roles[role]]
+    labels = [name for role in ("participant", "phase", "group", "session") for name in roles[role]]
     checks.check_spelling(table, labels + roles["keep"], report)
     key_names = list(
         dict.fromkeys(roles["session"] + roles["participant"] + roles["phase"] + roles["round"])

@@ -11,11 +11,7 @@ from pggirl.data.reading.options import GAME, ReaderOptions
 from pggirl.data.reading.report import examples
 
 _SINGLE = ("round", "contribution", "others", "others_total", "payoff", "session", "phase", *GAME)
-# A role's column in pggirl's own layout, if it is not called like the role. The first found counts.
-_IN_TIDY = {
-    "contribution": ["own"],
-    "session": ["lab_session", "session", "Session", "session.code"],
-}
+_IN_TIDY = {"contribution": "own", "session": "lab_session"}
 
 
 @dataclass(frozen=True)
@@ -78,9 +74,10 @@ def settle(
     for role in columns.USUAL_NAMES:
         if role in found or role in numbers or (role == "others" and others_known):
             continue
+        own_name = _IN_TIDY.get(role, role)
         # In pggirl's own layout, the user's original columns follow under their usual names.
         found[role] = (
-            [name for name in _IN_TIDY.get(role, [role]) if name in table][:1]
+            [own_name] * (own_name in table)
             if tidy
             else columns.recognise(table, role, taken if role == "group" else named, prefixes)
         )

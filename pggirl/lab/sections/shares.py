@@ -46,6 +46,7 @@ def permuted_shares(
         if intentions and np.ptp(panel.horizons[chosen]):
             results = tests[block].p_values
             results[~results.index.str.startswith(treatments.INTENTION_SHARE)] = np.nan
+            results["p_holm"] = treatments.adjusted(results["p"])
             page.say(
                 f"Clusters are not tested by {block}: the games differ in length, and that alone "
                 "sets paths apart. --rounds can cut them to one length."
@@ -75,7 +76,7 @@ def permuted_shares(
     page.table(
         name,
         table.reset_index(names="measure"),
-        f"{caption} The p-values test for equal shares in all arms. Those of single shares have "
+        f"{caption} A p-value tests for equal shares in all arms. That of a single share has "
         "Holm's adjustment. " + " ".join(dict.fromkeys(test.design for test in tests.values())),
         shown=shown.reset_index(names="", allow_duplicates=True),
     )
