@@ -96,7 +96,7 @@ def compare_treatments(
         smallest = _smallest_p(list(sizes[sizes > 1]), paired, n_permutations)
     return TreatmentComparison(
         means.clip(0, 1).set_axis(names).T,
-        pd.DataFrame({"p": p, "p_holm": adjusted(p)}),
+        pd.DataFrame({"p": p, "p_holm": _adjusted(p)}),
         dict(zip(names, sizes.tolist(), strict=True)),
         paired,
         smallest,
@@ -209,7 +209,7 @@ def _smallest_p(sizes: list[int], paired: bool, n_permutations: int) -> float:
     return max(exp(twins - arrangements), 1 / (n_permutations + 1))
 
 
-def adjusted(p: pd.Series) -> pd.Series:
+def _adjusted(p: pd.Series) -> pd.Series:
     """Holm's adjustment of the shares. The second of only two is the same test as the first."""
     shares = [p.filter(like=kind).dropna() for kind in (CLUSTER_SHARE, INTENTION_SHARE)]
     twins = {each.index[1]: each.index[0] for each in shares if len(each) == 2}

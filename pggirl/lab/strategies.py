@@ -14,11 +14,22 @@ class Stated(NamedTuple):
     """What people said that they would give."""
 
     kinds: pd.Series  # one per series; missing without a whole table, or if its tables disagree
-    tables: Floats  # the one in force in each row
+    tables: list[pd.DataFrame]  # the one in force in each row, apart for each endowment
     doubt: str | None
 
+    def at(self, belief: Floats) -> Floats:
+        """What each row's table gives at its belief, a share, between the two nearest entries."""
+        given = np.empty(len(belief))
+        for part in self.tables:
+            tables, last, rows = part.to_numpy(), part.shape[1] - 1, np.arange(len(part))
+            place = np.nan_to_num(belief[part.index]).clip(0, 1) * last
+            below = np.floor(place + 1e-9).astype(int)
+            lower, upper = tables[rows, below], tables[rows, np.minimum(below + 1, last)]
+            given[part.index] = lower + (place - below) * (upper - lower)
+        return given
 
-NONE = Stated(pd.Series(dtype=object), np.empty((0, 0)), None)
+
+NONE = Stated(pd.Series(dtype=object), [], None)
 
 
 def stated(panel: Panel, title_of: Callable[[str], str]) -> Stated:
@@ -28,10 +39,17 @@ def stated(panel: Panel, title_of: Callable[[str], str]) -> Stated:
     # A phase without a table of its own has the person's table from another.
     person, lacks = panel.column("participant"), tables.isna().all(axis=1)
     tables = tables.mask(lacks, tables.groupby(person).ffill().groupby(person).bfill(), axis=0)
-    versions = tables.assign(owner=panel.owner).dropna().drop_duplicates().set_index("owner")
-    if versions.empty:
+    # With an entry for each token, a smaller endowment has a shorter table.
+    endowment = np.ones(len(tables)) if panel.endowment is None else panel.endowment
+    parts = [
+        rows.dropna(axis=1, how="all") if rows.notna().any().sum() == tokens + 1 else rows
+        for tokens, rows in tables.groupby(endowment)
+    ]
+    owned = (part.assign(owner=panel.owner[part.index]).dropna() for part in parts)
+    versions = [each.drop_duplicates().set_index("owner") for each in owned if len(each)]
+    if not versions:
         return NONE
-    kinds = pd.Series(strategy_types(versions), versions.index).groupby(level=0)
+    kinds = pd.concat(pd.Series(strategy_types(v), v.index) for v in versions).groupby(level=0)
     agree, doubt = kinds.nunique() == 1, None
     varies = frame.groupby(panel.owner).nunique() > 1
     if changing := int(varies.any(axis=1).sum()):
@@ -47,13 +65,4 @@ def stated(panel: Panel, title_of: Callable[[str], str]) -> Stated:
             )
             + " Correct that column, or leave it empty in all rounds but the one that counts."
         )
-    return Stated(kinds.first()[agree].reindex(range(len(panel))), tables.to_numpy(), doubt)
-
-
-def at_belief(tables: Floats, belief: Floats) -> Floats:
-    """What each row's table gives at its belief, a share, between the two nearest entries."""
-    last, rows = tables.shape[1] - 1, np.arange(len(tables))
-    place = np.nan_to_num(belief).clip(0, 1) * last
-    below = np.floor(place + 1e-9).astype(int)
-    lower, upper = tables[rows, below], tables[rows, np.minimum(below + 1, last)]
-    return lower + (place - below) * (upper - lower)
+    return Stated(kinds.first()[agree].reindex(range(len(panel))), parts, doubt)

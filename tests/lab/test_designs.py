@@ -10,6 +10,7 @@ from pggirl.data.writers import write_panel
 from pggirl.lab import analysis
 
 ALL = analysis._SECTIONS
+ROUNDING = 1e-9
 
 
 @pytest.fixture(autouse=True)
@@ -263,6 +264,18 @@ def test_a_users_column_with_our_name_for_sessions_stays_theirs(after_a_baseline
     )
 
 
+def test_a_chance_gap_between_arms_is_no_difference_in_types(monkeypatch):
+    """Everybody keeps to a level of their own. This draw has one class renamed in one arm."""
+    monkeypatch.setattr(analysis, "_SECTIONS", [each for each in ALL if each[0] == "Types"])
+    rng, (person, step) = np.random.default_rng(5), np.divmod(np.arange(800), 10)
+    given = rng.normal(20 * rng.random(80)[person], 3).clip(0, 20).round()
+    columns = {"id": person, "group": person // 4, "round": step + 1, "arm": person // 40}
+    result = pggirl.analyze(
+        pd.DataFrame(columns).assign(contribution=given), by="arm", endowment=20
+    )
+    assert result.tables["types-by-treatment"]["p"].iloc[-1] > 0.05
+
+
 def test_a_session_that_is_kept_is_a_column_like_any_other(after_a_baseline):
     result = pggirl.analyze(after_a_baseline, matching_group="session", keep="session")
     assert {"session"} <= set(result.participants) & set(result.rounds)
@@ -487,6 +500,20 @@ def test_an_arm_without_punishment_adds_nothing_to_the_response(games, rng):
         for options in ({"by": "arm"}, {"where": "arm=1"})
     )
     pd.testing.assert_frame_equal(both, alone)
+
+
+@pytest.mark.usefixtures("with_recorded")
+def test_a_smaller_endowment_has_a_shorter_strategy_table(games, rng):
+    frame = games(endowment=lambda f: 2 + 2 * (f["group"] % 2))
+    follows, guess = frame["participant"] % 2, rng.integers(frame["endowment"] + 1)
+    tables = {f"s{j}": (j * follows).where(frame["endowment"] >= j) for j in range(5)}
+    frame = frame.assign(guess=guess, contribution=guess * follows, **tables)
+    result = pggirl.analyze(frame, by="endowment", belief="guess", strategy="s")
+    assert (
+        list(result.participants["strategy_type"]) == ["free rider", "conditional cooperator"] * 24
+    )
+    slopes = result.tables["beliefs"].query("model == 'Contribution'")["estimate"]
+    assert list(slopes) == pytest.approx([0, 1, 0], abs=ROUNDING)
 
 
 @pytest.mark.usefixtures("with_recorded")

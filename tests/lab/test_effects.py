@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
-from statsmodels.regression.linear_model import OLS
+from statsmodels.regression.linear_model import OLS, WLS
 
 import pggirl
 from pggirl.lab.effects import estimate, group_means
@@ -102,16 +102,20 @@ def test_an_arm_of_two_has_one_degree_of_freedom_and_an_arm_of_one_no_test(rng):
     assert np.isnan([*numbers(lone), lone.p_rank]).all()
 
 
-def test_slopes_have_the_cluster_sandwich_and_twins_are_not_identified(rng):
-    panel = pggirl.simulate(40, 3)
-    x, y, units = rng.normal(size=120), rng.normal(size=120), panel.units[panel.owner]
-    table = regression(y, pd.DataFrame({"x": x, "twin": 2 * x}), panel).set_index("term")
-    centred = x - x.mean()
-    slope = centred @ y / (centred @ centred)
-    scores = np.bincount(units, centred * (y - y.mean() - slope * centred))
-    error = np.sqrt(scores @ scores * 10 / 9 * 119 / 118) / (centred @ centred)
-    assert list(table.loc["x", ["estimate", "standard_error"]]) == pytest.approx([slope, error])
-    assert np.isnan(table.loc["twin", "estimate"])
+def test_slopes_are_those_with_a_dummy_per_cell_and_round_and_twins_are_not_identified(rng):
+    rows = pggirl.simulate(40, 3).to_frame()
+    panel = pggirl.Panel(rows.assign(matching_group=rows["group"].replace("1", "2")))
+    cell, units = panel.units % 2, panel.units[panel.owner]
+    x, y = rng.normal(size=(2, 120)) + panel.rounds * cell[panel.owner]
+    terms = pd.DataFrame({"x": x, "twin": 2 * x, "round": panel.rounds})
+    table = regression(y, terms, panel, cell).set_index("term")
+    dummies = pd.get_dummies(10 * cell[panel.owner] + panel.rounds, dtype=float).assign(x=x)
+    fit = WLS(y, dummies, 1 / np.bincount(units)[units]).fit(
+        cov_type="cluster", cov_kwds={"groups": units}, use_t=True
+    )
+    expected = [fit.params["x"], fit.bse["x"], *fit.conf_int().loc["x"], fit.pvalues["x"]]
+    assert list(table.loc["x", "estimate":"p"]) == pytest.approx(expected)
+    assert table.loc[["twin", "round"], "estimate"].isna().all()
 
 
 def test_first_round_thresholds_are_inclusive():

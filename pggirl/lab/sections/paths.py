@@ -174,7 +174,7 @@ def by_treatment(page: Page, fits: Fits) -> None:
         fits.rows,
         labels,
         [f"Cluster {number}" for number in fits.profiles["cluster"]],
-        fits.intentions,
+        intentions=fits.intentions,
     )
     if fits.panel.phase is not None and len(moves := cluster_moves(fits.panel, labels)):
         matrix = moves.set_index(list(moves.columns[:-1]))["people"].unstack(fill_value=0)

@@ -10,7 +10,6 @@ from pggirl.lab.findings import Findings
 from pggirl.lab.regression import regression
 from pggirl.lab.sections.treatments import regression_table
 from pggirl.lab.sections.types import cross_table
-from pggirl.lab.strategies import at_belief
 from pggirl.report.page import Page
 from pggirl.report.wording import only_if
 
@@ -35,16 +34,16 @@ def strategies(page: Page, found: Findings) -> None:
 
 def beliefs(page: Page, found: Findings) -> None:
     """How beliefs form, and how contributions follow them."""
-    panel, fits = found.panel, {}
+    panel, cell, fits = found.panel, found.design.cell, {}
     belief = panel.column("belief").astype(float)
     past = {"Others' mean, round before": found.others_amounts, "Belief, round before": belief}
     if np.isfinite(belief + panel.lag(belief)).any():
-        fits["Belief"] = regression(belief, pd.DataFrame(past).apply(panel.lag), panel)
+        fits["Belief"] = regression(belief, pd.DataFrame(past).apply(panel.lag), panel, cell)
     terms = pd.DataFrame({"Belief": belief})
     if found.stated.kinds.notna().any():
         share = belief / found.amounts(np.ones(len(belief)))
-        terms["Strategy table at that belief"] = at_belief(found.stated.tables, share)
-    fits["Contribution"] = regression(found.amounts(panel.own), terms, panel)
+        terms["Strategy table at that belief"] = found.stated.at(share)
+    fits["Contribution"] = regression(found.amounts(panel.own), terms, panel, cell)
     _show(page, found, "beliefs", fits, "Beliefs about the others' mean, and contributions")
     held = only_if(terms.shape[1] > 1, ", beyond what the strategy tables predict")
     answer = (
@@ -68,33 +67,33 @@ def punishment(page: Page, found: Findings) -> None:
     given = found.amounts(panel.own)
     below = panel.lag(given - found.others_amounts) < -1e-9
     terms, change = pd.DataFrame({"Points received": panel.lag(points)}), given - panel.lag(given)
-    # The zeros of an arm without punishment would turn the gap between the arms' trends into a slope.
     cell = found.design.cell[panel.owner]
     possible = np.isin(cell, cell[points > 0])
     fits = {
-        name: regression(np.where(rows & possible, change, np.nan), terms, panel)
+        name: regression(np.where(rows & possible, change, np.nan), terms, panel, found.design.cell)
         for name, rows in [("Gave less than the others", below), ("Gave at least as much", ~below)]
     }
     caption = "Change in contribution, by the points received in the round before"
     _show(page, found, "punishment", fits, caption)
     page.say(
-        "Punishment is not random: those furthest below the others get most, and would have moved "
-        "up most anyway. So these slopes describe, and are no causal effect."
+        "Punishment tends to go to those furthest below the others, who would have moved up most "
+        "anyway. So unless it was given at random, these slopes describe, and are no causal effect."
     )
     low, rest = map(_first, fits.values())
     found.answers.append(
         (
             "Punishment",
             f"A point received goes with a change of {low:+.2f} {found.unit} in the next round among "
-            f"those who gave less than the others, and {rest:+.2f} among the rest.",
+            f"those who gave less than the others, and {rest:+.2f} among the rest. That need not be "
+            "its effect.",
         )
     )
 
 
 def _show(page: Page, found: Findings, name: str, fits: dict, caption: str) -> None:
     how = (
-        f"least squares over all arms with {name}, in which {found.units} weigh equally, with "
-        "standard errors clustered on them"
+        f"least squares within each round of each arm with {name}, in which {found.units} weigh "
+        "equally, with standard errors clustered on them"
     )
     regression_table(page, name, fits, f"{caption}, in {found.in_unit}: {how} in brackets.", found)
     found.methods.append(f"Slopes for {name} come from {how}.")

@@ -1,6 +1,8 @@
 """Shares of fitted labels by cell. A fit shrinks their differences, so they are only permuted."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -22,35 +24,39 @@ def permuted_shares(
     rows: Flags,
     labels: Ints,
     names: Sequence[str],
+    tested: Ints | None = None,
     intentions: HIQL | None = None,
 ) -> dict[str, treatments.TreatmentComparison]:
     """Show and test the shares of `labels`, which the series in `rows` have, under their `names`.
 
-    With `intentions`, the labels are clusters of paths.
+    With `intentions`, the labels are clusters of paths. If `labels` were fitted with the arms in
+    view, the test needs others that were not: those are `tested`.
     """
     design, s, tests = found.design, found.settings, {}
     panel, arms = found.panel.take(rows), np.array(design.headings)[design.cell[rows]]
     for block, chosen in _blocks(design, rows).items():
+        compare = partial(
+            treatments.compare_treatments,
+            panel.take(chosen),
+            arms[chosen],
+            intentions=intentions,
+            n_permutations=s.n_permutations,
+            random_state=s.seed,
+        )
         try:
-            tests[block] = treatments.compare_treatments(
-                panel.take(chosen),
-                arms[chosen],
-                labels[chosen],
-                intentions,
-                n_permutations=s.n_permutations,
-                random_state=s.seed,
-            )
+            tests[block] = test = compare(labels[chosen])
         except DataError as error:
             page.say(f"Shares are not compared by {block}. {error}")
             continue
-        if intentions and np.ptp(panel.horizons[chosen]):
-            results = tests[block].p_values
-            results[~results.index.str.startswith(treatments.INTENTION_SHARE)] = np.nan
-            results["p_holm"] = treatments.adjusted(results["p"])
+        apart = intentions is not None and np.ptp(panel.horizons[chosen]) > 0
+        if apart:
             page.say(
                 f"Clusters are not tested by {block}: the games differ in length, and that alone "
                 "sets paths apart. --rounds can cut them to one length."
             )
+        if (instead := np.zeros_like(labels) if apart else tested) is not None:
+            p_values = compare(instead[chosen]).p_values.reindex(test.p_values.index)
+            tests[block] = replace(test, p_values=p_values)
     if not tests:
         return tests
 

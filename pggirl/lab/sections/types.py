@@ -83,11 +83,18 @@ def types(page: Page, found: Findings) -> None:
         + " Each person was named by their predicted response to low and to high others."
     )
     if design.factors:
-        caption = "Types from play. A fit blurs differences between arms, so there is no interval."
-        labels = named["type"].to_numpy() - 1
-        permuted_shares(
-            page, found, "types-by-treatment", caption, rows, labels, list(people.KINDS)
+        caption = (
+            "Types from play. A fit blurs differences between arms, so there is no interval. The "
+            "tests use a second fit that does not know the arms."
         )
+        # With the arms in view, a chance gap between them can rename a whole class in one.
+        unaware = panel.assign(cell="all")
+        blind = ResponseTypes(model.n_types_, by="cell", random_state=s.seed).fit(
+            unaware, warn=False
+        )
+        labels, names = named["type"].to_numpy() - 1, list(people.KINDS)
+        tested = people.name_people(blind, unaware)["type"].to_numpy()
+        permuted_shares(page, found, "types-by-treatment", caption, rows, labels, names, tested)
     if column := found.request.compare_with:
         title = found.request.title_of(column)
         cross_table(page, found, "types-compare-with", pd.Series(found.panel.first(column)), title)
