@@ -12,8 +12,6 @@ from pggirl.core.arrays import Flags, Floats, Ints
 from pggirl.core.errors import DataError
 from pggirl.core.games import WINDOW, game_windows, series_keys, with_windows
 
-_KNOWN = (*checks.REQUIRED, *checks.LABELS[1:], *checks.GAME, *WINDOW, "simulated", "lab_session")
-
 
 class _Source(NamedTuple):
     frame: pd.DataFrame
@@ -163,7 +161,7 @@ class Panel:
     @property
     def kept(self) -> pd.DataFrame:
         """Columns that are carried along without being used."""
-        return self._frame.drop(columns=list(_KNOWN), errors="ignore")
+        return self._frame.drop(columns=list(checks.KNOWN), errors="ignore")
 
     def column(self, name: str) -> NDArray[Any]:
         """Any column, as a read-only array."""
@@ -386,9 +384,8 @@ class Panel:
 
 
 def _ordered(frame: pd.DataFrame) -> list[str]:
-    return [name for name in _KNOWN if name in frame] + [
-        name for name in frame if name not in _KNOWN
-    ]
+    known = [name for name in checks.KNOWN if name in frame]
+    return known + [name for name in frame if name not in known]
 
 
 def _rows(name: str, values: Any) -> list[NDArray[Any]]:

@@ -15,6 +15,7 @@ from pggirl.core.games import WINDOW, meetings, of_partners, series_keys
 REQUIRED = ("participant", "round", "own", "others")
 LABELS = ("participant", "phase", "group", "matching_group")
 GAME = ("endowment", "mpcr", "group_size", "others_tokens", "payoff_tokens")
+KNOWN = (*REQUIRED, *LABELS[1:], *GAME, *WINDOW, "simulated", "lab_session")
 # Shares computed by division may overshoot the unit interval by rounding error.
 SHARE_TOLERANCE = 1e-9
 _DIGITS = re.compile(r"\d+")

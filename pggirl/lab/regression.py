@@ -19,12 +19,17 @@ def regression(y: ArrayLike, terms: pd.DataFrame, panel: Panel, cell: Ints) -> p
     from statsmodels.regression.linear_model import WLS  # a third of a second, and seldom needed
 
     x, y = terms.astype(float).assign(Constant=1.0), np.asarray(y, dtype=float)
-    rows = np.isfinite(y) & x.notna().all(axis=1).to_numpy()
-    x, y, units = x[rows], y[rows], panel.units[panel.owner][rows]
-    alike = (cell[panel.owner] * panel.horizons.max() + panel.steps)[rows]
+    rows, units = np.isfinite(y) & x.notna().all(axis=1).to_numpy(), panel.units[panel.owner]
+    alike = cell[panel.owner] * panel.horizons.max() + panel.steps
+    # Within a single group, the others' mean only mirrors the own contribution.
+    rows &= pd.Series(units).where(rows).groupby(alike).transform("nunique").to_numpy() > 1
+    x, y, units, alike = x[rows], y[rows], units[rows], alike[rows]
     n_units, absorbed = len(set(units)), len(set(alike)) - 1
     if n_units < FEWEST_UNITS or len(y) <= x.shape[1] + absorbed:
-        raise DataError(f"A regression needs {FEWEST_UNITS} independent groups, and has {n_units}.")
+        raise DataError(
+            f"A regression needs {FEWEST_UNITS} independent groups in arms of two or more, and has "
+            f"{n_units}."
+        )
     weights = pd.Series(1 / np.bincount(panel.units)[units], x.index)
 
     def within(values: pd.Series) -> pd.Series:

@@ -264,16 +264,18 @@ def test_a_users_column_with_our_name_for_sessions_stays_theirs(after_a_baseline
     )
 
 
-def test_a_chance_gap_between_arms_is_no_difference_in_types(monkeypatch):
-    """Everybody keeps to a level of their own. This draw has one class renamed in one arm."""
+@pytest.mark.parametrize(("spread", "levels"), [(20, (0, 0)), (6, (3, 10))])
+def test_a_gap_in_levels_is_no_difference_in_types(monkeypatch, spread, levels):
+    """Everybody keeps to a level. One fit alone finds a difference: first ours, then the blind one."""
     monkeypatch.setattr(analysis, "_SECTIONS", [each for each in ALL if each[0] == "Types"])
     rng, (person, step) = np.random.default_rng(5), np.divmod(np.arange(800), 10)
-    given = rng.normal(20 * rng.random(80)[person], 3).clip(0, 20).round()
+    aims = spread * rng.random(80) + np.repeat(levels, 40)
+    given = rng.normal(aims[person], 3).clip(0, 20).round()
     columns = {"id": person, "group": person // 4, "round": step + 1, "arm": person // 40}
     result = pggirl.analyze(
         pd.DataFrame(columns).assign(contribution=given), by="arm", endowment=20
     )
-    assert result.tables["types-by-treatment"]["p"].iloc[-1] > 0.05
+    assert not (result.tables["types-by-treatment"]["p"] < 0.05).any()
 
 
 def test_a_session_that_is_kept_is_a_column_like_any_other(after_a_baseline):
@@ -500,6 +502,17 @@ def test_an_arm_without_punishment_adds_nothing_to_the_response(games, rng):
         for options in ({"by": "arm"}, {"where": "arm=1"})
     )
     pd.testing.assert_frame_equal(both, alone)
+
+
+@pytest.mark.usefixtures("with_recorded")
+def test_an_arm_of_one_group_adds_nothing_to_a_slope(games, rng):
+    frame = games(arm=lambda f: f["group"].clip(upper=3))
+    frame["guess"] = rng.integers(21, size=len(frame))
+    all_arms, large_arm = (
+        pggirl.analyze(frame, belief="guess", **options).tables["beliefs"]
+        for options in ({"by": "arm"}, {"where": "arm=3"})
+    )
+    pd.testing.assert_frame_equal(all_arms, large_arm)
 
 
 @pytest.mark.usefixtures("with_recorded")

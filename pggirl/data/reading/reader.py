@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from pggirl.core import DataError, Panel, PggirlWarning
-from pggirl.core.games import WINDOW, meetings
-from pggirl.core.panel_checks import GAME, LABELS, REQUIRED, with_others_tokens
+from pggirl.core.games import meetings
+from pggirl.core.panel_checks import KNOWN, with_others_tokens
 from pggirl.data.reading import cells, checks, columns, others, otree, play, selection, zeros
 from pggirl.data.reading.loading import Loaded, Source, load
 from pggirl.data.reading.options import ReaderOptions
@@ -17,8 +17,6 @@ from pggirl.data.reading.recorded import recorded_columns, with_recorded
 from pggirl.data.reading.report import ReadingReport
 from pggirl.data.reading.roles import Roles
 from pggirl.data.writers import unguarded
-
-_RESERVED = (*REQUIRED, *LABELS, *GAME, *WINDOW, "simulated", "lab_session")
 
 
 class Reading(NamedTuple):
@@ -172,6 +170,6 @@ def _assemble(
 
 def _free_name(name: str, column: pd.Series, frame: pd.DataFrame) -> str:
     """The user's name for a column, unless the panel uses that for something else."""
-    reserved = name in _RESERVED or name in frame
+    reserved = name in KNOWN or name in frame
     same = name in frame and cells.as_text(frame[name]).equals(column)
     return name if same or not reserved else f"{name}_original"

@@ -51,11 +51,13 @@ def idle_rounds(
     keys = [*(games[name] for name in games), frame["round"]]
     zero = (frame["own"] == 0).groupby(keys)
     share = zero.mean()
-    wanted = pd.Series(frame.index.isin(used), frame.index).groupby(keys).any()
     levels = list(range(games.shape[1]))
     nearby = share.where(share < 1).groupby(level=levels).ffill().groupby(level=levels).bfill()
-    suspect = wanted & (share == 1) & (nearby ** zero.size() < UNLIKELY)
+    suspect = (share == 1) & (nearby ** zero.size() < UNLIKELY)
     if not suspect.any():
+        return None
+    wanted = pd.Series(frame.index.isin(used), frame.index).groupby(keys).any()
+    if not (suspect := suspect & wanted).any():
         return None
     rounds = share.index.get_level_values("round")
     idle, played = rounds[suspect], rounds[wanted & ~suspect]

@@ -67,10 +67,10 @@ def punishment(page: Page, found: Findings) -> None:
     given = found.amounts(panel.own)
     below = panel.lag(given - found.others_amounts) < -1e-9
     terms, change = pd.DataFrame({"Points received": panel.lag(points)}), given - panel.lag(given)
-    cell = found.design.cell[panel.owner]
-    possible = np.isin(cell, cell[points > 0])
+    cell = found.design.cell
+    possible = np.isin(cell, cell[panel.owner[points > 0]])[panel.owner]
     fits = {
-        name: regression(np.where(rows & possible, change, np.nan), terms, panel, found.design.cell)
+        name: regression(np.where(rows & possible, change, np.nan), terms, panel, cell)
         for name, rows in [("Gave less than the others", below), ("Gave at least as much", ~below)]
     }
     caption = "Change in contribution, by the points received in the round before"

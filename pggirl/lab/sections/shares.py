@@ -24,13 +24,13 @@ def permuted_shares(
     rows: Flags,
     labels: Ints,
     names: Sequence[str],
-    tested: Ints | None = None,
+    blind: Ints | None = None,
     intentions: HIQL | None = None,
 ) -> dict[str, treatments.TreatmentComparison]:
     """Show and test the shares of `labels`, which the series in `rows` have, under their `names`.
 
     With `intentions`, the labels are clusters of paths. If `labels` were fitted with the arms in
-    view, the test needs others that were not: those are `tested`.
+    view, a difference must also show in the `blind` ones, which were not.
     """
     design, s, tests = found.design, found.settings, {}
     panel, arms = found.panel.take(rows), np.array(design.headings)[design.cell[rows]]
@@ -48,15 +48,16 @@ def permuted_shares(
         except DataError as error:
             page.say(f"Shares are not compared by {block}. {error}")
             continue
-        apart = intentions is not None and np.ptp(panel.horizons[chosen]) > 0
-        if apart:
+        if intentions is not None and np.ptp(panel.horizons[chosen]):
             page.say(
                 f"Clusters are not tested by {block}: the games differ in length, and that alone "
                 "sets paths apart. --rounds can cut them to one length."
             )
-        if (instead := np.zeros_like(labels) if apart else tested) is not None:
-            p_values = compare(instead[chosen]).p_values.reindex(test.p_values.index)
-            tests[block] = replace(test, p_values=p_values)
+            in_one = compare(np.zeros_like(labels[chosen])).p_values
+            tests[block] = replace(test, p_values=in_one.reindex_like(test.p_values))
+        if blind is not None:
+            second = compare(blind[chosen]).p_values.reindex_like(test.p_values).fillna(1)
+            tests[block] = replace(test, p_values=test.p_values.clip(lower=second))
     if not tests:
         return tests
 

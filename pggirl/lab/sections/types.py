@@ -7,6 +7,7 @@ from sklearn.metrics import adjusted_rand_score
 from pggirl.beyond.types import people
 from pggirl.beyond.types.estimator import ResponseTypes
 from pggirl.charts import plots
+from pggirl.core.estimator import fitted
 from pggirl.data import hausladen
 from pggirl.lab.comparisons import LEVEL
 from pggirl.lab.findings import Findings
@@ -84,17 +85,15 @@ def types(page: Page, found: Findings) -> None:
     )
     if design.factors:
         caption = (
-            "Types from play. A fit blurs differences between arms, so there is no interval. The "
-            "tests use a second fit that does not know the arms."
+            "Types from play. A fit blurs differences between arms, so there is no interval. A "
+            "difference must also show in a second fit, which does not know the arms."
         )
         # With the arms in view, a chance gap between them can rename a whole class in one.
         unaware = panel.assign(cell="all")
-        blind = ResponseTypes(model.n_types_, by="cell", random_state=s.seed).fit(
-            unaware, warn=False
-        )
+        second = fitted(ResponseTypes(model.n_types_, by="cell", random_state=s.seed), unaware)
         labels, names = named["type"].to_numpy() - 1, list(people.KINDS)
-        tested = people.name_people(blind, unaware)["type"].to_numpy()
-        permuted_shares(page, found, "types-by-treatment", caption, rows, labels, names, tested)
+        blind = people.name_people(second, unaware)["type"].to_numpy()
+        permuted_shares(page, found, "types-by-treatment", caption, rows, labels, names, blind)
     if column := found.request.compare_with:
         title = found.request.title_of(column)
         cross_table(page, found, "types-compare-with", pd.Series(found.panel.first(column)), title)
