@@ -62,6 +62,7 @@ def compare_treatments(
     labels: Ints,
     intentions: HIQL | None = None,
     *,
+    test_labels: bool = True,
     n_permutations: int = 9999,
     random_state: int | None = 0,
 ) -> TreatmentComparison:
@@ -70,8 +71,8 @@ def compare_treatments(
     `arms` and `labels` have one entry per series; the clusters and `intentions` must have been
     fitted without regard to the arms. If each matching group is in one arm, groups are permuted
     between arms. If groups have every arm, in phases or among their members, arms are permuted
-    within groups. With few
-    groups all arrangements are tried, and the p-value is exact. An arm of one group is not tested.
+    within groups. With few groups all arrangements are tried, and the p-value is exact. An arm of
+    one group is not tested. With `test_labels=False`, the clusters' shares are only described.
 
     The mean contribution is the primary outcome, and is not adjusted. Holm's method covers the
     other measures, and counts two shares that sum to one as a single test.
@@ -90,9 +91,10 @@ def compare_treatments(
     p, smallest = pd.Series(np.nan, [*values, OMNIBUS]), np.nan
     if (sizes > 1).sum() > 1:
         tested = chosen & (sizes > 1)[arm]
-        values, weights = (each[tested] for each in _measures(panel, labels, intentions))
+        measures = _measures(panel, labels * test_labels, intentions)  # one cluster has no test
+        values, weights = (each[tested] for each in measures)
         cells = [arm[tested], panel.units[tested]]
-        p = _permuted(values, weights, cells, paired, n_permutations, random_state)
+        p.update(_permuted(values, weights, cells, paired, n_permutations, random_state))
         smallest = _smallest_p(list(sizes[sizes > 1]), paired, n_permutations)
     return TreatmentComparison(
         means.clip(0, 1).set_axis(names).T,

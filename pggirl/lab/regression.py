@@ -31,12 +31,11 @@ def regression(y: ArrayLike, terms: pd.DataFrame, panel: Panel, cell: Ints) -> p
             f"{n_units}."
         )
     weights = pd.Series(1 / np.bincount(panel.units)[units], x.index)
+    weight_of_alike = weights.groupby(alike).transform("sum")
 
     def within(values: pd.Series) -> pd.Series:
-        total, weight = (
-            each.groupby(alike).transform("sum") for each in (values * weights, weights)
-        )
-        return values - total / weight + np.average(values, weights=weights)
+        means = (values * weights).groupby(alike).transform("sum") / weight_of_alike
+        return values - means + np.average(values, weights=weights)
 
     x = x.apply(within)
     free: list[str] = []

@@ -137,10 +137,9 @@ class Request:
         """Each matching group's session. Unless each lies in one, each group is its own."""
         panel, units = self.design.panel, self.design.units
         if "lab_session" in panel.columns:
-            codes = pd.Series(pd.factorize(panel.column("lab_session"))[0]).groupby(
-                units[panel.owner]
-            )
-            if codes.nunique().max() == 1 and codes.min().min() == 0:
+            session = pd.Series(pd.factorize(panel.column("lab_session"))[0])
+            codes = session.groupby(units[panel.owner])
+            if codes.nunique().max() == 1 and session.min() == 0:
                 return codes.first().to_numpy()
         return np.arange(units.max() + 1)
 

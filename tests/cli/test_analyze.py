@@ -127,6 +127,11 @@ def test_clusters_are_not_tested_where_length_alone_would_part_them():
     assert list(tested["measure"]) == [f"Share of decisions with intention {k}" for k in (1, 2)]
     assert "3 spectral clusters for all lengths of game together" in result.to_html()
 
+    quick["n_intentions"] = 1
+    result = pggirl.analyze(both, session="Session", phase="Part", endowment=20, **quick)
+    assert result.tables["phases"]["p"].isna().all()
+    assert "fitted to all arms together. A p-value" not in result.to_html()
+
 
 def test_phases_are_paired(analyze, tmp_path):
     both = pd.concat([export().assign(Part=1), export(seed=1).assign(Part=2)])

@@ -45,6 +45,15 @@ def same(first, second):
     pd.testing.assert_frame_equal(first.to_frame(), second.to_frame(), check_exact=True)
 
 
+@pytest.mark.parametrize("column", ["Session", "Group"])
+def test_a_slip_of_case_is_named_though_its_row_is_left_out(lab, column):
+    lab = lab.assign(Session="am", Group=lab["Group"].map({1: "a", 2: "b"}))
+    lab.loc[1, column] = lab.loc[1, column].upper()
+    report = read(lab, session="Session", endowment=20).report
+    assert list(report.left_out["reason"]) == ["alone in the group"]
+    assert report.warnings[0].startswith(f"{column} has labels that differ only in case")
+
+
 def test_the_others_mean_with_changing_groups_and_endowments(lab, rng):
     lab["Group"] = np.column_stack([rng.permutation([1, 1, 1, 2, 2, 2]) for _ in range(4)]).ravel()
     lab["Endowment"] = rng.choice([20, 40], len(lab))

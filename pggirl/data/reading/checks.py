@@ -130,8 +130,7 @@ def check_groups(
                 f"--others-total. The columns are {examples(list(table), 40)}."
             )
         remedy = (
-            zeros.idle_groups(frame, table, roles, frame.index)
-            or f"{restart} Otherwise correct the size."
+            zeros.idle_groups(frame, table, roles) or f"{restart} Otherwise correct the size."
             if found > first["group_size"]
             else "No group is complete. Correct the size, or check that all members are here."
         )
@@ -173,9 +172,10 @@ def check_payoffs(frame: pd.DataFrame, roles: Roles, report: ReadingReport) -> N
         )
 
 
-def check_spelling(table: pd.DataFrame, names: list[str], report: ReadingReport) -> None:
+def check_spelling(table: pd.DataFrame, roles: Roles, report: ReadingReport) -> None:
     """Warn of labels that differ only in letter case or leading zeros, and so count as two."""
-    for name in names:
+    labelling = ("participant", "phase", "group", "session", "keep")
+    for name in dict.fromkeys(name for role in labelling for name in roles[role]):
         labels = pd.Index(distinct(table[name]), dtype=object)
         twins = labels[labels.str.casefold().str.lstrip("0").duplicated(keep=False)]
         if len(twins):

@@ -9,12 +9,11 @@ import numpy as np
 import pandas as pd
 
 from pggirl.core import DataError
-from pggirl.core.panel_checks import REQUIRED
 from pggirl.data.reading import cells, columns, files, otree, wide, ztree
 from pggirl.data.reading.columns import SESSION_NAMES
 from pggirl.data.reading.options import ReaderOptions
 from pggirl.data.reading.report import ReadingReport
-from pggirl.data.reading.roles import Roles, settle
+from pggirl.data.reading.roles import Roles, is_tidy, settle
 
 Source: TypeAlias = str | Path | pd.DataFrame
 
@@ -49,9 +48,8 @@ def load(
         elif wide.is_per_round(table, options):
             table, per_round = wide.to_long(table, options), True
             report.understood.append(f"{options.choice} has a column per round.")
-        if set(REQUIRED) <= set(table) and "lab_session" not in table:
-            theirs = [c for c in table if columns.simplified(c.replace(".", "")) in SESSION_NAMES]
-            table = table.assign(lab_session=table[theirs[0]]) if theirs else table
+        if is_tidy(table):
+            table = _with_lab_session(table)
         # The same column may be spelled differently in another file.
         known = [c for earlier in tables.values() for c in earlier]
         spelled = {columns.simplified(c): c for c in known if c not in table}
@@ -114,6 +112,14 @@ def _raw_tables(
             else:
                 session = "/".join([*origin.values(), sheet])
                 yield f"{name}, sheet {sheet}", raw, origin | {"sheet": session}
+
+
+def _with_lab_session(table: pd.DataFrame) -> pd.DataFrame:
+    """A tidy table may have its sessions only under the user's name for them."""
+    theirs = [name for name in table if columns.simplified(name.replace(".", "")) in SESSION_NAMES]
+    if "lab_session" in table or not theirs:
+        return table
+    return table.assign(lab_session=table[theirs[0]])
 
 
 def _as_text(raw: pd.DataFrame, name: str) -> pd.DataFrame:

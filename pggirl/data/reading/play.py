@@ -5,8 +5,8 @@ import re
 import numpy as np
 import pandas as pd
 
-from pggirl.core import DataError, games
-from pggirl.core.games import WINDOW, meetings, of_partners, series_keys
+from pggirl.core import DataError
+from pggirl.core.games import WINDOW, game_windows, meetings, of_partners, series_keys, with_windows
 from pggirl.core.panel_checks import LABELS, SHARE_TOLERANCE, people_who_met
 from pggirl.data.reading import cells, columns
 from pggirl.data.reading.options import GAME, ReaderOptions, folded
@@ -146,7 +146,7 @@ def _require_complete(frame: pd.DataFrame) -> None:
 
 def with_files_apart(frame: pd.DataFrame) -> pd.DataFrame:
     """Each tidy file numbers its matching groups from 1. Only people and groups join those of two."""
-    if not {"group", "matching_group"} <= set(frame):
+    if len(frame.index.levels[0]) == 1 or not {"group", "matching_group"} <= set(frame):
         return frame
     files = pd.Series(frame.index.get_level_values(0), frame.index)
     if files.groupby(frame["matching_group"]).nunique().max() == 1:
@@ -181,4 +181,4 @@ def with_game_lengths(
         people["matching_group"] = people_who_met(frame).to_numpy()
     rows = listed[[*keys, "round"]].join(people.drop_duplicates(keys).set_index(keys), on=keys)
     rows = rows[rows["round"].between(rows["first"], rows["last"])]
-    return games.with_windows(frame, games.game_windows(rows))
+    return with_windows(frame, game_windows(rows))

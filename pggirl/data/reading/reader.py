@@ -87,7 +87,9 @@ def read(source: Source | Sequence[Source], **given: Any) -> Reading:
     frame = report.drop(frame, frame["own"].isna(), "no contribution")
     _require_rows(frame, report)
 
-    frame = with_recorded(frame, table.loc[frame.index], options)
+    played = table.loc[frame.index]
+    checks.check_spelling(played, roles, report)
+    frame = with_recorded(frame, played, options)
     frame = checks.without_repeats(frame, table, _kept(table, roles), roles, report)
     frame = play.with_files_apart(frame) if roles.tidy else frame
     everybody = _with_others(frame, table, roles, report)
@@ -96,8 +98,9 @@ def read(source: Source | Sequence[Source], **given: Any) -> Reading:
     checks.check_rounds(frame, listed_rows, roles, report)
     checks.check_payoffs(frame, roles, report)
     if not roles.tidy:
+        used = everybody["participant"].isin(frame["participant"].unique())
         for doubt in (zeros.idle_groups, zeros.idle_rounds):
-            report.warnings += filter(None, [doubt(everybody, table, roles, frame.index)])
+            report.warnings += filter(None, [doubt(everybody, table, roles, used)])
     if not loaded.padded:
         frame = play.with_game_lengths(frame, listed_rows, options)
     return _assemble(frame, loaded, options, report)
@@ -137,8 +140,6 @@ def _assemble(
 ) -> Reading:
     """The panel, with the user's key columns and kept columns beside ours."""
     table, roles = loaded.table.loc[frame.index], loaded.roles
-    labels = [name for role in ("participant", "phase", "group", "session") for name in roles[role]]
-    checks.check_spelling(table, labels + roles["keep"], report)
     key_names = list(
         dict.fromkeys(roles["session"] + roles["participant"] + roles["phase"] + roles["round"])
     )

@@ -42,11 +42,16 @@ class Roles:
         return "; ".join(f"{role.replace('_', ' ')} = {text}" for role, text in named.items())
 
 
+def is_tidy(table: pd.DataFrame) -> bool:
+    """Whether the table is in pggirl's own layout."""
+    return set(REQUIRED) <= set(table)
+
+
 def settle(
     table: pd.DataFrame, options: ReaderOptions, fixed: dict[str, list[str]], prefixes: bool
 ) -> Roles:
     """Options come first, then what the layout fixes, then the usual names."""
-    tidy = set(REQUIRED) <= set(table)
+    tidy = is_tidy(table)
     found: dict[str, list[str]] = {}
     numbers: dict[str, float] = {}
     for role in (*columns.USUAL_NAMES, "others_total", "payoff", "keep"):

@@ -15,7 +15,7 @@ UNLIKELY = 0.01
 
 
 def idle_groups(
-    frame: pd.DataFrame, table: pd.DataFrame, roles: Roles, used: pd.Index
+    frame: pd.DataFrame, table: pd.DataFrame, roles: Roles, used: pd.Series | bool = True
 ) -> str | None:
     """A warning about people who only ever have 0, in a group of their own that is no usual one."""
     if "group" not in frame:
@@ -27,7 +27,7 @@ def idle_groups(
     odd = ~size.isin(size[~idle].unique())
     if otree.is_export(table) and roles["group"]:  # where oTree parks those who wait for a group
         odd |= table.loc[frame.index, roles["group"][0]] == "1"
-    suspect = (idle & odd).groupby(frame["participant"]).transform("all") & frame.index.isin(used)
+    suspect = (idle & odd).groupby(frame["participant"]).transform("all") & used
     if not suspect.any():
         return None
     name = roles["participant"][-1]
@@ -44,7 +44,7 @@ def idle_groups(
 
 
 def idle_rounds(
-    frame: pd.DataFrame, table: pd.DataFrame, roles: Roles, used: pd.Index
+    frame: pd.DataFrame, table: pd.DataFrame, roles: Roles, used: pd.Series
 ) -> str | None:
     """A warning about rounds in which a whole session suddenly has 0."""
     games = table.loc[frame.index, roles["session"]].assign(phase=frame.get("phase", ""))
@@ -56,7 +56,7 @@ def idle_rounds(
     suspect = (share == 1) & (nearby ** zero.size() < UNLIKELY)
     if not suspect.any():
         return None
-    wanted = pd.Series(frame.index.isin(used), frame.index).groupby(keys).any()
+    wanted = used.groupby(keys).any()
     if not (suspect := suspect & wanted).any():
         return None
     rounds = share.index.get_level_values("round")

@@ -35,11 +35,13 @@ def permuted_shares(
     design, s, tests = found.design, found.settings, {}
     panel, arms = found.panel.take(rows), np.array(design.headings)[design.cell[rows]]
     for block, chosen in _blocks(design, rows).items():
+        set_apart_by_length = intentions is not None and np.ptp(panel.horizons[chosen]) > 0
         compare = partial(
             treatments.compare_treatments,
             panel.take(chosen),
             arms[chosen],
             intentions=intentions,
+            test_labels=not set_apart_by_length,
             n_permutations=s.n_permutations,
             random_state=s.seed,
         )
@@ -48,23 +50,32 @@ def permuted_shares(
         except DataError as error:
             page.say(f"Shares are not compared by {block}. {error}")
             continue
-        if intentions is not None and np.ptp(panel.horizons[chosen]):
+        if set_apart_by_length:
             page.say(
                 f"Clusters are not tested by {block}: the games differ in length, and that alone "
                 "sets paths apart. --rounds can cut them to one length."
             )
-            in_one = compare(np.zeros_like(labels[chosen])).p_values
-            tests[block] = replace(test, p_values=in_one.reindex_like(test.p_values))
         if blind is not None:
             second = compare(blind[chosen]).p_values.reindex_like(test.p_values).fillna(1)
             tests[block] = replace(test, p_values=test.p_values.clip(lower=second))
-    if not tests:
-        return tests
+    if tests:
+        titles = {f"{treatments.CLUSTER_SHARE} {k}": each for k, each in enumerate(names, start=1)}
+        titles[treatments.OMNIBUS] = "All clusters together" if intentions else "All types together"
+        _show(page, found, name, caption, tests, titles)
+    return tests
 
-    titles = {f"{treatments.CLUSTER_SHARE} {k}": each for k, each in enumerate(names, start=1)}
-    titles[treatments.OMNIBUS] = "All clusters together" if intentions else "All types together"
+
+def _show(
+    page: Page,
+    found: Findings,
+    name: str,
+    caption: str,
+    tests: dict[str, treatments.TreatmentComparison],
+    titles: dict[str, str],
+) -> None:
+    """One table of every arm's shares, with the p-values of each block."""
     means = pd.concat([test.means for test in tests.values()], axis=1).fillna(0)
-    means = means[[each for each in design.headings if each in means]]
+    means = means[[each for each in found.design.headings if each in means]]
     p_values = pd.concat(
         [
             test.p_values.add_suffix(only_if(len(tests) > 1, f", {block}"))
@@ -76,22 +87,21 @@ def permuted_shares(
         means = means.add_suffix(" (arm)")
     # The mean contribution has its one test among the effects.
     table = pd.concat([means, p_values], axis=1).drop(treatments.PRIMARY).rename(titles)
-    table = table[~table[means.columns].eq(0).all(axis=1)]
+    table = table[~table[means.columns].eq(0).all(axis=1)].dropna(how="all")
     shown = table[means.columns].map(lambda share: f"{share:.0%}" if share >= 0 else "")
-    for p, adjusted in zip(p_values.columns[::2], p_values.columns[1::2], strict=True):
-        shown[p] = table[adjusted].fillna(table[p]).map(p_value)
-    page.table(
-        name,
-        table.reset_index(names="measure"),
-        f"{caption} A p-value tests for equal shares in all arms. That of a single share has "
-        "Holm's adjustment. " + " ".join(dict.fromkeys(test.design for test in tests.values())),
-        shown=shown.reset_index(names="", allow_duplicates=True),
-    )
-    found.methods.append(
-        f"Shares of fitted labels count people, and were compared by up to {s.n_permutations:,} "
-        f"permutations of {found.units}."
-    )
-    return tests
+    if table[p_values.columns].notna().any(axis=None):
+        for p, adjusted in zip(p_values.columns[::2], p_values.columns[1::2], strict=True):
+            shown[p] = table[adjusted].fillna(table[p]).map(p_value)
+        caption += (
+            " A p-value tests for equal shares in all arms. That of a single share has Holm's "
+            "adjustment. " + " ".join(dict.fromkeys(test.design for test in tests.values()))
+        )
+        found.methods.append(
+            "Shares of fitted labels count people, and were compared by up to "
+            f"{found.settings.n_permutations:,} permutations of {found.units}."
+        )
+    shown = shown.reset_index(names="", allow_duplicates=True)
+    page.table(name, table.reset_index(names="measure"), caption, shown=shown)
 
 
 def _blocks(design: Design, rows: Flags) -> dict[str, Flags]:
