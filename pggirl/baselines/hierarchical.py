@@ -55,7 +55,7 @@ class ManhattanWard(ClusterMixin, Estimator):
         require.integer("n_resamples", self.n_resamples, 1)
         series = SeriesSet.from_panel(panel, ["own"])
         series.require_equal_lengths("Cut them to the same rounds, or use DTWClustering.")
-        require_memory(len(panel), len(panel), copies=3)
+        require_memory(len(panel), len(panel), copies=4)
         # Rounded, so that merges that tie in tokens do not depend on rounding error.
         distances = _manhattan(series).round(12)
 

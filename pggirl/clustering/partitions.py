@@ -90,7 +90,10 @@ def filled(labels: Ints, n_clusters: int) -> Ints:
 
 def linkage_labels(distances: Floats, n_clusters: int, method: str) -> Ints:
     """Cut a merge tree. Ward's recurrence is only a heuristic on non-Euclidean distances."""
-    return cut_tree(linkage(squareform(distances, checks=False), method), n_clusters)[:, 0]
+    # Of tied merges the first wins, so go by remoteness, not by id. Sums of roots seldom tie.
+    order = np.argsort(np.sqrt(distances).sum(axis=1).round(6), kind="stable")
+    tree = linkage(squareform(distances[np.ix_(order, order)], checks=False), method)
+    return cut_tree(tree, n_clusters)[np.argsort(order), 0]
 
 
 def silhouette(distances: Floats, labels: Ints) -> float | None:

@@ -33,6 +33,8 @@ class SeriesSet:
             return series
         if isinstance(series, Panel):
             return cls.from_panel(series)
+        if {"round", "period"} & {str(name).lower() for name in getattr(series, "columns", ())}:
+            require.panel(series)  # its rows are rounds, and would pass for series
         floats = series if isinstance(series, np.ndarray) and series.dtype.kind == "f" else None
         if floats is not None and floats.ndim == 3 and floats.size:
             values = np.array(floats, np.float64, order="C")

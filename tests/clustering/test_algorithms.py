@@ -52,6 +52,28 @@ def test_euclidean_ward_and_davies_bouldin_are_the_textbook_ones(rng):
     assert index == pytest.approx(davies_bouldin_score(series, labels))
 
 
+@pytest.mark.parametrize(
+    "model",
+    [
+        pggirl.ManhattanWard(n_resamples=1),
+        DTWClustering(6, "ward", metric="euclidean", channels=["own"]),
+        DTWClustering(6, "average", channels=["own"]),
+    ],
+    ids=repr,
+)
+def test_ties_between_merges_do_not_go_by_the_ids(model, rng):
+    own, order = rng.integers(3, size=(80, 8)) / 2, rng.permutation(80)
+    first = model.fit_predict(Panel.from_arrays(own, own))
+    renamed = model.fit_predict(Panel.from_arrays(own[order], own[order]))
+    assert adjusted_rand_score(first[order], renamed) == 1
+
+
+@pytest.mark.parametrize("method", [DTWClustering().fit, pggirl.dtw_matrix, pggirl.dba])
+def test_the_rounds_of_a_long_table_do_not_pass_for_series(simulated, method):
+    with pytest.raises(pggirl.DataError, match="read_panel"):
+        method(simulated.to_frame()[["round", "own", "others"]])
+
+
 def test_indices_choose_the_planted_number(planted):
     indices = pggirl.cluster_indices(planted[0], range(2, 8))
     assert indices.set_index("n_clusters")["average"].idxmax() == 3
