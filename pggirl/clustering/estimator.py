@@ -84,7 +84,7 @@ class DTWClustering(ClusterMixin, Estimator):
     inertia_ : float
         Mean squared distance to the own cluster's barycentre.
     landmarks_ : array of positions, or None if the clustering is exact
-    distances_ : array of shape (n, n); with landmarks, among those alone
+    distances_ : array of shape (n, n); with landmarks, among those alone. Not saved.
     silhouette_ : float or None
         None where it is undefined: one cluster, or one per series. With landmarks, of those alone.
     converged_ : bool

@@ -73,7 +73,7 @@ def with_numbers(frame: pd.DataFrame, names: list[str]) -> pd.DataFrame:
 
 def _numbers(frame: pd.DataFrame, name: str) -> pd.Series:
     if (empty := frame[name].isna().to_numpy()).any():
-        remedy = "Nothing is filled in for you: supply the value, or remove that participant."
+        remedy = "Supply the value, or leave out that row: a panel may have gaps."
         _refuse(frame, empty, f"{name} is missing (empty or NaN)", remedy)
     if (bad := ~np.isfinite(pd.to_numeric(frame[name], errors="coerce").to_numpy(float))).any():
         problem = f"{name} is '{frame[name][bad].iloc[0]}', not a finite number"

@@ -35,8 +35,8 @@ def simulate_learners(
     """Simulate a rule, with parameters as `fit_learning_model` gives them. The panel is marked.
 
     In the prisoner's dilemma a player cooperates with the rule's probability. In the public goods
-    game the contribution scatters around the rule's prediction by `params["sigma"]`, 0.3 if absent.
-    Conditional cooperators start from one half.
+    game the contribution scatters around the rule's prediction by `params["sigma"]`, 0.3 if absent,
+    and by less near 0 and 1, so a fit finds less. Conditional cooperators start from one half.
 
     Parameters
     ----------
