@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from pggirl.beyond.treatments import holm
-from pggirl.core import Ints
 from pggirl.lab.design import Design, Term
 from pggirl.lab.effects import estimate, is_between
 from pggirl.lab.outcomes import TOKENS, Gaps, Outcome
@@ -56,21 +55,17 @@ def cell_means(design: Design, outcomes: Sequence[Outcome]) -> pd.DataFrame:
 
 
 def compare(
-    design: Design,
-    outcomes: Sequence[Outcome],
-    terms: Sequence[tuple[dict[str, str], Term]],
-    sessions: Ints,
+    design: Design, outcomes: Sequence[Outcome], terms: Sequence[tuple[dict[str, str], Term]]
 ) -> pd.DataFrame:
     """One row for each outcome and term that the data can estimate, led by the term's labels.
 
     Holm's method adjusts within an outcome: over the levels of a `factor`, or else over all terms.
-    `sessions` has an entry for each matching group. Where each session is on one side of a term,
-    and has several groups, the test is repeated on sessions.
+    Where each session is on one side of a term and has several groups, sessions are tested too.
     """
     rows = []
     for number, outcome in enumerate(outcomes):
         means = design.means(outcome.values)
-        session_means = pd.DataFrame(means).groupby(sessions).mean().to_numpy()
+        session_means = pd.DataFrame(means).groupby(design.sessions).mean().to_numpy()
         for labels, term in terms:
             effect = estimate(means, term.weights, term.sides)
             if np.isnan(effect.difference):

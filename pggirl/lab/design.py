@@ -16,7 +16,7 @@ from pggirl.core.panel_checks import natural_rank
 from pggirl.data.reading import cells
 from pggirl.data.reading.options import separated
 from pggirl.lab import phases
-from pggirl.lab.effects import Effect, estimate, group_means
+from pggirl.lab.effects import Effect, estimate, group_means, is_between
 
 MOST_CELLS = 60
 ORDER = "order of play"
@@ -144,6 +144,16 @@ class Design:
         """Each cell for a legend or a column, where a bare number would say nothing."""
         return self.names if any(label[:1].isdigit() for label in self.labels) else self.labels
 
+    @cached_property
+    def sessions(self) -> Ints:
+        """Each matching group's session. Unless each lies in one, each group is its own."""
+        if "lab_session" in self.panel.columns:
+            session = pd.Series(pd.factorize(self.panel.column("lab_session"))[0])
+            codes = session.groupby(self.units[self.panel.owner])
+            if codes.nunique().max() == 1 and session.min() == 0:
+                return codes.first().to_numpy()
+        return np.arange(self.units.max() + 1)
+
     def means(self, values: Floats) -> Floats:
         """One value per series as one mean per matching group and cell."""
         return group_means(values, self.units, self.cell, len(self.cells))
@@ -165,9 +175,17 @@ class Design:
         """Whether any matching group has several levels of a factor."""
         return bool(pd.Series(self.factors[factor].codes).groupby(self.units).nunique().max() > 1)
 
-    def overall(self, values: Floats) -> Effect:
-        """The mean of the cells' means, with its interval."""
-        return estimate(self.means(values), np.full(len(self.cells), 1 / len(self.cells)))
+    def compared_within(self, factor: str, sets: Ints | None = None) -> bool:
+        """Whether a matching group, or one of these `sets` of them, has levels that are compared.
+
+        A common baseline is not compared with the arms, if it also differs from them in its phase.
+        """
+        played = pd.DataFrame(self.means(np.ones(len(self.cell))))
+        played = (played if sets is None else played.groupby(sets).mean()).to_numpy()
+        terms = [each for each in (*self.terms, *self.pairs.values()) if [*each.levels] == [factor]]
+        if not terms:
+            return self.varies_within(factor)
+        return not all(is_between(played, each.weights, each.sides) for each in terms)
 
     @property
     def reference(self) -> str:

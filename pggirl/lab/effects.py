@@ -6,6 +6,7 @@ Welch's test, the paired test, the crossover estimator or difference in differen
 
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import combinations
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -83,9 +84,13 @@ def estimate(means: Floats, weights: Floats, sides: Sequence[Floats] = ()) -> Ef
 
 
 def is_between(means: Floats, weights: Floats, sides: Sequence[Floats]) -> bool:
-    """Whether, for one of the `sides`, no row of `means` has both its levels in the cells used."""
+    """Whether no row of `means` has both levels of one of the `sides`, in the cells used.
+
+    Their products count too: in a crossover, that of treatment and phase is the order of play.
+    """
     seen = np.isfinite(means) & (weights != 0)
-    return any(not _has_both(seen, side).any() for side in sides)
+    sets = (each for size in range(len(sides)) for each in combinations(sides, size + 1))
+    return any(not _has_both(seen, np.prod(each, axis=0)).any() for each in sets)
 
 
 def strata(seen: Flags) -> Ints:

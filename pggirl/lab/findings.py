@@ -74,7 +74,7 @@ class Findings:
     def effects(self) -> pd.DataFrame:
         """Main effects and interactions."""
         terms = [({"factor": each.factor, "level": each.level}, each) for each in self.design.terms]
-        return comparisons.compare(self.design, self.outcomes, terms, self.request.sessions)
+        return comparisons.compare(self.design, self.outcomes, terms)
 
     @cached_property
     def pairs(self) -> pd.DataFrame:
@@ -83,7 +83,7 @@ class Findings:
         terms = [
             ({"a": labels[a], "b": labels[b]}, each) for (a, b), each in self.design.pairs.items()
         ]
-        return comparisons.compare(self.design, self.outcomes, terms, self.request.sessions)
+        return comparisons.compare(self.design, self.outcomes, terms)
 
     @cached_property
     def _carried(self) -> list[str]:

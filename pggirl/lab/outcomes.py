@@ -87,8 +87,8 @@ def recorded(design: Design, roles: Collection[str]) -> list[Outcome]:
     """Earnings if they are known, and beliefs and punishment if they are among the `roles`."""
     panel, shares = design.panel, {}
     with suppress(DataError):
-        gross = "punishment" in roles and "payoff_tokens" not in panel.columns
-        shares["Earnings before punishment" if gross else "Earnings"] = round_payoffs(panel)
+        name = "Earnings" if "payoff_tokens" in panel.columns else "Earnings before any punishment"
+        shares[name] = round_payoffs(panel)
     if "belief" in roles and pd.notna(panel.column("belief")).any():
         shares["Belief"] = panel.column("belief").astype(float) / _scales(panel).get(TOKENS, 1)
     found = [

@@ -33,28 +33,23 @@ def _level(found: Findings) -> str:
         means[means["measure"] == name] for name in (PRIMARY, outcomes.FIRST, outcomes.LAST)
     )
     number, (mean, low, high) = found.outcomes[0].text, level[["value", "low", "high"]].iloc[0]
-    if not design.factors:
-        interval = only_if(pd.notna(low), f" ({number(low)} to {number(high)})")
-        text = f"{number(mean)}{interval} {found.unit} on average"
-    elif len(design.cells) <= _MOST_CELLS_LISTED:
+    if len(design.cells) > _MOST_CELLS_LISTED:
+        ends = " to ".join(map(number, level["value"].agg(["min", "max"])))
+        return f"People give {ends} {found.unit} on average."
+    if design.factors:
         each = zip(level["value"], design.names, strict=True)
         text = f"on average, in {found.in_unit}: "
         text += "; ".join(f"{number(value)} with {name}" for value, name in each)
     else:
-        text = (
-            " to ".join(map(number, level["value"].agg(["min", "max"])))
-            + f" {found.unit} on average"
-        )
+        interval = only_if(pd.notna(low), f" ({number(low)} to {number(high)})")
+        text = f"{number(mean)}{interval} {found.unit} on average"
     if first.empty:
         return f"People give {text}."
-    change = last["outcome"].iloc[0].values - first["outcome"].iloc[0].values
-    overall = design.overall(change)
-    return (
-        f"People give {text}. From the first round to the last, that changes by "
-        f"{describe.Estimate(overall.difference, overall.low, overall.high):.2f}"
-        + only_if(design.factors, " over all arms")
-        + "."
-    )
+    changes = design.means(last["outcome"].iloc[0].values - first["outcome"].iloc[0].values)
+    by_cell = (design.mean(changes, cell) for cell in range(len(design.cells)))
+    trends = "; ".join(f"{describe.Estimate(c.difference, c.low, c.high):.2f}" for c in by_cell)
+    order = only_if(design.factors, ", in that order")
+    return f"People give {text}. From the first round to the last, that changes by {trends}{order}."
 
 
 def _design(found: Findings) -> str:
@@ -63,7 +58,8 @@ def _design(found: Findings) -> str:
     def span(values: pd.Series) -> str:
         return f"{values.min():g}" + only_if(values.nunique() > 1, f" to {values.max():g}")
 
-    facts = {"for {} rounds": pd.Series(panel.horizons).groupby(design.cell).agg(span)}
+    length = "for {} rounds" + only_if(panel.phase is not None, " a phase")
+    facts = {length: pd.Series(panel.horizons).groupby(design.cell).agg(span)}
     if panel.group_size is not None:
         sizes = (
             pd.Series(panel.group_size).groupby(panel.owner).max().groupby(design.cell).agg(span)
@@ -80,11 +76,16 @@ def _design(found: Findings) -> str:
         if each.nunique() > 1
         for cases in [_explained(design, each).items()]
     ]
-    within = pd.Series({name: design.varies_within(name) for name in design.factors}, dtype=bool)
+    within = pd.Series({name: design.compared_within(name) for name in design.factors}, dtype=bool)
     sentences += [
         f"We compare {' and '.join(names)} {'within' if inside else 'between'} {found.units}"
         for inside, names in within.index.groupby(within).items()
     ]
+    if any(map(design.varies_within, within.index[~within])):
+        sentences.append(
+            "To compare changes from the common phase, give in --by a column that has each "
+            "group's arm in all phases"
+        )
     sentences += [
         f"The effect of {first} cannot be told from that of {twin}"
         for twin, first in design.twins.items()
@@ -115,7 +116,8 @@ def _explained(design: Design, facts: pd.Series) -> Mapping[str, str]:
                 f"{name} = {' or '.join(each.unique())}": str(fact)
                 for fact, each in levels.groupby(facts, sort=False)
             }
-    return dict(zip(design.names, facts, strict=True))
+    names = pd.Series(design.names).groupby(facts, sort=False)
+    return {" or ".join(each): str(fact) for fact, each in names}
 
 
 def _selection(found: Findings) -> str:

@@ -15,9 +15,15 @@ from pggirl.core.rounds import game_means
 from pggirl.data.reading.options import listed
 from pggirl.lab.design import Design
 from pggirl.lab.effects import strata, t_test
+from pggirl.report.wording import only_if
 
 # A column whose groups differ by a test at this level may be a treatment.
 _SUSPECT = 0.05
+_BY_SESSION = (
+    "This is the power if treatments are assigned to groups. The pilot's went to whole sessions, "
+    "which analyze then tests too, with less power. To plan for that, give the session's column as "
+    "--matching-group, and count sessions in --groups."
+)
 
 
 def power(
@@ -54,7 +60,7 @@ def power(
     require.panel(panel)
     pilot = Pilot(panel, {name: name for name in listed(by)})
     columns = panel.kept.set_axis(panel.column("participant"))
-    if doubt := pilot.doubt(columns, insist=by is None):
+    for doubt in pilot.doubts(columns, insist=by is None):
         warnings.warn(doubt, PggirlWarning, stacklevel=2)
     return pilot.power(effect, groups, level, n_resamples, random_state)
 
@@ -70,13 +76,15 @@ class Pilot:
                 "Power depends on the matching groups. Give --group or --matching-group."
             )
         means = pd.DataFrame(design.means(game_means(panel, panel.own, design.cell)))
-        self.paired = self.crossover = False
+        self.paired = self.crossover = self.by_session = False
         if planned := next(iter(by), None):
             # A common baseline is no arm: it differs from them in more than this factor.
             alone = [cells for cells, pair in design.pairs.items() if [*pair.levels] == [planned]]
             means = means[np.unique(alone)] if alone else means
             arms = means.T.groupby(design.cells[planned], observed=True).mean()
             self.paired = bool(arms.count().max() > 1)
+            if planned in design.factors and len(set(design.sessions)) < len(design.sessions):
+                self.by_session = not design.compared_within(planned, design.sessions)
         scores = means.mean(axis=1)
         if planned and self.paired:
             pairs = combinations(arms.index, 2)
@@ -95,8 +103,13 @@ class Pilot:
             )
         self.noise *= np.sqrt(len(scores) / freedom)  # so that draws have the unbiased variance
 
-    def doubt(self, columns: pd.DataFrame, insist: bool) -> str | None:
-        """Name the columns that part the groups and count as noise. Rows are by participant.
+    def doubts(self, columns: pd.DataFrame, insist: bool) -> list[str]:
+        """What could make the power too high, or too low. The rows of `columns` are by participant."""
+        found = only_if(self.by_session, _BY_SESSION), self._noise_doubt(columns, insist)
+        return list(filter(None, found))
+
+    def _noise_doubt(self, columns: pd.DataFrame, insist: bool) -> str | None:
+        """Name the columns that part the groups and count as noise.
 
         With `insist`, it is an error if one of them goes with what the groups gave.
         """

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pggirl.core import DataError, Flags, Floats, Ints, Panel, ParameterError
+from pggirl.core import DataError, Flags, Floats, Panel, ParameterError
 from pggirl.data import paper_file
 from pggirl.data.reading import cells, columns
 from pggirl.data.reading.loading import Source
@@ -90,7 +90,6 @@ class Request:
         deselected = lost[lost["reason"].isin(self.report.selections - {OUTSIDE_ROUNDS})]
         self.design = Design(panel, self.by, listed(reference), deselected)
         self.samples = self._split(self.design.panel)
-        self.sessions = self._sessions()
         self.outcomes = {
             name: self._numbers(reading, name, column)
             for name, column in kept(reading, outcome).items()
@@ -132,16 +131,6 @@ class Request:
         if len(present) > 1 and (self.settings.horizon == "pooled" or panel.phase is not None):
             return {"pooled": horizons > 1}
         return {int(horizon): horizons == horizon for horizon in present}
-
-    def _sessions(self) -> Ints:
-        """Each matching group's session. Unless each lies in one, each group is its own."""
-        panel, units = self.design.panel, self.design.units
-        if "lab_session" in panel.columns:
-            session = pd.Series(pd.factorize(panel.column("lab_session"))[0])
-            codes = session.groupby(units[panel.owner])
-            if codes.nunique().max() == 1 and session.min() == 0:
-                return codes.first().to_numpy()
-        return np.arange(units.max() + 1)
 
     def _numbers(self, reading: Reading, name: str, column: str) -> Floats:
         """A kept column, read by the same rules as a contribution."""

@@ -17,7 +17,7 @@ _VERDICTS = {
     Shown.NO: "The data do not show a difference.",
     Shown.DROP_OUTS: "The data do not show a difference, since drop-outs could explain it.",
     Shown.CHANCE: "The data do not show a difference, once the number of arms is allowed for.",
-    Shown.SESSIONS: "The data show it between groups, but not between sessions.",
+    Shown.SESSIONS: "The data show it between groups, but sessions could explain it.",
     Shown.YES: "The data show this difference.",
 }
 
@@ -36,7 +36,8 @@ def tell(found: Findings) -> None:
     sentences = [_sentence(row, found) for row in rows]
     rest = only_if(len(sentences) > _MOST_IN_THE_ANSWER, "\nThe other effects are below.")
     found.answers.insert(2, ("Effects", "\n".join(sentences[:_MOST_IN_THE_ANSWER]) + rest))
-    if len(others := leading.drop(asked.index)):
+    others = leading.drop(asked.index)
+    if len(others := others[others["shown"] != Shown.UNTESTED]):
         found.answers.append(("Other outcomes", _others(others)))
     found.methods += _methods(found, asked)
 
@@ -105,6 +106,8 @@ def _others(rows: pd.DataFrame) -> str:
         f" By {factor}: {', '.join(names.unique()).lower()}."
         for factor, names in differing["measure"].groupby(factors, sort=False)
     ]
+    if doubtful := {*rows["measure"][rows["shown"] == Shown.SESSIONS]} - {*differing["measure"]}:
+        lines.append(f" In {len(doubtful)}, the groups differ, but sessions could explain it.")
     count = f"{differing['measure'].nunique() or 'none'} of {rows['measure'].nunique()}"
     return f"Tested one by one, the data show a difference in {count}.{''.join(lines)}"
 
@@ -130,7 +133,7 @@ def _methods(found: Findings, asked: pd.DataFrame) -> list[str]:
         sentences.append(f"Pairs of arms were compared by {tests} {exact}test on those means.")
     if len(found.design.cells) > 2:
         sentences.append("Holm's method adjusts for several arms or pairs, and not for outcomes.")
-    if asked["p_sessions"].notna().any():
+    if asked["p_sessions"].notna().any() or found.pairs["p_sessions"].notna().any():
         sentences.append("Where a session had one treatment, the t test was repeated on sessions.")
     if asked["range_low"].notna().any():
         sentences.append(

@@ -133,6 +133,15 @@ def test_clusters_are_not_tested_where_length_alone_would_part_them():
     assert "fitted to all arms together. A p-value" not in result.to_html()
 
 
+@pytest.mark.parametrize(("channels", "tested"), [("both", False), ("own", True)])
+def test_clusters_of_what_people_saw_are_not_tested_across_group_sizes(channels, tested):
+    raw = export().eval("Size = 2 + 2 * (Session % 2)")
+    raw["Group"] = raw["Subject"].rank(method="dense").sub(1) // raw["Size"]
+    quick = {"n_types": 1, "n_clusters": 2, "n_intentions": 1, "channels": channels}
+    result = pggirl.analyze(raw, session="Session", by="Size", endowment=20, **quick)
+    assert result.tables["treatments"]["p"].notna().any() == tested
+
+
 def test_phases_are_paired(analyze, tmp_path):
     both = pd.concat([export().assign(Part=1), export(seed=1).assign(Part=2)])
     assert "Part within matching" in analyze(both, "--phase", "Part", "-p", "n_clusters=3")[2]

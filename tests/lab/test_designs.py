@@ -1,5 +1,7 @@
 """Designs that experimenters run, from the export to the first screen."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -406,6 +408,34 @@ def test_a_treatment_of_whole_sessions_is_also_tested_on_them(games):
     assert np.isnan(effect(mixed, "arm")["p_sessions"])
 
 
+def test_a_crossovers_order_by_session_is_tested_on_sessions(games):
+    parts = (games(24, phase=k, session=lambda f: f["group"] // 4) for k in (1, 2))
+    frame = pd.concat(parts).eval("game = (phase + session // 3) % 2")
+    frame["contribution"] += frame["session"].map(dict(enumerate([0, 0, 5, 1, 8, 8])))
+    result = pggirl.analyze(frame, by="game")
+    means = frame.groupby("session")["contribution"].mean()
+    on_sessions = stats.ttest_ind(means[:3], means[3:], equal_var=False).pvalue
+    assert effect(result, "game × phase")["p_sessions"] == pytest.approx(on_sessions)
+    assert effect(result, "game × phase")["shown"] == "not by sessions"
+    assert np.isnan(effect(result, "game")["p_sessions"])
+
+
+def test_arms_after_a_common_baseline_are_compared_between_groups(after_a_baseline):
+    design = pggirl.analyze(after_a_baseline, phase="part", by="game").answers[0]
+    assert "We compare game between matching groups. We compare part within" in design
+
+
+def test_each_arm_has_its_own_trend(games):
+    frame = games(arm=lambda f: f["group"] % 2).eval("contribution = 10 + round * (2 * arm - 1)")
+    said = repr(pggirl.analyze(frame, by="arm"))
+    assert re.search(r"changes by −5\.00 [^;]+; 5\.00 ", said)
+
+
+def test_outcomes_without_a_test_are_not_said_to_be_alike(games):
+    frame = games(2, arm=lambda f: f["group"])
+    assert "Other outcomes" not in repr(pggirl.analyze(frame, by="arm"))
+
+
 def test_other_outcomes_go_through_the_same_test(games, rng):
     frame = games(arm=lambda f: f["group"] % 2)
     frame["mood"], frame["guess"] = rng.integers(70, size=(2, len(frame))) / 4
@@ -420,7 +450,9 @@ def test_other_outcomes_go_through_the_same_test(games, rng):
     arms = [each for _, each in frame.groupby("arm")]
     for name in ("mood", "age"):
         assert list(effect(result, "arm", name)[["difference", "p"]]) == welch(*arms, name)
-    assert in_tokens(effect(result, "arm", "Earnings")) == welch(*arms, "earned")
+    assert in_tokens(effect(result, "arm", "Earnings before any punishment")) == welch(
+        *arms, "earned"
+    )
     first, last = ([each[each["round"] == t] for each in arms] for t in (1, 6))
     assert in_tokens(effect(result, "arm", "Belief")) == welch(*first, "guess")
     assert in_tokens(effect(result, "arm", "Last round")) == welch(*last)

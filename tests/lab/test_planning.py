@@ -66,6 +66,18 @@ def test_a_crossover_has_the_power_of_the_test_that_will_analyse_it(games, rng):
     assert list(found) == pytest.approx(rates, abs=RESAMPLING_ERROR)
 
 
+def test_a_treatment_of_whole_sessions_is_planned_by_session(games):
+    frame = games(24, session=lambda f: f["group"] // 4, arm=lambda f: f["group"] // 12)
+    options = {"session": "session", "keep": "arm", "verbose": False}
+    with pytest.warns(pggirl.PggirlWarning, match="whole sessions.* --matching-group"):
+        pggirl.power(pggirl.read_panel(frame, **options), 0.1, by="arm")
+    shares = frame.groupby(["arm", "session"])["contribution"].mean() / 20
+    exact = TTestIndPower().power(0.01 / np.sqrt(shares.groupby("arm").var().mean()), 40, 0.05)
+    by_session = pggirl.read_panel(frame, matching_group="session", **options)
+    found = pggirl.power(by_session, 0.01, [40], by="arm")["power"].item()
+    assert found == pytest.approx(exact, abs=RESAMPLING_ERROR)
+
+
 def test_a_common_baseline_is_no_arm(games):
     later = games(20, phase=2, game=lambda f: np.where(f["group"] % 2, "P", "N"))
     pilots = later, pd.concat([games(20, phase=1, game="N"), later])

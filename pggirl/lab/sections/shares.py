@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from pggirl.beyond import treatments
-from pggirl.core import DataError, Flags, Ints
+from pggirl.core import DataError, Flags, Ints, Panel
 from pggirl.hiql.estimator import HIQL
 from pggirl.lab.design import Design
 from pggirl.lab.findings import Findings
@@ -35,13 +35,14 @@ def permuted_shares(
     design, s, tests = found.design, found.settings, {}
     panel, arms = found.panel.take(rows), np.array(design.headings)[design.cell[rows]]
     for block, chosen in _blocks(design, rows).items():
-        set_apart_by_length = intentions is not None and np.ptp(panel.horizons[chosen]) > 0
+        part = panel.take(chosen)
+        confound = intentions is not None and _confound(part, arms[chosen], s.channels)
         compare = partial(
             treatments.compare_treatments,
-            panel.take(chosen),
+            part,
             arms[chosen],
             intentions=intentions,
-            test_labels=not set_apart_by_length,
+            test_labels=not confound,
             n_permutations=s.n_permutations,
             random_state=s.seed,
         )
@@ -50,11 +51,8 @@ def permuted_shares(
         except DataError as error:
             page.say(f"Shares are not compared by {block}. {error}")
             continue
-        if set_apart_by_length:
-            page.say(
-                f"Clusters are not tested by {block}: the games differ in length, and that alone "
-                "sets paths apart. --rounds can cut them to one length."
-            )
+        if confound:
+            page.say(f"Clusters are not tested by {block}. {confound}")
         if blind is not None:
             second = compare(blind[chosen]).p_values.reindex_like(test.p_values).fillna(1)
             tests[block] = replace(test, p_values=test.p_values.clip(lower=second))
@@ -63,6 +61,17 @@ def permuted_shares(
         titles[treatments.OMNIBUS] = "All clusters together" if intentions else "All types together"
         _show(page, found, name, caption, tests, titles)
     return tests
+
+
+def _confound(panel: Panel, arms: np.ndarray, channels: str) -> str | None:
+    """What would put the arms into different clusters even if people played alike."""
+    if np.ptp(panel.horizons):
+        return "Games of different lengths have different paths. --rounds can cut them to one."
+    if channels != "own" and panel.group_size is not None:
+        sizes = pd.Series(panel.first("group_size")).groupby(arms).median()
+        if sizes.nunique() > 1:
+            return "Larger groups see a steadier mean of the others. -p channels=own leaves it out."
+    return None
 
 
 def _show(

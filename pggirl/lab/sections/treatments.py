@@ -30,7 +30,8 @@ def treatments(page: Page, found: Findings) -> None:
         )
     _pairs(page, found)
     if len(found.effects):
-        _regression(page, found)
+        with page.folded():
+            _regression(page, found)
 
 
 def _shown(table: pd.DataFrame, labels: Callable[[Any], dict[str, str]]) -> pd.DataFrame:
