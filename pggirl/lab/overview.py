@@ -58,7 +58,8 @@ def _design(found: Findings) -> str:
     def span(values: pd.Series) -> str:
         return f"{values.min():g}" + only_if(values.nunique() > 1, f" to {values.max():g}")
 
-    length = "for {} rounds" + only_if(panel.phase is not None, " a phase")
+    phases_alike = panel.phase is not None and len(set(panel.horizons)) == 1
+    length = "for {} rounds" + only_if(phases_alike, " a phase")
     facts = {length: pd.Series(panel.horizons).groupby(design.cell).agg(span)}
     if panel.group_size is not None:
         sizes = (
