@@ -91,8 +91,8 @@ def compare_treatments(
     p, smallest = pd.Series(np.nan, [*values, OMNIBUS]), np.nan
     if (sizes > 1).sum() > 1:
         tested = chosen & (sizes > 1)[arm]
-        measures = _measures(panel, labels * test_labels, intentions)  # one cluster has no test
-        values, weights = (each[tested] for each in measures)
+        labels = labels if test_labels else np.zeros_like(labels)  # one cluster has no test
+        values, weights = (each[tested] for each in _measures(panel, labels, intentions))
         cells = [arm[tested], panel.units[tested]]
         p.update(_permuted(values, weights, cells, paired, n_permutations, random_state))
         smallest = _smallest_p(list(sizes[sizes > 1]), paired, n_permutations)

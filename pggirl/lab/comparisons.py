@@ -65,7 +65,7 @@ def compare(
     rows = []
     for number, outcome in enumerate(outcomes):
         means = design.means(outcome.values)
-        session_means = pd.DataFrame(means).groupby(design.sessions).mean().to_numpy()
+        session_means = design.by_session(means)
         for labels, term in terms:
             effect = estimate(means, term.weights, term.sides)
             if np.isnan(effect.difference):

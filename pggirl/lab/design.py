@@ -97,12 +97,15 @@ class Design:
         phase = {} if panel.phase is None else {panel.keys.columns[-2]: "phase"}
         columns = {**by, **{name: each for name, each in phase.items() if name not in by}}
         levels = {name: _levels(panel, column) for name, column in columns.items()}
+        self._places = [name for name in columns if columns[name] == "phase"]
         if (order := phases.order_of_play(panel)) is not None:
             codes = [each.codes for each in levels.values()]
             groups = pd.Series(panel.units).groupby([*codes, order]).nunique().unstack()
             if groups.count(axis=1).max() > 1 and groups.min(axis=None) > 1:
-                levels = {name: _moving_first(each, order) for name, each in levels.items()}
                 levels[ORDER] = pd.Categorical(order).rename_categories(str)
+                self._places.append(ORDER)
+        for name, place in product(columns, self._places):
+            levels[name] = phases.baselines_last(levels[name], levels[place].codes)
         for name, level in _references(panel, columns, reference).items():
             levels[name] = levels[name].reorder_categories(
                 [level, *levels[name].categories.drop(level)]
@@ -158,6 +161,10 @@ class Design:
         """One value per series as one mean per matching group and cell."""
         return group_means(values, self.units, self.cell, len(self.cells))
 
+    def by_session(self, means: Floats) -> Floats:
+        """`means` with one row per session."""
+        return pd.DataFrame(means).groupby(self.sessions).mean().to_numpy()
+
     def means_with_absent(self, values: Floats, stand_ins: Floats) -> Floats:
         """`means`, in which whoever missed a phase has that cell's entry of `stand_ins`."""
         return group_means(
@@ -175,16 +182,12 @@ class Design:
         """Whether any matching group has several levels of a factor."""
         return bool(pd.Series(self.factors[factor].codes).groupby(self.units).nunique().max() > 1)
 
-    def compared_within(self, factor: str, sets: Ints | None = None) -> bool:
-        """Whether a matching group, or one of these `sets` of them, has levels that are compared.
-
-        A common baseline is not compared with the arms, if it also differs from them in its phase.
-        """
-        played = pd.DataFrame(self.means(np.ones(len(self.cell))))
-        played = (played if sets is None else played.groupby(sets).mean()).to_numpy()
-        terms = [each for each in (*self.terms, *self.pairs.values()) if [*each.levels] == [factor]]
-        if not terms:
-            return self.varies_within(factor)
+    def compared_within(self, factor: str, sessions: bool = False) -> bool:
+        """Whether a factor's effects, or else their stand-ins, lie within groups, or within sessions."""
+        played = self.means(np.ones(len(self.cell)))
+        played = self.by_session(played) if sessions else played
+        terms = [each for each in self.terms if [*each.levels] == [factor]]
+        terms = terms or [self.pairs[at] for main, at in self.nearest_pairs() if factor in main]
         return not all(is_between(played, each.weights, each.sides) for each in terms)
 
     @property
@@ -204,14 +207,15 @@ class Design:
             others = [name for name in self.factors if name not in levels]
             sizes = {name: len(self.factors[name].categories) for name in others}
             signs = np.prod(sides, axis=0)
-            if ORDER in others:  # a common first or last game has a place that the others lack
-                sizes[ORDER] = max(1, self.cells[ORDER][signs != 0].nunique())
+            for place in {*others} & {*self._places}:  # that of a common baseline does not count
+                sizes[place] = max(1, self.cells[place][signs != 0].nunique())
             copies = np.prod(list(sizes.values()))
             weights, complete = signs / copies, np.count_nonzero(signs) == 2 ** len(levels) * copies
             if complete and estimate(self.means(np.ones(len(self.cell))), weights, sides).groups:
                 (name, (start, to)), *_ = levels.items()
                 words = f"{name} = {start}", f"{name} = {to}"
-                terms.append(Term(levels, weights, sides, *words, others))
+                averaged_over = [name for name in others if sizes[name] > 1]
+                terms.append(Term(levels, weights, sides, *words, averaged_over))
         return terms
 
     @cached_property
@@ -228,16 +232,16 @@ class Design:
             pairs[a, b] = Term(levels, weights, [weights], self.names[a], self.names[b], [])
         return pairs
 
-    def nearest_pairs(self) -> Iterator[tuple[dict[str, tuple[str, str]], tuple[str, str]]]:
-        """Each main effect's levels, with the labels of each pair that differs in least besides."""
+    def nearest_pairs(self) -> Iterator[tuple[dict[str, tuple[str, str]], tuple[int, int]]]:
+        """Each main effect's levels, with the cells of each pair that differs in least besides."""
         for levels in takewhile(lambda each: len(each) == 1, self._comparisons()):
             ((name, step),) = levels.items()
             near = {
-                (self.labels[a], self.labels[b]): len(pair.levels)
-                for (a, b), pair in self.pairs.items()
+                at: len(pair.levels)
+                for at, pair in self.pairs.items()
                 if set(pair.levels.get(name, ())) == set(step)
             }
-            yield from ((levels, pair) for pair in near if near[pair] == min(near.values()))
+            yield from ((levels, at) for at in near if near[at] == min(near.values()))
 
     def _comparisons(self) -> Iterator[dict[str, tuple[str, str]]]:
         steps = {
@@ -258,12 +262,6 @@ def _levels(panel: Panel, column: str) -> pd.Categorical:
         numbers if np.isfinite(numbers).all() else natural_rank(behind), kind="stable"
     )
     return pd.Categorical(labels, labels[order].unique())
-
-
-def _moving_first(levels: pd.Categorical, order: Ints) -> pd.Categorical:
-    """A game that always has the same place cannot be told from it, and so makes no control."""
-    fixed = pd.Series(order).groupby(levels, observed=True).nunique() == 1
-    return levels.reorder_categories(list(fixed.sort_values(kind="stable").index))
 
 
 def _numbers(panel: Panel, column: str) -> pd.Series:

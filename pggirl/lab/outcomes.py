@@ -9,6 +9,7 @@ import pandas as pd
 
 from pggirl.beyond.treatments import PRIMARY
 from pggirl.core import DataError, Flags, Floats, Panel
+from pggirl.core.games import of_partners
 from pggirl.core.payoffs import round_payoffs
 from pggirl.core.rounds import expected_paths
 from pggirl.lab.design import Design
@@ -85,20 +86,30 @@ def contributions(design: Design) -> list[Outcome]:
 
 def recorded(design: Design, roles: Collection[str]) -> list[Outcome]:
     """Earnings if they are known, and beliefs and punishment if they are among the `roles`."""
-    panel, shares = design.panel, {}
+    panel, amounts = design.panel, {}
     with suppress(DataError):
         name = "Earnings" if "payoff_tokens" in panel.columns else "Earnings before any punishment"
-        shares[name] = round_payoffs(panel)
+        payoffs = round_payoffs(panel)
+        amounts[name] = {unit: payoffs * scale for unit, scale in _scales(panel).items()}
     if "belief" in roles and pd.notna(panel.column("belief")).any():
-        shares["Belief"] = panel.column("belief").astype(float) / _scales(panel).get(TOKENS, 1)
+        amounts["Belief"] = {TOKENS: panel.column("belief").astype(float), SHARE: believed(panel)}
     found = [
-        _outcome(design, name, unit, values * scale)
-        for name, values in shares.items()
-        for unit, scale in _scales(panel).items()
+        _outcome(design, name, unit, values[unit])
+        for name, values in amounts.items()
+        for unit in _scales(panel)
     ]
     if "punishment" in roles and pd.notna(panel.column("punishment")).any():
         found.append(_outcome(design, "Punishment received", "", punishment_points(panel)))
     return found
+
+
+def believed(panel: Panel) -> Floats:
+    """Beliefs as shares of the others' mean endowment. Without groups, that is one's own."""
+    whole = pd.Series(_scales(panel).get(TOKENS, 1.0), range(panel.n_observations))
+    if panel.group is not None and whole.nunique() > 1:
+        total, partners = of_partners(whole, panel.to_frame())
+        whole = (total / partners).fillna(whole)
+    return panel.column("belief").astype(float) / whole.to_numpy()
 
 
 def punishment_points(panel: Panel) -> Floats:

@@ -43,7 +43,7 @@ def _level(found: Findings) -> str:
     else:
         interval = only_if(pd.notna(low), f" ({number(low)} to {number(high)})")
         text = f"{number(mean)}{interval} {found.unit} on average"
-    if first.empty:
+    if first.empty or found.panel.horizons.min() == 1:
         return f"People give {text}."
     changes = design.means(last["outcome"].iloc[0].values - first["outcome"].iloc[0].values)
     by_cell = (design.mean(changes, cell) for cell in range(len(design.cells)))

@@ -19,6 +19,13 @@ def order_of_play(panel: Panel) -> Ints | None:
     return places.groupby([phase, first[panel.units, phase]]).transform("max").to_numpy()
 
 
+def baselines_last(levels: pd.Categorical, places: Ints) -> pd.Categorical:
+    """A level that has its `places` to itself cannot be told from them, and so makes no control."""
+    has_rival = pd.Series(levels.codes).groupby(places).transform("nunique") > 1
+    alone = ~has_rival.groupby(levels, observed=True).any()
+    return levels.reorder_categories(list(alone.sort_values(kind="stable").index))
+
+
 def next_starts(panel: Panel) -> Floats:
     """The round in which each series' group begins its next game. Infinite if the rounds show none."""
     if panel.phase is None:

@@ -21,8 +21,8 @@ from pggirl.report.wording import only_if
 _SUSPECT = 0.05
 _BY_SESSION = (
     "This is the power if treatments are assigned to groups. The pilot's went to whole sessions, "
-    "which analyze then tests too, with less power. To plan for that, give the session's column as "
-    "--matching-group, and count sessions in --groups."
+    "which analyze then tests too, with less power. With six sessions or more, you can plan for "
+    "that: give their column as --matching-group, and count them in --groups."
 )
 
 
@@ -84,7 +84,7 @@ class Pilot:
             arms = means.T.groupby(design.cells[planned], observed=True).mean()
             self.paired = bool(arms.count().max() > 1)
             if planned in design.factors and len(set(design.sessions)) < len(design.sessions):
-                self.by_session = not design.compared_within(planned, design.sessions)
+                self.by_session = not design.compared_within(planned, sessions=True)
         scores = means.mean(axis=1)
         if planned and self.paired:
             pairs = combinations(arms.index, 2)

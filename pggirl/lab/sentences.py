@@ -17,7 +17,7 @@ _VERDICTS = {
     Shown.NO: "The data do not show a difference.",
     Shown.DROP_OUTS: "The data do not show a difference, since drop-outs could explain it.",
     Shown.CHANCE: "The data do not show a difference, once the number of arms is allowed for.",
-    Shown.SESSIONS: "The data show it between groups, but sessions could explain it.",
+    Shown.SESSIONS: "The data do not show a difference, since sessions could explain it.",
     Shown.YES: "The data show this difference.",
 }
 
@@ -44,7 +44,8 @@ def tell(found: Findings) -> None:
 
 def _stand_ins(found: Findings) -> pd.DataFrame:
     """The pairs that come nearest to an effect, where a cell is empty or lacks that outcome."""
-    nearest = list(found.design.nearest_pairs())
+    labels = found.design.labels
+    nearest = [(main, (labels[a], labels[b])) for main, (a, b) in found.design.nearest_pairs()]
     given = [(row.measure, row.term.levels) for row in found.effects.itertuples()]
     chosen = [
         any(pair == (row.a, row.b) and (row.measure, main) not in given for main, pair in nearest)
@@ -107,7 +108,7 @@ def _others(rows: pd.DataFrame) -> str:
         for factor, names in differing["measure"].groupby(factors, sort=False)
     ]
     if doubtful := {*rows["measure"][rows["shown"] == Shown.SESSIONS]} - {*differing["measure"]}:
-        lines.append(f" In {len(doubtful)}, the groups differ, but sessions could explain it.")
+        lines.append(f" Sessions could explain what is seen in {len(doubtful)} of the rest.")
     count = f"{differing['measure'].nunique() or 'none'} of {rows['measure'].nunique()}"
     return f"Tested one by one, the data show a difference in {count}.{''.join(lines)}"
 

@@ -205,3 +205,10 @@ def test_names_that_one_rule_makes_go_with_the_groups():
     found = mates_alike(names, herd, 0)
     assert found.mates > found.chance
     assert found.p < 0.05
+
+
+def test_an_arm_that_ignores_the_others_does_not_borrow_the_response_of_one_that_follows():
+    panel = games(lambda arm, passed, seen: np.where(arm, 0.5, seen), spread=0)
+    names = name_people(ResponseTypes(1, by="arm").fit(panel, warn=False), panel)["type_name"]
+    conditional = (names == "conditional cooperator").groupby(panel.first("arm")).mean()
+    assert list(conditional) == [1, 0]

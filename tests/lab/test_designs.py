@@ -425,6 +425,37 @@ def test_arms_after_a_common_baseline_are_compared_between_groups(after_a_baseli
     assert "We compare game between matching groups. We compare part within" in design
 
 
+def test_a_crossover_after_a_baseline_is_the_crossover_alone(games):
+    later = [games(phase=k, game=lambda f, k=k: (f["group"] + k) % 2 + 1) for k in (2, 3)]
+    whole = pggirl.analyze(pd.concat([games(phase=1, game=0), *later]), by="game")
+    alone = pggirl.analyze(pd.concat(later), by="game")
+    assert in_tokens(effect(whole, "game")) == pytest.approx(in_tokens(effect(alone, "game")))
+    assert "We compare game and phase within" in whole.answers[0]
+
+
+def test_after_a_baseline_the_arms_are_compared_with_each_other_first(games):
+    arms = games(6, phase=2, game="punish"), games(6, first_group=6, phase=2, game="reward")
+    result = pggirl.analyze(pd.concat([games(phase=1, game="baseline"), *arms]), by="game")
+    assert in_tokens(effect(result, "game")) == welch(*arms)
+    assert result.answers[2].startswith("Effects: With game = reward, people give")
+
+
+def test_sessions_that_each_file_numbers_from_one_stay_apart(games):
+    files = [games(first_group=12 * k, arm=k).eval("session = group % 3") for k in (0, 1)]
+    means = [each.groupby("session")["contribution"].mean() for each in files]
+    found = effect(pggirl.analyze(files, by="arm"), "arm")["p_sessions"]
+    assert found == pytest.approx(stats.ttest_ind(*means, equal_var=False).pvalue)
+
+
+def test_a_belief_is_a_share_of_the_others_endowment(games):
+    frame = games(poor=lambda f: f["participant"] % 4 == 0, guess=15)
+    frame["endowment"] = np.where(frame["poor"], 15, 60)
+    means = pggirl.analyze(frame, by="poor", belief="guess").tables["means"]
+    assert list(means.query("measure == 'Belief'")["value"]) == pytest.approx(
+        [15, 15, 15 / 45, 15 / 60]
+    )
+
+
 def test_each_arm_has_its_own_trend(games):
     frame = games(arm=lambda f: f["group"] % 2).eval("contribution = 10 + round * (2 * arm - 1)")
     said = repr(pggirl.analyze(frame, by="arm"))
@@ -541,10 +572,11 @@ def test_an_arm_of_one_group_adds_nothing_to_a_slope(games, rng):
     frame = games(arm=lambda f: f["group"].clip(upper=3))
     frame["guess"] = rng.integers(21, size=len(frame))
     all_arms, large_arm = (
-        pggirl.analyze(frame, belief="guess", **options).tables["beliefs"]
+        pggirl.analyze(frame, belief="guess", **options)
         for options in ({"by": "arm"}, {"where": "arm=3"})
     )
-    pd.testing.assert_frame_equal(all_arms, large_arm)
+    pd.testing.assert_frame_equal(all_arms.tables["beliefs"], large_arm.tables["beliefs"])
+    assert "has no part in this: arm = 0; arm = 1; arm = 2." in repr(all_arms)
 
 
 @pytest.mark.usefixtures("with_recorded")

@@ -9,9 +9,10 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from pggirl.core import Flags, Floats, Panel
+from pggirl.core import Flags, Floats, Ints, Panel
 
 _GRID = 0.01  # a person's own part is rounded, so that people still share situations
+_LEVEL = 0.025
 
 
 def usual_others(panel: Panel, by: str) -> tuple[pd.DataFrame, Floats]:
@@ -47,23 +48,42 @@ def backdrop(panel: Panel, by: str, usual: pd.DataFrame, line: Floats, personal:
 
 
 def who_responds(panel: Panel, by: str | None, posterior: Floats) -> Flags:
-    """For each type: do its members give more after their own others gave more than they usually do?
+    """By series and type: do its members give more after their own others gave more than usual?
 
     People are compared with themselves, so no difference in level can pass for a response. The test
-    is one-sided, at 2.5%.
+    is one-sided, at 2.5%. An arm has the answer of all arms, unless it shows no response of its own,
+    and clearly less than the rest.
     """
     rows = _decisions(panel, by).assign(own=panel.own[panel.streak > 0])
     for keys in (["series"], ["arm", "step"], ["series"]):
         rows[["own", "seen"]] -= rows.groupby(keys)[["own", "seen"]].transform("mean")
-    parts = posterior.T * np.bincount(rows["series"], rows["own"] * rows["seen"], len(panel))
-    return parts.sum(axis=1) > stats.norm.ppf(0.975) * np.linalg.norm(parts, axis=1)
+    products, squares = (
+        posterior * np.bincount(rows["series"], rows[name] * rows["seen"], len(panel))[:, None]
+        for name in ("own", "seen")
+    )
+    slopes = products.sum(axis=0) / np.maximum(squares.sum(axis=0), 1e-300)
+    arm = pd.factorize(_arms(panel, by))[0]
+    falls_short = _positive(slopes * squares - products, arm, _LEVEL / (arm.max() + 1))
+    exempt = falls_short & ~_positive(products, arm, _LEVEL)
+    return _positive(products, np.zeros_like(arm), _LEVEL) & ~exempt
+
+
+def _positive(parts: Floats, sets: Ints, level: float) -> Flags:
+    """Whether, in each row's set, each column has a sum above zero at this one-sided level."""
+    total, spread = (
+        pd.DataFrame(each).groupby(sets).transform("sum") for each in (parts, parts**2)
+    )
+    return (total > stats.norm.isf(level) * np.sqrt(spread)).to_numpy()
+
+
+def _arms(panel: Panel, by: str | None) -> np.ndarray:
+    return _text(panel.first(by) if by in panel.columns else np.full(len(panel), ""))
 
 
 def _decisions(panel: Panel, by: str | None) -> pd.DataFrame:
-    arms = panel.first(by) if by in panel.columns else np.full(len(panel), "")
     now = np.flatnonzero(panel.streak > 0)
     series, step = panel.owner[now], panel.steps[now]
-    columns = {"series": series, "arm": _text(arms)[series], "step": step}
+    columns = {"series": series, "arm": _arms(panel, by)[series], "step": step}
     passed = step / (panel.horizons[series] - 1)
     return pd.DataFrame(columns | {"passed": passed, "seen": panel.others[now - 1]})
 

@@ -38,15 +38,16 @@ def low_and_high(panel: Panel) -> Floats:
     return np.nanquantile(panel.lag(panel.others), [0.05, 0.95])
 
 
-def name_people(model: ResponseTypes, panel: Panel) -> pd.DataFrame:
+def name_people(model: ResponseTypes, panel: Panel, arms: str | None = None) -> pd.DataFrame:
     """One row per series, with the most probable of `KINDS`.
 
     Each of the model's types would earn a person one name, given how they started. A name's
     `type_probability` adds up the posterior of those types, and `type` is its place in `KINDS`,
     from 0. `response_low` and `response_high` are `predict_response` at `low_and_high`.
+    `arms` is the column in whose arms a response must show; by default the model's.
     """
     posterior, ends = model.predict_proba(panel), low_and_high(panel)
-    shown = who_responds(panel, model.by, posterior)
+    shown = who_responds(panel, arms or model.by, posterior)
     responses = _responses(model, panel, ends, shown)
     low, high = np.moveaxis(responses, -1, 0)
     follows = shown & (high - low >= SLOPE * max(np.ptp(ends), NARROW))
@@ -92,7 +93,7 @@ def _responses(model: ResponseTypes, panel: Panel, others: Floats, shown: Flags)
     """
     responses = model.responses_by_type(panel, others)
     if model.by is not None and model.groups_differ_:
-        responses[:, ~shown] = panel.mean_own[:, None, None]
+        responses = np.where(shown[..., None], responses, panel.mean_own[:, None, None])
     return responses
 
 

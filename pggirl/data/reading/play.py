@@ -156,6 +156,17 @@ def with_files_apart(frame: pd.DataFrame) -> pd.DataFrame:
     return frame.assign(matching_group=people_who_met(pd.concat([rows, named]))[: len(frame)].array)
 
 
+def sessions(labels: pd.Series, frame: pd.DataFrame) -> pd.Series:
+    """Each file may number its sessions from 1. Only people and groups join those of two."""
+    if len(frame.index.levels[0]) == 1:
+        return labels
+    linked = people_who_met(frame).to_numpy() if "group" in frame else frame["participant"]
+    files = (
+        pd.Series(frame.index.get_level_values(0), frame.index).groupby(linked).transform("first")
+    )
+    return labels if files.groupby(labels).nunique().max() == 1 else files + "/" + labels
+
+
 def with_others(frame: pd.DataFrame) -> pd.DataFrame:
     """Add the mean share of the other members who are present; NaN for someone alone."""
     total, partners = of_partners(frame["own"], frame)

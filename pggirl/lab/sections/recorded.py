@@ -41,8 +41,7 @@ def beliefs(page: Page, found: Findings) -> None:
         fits["Belief"] = regression(belief, pd.DataFrame(past).apply(panel.lag), panel, cell)
     terms = pd.DataFrame({"Belief": belief})
     if found.stated.kinds.notna().any():
-        share = belief / found.amounts(np.ones(len(belief)))
-        terms["Strategy table at that belief"] = found.stated.at(share)
+        terms["Strategy table at that belief"] = found.stated.at(outcomes.believed(panel))
     fits["Contribution"] = regression(found.amounts(panel.own), terms, panel, cell)
     _show(page, found, "beliefs", fits, "Beliefs about the others' mean, and contributions")
     held = only_if(terms.shape[1] > 1, ", beyond what the strategy tables predict")
@@ -52,7 +51,7 @@ def beliefs(page: Page, found: Findings) -> None:
     if "Belief" in fits:
         slope = _first(fits["Belief"])
         answer += f" Beliefs go with what the others last gave at a slope of {slope:.2f}."
-    found.answers.append(("Beliefs", answer))
+    found.answers.append(("Beliefs", answer + _left_out(found)))
 
 
 def punishment(page: Page, found: Findings) -> None:
@@ -85,7 +84,7 @@ def punishment(page: Page, found: Findings) -> None:
             "Punishment",
             f"A point received goes with a change of {low:+.2f} {found.unit} in the next round among "
             f"those who gave less than the others, and {rest:+.2f} among the rest. That need not be "
-            "its effect.",
+            f"its effect.{_left_out(found)}",
         )
     )
 
@@ -96,7 +95,13 @@ def _show(page: Page, found: Findings, name: str, fits: dict, caption: str) -> N
         "equally, with standard errors clustered on them"
     )
     regression_table(page, name, fits, f"{caption}, in {found.in_unit}: {how} in brackets.", found)
-    found.methods.append(f"Slopes for {name} come from {how}.")
+    found.methods.append(f"Slopes for {name} come from {how}.{_left_out(found)}")
+
+
+def _left_out(found: Findings) -> str:
+    groups = pd.Series(found.design.units).groupby(found.design.cell).nunique()
+    lone = "; ".join(np.array(found.design.names)[groups < 2])
+    return only_if(lone, f" An arm of one matching group has no part in this: {lone}.")
 
 
 def _first(fit: pd.DataFrame) -> Estimate:

@@ -36,7 +36,7 @@ def permuted_shares(
     panel, arms = found.panel.take(rows), np.array(design.headings)[design.cell[rows]]
     for block, chosen in _blocks(design, rows).items():
         part = panel.take(chosen)
-        confound = intentions is not None and _confound(part, arms[chosen], s.channels)
+        confound = None if intentions is None else _confound(part, arms[chosen], s.channels)
         compare = partial(
             treatments.compare_treatments,
             part,
@@ -121,4 +121,5 @@ def _blocks(design: Design, rows: Flags) -> dict[str, Flags]:
     if len(design.factors) == 1 or most_played in (1, cells.nunique()):
         return {" and ".join(design.factors): np.ones(len(cells), dtype=bool)}
     held = design.factors[within[-1]][rows]
-    return {f"{within[-1]} = {level}": np.asarray(held == level) for level in held.unique()}
+    blocks = {f"{within[-1]} = {level}": np.asarray(held == level) for level in held.unique()}
+    return {name: chosen for name, chosen in blocks.items() if cells[chosen].nunique() > 1}

@@ -89,10 +89,10 @@ def types(page: Page, found: Findings) -> None:
             "difference must also show in a second fit, which does not know the arms."
         )
         # With the arms in view, a chance gap between them can rename a whole class in one.
-        unaware = panel.assign(cell="all")
-        second = fitted(ResponseTypes(model.n_types_, by="cell", random_state=s.seed), unaware)
+        unaware = panel.assign(everybody="all")
+        second = fitted(ResponseTypes(model.n_types_, by="everybody", random_state=s.seed), unaware)
         labels, names = named["type"].to_numpy() - 1, list(people.KINDS)
-        blind = people.name_people(second, unaware)["type"].to_numpy()
+        blind = people.name_people(second, unaware, arm)["type"].to_numpy()
         permuted_shares(page, found, "types-by-treatment", caption, rows, labels, names, blind)
     if column := found.request.compare_with:
         title = found.request.title_of(column)
