@@ -11,7 +11,8 @@
 # that you can apply a rule of your own. What is random is repeated with several *seeds*.
 #
 # - **Holds** and **does not hold** rest on the paper's printed numbers, or on the 362 people whom we take
-#   to be Hausladen et al.'s. Where there is an interval, a claim fails only if all of it misses.
+#   to be Hausladen et al.'s. Where there is an interval, a claim fails only if all of it misses, or
+#   is too near zero to matter. The rule in its chapter says how near.
 # - **Carries over** and **does not carry over** rest on other experiments. They count for or against a
 #   claim, but can neither reproduce the authors' own result nor refute it.
 # - **Holds under the paper's protocol only.** The *paper's protocol* is our reconstruction of how

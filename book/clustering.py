@@ -130,7 +130,7 @@ page.table(
     profiles,
     "Profiles of the clusters",
     "In shares of the endowment. Back-and-forth is the change per round that a later change undoes, "
-    "so that one clean switch scores 0.",
+    f"so that one clean switch scores 0. {sample.scale_note}",
     columns=[name for name in profiles if name != "decline"],
 )
 
@@ -271,7 +271,7 @@ if the_six:
         "The six published patterns of play come out again, but they need not be six kinds of people.",
         f"""Simulated players who all follow one rule, and differ only by luck, typically show
         {by_luck:.0f} of the six too. What they rarely produce is a cluster of people who keep giving
-        while their partners do not.""",
+        much more than their partners.""",
         see=patterns,
     )
 

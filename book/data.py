@@ -166,7 +166,8 @@ page.conclude(
 )
 
 # %% [markdown]
-# Two remarks of the paper can be judged only by someone who holds the authors' own file.
+# With the authors' own data, the next cell judges two more of their remarks: that the others' column is
+# a mean, and that it varies least in the games of seven rounds.
 
 # %%
 if sample.origin == Origin.OWN and not sample.is_published_file:

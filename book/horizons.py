@@ -191,6 +191,7 @@ if page.applies(people and np.ptp(people.horizons), "several lengths of three ro
     for protocol in ("paper", "exact"):
         posterior = page.fit(hiql(protocol), people).posterior_frame(people)
         rough[protocol] = roughness(posterior["intention_1"].to_numpy())
+    usual = {what: np.nanmean(each) for what, each in rough.items()}
     chosen = {"Everybody": people.mean_own >= 0, "Free riders": people.mean_own < 0.25}
     slopes = {
         (w, what): per_ten_rounds(rough[what], chosen[w]) for w, what in product(chosen, rough)
@@ -208,8 +209,9 @@ if slopes:
         "roughness",
         effects,
         "What ten more rounds do to roughness",
-        f"From {people.units.max() + 1} independent groups in {games.title}. The mean roughness of "
-        f"contributions is {np.nanmean(rough['contribution']):.3f}.",
+        f"From {people.units.max() + 1} independent groups in {games.title}. The mean roughness is "
+        f"{usual['contribution']:.3f} for contributions. For intentions it is {usual['paper']:.3f} "
+        f"under the paper's protocol, and {usual['exact']:.3f} under the exact one.",
         columns=["roughness_of", "who", "value"],
         across="who",
         digits=3,
@@ -218,7 +220,7 @@ if slopes:
 
 # %%
 def is_rougher(who, what):
-    return by_sign(slopes[who, what], negligible=np.nanmean(rough[what]) / 10)
+    return by_sign(slopes[who, what], negligible=usual[what] / 10)
 
 
 rule = "The interval is above 0. It fails if it ends below a tenth of the mean roughness."
@@ -385,13 +387,13 @@ for h in theirs:
     read = pd.DataFrame(read_from(h, model) for model in reseeded[h])
     page.save(f"readings-{h}", read, f"Readings of the {h}-round games, seed by seed")
     for measure, claim in {"stay": "stay", "score": "best-score"}.items():
-        paper, exact = read[f"paper_{measure}_miss"], read[f"exact_{measure}_miss"]
+        paper, exact = read[[f"paper_{measure}_miss", f"exact_{measure}_miss"]].median()
         page.judge(
             f"horizon-{h}-{claim}",
-            by_protocol(list(map(close, paper)), list(map(close, exact))),
+            by_protocol(close(paper), close(exact)),
             see=read,
-            ours=f"missed by {paper[0]:.2f} under the paper's protocol",
-            rule="With every seed, the identified clusters' mean miss is at most 0.1; it fails above 0.2.",
+            ours=f"missed by {paper:.2f} under the paper's protocol",
+            rule="The median run misses the identified clusters by at most 0.1; it fails above 0.2.",
             on=Origin.OWN,
         )
     for (length, claim), (column, test) in READINGS.items():

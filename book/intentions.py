@@ -23,7 +23,7 @@ n_init = 10  # random starts per fit
 n_folds = 5  # folds of cross-validation
 n_repeats = 10  # repeats of cross-validation
 n_simulations = 19  # simulated panels per comparison
-effort = "default"  # "full" judges over ten seeds, and runs every start to its end
+effort = "default"  # "full" judges over more seeds, and runs every start to its end
 seed = 42  # the random seed
 
 # %%
@@ -183,32 +183,48 @@ page.table("scores", scores, "Counterpart of Table S.3", note, digits=3)
 
 # %% [markdown]
 # Clusters, folds and the paper's protocol all draw random numbers, so the printed tables are one run of
-# many. We repeat the whole procedure with several seeds.
+# many, and so are ours. We repeat the whole procedure with several seeds, and judge by the median.
+
+# %%
+the_six = sample.has_the_named_six(n_clusters)
+if page.applies(the_six, "six clusters of the paper's own 10-round games"):
+    further = page.seeds(15 if effort == "full" else 5)[1:]
+    runs = pd.concat([table, *(stays_and_scores(sample, *two_stages(s)[1:]) for s in further)])
+    by_cluster = runs[runs["name"].isin(table["name"][table["identified"]])].groupby("cluster")
+
+# %% tags=["hide-input"]
+if the_six:
+    typical = pd.concat(
+        by_cluster.agg(
+            name=("name", "first"),
+            printed=(f"printed_{measure}", "first"),
+            paper=(f"paper_{measure}", "median"),
+            low=(f"paper_{measure}", "min"),
+            high=(f"paper_{measure}", "max"),
+            exact=(f"exact_{measure}", "median"),
+        ).assign(measure=measure)
+        for measure in ("stay", "score")
+    ).set_index("measure")
+    over_seeds = typical.reset_index()
+    note = f"For the identified clusters: medians of {len(further) + 1} runs, with their range."
+    page.table("seeds", over_seeds, "The two tables over several seeds", note)
 
 
 # %%
-def close(run, protocol, measure):
-    miss = (
-        (run[f"{protocol}_{measure}"] - run[f"printed_{measure}"])[run["identified"]].abs().mean()
-    )
+def close(measure, protocol):
+    miss = (typical[protocol] - typical["printed"])[measure].abs().mean()
     return Verdict.HOLDS if miss <= 0.1 else Verdict.FAILS if miss > 0.2 else Verdict.INCONCLUSIVE
 
 
-the_six = sample.has_the_named_six(n_clusters)
-if page.applies(the_six, "six clusters of the paper's own 10-round games"):
-    runs = [table, *(stays_and_scores(sample, *two_stages(each)[1:]) for each in seeds[1:])]
-    for measure, shown in {"stay": table, "score": scores}.items():
-        outcomes = [
-            [close(run, protocol, measure) for run in runs] for protocol in ("paper", "exact")
-        ]
+if the_six:
+    for measure in ("stay", "score"):
+        medians = ", ".join(f"{each:.2f}" for each in typical["paper"][measure])
         page.judge(
             f"{measure}-clusters",
-            by_protocol(*outcomes),
-            see=shown,
-            ours="{:.2f}, {:.2f} and {:.2f} under the paper's protocol".format(
-                *table[f"paper_{measure}"][1:4]
-            ),
-            rule="""With every seed, the identified clusters are missed by at most 0.1 on average; it
+            by_protocol(close(measure, "paper"), close(measure, "exact")),
+            see=over_seeds,
+            ours=f"medians of {medians} under the paper's protocol",
+            rule="""The medians over seeds miss the identified clusters by at most 0.1 on average. It
             fails above 0.2.""",
         )
 
@@ -334,13 +350,17 @@ for claim, outcome, ours in [
 identified = table[table["identified"]]
 at_high = recovery.set_index(["protocol", "truth"])["estimate"][:, 0.9]
 page.conclude(
-    like_placebo.any()
+    the_six
+    and close("stay", "paper") == Verdict.HOLDS
+    and like_placebo.any()
+    and (switches["data"] - 0.5).abs().max() <= 0.1
     and (identified["exact_stay"] > identified["paper_stay"]).all()
     and at_high["paper"] < at_high["exact"],
     f"""
-    Where the data can speak, our reconstruction gives the paper's Table 2. But the numbers owe much to
-    the protocol, which makes intentions seem shorter-lived than they are. Where the truth is 0.9, it
-    reports {at_high["paper"]:.2f}, and the exact protocol {at_high["exact"]:.2f}.
+    Where the data can speak, a typical run of our reconstruction comes close to the paper's Table 2.
+    But the numbers owe much to the protocol, which makes intentions seem shorter-lived than they are.
+    Where the truth is 0.9, it reports {at_high["paper"]:.2f}, and the exact protocol
+    {at_high["exact"]:.2f}.
 
     For the volatile cluster it reports about one half, and it does the same for players who have no
     intentions. So that estimate does not show that erratic players switch every other round. Nor does

@@ -70,14 +70,18 @@ page.stop_unless(is_testable(sample), "games of three rounds, in four independen
 # %%
 model = pggirl.Habits(n_types=3, n_bins=n_bins, random_state=seed)
 never_switch = replace(model, memory=True, fading=0.7)
-SWITCHING_RATE = 0.03
+SWITCHING_RATE, THEIR_RATE = 0.03, 0.25
+
+
+def players_like(people, rate):
+    """Players who are fitted to these people, and change type at this rate."""
+    players = copy(page.fit(never_switch, people))
+    players.transition_ = np.where(np.eye(3), 1 - rate, rate / 2)
+    return players
 
 
 def ratios(people, rate):
-    """In panels of players who are fitted to these people, and change type at this rate."""
-    players = copy(page.fit(never_switch, people))
-    players.transition_ = np.where(np.eye(3), 1 - rate, rate / 2)
-    draws = np.array(page.seeds(n_simulations)) + (rate > 0)
+    players, draws = players_like(people, rate), np.array(page.seeds(n_simulations)) + (rate > 0)
     replays = (players.sample(people, each) for each in draws)
     return np.array(pggirl.map_tasks(model.switching_ratio, replays))
 
@@ -91,6 +95,14 @@ def changes_per_round(fit, rounds):
     return np.mean(shares, axis=0) @ (1 - np.diag(fit.transition_))
 
 
+def ratio_and_rate(designs, rounds):
+    """The figures that we print get more random starts than the test's."""
+    fits = [replace(model, n_init=32).fixed_and_switching(each) for each in designs]
+    ratio = sum(2 * max(0, switching.objective_ - fixed.objective_) for fixed, switching in fits)
+    rates = [changes_per_round(each, rounds) for _, each in fits]
+    return ratio, np.average(rates, weights=list(map(len, designs)))
+
+
 def study(games):
     """Designs would pass for types, so each is fitted by itself, and their ratios are summed."""
     playing = games.panel.n_decisions > 0
@@ -98,19 +110,20 @@ def study(games):
     replays, switchers = (
         sum(ratios(each, rate) for each in designs) for rate in (0, SWITCHING_RATE)
     )
-    # The figures that we print get more random starts. They must not give the test an advantage.
-    fits = [replace(model, n_init=32).fixed_and_switching(each) for each in designs]
-    ratio = sum(2 * max(0, switching.objective_ - fixed.objective_) for fixed, switching in fits)
-    rates = [changes_per_round(each, int(games.panel.horizons.mean())) for _, each in fits]
+    rounds = int(games.panel.horizons.mean())
+    ratio, rate = ratio_and_rate(designs, rounds)
+    quick = [players_like(each, THEIR_RATE).sample(each, seed) for each in designs]
     return {
         "sample": games.title,
         "rounds": games.heading.split()[0],
         "people": len(set(games.panel.participants[playing])),
         "ratio": ratio,
         "largest_replay": replays.max(),
+        # The further starts must not give the real data an advantage.
         "p": p_value(min(ratio, sum(map(model.switching_ratio, designs))), replays),
         "power": np.mean([p_value(each, replays) <= 0.05 for each in switchers]),
-        "rate": np.average(rates, weights=list(map(len, designs))),
+        "rate": rate,
+        "rate_of_quick_players": ratio_and_rate(quick, rounds)[1],
     }
 
 
@@ -136,10 +149,9 @@ page.table(
     tests,
     "The test of change",
     f"With {n_simulations} replays, p cannot be below {1 / (n_simulations + 1):.2g}, and the power is "
-    "rough. The last column is "
-    "the share of rounds in which the fitted types change.",
-    columns=["sample", "rounds", "ratio", "largest_replay", "p", "power", "rate"],
-    digits={"ratio": 1, "largest_replay": 1, "rate": 3},
+    "rough.",
+    columns=["sample", "rounds", "ratio", "largest_replay", "p", "power"],
+    digits={"ratio": 1, "largest_replay": 1},
 )
 
 
@@ -163,6 +175,18 @@ page.judge(
     long games). The claim fails only if the test finds none, at a power of 80%.""",
     on=games.origin,
 )
+
+# %% [markdown]
+# ## How often?
+#
+# The paper's players change their intention in a quarter to a half of all rounds. Our fitted types have
+# a rate of change too, but would it be that high if the paper were right? We let the **simulated**
+# players switch in a quarter of rounds, and fit them in the same way.
+
+# %% tags=["hide-input"]
+rates = tests[["sample", "rate", "rate_of_quick_players"]]
+note = "The share of rounds in which the fitted types change. Each sample has one simulated panel."
+page.table("rates", rates, "The rate that we would report", note, digits=3)
 
 # %% [markdown]
 # ## Jumps, or drift?
@@ -196,19 +220,19 @@ page.table(
 
 # %%
 if long_games:
-    changing, is_weaker = long[long["p"] <= 0.05], main["power"] < long["power"].mean()
+    changing, quick = long[long["p"] <= 0.05], long["rate_of_quick_players"]
+    only_in_long_games = outcome_of(long) == Verdict.HOLDS and main["p"] > 0.05
+    hides_quick_switches = quick.mean() < THEIR_RATE / 2
     page.finding(
         "switching",
-        outcome_of(long) == Verdict.HOLDS
-        and is_weaker
-        and main["p"] > 0.05
-        and long["rate"].max() < 0.1,
-        "In long games people do change how they play, but the changes that show are rare.",
+        only_in_long_games and hides_quick_switches and main["power"] < 0.8,
+        "In long games people do change how they play, but only slow changes can be seen.",
         f"""In {len(changing)} of {len(long)} sets of games with 20 rounds or more, play changes in ways
         that habit, memory and lasting differences between people do not explain. That supports
-        Hausladen et al.'s broad idea, but not their rate. Read as switches, the changes come in about
-        {changing["rate"].mean():.0%} of rounds, against their quarter to a half; they may also be a gradual
-        drift. In the authors' own ten-round games the test is weaker, and finds no change.""",
+        Hausladen et al.'s broad idea. The changes come in about {changing["rate"].mean():.0%} of rounds,
+        and may be a gradual drift. The authors' rate, a quarter to a half, is neither borne out nor
+        refuted, since we would overlook most of such quick switching. In their own ten-round games
+        the test finds no change, but has a power of only about {main["power"]:.0%}.""",
         see=tests,
     )
 
@@ -220,12 +244,13 @@ if long_games:
 # yardstick is a plain **table** of what people did after the same last round. A **flexible predictor**,
 # which sees the whole history and explains nothing, shows what is attainable.
 #
-# Knowing the design would help, so we keep to the largest one. As a positive control we repeat the
-# contest on simulated players who really follow the paper's model, as fitted to each cluster.
+# Knowing the design would help, so each has a contest of its own. As a positive control we repeat the
+# largest on simulated players who really follow the paper's model, as fitted to each cluster.
 
 # %%
 THEIRS, CEILING = "HIQL per cluster", "Flexible predictor"
-panel = max(sample.true_scale.by(sample.designs).values(), key=len)
+designs = sorted(sample.true_scale.by(sample.designs).values(), key=len, reverse=True)
+panel = designs[0]
 hiql = pggirl.HIQL(n_bins=n_bins, screen_iter=page.screening("exact"), random_state=seed)
 page.compare_settings(hiql)
 
@@ -236,8 +261,12 @@ def compete(people, entrants):
 
 
 entrants = [CEILING, THEIRS, "HIQL pooled", "Moody conditional cooperation"]
-contest = compete(panel, entrants)
-leads = {(name, "The data"): contest.lead(name) for name in entrants}
+contests = {people.n_participants: compete(people, entrants) for people in designs}
+leads = {
+    (name, f"The data: {count:,} players"): contest.lead(name)
+    for name in entrants
+    for count, contest in contests.items()
+}
 
 labels = page.fit(
     pggirl.DTWClustering(min(n_clusters, len(panel) // 2), random_state=seed), panel
@@ -251,7 +280,6 @@ followers = panel.assign(own=own, simulated=True)
 leads[THEIRS, "Simulated players who follow HIQL"] = control = compete(followers, [THEIRS]).lead(
     THEIRS
 )
-theirs, ceiling = contest.lead(THEIRS), contest.lead(CEILING)
 
 # %% tags=["hide-input"]
 ranking = tabulate(leads, "model", "players").rename(columns={"value": "lead_over_the_table"})
@@ -259,25 +287,32 @@ page.figure(
     "contest",
     plots.intervals(ranking, "model", "lead_over_the_table", "players", reference=0),
     "Predicting the next contribution",
-    f"Log-likelihood per decision from round 3 on, for {panel.n_participants:,} people, with "
-    "95% intervals by group.",
+    "Log-likelihood per decision from round 3 on, with 95% intervals by group.",
     data=ranking,
 )
-page.say(
-    f"""
-    The lead over the table is {theirs:.3f} for the paper's model, and {ceiling:.3f} for the flexible
-    predictor. Among players who follow the paper's model, its lead is {control:.3f}.
-    """
-)
+for count, contest in contests.items():
+    page.say(
+        f"""
+        In the design with {count:,} players, the lead over the table is {contest.lead(THEIRS):.3f} for
+        the paper's model, and {contest.lead(CEILING):.3f} for the flexible predictor.
+        """
+    )
+page.say(f"Among players who follow the paper's model, its lead is {control:.3f}.")
 
 # %%
+theirs = [contest.lead(THEIRS) for contest in contests.values()]
+shortfalls = [contest.lead(CEILING, over=THEIRS) for contest in contests.values()]
 page.finding(
     "prediction",
-    theirs.low < 0 and theirs.high < ceiling.low / 2 and control.low > max(0, theirs.high),
-    "Hausladen et al.'s model predicts the next contribution no better than a simple table.",
-    """The table looks up what people did after they and their partners had last given the same amounts.
-    The model does beat the table among simulated players who really follow it. So people do something
-    that the model misses. It was built to interpret play, though, and not to predict it.""",
+    theirs[0].low < 0 < theirs[-1].low
+    and control.low > max(0, theirs[0].high)
+    and all(each.low > 0 for each in shortfalls),
+    "For most of their players, Hausladen et al.'s model predicts no better than a simple table.",
+    f"""The table looks up what people did after they and their partners had last given the same amounts.
+    The model does no better for the {len(panel)} who could give any amount, though it would if they really
+    followed it. It does better for the {len(designs[-1])} who had three options. A flexible predictor
+    beats it for both, so people do something that the model misses. It was built to interpret play,
+    though, and not to predict it.""",
     see=ranking,
 )
 
@@ -287,18 +322,16 @@ page.finding(
 # %%
 if long_games:
     page.conclude(
-        outcome_of(long) == Verdict.HOLDS
-        and is_weaker
-        and main["p"] > 0.05
-        and steady.p > 0.05 >= drifting.p,
+        only_in_long_games and hides_quick_switches and steady.p > 0.05 >= drifting.p,
         f"""
         **The authors' broad claim gets support.** In long games, people's way of playing changes more
         than habit, memory and fixed types can explain. In the paper's own ten rounds we find no such
-        change, but the test is weaker there: its power is about {main["power"]:.0%}, against
-        a mean of {long["power"].mean():.0%} in the long games.
+        change, at a power of about {main["power"]:.0%}.
 
-        **Their rate gets none.** The changes that we can see are rare, and last for many rounds. That
-        does not rule out switching every other round, which [no test could see](intentions.ipynb).
+        **Their rate gets no support, and is not refuted.** The changes that we can see last for many
+        rounds. But players who switch in a quarter of rounds would be reported at
+        {quick.min():.0%} to {quick.max():.0%}, and switching every other round leaves
+        [no trace at all](intentions.ipynb).
 
         **Whether people jump or drift is open.** Players whose level only drifts make the test fire too.
         So the data show change, but not that it is a switch between distinct intentions.
