@@ -185,7 +185,8 @@ page.judge(
 
 # %% tags=["hide-input"]
 rates = tests[["sample", "rate", "rate_of_quick_players"]]
-note = "The share of rounds in which the fitted types change. Each sample has one simulated panel."
+note = """The share of rounds in which the fitted types change. The last column is rough: it rests on one
+simulated panel for each sample."""
 page.table("rates", rates, "The rate that we would report", note, digits=3)
 
 # %% [markdown]
@@ -307,10 +308,10 @@ page.finding(
     theirs[0].low < 0 < theirs[-1].low
     and control.low > max(0, theirs[0].high)
     and all(each.low > 0 for each in shortfalls),
-    "For most of their players, Hausladen et al.'s model predicts no better than a simple table.",
+    "For most people in our sample, Hausladen et al.'s model predicts no better than a simple table.",
     f"""The table looks up what people did after they and their partners had last given the same amounts.
     The model does no better for the {len(panel)} who could give any amount, though it would if they really
-    followed it. It does better for the {len(designs[-1])} who had three options. A flexible predictor
+    followed it. It does lead for the {len(designs[-1])} who had three options. A flexible predictor
     beats it for both, so people do something that the model misses. It was built to interpret play,
     though, and not to predict it.""",
     see=ranking,
@@ -329,8 +330,9 @@ if long_games:
         change, at a power of about {main["power"]:.0%}.
 
         **Their rate gets no support, and is not refuted.** The changes that we can see last for many
-        rounds. But players who switch in a quarter of rounds would be reported at
-        {quick.min():.0%} to {quick.max():.0%}, and switching every other round leaves
+        rounds. But players who switch in a quarter of rounds are reported at only
+        {quick.min():.0%} to {quick.max():.0%} in the long games, and at
+        {main["rate_of_quick_players"]:.0%} in the paper's. Switching every other round can leave
         [no trace at all](intentions.ipynb).
 
         **Whether people jump or drift is open.** Players whose level only drifts make the test fire too.
