@@ -72,6 +72,8 @@ class Design:
         With factors, each game lasts as long as the longest in its cell.
     cells : DataFrame
         One row for each combination of levels that occurs, and one column for each factor.
+    crossed : DataFrame
+        Those of `cells` on which main effects and interactions rest: not a common baseline.
     cell : array
         Each series' row of `cells`.
     absent_units, absent_cells : arrays
@@ -97,15 +99,11 @@ class Design:
         phase = {} if panel.phase is None else {panel.keys.columns[-2]: "phase"}
         columns = {**by, **{name: each for name, each in phase.items() if name not in by}}
         levels = {name: _levels(panel, column) for name, column in columns.items()}
-        self._places = [name for name in columns if columns[name] == "phase"]
         if (order := phases.order_of_play(panel)) is not None:
             codes = [each.codes for each in levels.values()]
             groups = pd.Series(panel.units).groupby([*codes, order]).nunique().unstack()
             if groups.count(axis=1).max() > 1 and groups.min(axis=None) > 1:
                 levels[ORDER] = pd.Categorical(order).rename_categories(str)
-                self._places.append(ORDER)
-        for name, place in product(columns, self._places):
-            levels[name] = phases.baselines_last(levels[name], levels[place].codes)
         for name, level in _references(panel, columns, reference).items():
             levels[name] = levels[name].reorder_categories(
                 [level, *levels[name].categories.drop(level)]
@@ -127,6 +125,8 @@ class Design:
                 f"{' and '.join(self.factors)} make {len(self.cells)} cells, and at most "
                 f"{MOST_CELLS} can be compared. Select some with --where."
             )
+        periods = [name for name in self.factors if name == ORDER or columns[name] == "phase"]
+        self.crossed = phases.crossed(self.cells, periods)
         self.units = panel.units
         self.absent_units, self.absent_cells = phases.absences(panel, self.cell, deselected)
         self.panel = _with_games_by_cell(panel, self.cell) if self.factors else panel
@@ -178,9 +178,10 @@ class Design:
         """A cell's mean, with its interval."""
         return estimate(means, 1.0 * (np.arange(len(self.cells)) == cell))
 
-    def varies_within(self, factor: str) -> bool:
-        """Whether any matching group has several levels of a factor."""
-        return bool(pd.Series(self.factors[factor].codes).groupby(self.units).nunique().max() > 1)
+    def varies_within(self, factor: str, who: np.ndarray | None = None) -> bool:
+        """Whether any matching group, or any of `who`, has several levels of a factor."""
+        codes = pd.Series(self.factors[factor].codes)
+        return bool(codes.groupby(self.units if who is None else who).nunique().max() > 1)
 
     def compared_within(self, factor: str, sessions: bool = False) -> bool:
         """Whether a factor's effects, or else their stand-ins, lie within groups, or within sessions."""
@@ -193,29 +194,26 @@ class Design:
     @property
     def reference(self) -> str:
         """The level of each factor that effects are measured from."""
-        return ", ".join(f"{name} = {each.categories[0]}" for name, each in self.factors.items())
+        return ", ".join(f"{name} = {each[0]}" for name, each in _present(self.crossed).items())
 
     @cached_property
     def terms(self) -> list[Term]:
         """Main effects and then interactions against the reference, unless they need an empty cell."""
-        terms = []
-        for levels in self._comparisons():
+        terms, present = [], _present(self.crossed)
+        counts = self.cells.index.isin(self.crossed.index)
+        held = "".join(f", {name} = {each[0]}" for name, each in present.items() if len(each) == 1)
+        for levels in _comparisons(present):
             sides = [
-                1.0 * (self.cells[name] == to).to_numpy() - (self.cells[name] == start).to_numpy()
+                counts * (1.0 * (self.cells[name] == to) - (self.cells[name] == start)).to_numpy()
                 for name, (start, to) in levels.items()
             ]
-            others = [name for name in self.factors if name not in levels]
-            sizes = {name: len(self.factors[name].categories) for name in others}
-            signs = np.prod(sides, axis=0)
-            for place in {*others} & {*self._places}:  # that of a common baseline does not count
-                sizes[place] = max(1, self.cells[place][signs != 0].nunique())
-            copies = np.prod(list(sizes.values()))
+            others = [name for name in present if name not in levels and len(present[name]) > 1]
+            signs, copies = np.prod(sides, axis=0), np.prod([len(present[n]) for n in others])
             weights, complete = signs / copies, np.count_nonzero(signs) == 2 ** len(levels) * copies
             if complete and estimate(self.means(np.ones(len(self.cell))), weights, sides).groups:
                 (name, (start, to)), *_ = levels.items()
-                words = f"{name} = {start}", f"{name} = {to}"
-                averaged_over = [name for name in others if sizes[name] > 1]
-                terms.append(Term(levels, weights, sides, *words, averaged_over))
+                words = f"{name} = {start}{held}", f"{name} = {to}{held}"
+                terms.append(Term(levels, weights, sides, *words, others))
         return terms
 
     @cached_property
@@ -234,7 +232,7 @@ class Design:
 
     def nearest_pairs(self) -> Iterator[tuple[dict[str, tuple[str, str]], tuple[int, int]]]:
         """Each main effect's levels, with the cells of each pair that differs in least besides."""
-        for levels in takewhile(lambda each: len(each) == 1, self._comparisons()):
+        for levels in takewhile(lambda each: len(each) == 1, _comparisons(_present(self.cells))):
             ((name, step),) = levels.items()
             near = {
                 at: len(pair.levels)
@@ -243,15 +241,19 @@ class Design:
             }
             yield from ((levels, at) for at in near if near[at] == min(near.values()))
 
-    def _comparisons(self) -> Iterator[dict[str, tuple[str, str]]]:
-        steps = {
-            name: [(each.categories[0], level) for level in each.categories[1:]]
-            for name, each in self.factors.items()
-        }
-        for size in range(1, len(steps) + 1):
-            for names in combinations(steps, size):
-                for chosen in product(*(steps[name] for name in names)):
-                    yield dict(zip(names, chosen, strict=True))
+
+def _present(cells: pd.DataFrame) -> dict[str, list[str]]:
+    """Each factor's levels in these cells, the reference first."""
+    return {str(name): list(each.sort_values().unique()) for name, each in cells.items()}
+
+
+def _comparisons(levels: dict[str, list[str]]) -> Iterator[dict[str, tuple[str, str]]]:
+    """Every step from the reference in one factor, then in two, and so on."""
+    steps = {name: [(first, each) for each in rest] for name, (first, *rest) in levels.items()}
+    for size in range(1, len(steps) + 1):
+        for names in combinations(steps, size):
+            for chosen in product(*(steps[name] for name in names)):
+                yield dict(zip(names, chosen, strict=True))
 
 
 def _levels(panel: Panel, column: str) -> pd.Categorical:

@@ -82,7 +82,7 @@ def _design(found: Findings) -> str:
         f"We compare {' and '.join(names)} {'within' if inside else 'between'} {found.units}"
         for inside, names in within.index.groupby(within).items()
     ]
-    if any(map(design.varies_within, within.index[~within])):
+    if any(design.varies_within(name, panel.participants) for name in within.index[~within]):
         sentences.append(
             "To compare changes from the common phase, give in --by a column that has each "
             "group's arm in all phases"

@@ -19,11 +19,19 @@ def order_of_play(panel: Panel) -> Ints | None:
     return places.groupby([phase, first[panel.units, phase]]).transform("max").to_numpy()
 
 
-def baselines_last(levels: pd.Categorical, places: Ints) -> pd.Categorical:
-    """A level that has its `places` to itself cannot be told from them, and so makes no control."""
-    has_rival = pd.Series(levels.codes).groupby(places).transform("nunique") > 1
-    alone = ~has_rival.groupby(levels, observed=True).any()
-    return levels.reorder_categories(list(alone.sort_values(kind="stable").index))
+def crossed(cells: pd.DataFrame, periods: list[str]) -> pd.DataFrame:
+    """The cells, less those of a period in which a factor does not vary as it does in another.
+
+    Such a period, as a common baseline is, compares no arms. `periods` name the phase and the order.
+    """
+    kept = pd.Series(True, cells.index)
+    for period in periods:
+        varies = cells.groupby(period, observed=True).transform("nunique") > 1
+        kept &= (varies == varies.any()).all(axis=1)
+    arms = cells.drop(columns=periods)
+    # Two arms that are compared in only one period have a pair of cells, and no main effect.
+    is_one_pair = kept.sum() == 2 == len(arms.drop_duplicates())
+    return cells[kept] if kept.any() and not is_one_pair else cells
 
 
 def next_starts(panel: Panel) -> Floats:

@@ -19,7 +19,7 @@ from pggirl.report.wording import only_if
 
 # A column whose groups differ by a test at this level may be a treatment.
 _SUSPECT = 0.05
-_BY_SESSION = (
+_WHOLE_SESSIONS = (
     "This is the power if treatments are assigned to groups. The pilot's went to whole sessions, "
     "which analyze then tests too, with less power. With six sessions or more, you can plan for "
     "that: give their column as --matching-group, and count them in --groups."
@@ -76,7 +76,7 @@ class Pilot:
                 "Power depends on the matching groups. Give --group or --matching-group."
             )
         means = pd.DataFrame(design.means(game_means(panel, panel.own, design.cell)))
-        self.paired = self.crossover = self.by_session = False
+        self.paired = self.crossover = self.whole_sessions = False
         if planned := next(iter(by), None):
             # A common baseline is no arm: it differs from them in more than this factor.
             alone = [cells for cells, pair in design.pairs.items() if [*pair.levels] == [planned]]
@@ -84,7 +84,7 @@ class Pilot:
             arms = means.T.groupby(design.cells[planned], observed=True).mean()
             self.paired = bool(arms.count().max() > 1)
             if planned in design.factors and len(set(design.sessions)) < len(design.sessions):
-                self.by_session = not design.compared_within(planned, sessions=True)
+                self.whole_sessions = not design.compared_within(planned, sessions=True)
         scores = means.mean(axis=1)
         if planned and self.paired:
             pairs = combinations(arms.index, 2)
@@ -105,7 +105,7 @@ class Pilot:
 
     def doubts(self, columns: pd.DataFrame, insist: bool) -> list[str]:
         """What could make the power too high, or too low. The rows of `columns` are by participant."""
-        found = only_if(self.by_session, _BY_SESSION), self._noise_doubt(columns, insist)
+        found = only_if(self.whole_sessions, _WHOLE_SESSIONS), self._noise_doubt(columns, insist)
         return list(filter(None, found))
 
     def _noise_doubt(self, columns: pd.DataFrame, insist: bool) -> str | None:

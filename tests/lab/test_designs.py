@@ -429,7 +429,7 @@ def test_a_crossover_after_a_baseline_is_the_crossover_alone(games):
     later = [games(phase=k, game=lambda f, k=k: (f["group"] + k) % 2 + 1) for k in (2, 3)]
     whole = pggirl.analyze(pd.concat([games(phase=1, game=0), *later]), by="game")
     alone = pggirl.analyze(pd.concat(later), by="game")
-    assert in_tokens(effect(whole, "game")) == pytest.approx(in_tokens(effect(alone, "game")))
+    pd.testing.assert_frame_equal(whole.tables["effects"], alone.tables["effects"])
     assert "We compare game and phase within" in whole.answers[0]
 
 
@@ -437,7 +437,7 @@ def test_after_a_baseline_the_arms_are_compared_with_each_other_first(games):
     arms = games(6, phase=2, game="punish"), games(6, first_group=6, phase=2, game="reward")
     result = pggirl.analyze(pd.concat([games(phase=1, game="baseline"), *arms]), by="game")
     assert in_tokens(effect(result, "game")) == welch(*arms)
-    assert result.answers[2].startswith("Effects: With game = reward, people give")
+    assert result.answers[2].startswith("Effects: With game = reward, phase = 2, people give")
 
 
 def test_sessions_that_each_file_numbers_from_one_stay_apart(games):
@@ -445,6 +445,21 @@ def test_sessions_that_each_file_numbers_from_one_stay_apart(games):
     means = [each.groupby("session")["contribution"].mean() for each in files]
     found = effect(pggirl.analyze(files, by="arm"), "arm")["p_sessions"]
     assert found == pytest.approx(stats.ttest_ind(*means, equal_var=False).pvalue)
+
+
+@pytest.mark.parametrize(("split", "labels"), [("arm", ["k3x9a", "b71qz"]), ("group", [1, 2])])
+def test_sessions_that_files_share_stay_whole(games, split, labels):
+    frame = games(arm=lambda f: f["group"] % 2, session=lambda f: np.take(labels, f["group"] // 6))
+    panel = pggirl.read_panel([rows for _, rows in frame.groupby(split)], verbose=False)
+    assert set(panel.column("lab_session")) == set(map(str, labels))
+
+
+def test_a_two_by_two_after_a_baseline_has_the_effects_that_it_has_alone(games):
+    later = games(16, phase=2).eval("a = 1 + group % 2").eval("b = 1 + group // 8")
+    whole = pggirl.analyze(pd.concat([games(16, phase=1, a=0, b=0), later]), by="a,b")
+    alone = pggirl.analyze(later, by="a,b")
+    pd.testing.assert_frame_equal(whole.tables["effects"], alone.tables["effects"])
+    assert "We compare a and b between" in whole.answers[0]
 
 
 def test_a_belief_is_a_share_of_the_others_endowment(games):

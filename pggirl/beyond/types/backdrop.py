@@ -12,7 +12,7 @@ from scipy import stats
 from pggirl.core import Flags, Floats, Ints, Panel
 
 _GRID = 0.01  # a person's own part is rounded, so that people still share situations
-_LEVEL = 0.025
+_LEVEL = 0.025  # one-sided
 
 
 def usual_others(panel: Panel, by: str) -> tuple[pd.DataFrame, Floats]:
@@ -64,8 +64,8 @@ def who_responds(panel: Panel, by: str | None, posterior: Floats) -> Flags:
     slopes = products.sum(axis=0) / np.maximum(squares.sum(axis=0), 1e-300)
     arm = pd.factorize(_arms(panel, by))[0]
     falls_short = _positive(slopes * squares - products, arm, _LEVEL / (arm.max() + 1))
-    exempt = falls_short & ~_positive(products, arm, _LEVEL)
-    return _positive(products, np.zeros_like(arm), _LEVEL) & ~exempt
+    in_all, in_arm = (_positive(products, sets, _LEVEL) for sets in (np.zeros_like(arm), arm))
+    return in_all & (in_arm | ~falls_short)
 
 
 def _positive(parts: Floats, sets: Ints, level: float) -> Flags:

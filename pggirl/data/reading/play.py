@@ -17,6 +17,7 @@ from pggirl.data.reading.roles import Roles
 DERIVED = (*WINDOW, "others_tokens", "payoff_tokens")
 _SHARE_COLUMNS = ("own", "contrnrmd")
 _ROUNDED_TOKENS = 0.51
+_COUNTER = re.compile(r"\D*\d{1,3}")
 _MISSING_CODE = re.compile(r"-\d+|([789])\1+")
 
 
@@ -148,7 +149,7 @@ def with_files_apart(frame: pd.DataFrame) -> pd.DataFrame:
     """Each tidy file numbers its matching groups from 1. Only people and groups join those of two."""
     if len(frame.index.levels[0]) == 1 or not {"group", "matching_group"} <= set(frame):
         return frame
-    files = pd.Series(frame.index.get_level_values(0), frame.index)
+    files = _files(frame)
     if files.groupby(frame["matching_group"]).nunique().max() == 1:
         return frame
     rows = frame.filter(["participant", "phase", "round", "group"])
@@ -156,15 +157,22 @@ def with_files_apart(frame: pd.DataFrame) -> pd.DataFrame:
     return frame.assign(matching_group=people_who_met(pd.concat([rows, named]))[: len(frame)].array)
 
 
-def sessions(labels: pd.Series, frame: pd.DataFrame) -> pd.Series:
-    """Each file may number its sessions from 1. Only people and groups join those of two."""
-    if len(frame.index.levels[0]) == 1:
+def sessions(labels: pd.Series, frame: pd.DataFrame, report: ReadingReport) -> pd.Series:
+    """Where every file counts its sessions from the same number, only people join those of two."""
+    if len(frame.index.levels[0]) == 1 or not all(map(_COUNTER.fullmatch, cells.distinct(labels))):
         return labels
     linked = people_who_met(frame).to_numpy() if "group" in frame else frame["participant"]
-    files = (
-        pd.Series(frame.index.get_level_values(0), frame.index).groupby(linked).transform("first")
+    files = _files(frame).groupby(linked).transform("first")
+    if files.nunique() == 1 or labels.dropna().groupby(files).min().nunique() > 1:
+        return labels
+    report.understood.append(
+        f"Each file numbers its own sessions in {labels.name}. If they are shared, join the files."
     )
-    return labels if files.groupby(labels).nunique().max() == 1 else files + "/" + labels
+    return files + "/" + labels
+
+
+def _files(frame: pd.DataFrame) -> pd.Series:
+    return pd.Series(frame.index.get_level_values(0), frame.index)
 
 
 def with_others(frame: pd.DataFrame) -> pd.DataFrame:

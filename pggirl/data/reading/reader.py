@@ -156,7 +156,7 @@ def _assemble(
         table = unguarded(table)
         frame = unguarded(frame)
     for name in roles["session"]:  # under our name, so that a saved panel still has its sessions
-        frame = frame.assign(lab_session=play.sessions(table[name], frame).infer_objects())
+        frame = frame.assign(lab_session=play.sessions(table[name], frame, report).infer_objects())
     names = {name: _free_name(name, table[name], frame) for name in [*kept, *key_names]}
     extras = {names[name]: table[name].infer_objects() for name in kept if names[name] not in frame}
     panel = Panel(frame.assign(**extras), keys=table[key_names].rename(columns=names))

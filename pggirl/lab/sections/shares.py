@@ -35,6 +35,9 @@ def permuted_shares(
     design, s, tests = found.design, found.settings, {}
     panel, arms = found.panel.take(rows), np.array(design.headings)[design.cell[rows]]
     for block, chosen in _blocks(design, rows).items():
+        if len(set(arms[chosen])) == 1:
+            page.say(f"With {block} there is only one arm, so its shares are left out.")
+            continue
         part = panel.take(chosen)
         confound = None if intentions is None else _confound(part, arms[chosen], s.channels)
         compare = partial(
@@ -121,5 +124,4 @@ def _blocks(design: Design, rows: Flags) -> dict[str, Flags]:
     if len(design.factors) == 1 or most_played in (1, cells.nunique()):
         return {" and ".join(design.factors): np.ones(len(cells), dtype=bool)}
     held = design.factors[within[-1]][rows]
-    blocks = {f"{within[-1]} = {level}": np.asarray(held == level) for level in held.unique()}
-    return {name: chosen for name, chosen in blocks.items() if cells[chosen].nunique() > 1}
+    return {f"{within[-1]} = {level}": np.asarray(held == level) for level in held.unique()}
