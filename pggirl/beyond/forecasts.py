@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from pggirl.compiled.cache import kernel
 from pggirl.core import Floats, Ints, Panel
 from pggirl.core.bins import bin_edges, to_bins
 from pggirl.core.estimator import Estimator
@@ -43,8 +44,16 @@ def discounted(values: Floats, lengths: Ints, keep: float) -> Floats:
     >>> discounted(np.ones(5), np.array([3, 2]), 0.5).tolist()
     [1.0, 1.5, 1.75, 1.0, 1.5]
     """
-    sums, starts = values.astype(float), np.cumsum(lengths) - lengths
-    for step in range(1, lengths.max()):
-        rows = starts[lengths > step] + step
-        sums[rows] += keep * sums[rows - 1]
+    sums = values.astype(float, order="C")
+    _accumulate(sums.reshape(len(sums), -1), np.cumsum(lengths), float(keep))
     return sums
+
+
+@kernel
+def _accumulate(sums: Floats, ends: Ints, keep: float) -> None:
+    start = 0
+    for end in ends:
+        for row in range(start + 1, end):
+            for column in range(sums.shape[1]):
+                sums[row, column] += keep * sums[row - 1, column]
+        start = end
