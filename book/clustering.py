@@ -282,14 +282,14 @@ if the_six:
 
 
 # %%
+seen = true_scale.grid(true_scale.others)
+change = pd.DataFrame(seen).diff(axis=1)
+undone = (change.abs().sum(axis=1) - change.sum(axis=1).abs()).to_numpy() / (page.horizon - 1)
+
+
 def readings(labels):
-    own, others = panel.grid(panel.own), true_scale.grid(true_scale.others)
-    change = pd.DataFrame(others).diff(axis=1)
-    undone = (change.abs().sum(axis=1) - change.sum(axis=1).abs()).to_numpy() / (page.horizon - 1)
-    falls, shifts = (
-        others[:, 0] - others[:, -1],
-        (own[:, :3] > 0.75).any(axis=1) & (own[:, -1] < 0.25),
-    )
+    own, falls = panel.grid(panel.own), seen[:, 0] - seen[:, -1]
+    shifts = (own[:, :3] > 0.75).any(axis=1) & (own[:, -1] < 0.25)
 
     def mean(values, who):
         who = who & np.isfinite(values)
@@ -307,23 +307,28 @@ def readings(labels):
 
 if list(profiles["name"]) == list(DESCRIPTIONS):
     runs = [list(readings(each).values()) for each in reseeded]
-    page.table(
-        "readings", read := tabulate(readings(labels), "measure"), "Three clusters, closer up"
+    # Cluster 2 holds most of those who had three options, and whose partners can only jump.
+    x = pd.get_dummies(sample.designs).assign(second=labels == 1).astype(float)
+    by_design = pggirl.jackknife_regression(undone, x, panel.units)["second"]
+    read = tabulate(
+        readings(labels) | {"Cluster 2: the same, within designs": by_design}, "measure"
     )
+    read = read.sort_values("measure", ignore_index=True)
+    page.table("readings", read, "Three clusters, closer up")
+    shifts, extra, *falls = readings(labels).values()
     page.judge(
         "cluster-all-shift",
         [shifts.value >= 0.95 for shifts, *_ in runs],
         see=read,
-        ours=f"{read['value'][0]:.0%} of them do",
+        ours=f"{shifts.value:.0%} of them do",
         rule="With every seed, 95% exceed 0.75 in one of the first three rounds, and end below 0.25.",
     )
     page.judge(
         "cluster-experiences",
-        [by_sign(each) for _, *seen in runs for each in seen],
+        [by_sign(each) for _, *experiences in runs for each in experiences],
         see=read,
-        ours="{:.2f} more back-and-forth, and falls of {:.2f} and {:.2f}".format(
-            *read["value"][1:]
-        ),
+        ours=f"""falls of {falls[0].value:.2f} and {falls[1].value:.2f}, and {extra.value:.2f} more
+        back-and-forth; among people of the same design, that is only {by_design:.2f}""",
         rule="With every seed, all three intervals are above 0.",
     )
 if sample.has_the_papers_clusters(n_clusters) and len(panel) >= 600:
@@ -463,8 +468,9 @@ page.figure(
 
 # %% [markdown]
 # The paper compares these pictures by eye, and we add numbers. A *switcher* here is someone whose path
-# is one step down, by at least half the endowment. Two partitions *look alike* if their clusters' mean
-# paths can be paired closely.
+# is one step down, by at least half the endowment. Two partitions *look alike* if their clusters'
+# mean paths can be paired closely. Their *gap* is the distance within pairs, as a share of that
+# between any two.
 
 # %%
 switcher, distances = steps["switcher"].to_numpy(), pggirl.dtw_matrix(own)
@@ -477,8 +483,12 @@ def spread_of_switches(found):
 
 def gap_in_looks(first, second):
     means = [pd.DataFrame(own).groupby(found).mean() for found in (first, second)]
-    apart = distance.cdist(*means) / np.sqrt(page.horizon)
-    return apart[linear_sum_assignment(apart)].mean()
+    apart = distance.cdist(*means)
+    return apart[linear_sum_assignment(apart)].mean() / apart.mean()
+
+
+def gap_by_chance(first, second):
+    return gap_in_looks(*map(np.random.default_rng(seed).permutation, (first, second)))
 
 
 def separation(found):
@@ -507,6 +517,7 @@ def measure(run):
         "ARI between distances": over(product(warping, plain), adjusted_rand_score),
         "ARI between algorithms": over(combinations(warping, 2), adjusted_rand_score),
         "Gap between algorithms' mean paths": over(combinations(warping, 2), gap_in_looks),
+        "The same gap, with people shuffled": over(combinations(warping, 2), gap_by_chance),
         "Spread of switches, DTW": (spread_of_switches(run[warping[0]]), np.nan, np.nan),
         "Spread of switches, Euclidean": (spread_of_switches(run[plain[0]]), np.nan, np.nan),
         "Spectral's lead in silhouette": lead(separation),
@@ -517,7 +528,7 @@ def measure(run):
 measured = [measure(run) for run in runs]
 comparison = tabulate(measured[0], "measure")
 by_seed = [[pggirl.Estimate(*each) for each in run.values()] for run in measured]
-across, within, looks, by_dtw, by_euclid, sharper, purer = zip(*by_seed, strict=True)
+across, within, looks, shuffled, by_dtw, by_euclid, sharper, purer = zip(*by_seed, strict=True)
 
 note = f"With the first of {len(runs)} seeds. A verdict needs all of them to agree."
 page.table("comparison", comparison, "Distances and algorithms compared", note)
@@ -557,10 +568,10 @@ page.judge(
 )
 page.judge(
     "algorithms-agree",
-    [each.value <= 0.15 for each in looks],
+    [real.value < placebo.value / 2 for real, placebo in zip(looks, shuffled, strict=True)],
     see=comparison,
-    ours=f"paired mean paths are {looks[0].value:.2f} of the endowment apart",
-    rule="On average they are within 0.15.",
+    ours=f"a gap of {looks[0].value:.2f} between their mean paths, against {shuffled[0].value:.2f} by chance",
+    rule="The gap is less than half of that between shuffled clusters.",
 )
 
 

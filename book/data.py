@@ -278,8 +278,8 @@ page.conclude(
     f"""
     The {len(panel)} people whom we have behave as people usually do in this game. They begin by giving
     {by_round[first].value:.0%} of their endowment, and end by giving {by_round[last].value:.0%}. Among
-    them, about as many start as full cooperators as start in between. They are an eighth of the
-    paper's sample, but they are the part from which it draws and names its six clusters.
+    so few, we cannot tell whether more start in between than as full cooperators. They are an eighth of
+    the paper's sample, but they are the part from which it draws and names its six clusters.
     """,
 )
 page.close()

@@ -297,7 +297,9 @@ for claim, name in [
             claim,
             [everywhere([by_range(gap, -0.15, 0.15) for gap in each]) for each in gaps],
             see=measures,
-            ours="means from {:.2f} to {:.2f}".format(*span.loc[name]),
+            ours="means from {:.2f} to {:.2f}, in samples that may differ in more than length".format(
+                *span.loc[name]
+            ),
             rule="""With every seed, each difference between two samples has its interval inside ±0.15.
             It fails if one lies outside.""",
             on=origin,
@@ -410,11 +412,12 @@ if slopes:
         slopes["Everybody", "contribution"].high < 0.02
         and span.loc["Top cluster's mean", "min"] < 0.5,
         f"""
-        In the experiments that we have, longer games are not rougher. A long game drawn at the same
-        width as a short one does look rougher, which may be part of what the authors saw. Nor is the top
-        cluster alike everywhere: in one sample it gives only {span.loc["Top cluster's mean", "min"]:.0%}
-        of the endowment. That says as much about the experiment as about its length. The paper's own
-        longer games may well behave as it describes, and only they can settle that.
+        In the one experiment that varied the length, longer games are not rougher. A long game drawn at
+        the same width as a short one does look rougher, which may be part of what the authors saw. Nor
+        is the top cluster alike everywhere: in one sample it gives only
+        {span.loc["Top cluster's mean", "min"]:.0%} of the endowment. That says as much about the
+        experiment as about its length. The paper's own longer games may well behave as it describes,
+        and only they can settle that.
         """,
     )
 page.close()

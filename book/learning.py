@@ -338,7 +338,8 @@ for game, panel in panels.items():
 # Three claims are about coefficients. That the own action leaves the response to the others alone cannot
 # be shown by a wide interval around zero, so we ask whether our $\alpha_4$ is as small as theirs. For
 # *about as accurate* the abstract gives no margin. We allow half of the gap between moody and plain
-# conditional cooperation.
+# conditional cooperation. Some of our all-or-nothing games had chat, which is another way to respond, so
+# a verdict on a coefficient must also stand without those.
 
 
 # %%
@@ -359,17 +360,26 @@ def leads_over_halfway(panel, random_state):
 for game, panel in panels.items():
     alpha4 = theirs.xs((game, "alpha4"), level=["game", "parameter"])
     span = alpha4["low"].min(), alpha4["high"].max()
-    for claim, rule, name, (low, high), where in [
+    tests = [
         ("conditional", "cc", "alpha1", (0, np.inf), "above 0"),
         ("level", "mcc", "alpha3", (0, np.inf), "above 0"),
         ("slope", "mcc", "alpha4", span, f"within the span of theirs, {span[0]} to {span[1]}"),
-    ]:
-        found = coefficients(panel, rule, name)
+    ]
+    subsets = {"in all games": panel}
+    if samples[game] is elsewhere.get("alsobay2025, binary"):
+        subsets["without chat"] = panel.take(~panel.first("chat").astype(bool))
+    found = {
+        (name, which): coefficients(games, rule, name)
+        for (_, rule, name, *_), (which, games) in product(tests, subsets.items())
+    }
+    judged = tabulate({key: runs[0] for key, runs in found.items()}, "parameter", "games")
+    page.save(f"judged-{game}", judged, f"The three coefficients, {SHORT[game]}")
+    for claim, _, name, (low, high), where in tests:
         page.judge(
             f"learning-{game}-{claim}",
-            [by_range(each, low, high) for each in found],
-            see=estimates[game],
-            ours=f"{found[0]:.2f}",
+            [by_range(each, low, high) for which in subsets for each in found[name, which]],
+            see=judged,
+            ours=", and ".join(f"{found[name, which][0]:.2f} {which}" for which in subsets),
             rule=f"With three seeds, the interval lies {where}.",
             on=origin,
         )
@@ -414,9 +424,10 @@ if page.applies(all(arms.values()), "Gächter et al.'s partners and strangers"):
 # the mean contribution of the partners whom I drew, less that of everybody whom I could have drawn.
 #
 # Good luck raises my payoff and my view of the others at once. If I gave nothing, the two theories part.
-# A learner was rewarded for giving nothing, and should do it **again**. A reciprocator saw generosity,
-# and should **stop**. We fix that as our test, and regress on luck with an effect for each round. Luck
-# cannot affect what I gave before I knew of it, which is our check of *balance*.
+# A learner who repeats what paid, as Bush–Mosteller and Roth–Erev do, should give nothing **again**. A
+# reciprocator saw generosity, and should **stop**. We fix that as our test, and regress on luck with an
+# effect for each round. Luck cannot affect what I gave before I knew of it, which is our check of
+# *balance*.
 
 
 # %%
@@ -544,7 +555,7 @@ page.judge(
     by_sign(repeat) if balanced else Verdict.INCONCLUSIVE,
     see=lucky,
     ours=f"""after giving nothing, a token more from randomly drawn partners changes the chance of
-    giving nothing again by {repeat:.3f}; learning from payoffs would raise it""",
+    giving nothing again by {repeat:.3f}; their two main learning rules would raise it""",
     rule="The interval is above 0, and luck shows no effect on what was given before it.",
     on=origin,
 )
@@ -555,10 +566,43 @@ page.conclude(
     reciprocal,
     """
     These people do what a reciprocator would. Having given nothing, and been lucky, they become *less*
-    likely to give nothing again. None of the simulated players who learn from payoffs does that.
+    likely to give nothing again. None of the figure's players who learn from payoffs does that.
     """,
     general=True,
 )
+
+# %% [markdown]
+# One kind of learner can pass this test. Directional learning counts *no change* as a step up, so after
+# two zeros a good payoff makes it give more. We tuned such **simulated** players to imitate people,
+# knowing the results above. They should give themselves away just after *falling* to zero, when a good
+# payoff tells them to stay down.
+
+
+# %%
+def signatures(players, found):
+    nothing = 1.0 * (players.own < 0.001)
+    has_just_fallen = players.lag(nothing - players.lag(nothing)) == 1
+    lagged = {"x": players.lag(luck_of(players)) * tokens}
+    return {
+        "After any zero": found["repeating_a_zero"],
+        "After falling to zero": regress(players, nothing, lagged, has_just_fallen),
+        "Next contribution": found["next_contribution"],
+    }
+
+
+TUNED = {"beta": 1.0, "A": 1.1, "p1": 0.06, "sigma": 0.2}
+imitators = pggirl.simulate_learners("directional", TUNED, seed=seed, **game)
+real = signatures(panel, effects["People"])
+imitated = signatures(imitators, effects_of(luck_of(imitators), imitators, tokens))
+
+# %% tags=["hide-input"]
+compared = {"People": real, "Tuned learners": imitated}
+rivals = tabulate(
+    {(name, who): each for who, found in compared.items() for name, each in found.items()},
+    *("effect", "players"),
+)
+note = "Effects of a token of luck. The first two are on the chance of repeating a zero."
+page.table("imitators", rivals, "A learner who imitates people", note, across="players", digits=3)
 
 # %% [markdown]
 # Luck also tests a remark of Hausladen et al.: that free riders take the group into account, though it
@@ -592,16 +636,29 @@ page.finding(
     f"""In one experiment, partners were drawn at random in every round. Each extra token that they gave
     on average raised a person's next contribution by {following.value:.2f} tokens. Someone who had
     given nothing, and so profited from generous partners, became less likely to give nothing again. A
-    player who learns from earnings, as Horita et al. propose, would become more likely to.""",
+    player who learns to repeat what paid, as in Horita et al.'s two main models, would become more
+    likely to.""",
     see=lucky,
 )
+fallen = "After falling to zero"
+habit_does_as_well = all(
+    error["habit"] < 1.1 * error.filter(["bm", "re"]).min()
+    for error in (table.set_index("model")["held_out_mse"] for table in errors.values())
+)
 page.conclude(
-    reciprocal and lasting.low > effects["Two hidden intentions"]["lags_2_to_4"].high,
+    reciprocal
+    and habit_does_as_well
+    and lasting.low > effects["Two hidden intentions"]["lags_2_to_4"].high
+    and imitated["After any zero"].high < 0 < real[fallen].high < imitated[fallen].low,
     """
     Horita et al. are right that learning can produce moody conditional cooperation, and that learning
     rules predict play tolerably. But habit alone predicts about as well, so the fit says little about
-    payoffs. Where chance parts the two theories, people side with reciprocity. The effect also outlasts
-    the next round, which HIQL cannot give, since its intentions ignore experience.
+    payoffs. Where chance parts reciprocity from repeating what paid, people side with reciprocity. The
+    effect also outlasts the next round, which HIQL cannot give, since its intentions ignore experience.
+
+    That does not rule out every way of learning from payoffs. Directional learners can be tuned to
+    imitate it. People do not respond as those do just after falling to zero, but such rounds are too
+    few to show that people then reciprocate.
 
     This is one experiment, and its average mechanism. Some of its people may well learn from payoffs,
     and so may Horita et al.'s. We have not checked whether this test has been published before.

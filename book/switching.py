@@ -71,6 +71,7 @@ page.stop_unless(is_testable(sample), "games of three rounds, in four independen
 model = pggirl.Habits(n_types=3, n_bins=n_bins, random_state=seed)
 never_switch = replace(model, memory=True, fading=0.7)
 SWITCHING_RATE, THEIR_RATE = 0.03, 0.25
+n_quick = n_simulations if effort == "full" else min(n_simulations, 5)
 
 
 def players_like(people, rate):
@@ -95,12 +96,20 @@ def changes_per_round(fit, rounds):
     return np.mean(shares, axis=0) @ (1 - np.diag(fit.transition_))
 
 
-def ratio_and_rate(designs, rounds):
-    """The figures that we print get more random starts than the test's."""
-    fits = [replace(model, n_init=32).fixed_and_switching(each) for each in designs]
-    ratio = sum(2 * max(0, switching.objective_ - fixed.objective_) for fixed, switching in fits)
-    rates = [changes_per_round(each, rounds) for _, each in fits]
-    return ratio, np.average(rates, weights=list(map(len, designs)))
+def fitted_rate(fits, designs, rounds):
+    rates = [changes_per_round(switching, rounds) for _, switching in fits]
+    return np.average(rates, weights=list(map(len, designs)))
+
+
+def rate_of_quick_players(designs, rounds):
+    """The median of a few panels in which types change as often as the paper's intentions."""
+    players = [players_like(each, THEIR_RATE) for each in designs]
+
+    def rate(draw):
+        replays = (each.sample(people, draw) for each, people in zip(players, designs, strict=True))
+        return fitted_rate(map(model.fixed_and_switching, replays), designs, rounds)
+
+    return np.median(pggirl.map_tasks(rate, page.seeds(n_quick)))
 
 
 def study(games):
@@ -110,20 +119,20 @@ def study(games):
     replays, switchers = (
         sum(ratios(each, rate) for each in designs) for rate in (0, SWITCHING_RATE)
     )
+    # The figures that we print get more random starts. They must not give the test an advantage.
+    fits = [replace(model, n_init=32).fixed_and_switching(each) for each in designs]
+    ratio = sum(2 * max(0, switching.objective_ - fixed.objective_) for fixed, switching in fits)
     rounds = int(games.panel.horizons.mean())
-    ratio, rate = ratio_and_rate(designs, rounds)
-    quick = [players_like(each, THEIR_RATE).sample(each, seed) for each in designs]
     return {
         "sample": games.title,
         "rounds": games.heading.split()[0],
         "people": len(set(games.panel.participants[playing])),
         "ratio": ratio,
         "largest_replay": replays.max(),
-        # The further starts must not give the real data an advantage.
         "p": p_value(min(ratio, sum(map(model.switching_ratio, designs))), replays),
         "power": np.mean([p_value(each, replays) <= 0.05 for each in switchers]),
-        "rate": rate,
-        "rate_of_quick_players": ratio_and_rate(quick, rounds)[1],
+        "rate": fitted_rate(fits, designs, rounds),
+        "rate_of_quick_players": rate_of_quick_players(designs, rounds),
     }
 
 
@@ -185,8 +194,8 @@ page.judge(
 
 # %% tags=["hide-input"]
 rates = tests[["sample", "rate", "rate_of_quick_players"]]
-note = """The share of rounds in which the fitted types change. The last column is rough: it rests on one
-simulated panel for each sample."""
+note = f"""The share of rounds in which the fitted types change. The last column is the median of
+{n_quick} simulated panels, which differ widely."""
 page.table("rates", rates, "The rate that we would report", note, digits=3)
 
 # %% [markdown]
@@ -223,17 +232,19 @@ page.table(
 if long_games:
     changing, quick = long[long["p"] <= 0.05], long["rate_of_quick_players"]
     only_in_long_games = outcome_of(long) == Verdict.HOLDS and main["p"] > 0.05
-    hides_quick_switches = quick.mean() < THEIR_RATE / 2
+    is_slower = (tests["rate"] < tests["rate_of_quick_players"]).mean() > 0.5
+    is_hard_to_tell = is_slower and quick.mean() < THEIR_RATE / 2
     page.finding(
         "switching",
-        only_in_long_games and hides_quick_switches and main["power"] < 0.8,
-        "In long games people do change how they play, but only slow changes can be seen.",
+        only_in_long_games and is_hard_to_tell and main["power"] < 0.8,
+        "In long games people do change how they play, but it is hard to tell how often.",
         f"""In {len(changing)} of {len(long)} sets of games with 20 rounds or more, play changes in ways
         that habit, memory and lasting differences between people do not explain. That supports
-        Hausladen et al.'s broad idea. The changes come in about {changing["rate"].mean():.0%} of rounds,
-        and may be a gradual drift. The authors' rate, a quarter to a half, is neither borne out nor
-        refuted, since we would overlook most of such quick switching. In their own ten-round games
-        the test finds no change, but has a power of only about {main["power"]:.0%}.""",
+        Hausladen et al.'s broad idea. It may be a gradual drift. Read as switches, it comes in about
+        {changing["rate"].mean():.0%} of rounds. That lends no support to their quarter to a half, but
+        says less than it seems to: we put simulated players who switch in a quarter of rounds at only
+        {quick.mean():.0%}. In the authors' own ten-round games the test finds no change, but has a
+        power of only about {main["power"]:.0%}.""",
         see=tests,
     )
 
@@ -323,17 +334,15 @@ page.finding(
 # %%
 if long_games:
     page.conclude(
-        only_in_long_games and hides_quick_switches and steady.p > 0.05 >= drifting.p,
+        only_in_long_games and is_hard_to_tell and steady.p > 0.05 >= drifting.p,
         f"""
         **The authors' broad claim gets support.** In long games, people's way of playing changes more
         than habit, memory and fixed types can explain. In the paper's own ten rounds we find no such
         change, at a power of about {main["power"]:.0%}.
 
-        **Their rate gets no support, and is not refuted.** The changes that we can see last for many
-        rounds. But players who switch in a quarter of rounds are reported at only
-        {quick.min():.0%} to {quick.max():.0%} in the long games, and at
-        {main["rate_of_quick_players"]:.0%} in the paper's. Switching every other round can leave
-        [no trace at all](intentions.ipynb).
+        **Their rate gets no support.** In most samples, the fitted types change less often than those of
+        players who switch in a quarter of rounds. But the fit misses most quick switches, so our own rate
+        may be far too low. Switching every other round can leave [no trace at all](intentions.ipynb).
 
         **Whether people jump or drift is open.** Players whose level only drifts make the test fire too.
         So the data show change, but not that it is a switch between distinct intentions.
