@@ -657,8 +657,8 @@ page.conclude(
     effect also outlasts the next round, which HIQL cannot give, since its intentions ignore experience.
 
     That does not rule out every way of learning from payoffs. Directional learners can be tuned to
-    imitate it. People do not respond as those do just after falling to zero, but such rounds are too
-    few to show that people then reciprocate.
+    imitate the effect. People do not respond as those do just after falling to zero, but such rounds
+    are too few to show that people then reciprocate.
 
     This is one experiment, and its average mechanism. Some of its people may well learn from payoffs,
     and so may Horita et al.'s. We have not checked whether this test has been published before.

@@ -190,7 +190,7 @@ page.judge(
 #
 # The paper's players change their intention in a quarter to a half of all rounds. Our fitted types have
 # a rate of change too, but would it be that high if the paper were right? We let the **simulated**
-# players switch in a quarter of rounds, and fit them in the same way.
+# players switch in a quarter of rounds, and fit the same model to them.
 
 # %% tags=["hide-input"]
 rates = tests[["sample", "rate", "rate_of_quick_players"]]
@@ -240,11 +240,11 @@ if long_games:
         "In long games people do change how they play, but it is hard to tell how often.",
         f"""In {len(changing)} of {len(long)} sets of games with 20 rounds or more, play changes in ways
         that habit, memory and lasting differences between people do not explain. That supports
-        Hausladen et al.'s broad idea. It may be a gradual drift. Read as switches, it comes in about
-        {changing["rate"].mean():.0%} of rounds. That lends no support to their quarter to a half, but
-        says less than it seems to: we put simulated players who switch in a quarter of rounds at only
-        {quick.mean():.0%}. In the authors' own ten-round games the test finds no change, but has a
-        power of only about {main["power"]:.0%}.""",
+        Hausladen et al.'s broad idea. The change may be a gradual drift. Read as switches, it comes in
+        about {changing["rate"].mean():.0%} of rounds. That lends no support to the authors' rate of a
+        quarter to a half. But it may be far too low, since we put simulated players who switch in a
+        quarter of rounds at only {quick.mean():.0%}. In the paper's ten-round games the test finds no
+        change, but has a power of only about {main["power"]:.0%}.""",
         see=tests,
     )
 
