@@ -200,11 +200,11 @@ class Design:
     def terms(self) -> list[Term]:
         """Main effects and then interactions against the reference, unless they need an empty cell."""
         terms, present = [], _present(self.crossed)
-        counts = self.cells.index.isin(self.crossed.index)
+        cells = self.crossed.reindex(self.cells.index)  # any other cell has no level, and no weight
         held = "".join(f", {name} = {each[0]}" for name, each in present.items() if len(each) == 1)
         for levels in _comparisons(present):
             sides = [
-                counts * (1.0 * (self.cells[name] == to) - (self.cells[name] == start)).to_numpy()
+                1.0 * (cells[name] == to).to_numpy() - (cells[name] == start).to_numpy()
                 for name, (start, to) in levels.items()
             ]
             others = [name for name in present if name not in levels and len(present[name]) > 1]

@@ -87,9 +87,8 @@ def read(source: Source | Sequence[Source], **given: Any) -> Reading:
     frame = report.drop(frame, frame["own"].isna(), "no contribution")
     _require_rows(frame, report)
 
-    played = table.loc[frame.index]
-    checks.check_spelling(played, roles, report)
-    frame = with_recorded(frame, played, options)
+    checks.check_spelling(table, roles, report)
+    frame = with_recorded(frame, table.loc[frame.index], options)
     frame = checks.without_repeats(frame, table, _kept(table, roles), roles, report)
     frame = play.with_files_apart(frame) if roles.tidy else frame
     everybody = _with_others(frame, table, roles, report)
