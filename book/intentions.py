@@ -207,7 +207,8 @@ if the_six:
     ).set_index("measure")
     over_seeds = typical.reset_index()
     note = f"For the identified clusters: medians of {len(further) + 1} runs, with their range."
-    page.table("seeds", over_seeds, "The two tables over several seeds", note)
+    columns = ["name", "measure", "printed", "paper", "exact"]
+    page.table("seeds", over_seeds, "The two tables over several seeds", note, columns=columns)
 
 
 # %%

@@ -242,9 +242,9 @@ if long_games:
         that habit, memory and lasting differences between people do not explain. That supports
         Hausladen et al.'s broad idea. The change may be a gradual drift. Read as switches, it comes in
         about {changing["rate"].mean():.0%} of rounds. That lends no support to the authors' rate of a
-        quarter to a half. But it may be far too low, since we put simulated players who switch in a
-        quarter of rounds at only {quick.mean():.0%}. In the paper's ten-round games the test finds no
-        change, but has a power of only about {main["power"]:.0%}.""",
+        quarter to a half. But our figure may be far too low, since we put simulated players who switch
+        in a quarter of rounds at only {quick.mean():.0%}. In the paper's ten-round games the test finds
+        no change, but has a power of only about {main["power"]:.0%}.""",
         see=tests,
     )
 
