@@ -310,12 +310,11 @@ if list(profiles["name"]) == list(DESCRIPTIONS):
     # Cluster 2 holds most of those who had three options, and whose partners can only jump.
     x = pd.get_dummies(sample.designs).assign(second=labels == 1).astype(float)
     by_design = pggirl.jackknife_regression(undone, x, panel.units)["second"]
-    read = tabulate(
-        readings(labels) | {"Cluster 2: the same, within designs": by_design}, "measure"
-    )
+    found = readings(labels)
+    shifts, extra, *falls = found.values()
+    read = tabulate(found | {"Cluster 2: the same, within designs": by_design}, "measure")
     read = read.sort_values("measure", ignore_index=True)
     page.table("readings", read, "Three clusters, closer up")
-    shifts, extra, *falls = readings(labels).values()
     page.judge(
         "cluster-all-shift",
         [shifts.value >= 0.95 for shifts, *_ in runs],

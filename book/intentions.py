@@ -191,9 +191,6 @@ if page.applies(the_six, "six clusters of the paper's own 10-round games"):
     further = page.seeds(15 if effort == "full" else 5)[1:]
     runs = pd.concat([table, *(stays_and_scores(sample, *two_stages(s)[1:]) for s in further)])
     by_cluster = runs[runs["name"].isin(table["name"][table["identified"]])].groupby("cluster")
-
-# %% tags=["hide-input"]
-if the_six:
     typical = pd.concat(
         by_cluster.agg(
             name=("name", "first"),
@@ -205,6 +202,9 @@ if the_six:
         ).assign(measure=measure)
         for measure in ("stay", "score")
     ).set_index("measure")
+
+# %% tags=["hide-input"]
+if the_six:
     over_seeds = typical.reset_index()
     note = f"For the identified clusters: medians of {len(further) + 1} runs, with their range."
     columns = ["name", "measure", "printed", "paper", "exact"]

@@ -579,10 +579,10 @@ page.conclude(
 
 
 # %%
-def signatures(players, found):
+def signatures(luck, players, found):
     nothing = 1.0 * (players.own < 0.001)
     has_just_fallen = players.lag(nothing - players.lag(nothing)) == 1
-    lagged = {"x": players.lag(luck_of(players)) * tokens}
+    lagged = {"x": players.lag(luck) * tokens}
     return {
         "After any zero": found["repeating_a_zero"],
         "After falling to zero": regress(players, nothing, lagged, has_just_fallen),
@@ -592,8 +592,9 @@ def signatures(players, found):
 
 TUNED = {"beta": 1.0, "A": 1.1, "p1": 0.06, "sigma": 0.2}
 imitators = pggirl.simulate_learners("directional", TUNED, seed=seed, **game)
-real = signatures(panel, effects["People"])
-imitated = signatures(imitators, effects_of(luck_of(imitators), imitators, tokens))
+their_luck = luck_of(imitators)
+real = signatures(luck, panel, effects["People"])
+imitated = signatures(their_luck, imitators, effects_of(their_luck, imitators, tokens))
 
 # %% tags=["hide-input"]
 compared = {"People": real, "Tuned learners": imitated}

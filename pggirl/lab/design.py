@@ -188,7 +188,7 @@ class Design:
         played = self.means(np.ones(len(self.cell)))
         played = self.by_session(played) if sessions else played
         terms = [each for each in self.terms if [*each.levels] == [factor]]
-        terms = terms or [self.pairs[at] for main, at in self.nearest_pairs() if factor in main]
+        terms = terms or [pair for main, pair in self.nearest_pairs() if factor in main]
         return not all(is_between(played, each.weights, each.sides) for each in terms)
 
     @property
@@ -230,16 +230,13 @@ class Design:
             pairs[a, b] = Term(levels, weights, [weights], self.names[a], self.names[b], [])
         return pairs
 
-    def nearest_pairs(self) -> Iterator[tuple[dict[str, tuple[str, str]], tuple[int, int]]]:
-        """Each main effect's levels, with the cells of each pair that differs in least besides."""
+    def nearest_pairs(self) -> Iterator[tuple[dict[str, tuple[str, str]], Term]]:
+        """Each main effect's levels, with each pair of cells that differs in least besides."""
         for levels in takewhile(lambda each: len(each) == 1, _comparisons(_present(self.cells))):
             ((name, step),) = levels.items()
-            near = {
-                at: len(pair.levels)
-                for at, pair in self.pairs.items()
-                if set(pair.levels.get(name, ())) == set(step)
-            }
-            yield from ((levels, at) for at in near if near[at] == min(near.values()))
+            near = [p for p in self.pairs.values() if set(p.levels.get(name, ())) == set(step)]
+            fewest = min((len(pair.levels) for pair in near), default=0)
+            yield from ((levels, pair) for pair in near if len(pair.levels) == fewest)
 
 
 def _present(cells: pd.DataFrame) -> dict[str, list[str]]:

@@ -44,11 +44,10 @@ def tell(found: Findings) -> None:
 
 def _stand_ins(found: Findings) -> pd.DataFrame:
     """The pairs that come nearest to an effect, where a cell is empty or lacks that outcome."""
-    labels = found.design.labels
-    nearest = [(main, (labels[a], labels[b])) for main, (a, b) in found.design.nearest_pairs()]
+    nearest = list(found.design.nearest_pairs())
     given = [(row.measure, row.term.levels) for row in found.effects.itertuples()]
     chosen = [
-        any(pair == (row.a, row.b) and (row.measure, main) not in given for main, pair in nearest)
+        any(pair is row.term and (row.measure, main) not in given for main, pair in nearest)
         for row in found.pairs.itertuples()
     ]
     return found.pairs[chosen]
