@@ -99,7 +99,7 @@ def power(
     reading, _ = read_with(files, {"--by": names}, reader_options)
     tell_reading(reading.report)
     pilot = Pilot(reading.panel, traits(reading, names))
-    for doubt in pilot.doubts(reading.table.set_axis(reading.owners), insist=by is None):
+    if doubt := pilot.doubt(reading.table.set_axis(reading.owners), insist=by is None):
         tell(f"Warning: {doubt}")
     table = pilot.power(effect, [*map(int, counts)], random_state=seed)
     arms = "Each group has both arms" if pilot.paired else "Each arm has this many groups"

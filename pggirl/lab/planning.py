@@ -15,15 +15,11 @@ from pggirl.core.rounds import game_means
 from pggirl.data.reading.options import listed
 from pggirl.lab.design import Design
 from pggirl.lab.effects import strata, t_test
-from pggirl.report.wording import only_if
 
 # A column whose groups differ by a test at this level may be a treatment.
 _SUSPECT = 0.05
-_WHOLE_SESSIONS = (
-    "This is the power if treatments are assigned to groups. The pilot's went to whole sessions, "
-    "which analyze then tests too, with less power. With six sessions or more, you can plan for "
-    "that: give their column as --matching-group, and count them in --groups."
-)
+# Sessions' means are taken to be normal, since a pilot has too few to draw from.
+_NORMAL_SCORES = stats.zscore(stats.norm.ppf(np.linspace(0.0025, 0.9975, 200)))
 
 
 def power(
@@ -50,6 +46,12 @@ def power(
         for: if it varies within groups, the test is the paired one. Without `by`, a column of the
         panel that looks like a treatment is an error; `by=[]` says that there is none.
 
+    Returns
+    -------
+    DataFrame with `groups` and `power`. If the pilot's treatment went to whole sessions, `analyze`
+    tests those too. Then `sessions` of the pilot's size hold an arm's groups, and `power_sessions`
+    is the power of that test.
+
     Examples
     --------
     >>> import pggirl
@@ -60,7 +62,7 @@ def power(
     require.panel(panel)
     pilot = Pilot(panel, {name: name for name in listed(by)})
     columns = panel.kept.set_axis(panel.column("participant"))
-    for doubt in pilot.doubts(columns, insist=by is None):
+    if doubt := pilot.doubt(columns, insist=by is None):
         warnings.warn(doubt, PggirlWarning, stacklevel=2)
     return pilot.power(effect, groups, level, n_resamples, random_state)
 
@@ -92,10 +94,10 @@ class Pilot:
             scores = arms.loc[b] - arms.loc[a]
             compared = design.cells.loc[means.columns, planned].isin([a, b])
             self.crossover = panel.phase is not None and _is_crossover(design, means.T[compared])
-        scores = scores.dropna()
-        alike = strata(means.loc[scores.index].notna().to_numpy())
-        freedom = len(scores) - len(set(alike))
-        self.noise = scores - scores.groupby(alike).transform("mean")
+        self.scores = scores = scores.dropna()
+        self.alike = strata(means.loc[scores.index].notna().to_numpy())
+        freedom = len(scores) - len(set(self.alike))
+        self.noise = scores - scores.groupby(self.alike).transform("mean")
         if freedom < FEWEST_UNITS - 1 or not self.noise.round(10).any():
             raise DataError(
                 f"A pilot needs at least {FEWEST_UNITS} matching groups that differ, and one more "
@@ -103,13 +105,8 @@ class Pilot:
             )
         self.noise *= np.sqrt(len(scores) / freedom)  # so that draws have the unbiased variance
 
-    def doubts(self, columns: pd.DataFrame, insist: bool) -> list[str]:
-        """What could make the power too high, or too low. The rows of `columns` are by participant."""
-        found = only_if(self.whole_sessions, _WHOLE_SESSIONS), self._noise_doubt(columns, insist)
-        return list(filter(None, found))
-
-    def _noise_doubt(self, columns: pd.DataFrame, insist: bool) -> str | None:
-        """Name the columns that part the groups and count as noise.
+    def doubt(self, columns: pd.DataFrame, insist: bool) -> str | None:
+        """Name the `columns`, whose rows are by participant, that part the groups and count as noise.
 
         With `insist`, it is an error if one of them goes with what the groups gave.
         """
@@ -118,7 +115,10 @@ class Pilot:
             {"unit": design.units, "cell": design.cell}, design.panel.participants
         )
         people = people.groupby(level=0).first().loc[columns.index]
+        sessions = pd.factorize(design.sessions[people["unit"]])[0]
         for name, column in columns.items():
+            if self.whole_sessions and np.array_equal(pd.factorize(column)[0], sessions):
+                continue
             by_unit, by_cell = (column.groupby(people[key].to_numpy()) for key in people)
             if by_cell.nunique().max() > 1 and by_unit.nunique().max() == 1:
                 arms = [each for _, each in self.noise.groupby(by_unit.first())]
@@ -147,22 +147,38 @@ class Pilot:
         require.number("effect", effect, -1, below=1 + 1e-9)
         require.number("level", level, 1e-9, below=1)
         require.integer("n_resamples", n_resamples, 1)
-        groups, noise = np.atleast_1d(groups).tolist(), self.noise.to_numpy()
         # The test adds up two arms, two orders of play, or one set of groups.
         weights = np.array([0.5, 0.5] if self.crossover else [1] if self.paired else [-1, 1])
 
-        def p_values(count: int) -> Floats:
-            require.integer("groups", count, 4 if self.crossover else 2)
+        def rate(count: int, noise: Floats) -> float:
             halves = [count // 2, count - count // 2]
             sizes = np.array(halves if self.crossover else [count] * len(weights))
             chances, shape = np.full(len(noise), 1 / len(noise)), (n_resamples, len(sizes))
             draws = np.random.default_rng(random_state).multinomial(sizes, chances, shape)
             means = draws @ noise / sizes
             variances = np.maximum(draws @ noise**2 / sizes - means**2, 0) / (sizes - 1)
-            return t_test(means @ weights + effect, weights**2 * variances, sizes, sizes.min())[2]
+            p = t_test(means @ weights + effect, weights**2 * variances, sizes, sizes.min())[2]
+            return np.mean(p < level)
 
-        rates = [np.mean(p_values(count) < level) for count in groups]
-        return pd.DataFrame({"groups": groups, "power": rates})
+        counts = np.atleast_1d(groups).tolist()
+        for count in counts:
+            require.integer("groups", count, 4 if self.crossover else 2)
+        table = pd.DataFrame({"groups": counts})
+        table["power"] = [rate(count, self.noise.to_numpy()) for count in counts]
+        if self.whole_sessions:
+            size, spread = self._sessions()
+            table["sessions"] = np.ceil(table["groups"] / size).astype(int)
+            table["power_sessions"] = [
+                rate(count, spread * _NORMAL_SCORES) if count > 1 else 0.0
+                for count in table["sessions"]
+            ]
+        return table
+
+    def _sessions(self) -> tuple[int, float]:
+        """The groups in a usual session, and the spread of its mean: at least that of chance."""
+        by_session = self.scores.groupby([self.alike, self.design.sessions[self.scores.index]])
+        size, by_arm = round(by_session.size().mean()), by_session.mean().groupby(level=0)
+        return size, np.sqrt(np.fmax(by_arm.var().mean(), self.noise.var(ddof=0) / size))
 
 
 def _is_crossover(design: Design, by_cell: pd.DataFrame) -> bool:

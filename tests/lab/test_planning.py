@@ -66,16 +66,23 @@ def test_a_crossover_has_the_power_of_the_test_that_will_analyse_it(games, rng):
     assert list(found) == pytest.approx(rates, abs=RESAMPLING_ERROR)
 
 
-def test_a_treatment_of_whole_sessions_is_planned_by_session(games):
-    frame = games(24, session=lambda f: f["group"] // 4, arm=lambda f: f["group"] // 12)
-    options = {"session": "session", "keep": "arm", "verbose": False}
-    with pytest.warns(pggirl.PggirlWarning, match="whole sessions.* --matching-group"):
-        pggirl.power(pggirl.read_panel(frame, **options), 0.1, by="arm")
-    shares = frame.groupby(["arm", "session"])["contribution"].mean() / 20
-    exact = TTestIndPower().power(0.01 / np.sqrt(shares.groupby("arm").var().mean()), 40, 0.05)
-    by_session = pggirl.read_panel(frame, matching_group="session", **options)
-    found = pggirl.power(by_session, 0.01, [40], by="arm")["power"].item()
-    assert found == pytest.approx(exact, abs=RESAMPLING_ERROR)
+@pytest.mark.parametrize("pilot_sessions", [2, 12])
+def test_a_treatment_of_whole_sessions_also_has_the_power_of_the_test_on_them(
+    games, pilot_sessions
+):
+    frame = games(
+        4 * pilot_sessions, session=lambda f: f["group"] // 4, arm=lambda f: f["session"] % 2
+    )
+    frame["contribution"] += frame["session"] // 2
+    # One session an arm cannot show how sessions differ, so they differ by chance.
+    unit, averaged = ("session", 1) if pilot_sessions > 2 else ("group", 4)
+    shares = frame.groupby(["arm", unit])["contribution"].mean() / 20
+    spread = np.sqrt(shares.groupby("arm").var().mean() / averaged)
+    panel = pggirl.read_panel(frame, keep="arm,session", verbose=False)
+    found = pggirl.power(panel, spread, [4, 30, 64], by="arm")
+    assert list(found["sessions"]) == [1, 8, 16]
+    exact = [0, *(TTestIndPower().power(1, n, 0.05) for n in (8, 16))]
+    assert list(found["power_sessions"]) == pytest.approx(exact, abs=RESAMPLING_ERROR)
 
 
 def test_a_common_baseline_is_no_arm(games):
