@@ -280,6 +280,16 @@ def test_a_gap_in_levels_is_no_difference_in_types(monkeypatch, spread, levels):
     assert not (result.tables["types-by-treatment"]["p"] < 0.05).any()
 
 
+def test_types_that_go_with_sessions_are_also_tested_on_them(games, monkeypatch):
+    monkeypatch.setattr(analysis, "_SECTIONS", [each for each in ALL if each[0] == "Types"])
+    frame = games(24, session=lambda f: f["group"] // 6, arm=lambda f: f["session"] // 2)
+    frame.loc[frame["session"] == 0, "contribution"] = 0
+    table = pggirl.analyze(frame, by="arm").tables["types-by-treatment"].set_index("measure")
+    on_groups, on_sessions = table.loc["free rider", ["p", "p, sessions"]]
+    assert on_groups < 0.05
+    assert on_sessions == 1  # whichever arm has that session, the gap is the same
+
+
 def test_a_session_that_is_kept_is_a_column_like_any_other(after_a_baseline):
     result = pggirl.analyze(after_a_baseline, matching_group="session", keep="session")
     assert {"session"} <= set(result.participants) & set(result.rounds)

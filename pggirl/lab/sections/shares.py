@@ -3,11 +3,18 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from pggirl.beyond import treatments
+from pggirl.beyond.treatments import (
+    CLUSTER_SHARE,
+    OMNIBUS,
+    PRIMARY,
+    TreatmentComparison,
+    compare_treatments,
+)
 from pggirl.core import DataError, Flags, Ints, Panel
 from pggirl.hiql.estimator import HIQL
 from pggirl.lab.design import Design
@@ -26,13 +33,14 @@ def permuted_shares(
     names: Sequence[str],
     blind: Ints | None = None,
     intentions: HIQL | None = None,
-) -> dict[str, treatments.TreatmentComparison]:
+) -> dict[str, TreatmentComparison]:
     """Show and test the shares of `labels`, which the series in `rows` have, under their `names`.
 
     With `intentions`, the labels are clusters of paths. If `labels` were fitted with the arms in
-    view, a difference must also show in the `blind` ones, which were not.
+    view, a difference must also show in the `blind` ones, which were not. Where each session has
+    several groups and one arm, sessions are permuted too.
     """
-    design, s, tests = found.design, found.settings, {}
+    design, s, tests, on_sessions = found.design, found.settings, {}, {}
     panel, arms = found.panel.take(rows), np.array(design.headings)[design.cell[rows]]
     for block, chosen in _blocks(design, rows).items():
         if len(set(arms[chosen])) == 1:
@@ -41,29 +49,42 @@ def permuted_shares(
         part = panel.take(chosen)
         confound = None if intentions is None else _confound(part, arms[chosen], s.channels)
         compare = partial(
-            treatments.compare_treatments,
-            part,
-            arms[chosen],
+            _compare,
+            arms=arms[chosen],
+            labellings=[each[chosen] for each in (labels, blind) if each is not None],
             intentions=intentions,
             test_labels=not confound,
             n_permutations=s.n_permutations,
             random_state=s.seed,
         )
         try:
-            tests[block] = test = compare(labels[chosen])
+            tests[block] = compare(part)
         except DataError as error:
             page.say(f"Shares are not compared by {block}. {error}")
             continue
         if confound:
             page.say(f"Clusters are not tested by {block}. {confound}")
-        if blind is not None:
-            second = compare(blind[chosen]).p_values.reindex_like(test.p_values).fillna(1)
-            tests[block] = replace(test, p_values=test.p_values.clip(lower=second))
+        session = design.sessions[design.units[rows][chosen]]
+        arms_held = pd.Series(arms[chosen]).groupby(session).nunique()
+        if arms_held.max() == 1 and len(arms_held) < len(set(part.units)):
+            coarse = compare(part.assign(matching_group=session[part.owner]))
+            on_sessions[block] = replace(coarse, unit="session")
     if tests:
-        titles = {f"{treatments.CLUSTER_SHARE} {k}": each for k, each in enumerate(names, start=1)}
-        titles[treatments.OMNIBUS] = "All clusters together" if intentions else "All types together"
-        _show(page, found, name, caption, tests, titles)
+        titles = {f"{CLUSTER_SHARE} {k}": each for k, each in enumerate(names, start=1)}
+        titles[OMNIBUS] = "All clusters together" if intentions else "All types together"
+        _show(page, found, name, caption, tests, on_sessions, titles)
     return tests
+
+
+def _compare(
+    panel: Panel, arms: np.ndarray, labellings: list[Ints], **options: Any
+) -> TreatmentComparison:
+    """The shares of the first labelling, with the largest p-values of any."""
+    first, *rest = (compare_treatments(panel, arms, each, **options) for each in labellings)
+    p_values = first.p_values
+    for each in rest:
+        p_values = p_values.clip(lower=each.p_values.reindex_like(p_values).fillna(1))
+    return replace(first, p_values=p_values)
 
 
 def _confound(panel: Panel, arms: np.ndarray, channels: str) -> str | None:
@@ -82,7 +103,8 @@ def _show(
     found: Findings,
     name: str,
     caption: str,
-    tests: dict[str, treatments.TreatmentComparison],
+    tests: dict[str, TreatmentComparison],
+    on_sessions: dict[str, TreatmentComparison],
     titles: dict[str, str],
 ) -> None:
     """One table of every arm's shares, with the p-values of each block."""
@@ -90,27 +112,30 @@ def _show(
     means = means[[each for each in found.design.headings if each in means]]
     p_values = pd.concat(
         [
-            test.p_values.add_suffix(only_if(len(tests) > 1, f", {block}"))
-            for block, test in tests.items()
+            test.p_values.add_suffix(unit + only_if(len(tests) > 1, f", {block}"))
+            for unit, each in [("", tests), (", sessions", on_sessions)]
+            for block, test in each.items()
         ],
         axis=1,
     )
     if means.columns.isin(["measure", "simulated", *p_values]).any():
         means = means.add_suffix(" (arm)")
     # The mean contribution has its one test among the effects.
-    table = pd.concat([means, p_values], axis=1).drop(treatments.PRIMARY).rename(titles)
+    table = pd.concat([means, p_values], axis=1).drop(PRIMARY).rename(titles)
     table = table[~table[means.columns].eq(0).all(axis=1)].dropna(how="all")
     shown = table[means.columns].map(lambda share: f"{share:.0%}" if share >= 0 else "")
     if table[p_values.columns].notna().any(axis=None):
         for p, adjusted in zip(p_values.columns[::2], p_values.columns[1::2], strict=True):
             shown[p] = table[adjusted].fillna(table[p]).map(p_value)
+        designs = (test.design for test in [*tests.values(), *on_sessions.values()])
         caption += (
             " A p-value tests for equal shares in all arms. That of a single share has Holm's "
-            "adjustment. " + " ".join(dict.fromkeys(test.design for test in tests.values()))
+            "adjustment. " + " ".join(dict.fromkeys(designs))
         )
         found.methods.append(
             "Shares of fitted labels count people, and were compared by up to "
-            f"{found.settings.n_permutations:,} permutations of {found.units}."
+            f"{found.settings.n_permutations:,} permutations of {found.units}"
+            f"{only_if(on_sessions, ', and of sessions')}."
         )
     shown = shown.reset_index(names="", allow_duplicates=True)
     page.table(name, table.reset_index(names="measure"), caption, shown=shown)
