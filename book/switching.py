@@ -74,65 +74,52 @@ SWITCHING_RATE, THEIR_RATE = 0.03, 0.25
 n_quick = n_simulations if effort == "full" else min(n_simulations, 5)
 
 
-def players_like(people, rate):
-    """Players who are fitted to these people, and change type at this rate."""
-    players = copy(page.fit(never_switch, people))
-    players.transition_ = np.where(np.eye(3), 1 - rate, rate / 2)
-    return players
-
-
-def ratios(people, rate):
-    players, draws = players_like(people, rate), np.array(page.seeds(n_simulations)) + (rate > 0)
-    replays = (players.sample(people, each) for each in draws)
-    return np.array(pggirl.map_tasks(model.switching_ratio, replays))
-
-
-def p_value(ratio, replays):
-    return (1 + np.sum(replays >= ratio)) / (1 + len(replays))
-
-
 def changes_per_round(fit, rounds):
     shares = [fit.initial_ @ np.linalg.matrix_power(fit.transition_, t) for t in range(rounds - 1)]
     return np.mean(shares, axis=0) @ (1 - np.diag(fit.transition_))
 
 
-def fitted_rate(fits, designs, rounds):
-    rates = [changes_per_round(switching, rounds) for _, switching in fits]
-    return np.average(rates, weights=list(map(len, designs)))
+def measure(designs, model=model):
+    """Designs would pass for types, so each is fitted by itself, and their ratios are summed."""
+    ratio, rates = 0, []
+    for people in designs:
+        fixed, switching = model.fixed_and_switching(people)
+        ratio += 2 * max(0, switching.objective_ - fixed.objective_)
+        rates.append(changes_per_round(switching, int(people.horizons.mean())))
+    return pd.Series({"ratio": ratio, "rate": np.average(rates, weights=list(map(len, designs)))})
 
 
-def rate_of_quick_players(designs, rounds):
-    """The median of a few panels in which types change as often as the paper's intentions."""
-    players = [players_like(each, THEIR_RATE) for each in designs]
+def replayed(designs, rate, count=n_simulations):
+    """The measures of players who are fitted to these people, and change type at this rate."""
+    seats = [(copy(page.fit(never_switch, people)), people) for people in designs]
+    for players, _ in seats:
+        players.transition_ = np.where(np.eye(3), 1 - rate, rate / 2)
+    draws = np.array(page.seeds(count)) + (rate > 0)
+    replays = ([players.sample(people, each) for players, people in seats] for each in draws)
+    return pd.DataFrame(pggirl.map_tasks(measure, replays))
 
-    def rate(draw):
-        replays = (each.sample(people, draw) for each, people in zip(players, designs, strict=True))
-        return fitted_rate(map(model.fixed_and_switching, replays), designs, rounds)
 
-    return np.median(pggirl.map_tasks(rate, page.seeds(n_quick)))
+def p_value(ratio, replays):
+    return (1 + np.sum(replays["ratio"] >= ratio)) / (1 + len(replays))
 
 
 def study(games):
-    """Designs would pass for types, so each is fitted by itself, and their ratios are summed."""
     playing = games.panel.n_decisions > 0
-    designs = games.true_scale.take(playing).by(games.designs[playing]).values()
-    replays, switchers = (
-        sum(ratios(each, rate) for each in designs) for rate in (0, SWITCHING_RATE)
-    )
+    designs = list(games.true_scale.take(playing).by(games.designs[playing]).values())
+    steady, slow = replayed(designs, 0), replayed(designs, SWITCHING_RATE)
     # The figures that we print get more random starts. They must not give the test an advantage.
-    fits = [replace(model, n_init=32).fixed_and_switching(each) for each in designs]
-    ratio = sum(2 * max(0, switching.objective_ - fixed.objective_) for fixed, switching in fits)
-    rounds = int(games.panel.horizons.mean())
+    real = measure(designs, replace(model, n_init=32))
     return {
         "sample": games.title,
         "rounds": games.heading.split()[0],
         "people": len(set(games.panel.participants[playing])),
-        "ratio": ratio,
-        "largest_replay": replays.max(),
-        "p": p_value(min(ratio, sum(map(model.switching_ratio, designs))), replays),
-        "power": np.mean([p_value(each, replays) <= 0.05 for each in switchers]),
-        "rate": fitted_rate(fits, designs, rounds),
-        "rate_of_quick_players": rate_of_quick_players(designs, rounds),
+        "ratio": real["ratio"],
+        "largest_replay": steady["ratio"].max(),
+        "p": p_value(min(real["ratio"], measure(designs)["ratio"]), steady),
+        "power": np.mean([p_value(each, steady) <= 0.05 for each in slow["ratio"]]),
+        "rate": real["rate"],
+        "rate_of_steady_players": steady["rate"].median(),
+        "rate_of_quick_players": replayed(designs, THEIR_RATE, n_quick)["rate"].median(),
     }
 
 
@@ -177,25 +164,27 @@ page.judge(
     "intentions-type-switching",
     outcome_of(decisive),
     see=tests,
-    ours=f"""the test finds change in {(decisive["p"] <= 0.05).sum()} of the {len(decisive)} samples with
-    the longest games, but cannot tell jumps from drift; in {sample.title}, p is {main["p"]:.2f}, at a
-    power of {main["power"]:.0%}""",
-    rule="""The test finds change in most samples of long games (in the main sample, if the build has no
-    long games). The claim fails only if the test finds none, at a power of 80%.""",
+    ours=f"""the test finds change in {(decisive["p"] <= 0.05).sum()} of the {len(decisive)} samples
+    with the longest games, but cannot tell jumps from drift; in {sample.title}, p is
+    {main["p"]:.2f}, at a power of {main["power"]:.0%} against switches in {SWITCHING_RATE:.0%} of
+    rounds""",
+    rule="""The test finds change in most samples of long games (in the main sample, if the build
+    has no long games). The claim fails only if the test finds none, at a power of 80%.""",
     on=games.origin,
 )
 
 # %% [markdown]
 # ## How often?
 #
-# The paper's players change their intention in a quarter to a half of all rounds. Our fitted types have
-# a rate of change too, but would it be that high if the paper were right? We let the **simulated**
-# players switch in a quarter of rounds, and fit the same model to them.
+# The paper's players change their intention in a quarter to a half of all rounds. Switching every other
+# round can leave [no trace at all](intentions.ipynb). Our fitted types have a rate of change too, but
+# what would it be if the truth were a quarter, or nothing? We fit the same model to **simulated**
+# players of both kinds.
 
 # %% tags=["hide-input"]
-rates = tests[["sample", "rate", "rate_of_quick_players"]]
-note = f"""The share of rounds in which the fitted types change. The last column is the median of
-{n_quick} simulated panels, which differ widely."""
+rates = tests[["sample", "rate", "rate_of_steady_players", "rate_of_quick_players"]]
+note = f"""The share of rounds in which the fitted types change. The last two columns are
+medians of {n_simulations} and of {n_quick} simulated panels, which differ widely."""
 page.table("rates", rates, "The rate that we would report", note, digits=3)
 
 # %% [markdown]
@@ -218,8 +207,8 @@ def aiming(panel, step):
 rows, seats = [], games.true_scale.take(games.panel.n_decisions > 0)
 for players, step in {"The level stays put": 0, "The level drifts": 0.08}.items():
     simulated = aiming(seats, step)
-    ratio, replays = model.switching_ratio(simulated), ratios(simulated, rate=0)
-    rows.append((players, ratio, replays.max(), p_value(ratio, replays)))
+    ratio, replays = model.switching_ratio(simulated), replayed([simulated], rate=0)
+    rows.append((players, ratio, replays["ratio"].max(), p_value(ratio, replays)))
 controls = pd.DataFrame(rows, columns=["players", "ratio", "largest_replay", "p"])
 steady, drifting = controls.itertuples()
 
@@ -227,26 +216,6 @@ note = f"Simulated, in the seats of {games.title}."
 page.table(
     "controls", controls, "Players who never jump", note, digits={"ratio": 1, "largest_replay": 1}
 )
-
-# %%
-if long_games:
-    changing, quick = long[long["p"] <= 0.05], long["rate_of_quick_players"]
-    only_in_long_games = outcome_of(long) == Verdict.HOLDS and main["p"] > 0.05
-    is_slower = (tests["rate"] < tests["rate_of_quick_players"]).mean() > 0.5
-    is_hard_to_tell = is_slower and quick.mean() < THEIR_RATE / 2
-    page.finding(
-        "switching",
-        only_in_long_games and is_hard_to_tell and main["power"] < 0.8,
-        "In long games people do change how they play, but it is hard to tell how often.",
-        f"""In {len(changing)} of {len(long)} sets of games with 20 rounds or more, play changes in ways
-        that habit, memory and lasting differences between people do not explain. That supports
-        Hausladen et al.'s broad idea. The change may be a gradual drift. Read as switches, it comes in
-        about {changing["rate"].mean():.0%} of rounds. That lends no support to the authors' rate of a
-        quarter to a half. But our figure may be far too low, since we put simulated players who switch
-        in a quarter of rounds at only {quick.mean():.0%}. In the paper's ten-round games the test finds
-        no change, but has a power of only about {main["power"]:.0%}.""",
-        see=tests,
-    )
 
 # %% [markdown]
 # ## How well does the paper's model predict?
@@ -311,14 +280,44 @@ for count, contest in contests.items():
     )
 page.say(f"Among players who follow the paper's model, its lead is {control:.3f}.")
 
+# %% [markdown]
+# ## What we found
+
 # %%
+changing, quick = long[long["p"] <= 0.05], long["rate_of_quick_players"]
+change_at_an_unknown_rate = (
+    outcome_of(long) == Verdict.HOLDS
+    and main["p"] > 0.05
+    and main["power"] < 0.8
+    and steady.p > 0.05 >= drifting.p
+    and (long["rate"] < quick).mean() > 0.5
+    and quick.mean() < THEIR_RATE / 2
+)
 theirs = [contest.lead(THEIRS) for contest in contests.values()]
-shortfalls = [contest.lead(CEILING, over=THEIRS) for contest in contests.values()]
-page.finding(
-    "prediction",
+ties_with_the_table = (
     theirs[0].low < 0 < theirs[-1].low
     and control.low > max(0, theirs[0].high)
-    and all(each.low > 0 for each in shortfalls),
+    and all(each.lead(CEILING, over=THEIRS).low > 0 for each in contests.values())
+)
+
+# %% tags=["hide-input"]
+if long_games:
+    page.finding(
+        "switching",
+        change_at_an_unknown_rate,
+        "In long games people do change how they play, but it is hard to tell how often.",
+        f"""In {len(changing)} of {len(long)} sets of games with 20 rounds or more, play changes in ways
+        that habit, memory and lasting differences between people do not explain. That supports
+        Hausladen et al.'s broad idea, though the change may be a gradual drift. Their rate of a quarter
+        to a half of rounds gets no support: we put it at about {changing["rate"].mean():.0%}. But that
+        may be far too low, since we put players who truly switch in a quarter of rounds at only
+        {quick.mean():.0%}. In the paper's ten-round games the test finds no change, but would miss a
+        rate of {SWITCHING_RATE:.0%} in {1 - main["power"]:.0%} of cases.""",
+        see=rates,
+    )
+page.finding(
+    "prediction",
+    ties_with_the_table,
     "For most people in our sample, Hausladen et al.'s model predicts no better than a simple table.",
     f"""The table looks up what people did after they and their partners had last given the same amounts.
     The model does no better for the {len(panel)} who could give any amount, though it would if they really
@@ -327,25 +326,4 @@ page.finding(
     though, and not to predict it.""",
     see=ranking,
 )
-
-# %% [markdown]
-# ## What we found
-
-# %%
-if long_games:
-    page.conclude(
-        only_in_long_games and is_hard_to_tell and steady.p > 0.05 >= drifting.p,
-        f"""
-        **The authors' broad claim gets support.** In long games, people's way of playing changes more
-        than habit, memory and fixed types can explain. In the paper's own ten rounds we find no such
-        change, at a power of about {main["power"]:.0%}.
-
-        **Their rate gets no support.** In most samples, the fitted types change less often than those of
-        players who switch in a quarter of rounds. But the fit misses most quick switches, so our own rate
-        may be far too low. Switching every other round can leave [no trace at all](intentions.ipynb).
-
-        **Whether people jump or drift is open.** Players whose level only drifts make the test fire too.
-        So the data show change, but not that it is a switch between distinct intentions.
-        """,
-    )
 page.close()
