@@ -175,8 +175,16 @@ page.figure("what-if", chart, "Mean paths of the clusters", sample.scale_note, d
 # ## Are they the paper's six?
 #
 # The paper does not list who is in which cluster, but it describes each one. We turn each description
-# into a test of a profile, with the outer quarters of the endowment as *low* and *high*. A pattern is
-# *found* if it has a cluster of its own.
+# into a test of a cluster's mean path, with the outer quarters of the endowment as *low* and *high*.
+#
+# - **Free riders** are low at the start, at the end and on average.
+# - **Volatile explorers** go back and forth the most, by over 0.15 a round.
+# - **Threshold switchers** start high and end low.
+# - **Complex fluctuators** start high and decline by over a quarter. We have no test of their complexity.
+# - **Unconditional cooperators** stay high, and give over a quarter more than their partners.
+# - **Consistent cooperators** stay high, and have the most generous partners.
+#
+# A cluster may pass several tests, so a pattern is *found* only if it has one of its own.
 #
 # Would any data pass? We try three things: other seeds; the real groups, drawn again with replacement;
 # and simulated players who are all alike. Each of those looks up the 25 real decisions that were made
@@ -247,7 +255,7 @@ if the_six:
         patterns,
         "How often each pattern is found",
         f"In per cent of {n_repeats} seeds, of {n_simulations} resamples, and of {n_simulations} "
-        "simulated panels. The file has each pattern's test.",
+        "simulated panels.",
         columns=["pattern", *trials],
         digits=0,
     )
@@ -260,14 +268,20 @@ if the_six:
         met["other_seeds"].all(axis=1),
         see=patterns,
         ours=f"""all six are found with {all_six["other_seeds"]:.0%} of seeds, and in
-        {all_six["resampled_groups"]:.0%} of resamples of the groups; they are patterns of paths, and need
-        not be kinds of people""",
+        {all_six["resampled_groups"]:.0%} of resamples of the groups; they are patterns of paths,
+        and need not be kinds of people""",
         rule="On the paper's people, each description gets a cluster of its own with every seed.",
     )
     by_luck = met["identical_players"].sum(axis=1).median()
+    patterns_need_no_kinds = (
+        all_six["other_seeds"] == 1 and by_luck >= 4 and all_six["identical_players"] < 0.25
+    )
+
+# %% tags=["hide-input"]
+if the_six:
     page.finding(
         "clusters",
-        all_six["other_seeds"] == 1 and by_luck >= 4 and all_six["identical_players"] < 0.25,
+        patterns_need_no_kinds,
         "The six published patterns of play come out again, but they need not be six kinds of people.",
         f"""Simulated players who all follow one rule, and differ only by luck, typically show
         {by_luck:.0f} of the six too. What they rarely produce is a cluster of people who keep giving
@@ -314,20 +328,22 @@ if list(profiles["name"]) == list(DESCRIPTIONS):
     shifts, extra, *falls = found.values()
     read = tabulate(found | {"Cluster 2: the same, within designs": by_design}, "measure")
     read = read.sort_values("measure", ignore_index=True)
-    page.table("readings", read, "Three clusters, closer up")
+    page.table("readings", read, "Three clusters, closer up", "The others are on their true scale.")
     page.judge(
         "cluster-all-shift",
         [shifts.value >= 0.95 for shifts, *_ in runs],
         see=read,
         ours=f"{shifts.value:.0%} of them do",
-        rule="With every seed, 95% exceed 0.75 in one of the first three rounds, and end below 0.25.",
+        rule="""With every seed, 95% exceed 0.75 in one of the first three rounds, and end below
+        0.25.""",
     )
     page.judge(
         "cluster-experiences",
         [by_sign(each) for _, *experiences in runs for each in experiences],
         see=read,
-        ours=f"""falls of {falls[0].value:.2f} and {falls[1].value:.2f}, and {extra.value:.2f} more
-        back-and-forth; among people of the same design, that is only {by_design:.2f}""",
+        ours=f"""cluster 2 sees {extra.value:.2f} more back-and-forth than the rest, but
+        {by_design:.2f} more within a design; clusters 3 and 4 see falls of {falls[0].value:.2f}
+        and {falls[1].value:.2f}""",
         rule="With every seed, all three intervals are above 0.",
     )
 if sample.has_the_papers_clusters(n_clusters) and len(panel) >= 600:
@@ -495,7 +511,7 @@ def separation(found):
 
 
 def switchers_apart(found):
-    """Minus the mistakes per switcher, if the best cluster is to hold all of them and nobody else."""
+    """Minus the mistakes per switcher, if the best cluster is to hold them all and nobody else."""
     mistakes = min(((found == label) != switcher for label in set(found)), key=np.mean)
     return -1 / (switcher.mean() or 1) * mistakes
 
@@ -537,7 +553,8 @@ page.judge(
     "distance-matters",
     [a.value < b.value for a, b in zip(across, within, strict=True)],
     see=comparison,
-    ours=f"an ARI of {across[0].value:.2f} between distances, and {within[0].value:.2f} between algorithms",
+    ours=f"""an ARI of {across[0].value:.2f} between distances, and {within[0].value:.2f} between
+    algorithms""",
     rule="The distance changes the partition more than the algorithm does.",
 )
 slight = 0.05
@@ -548,7 +565,8 @@ if steps["round"][switcher].nunique() > 1:
         "distance-switch-timing",
         [a.value > b.value for a, b in zip(by_dtw, by_euclid, strict=True)],
         see=comparison,
-        ours=f"a standard deviation of {by_dtw[0].value:.1f} rounds, against {by_euclid[0].value:.1f}",
+        ours=f"""a standard deviation of {by_dtw[0].value:.1f} rounds, against
+        {by_euclid[0].value:.1f}""",
         rule="Within spectral clusters, the round of the switch varies more under DTW.",
     )
     page.judge(
@@ -569,7 +587,8 @@ page.judge(
     "algorithms-agree",
     [real.value < placebo.value / 2 for real, placebo in zip(looks, shuffled, strict=True)],
     see=comparison,
-    ours=f"a gap of {looks[0].value:.2f} between their mean paths, against {shuffled[0].value:.2f} by chance",
+    ours=f"""a gap of {looks[0].value:.2f} between their mean paths, against {shuffled[0].value:.2f}
+    by chance""",
     rule="The gap is less than half of that between shuffled clusters.",
 )
 
@@ -601,8 +620,8 @@ page.judge(
     [by_sign(each) for each in leads.values()],
     see=recovery,
     ours=f"it agrees better with the true types, by {leads['Both']:.2f} on a scale from 0 to 1",
-    rule="""With spectral clustering, its lead has an interval above 0, on one channel and on both. Our
-    simulated players switch at random times, which is the case that warping is made for.""",
+    rule="""With spectral clustering, its lead has an interval above 0, on one channel and on both.
+    Our simulated players switch at random times, which is the case that warping is made for.""",
     on=Origin.SIMULATED,
 )
 
@@ -610,11 +629,16 @@ page.judge(
 # ## What we found
 
 # %%
-page.conclude(
+blurred_but_replicated = (
     sharpness < 0.25
     and agreement.iloc[0] > 0.8 > agreement.iloc[1]
     and across[0].value < within[0].value < 0.6
-    and sharper[0].low < 0,
+    and sharper[0].low < 0
+)
+
+# %% tags=["hide-input"]
+page.conclude(
+    blurred_but_replicated,
     """
     The clustering replicates, and the authors are right that warping matters more than the algorithm.
     Their six clusters are a useful summary of these paths. They are not sharp divisions: they blend

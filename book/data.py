@@ -147,17 +147,22 @@ people = pd.DataFrame({"design": sample.designs, "coarse": coarse, "mean_own": p
 designs = people.groupby("design", as_index=False).agg(
     size=("coarse", "size"), coarse=("coarse", "mean"), mean_own=("mean_own", "mean")
 )
-whole_groups = (np.bincount(panel.units) == 4).sum()
+sizes = np.bincount(panel.units)
+whole_groups, partial_groups = (sizes == 4).sum(), (sizes < 4).sum()
 
 page.table("designs", designs, "Designs in these games", "The third column is a share of people.")
 page.say(f"The others' column averages {scale:.2f} of the own one.")
+has_both_quirks = abs(scale - 3 / 4) < 0.02 and designs["coarse"].max() == 1
+
+# %% tags=["hide-input"]
 page.conclude(
-    abs(scale - 3 / 4) < 0.02 and designs["coarse"].max() == 1,
+    has_both_quirks,
     f"""
     In the teaching file, that column is the sum of the other three members divided by **four**. We can
     be sure, because matching people on the total that this implies recovers {whole_groups} complete
-    groups. We do not know whether the paper used the same column. We replicate on it as published,
-    and rescale it wherever payoffs or slopes matter.
+    groups. The other {len(panel) - 4 * whole_groups} people count as {partial_groups} groups, which may
+    be too many, and make our intervals a little narrow. We do not know whether the paper used the same
+    column. We replicate on it as published, and rescale it wherever payoffs or slopes matter.
 
     The file also mixes **two designs**. Its first {designs["size"].min()} people, as many as
     Table S.1 lists for Engel and Rockenbach, seem to have had only three options. We replicate on
@@ -263,9 +268,10 @@ if page.applies(tabled, "Gächter et al.'s strategy tables"):
         "types-first-round-proxy",
         by_sign(real, negligible=5) if attainable.low > 0 else Verdict.INCONCLUSIVE,
         see=proxy,
-        ours=f"a gain over guessing of {real:.0f} points; playing by the table gains {attainable:.0f}",
-        rule="""The interval is above 0; it fails if it ends below 5. Nothing is decided unless playing by
-        the table gives a clear gain.""",
+        ours=f"""a gain over guessing of {real:.0f} points; playing by the table gains
+        {attainable:.0f}""",
+        rule="""The interval is above 0; it fails if it ends below 5. Nothing is decided unless
+        playing by the table gives a clear gain.""",
         on=Origin.OTHER,
     )
 
@@ -273,8 +279,11 @@ if page.applies(tabled, "Gächter et al.'s strategy tables"):
 # ## What we found
 
 # %%
+plays_as_usual = fall.low > 0 and by_sign(lead) == Verdict.INCONCLUSIVE
+
+# %% tags=["hide-input"]
 page.conclude(
-    fall.low > 0 and by_sign(lead) == Verdict.INCONCLUSIVE,
+    plays_as_usual,
     f"""
     The {len(panel)} people whom we have behave as people usually do in this game. They begin by giving
     {by_round[first].value:.0%} of their endowment, and end by giving {by_round[last].value:.0%}. Among

@@ -154,10 +154,10 @@ page.judge(
     "field-clearest",
     [by_sign(lead) for lead in leads],
     see=lead_by_seed,
-    ours=f"""they are better separated by {leads[0]:.2f}, on a scale up to 1, if likeness is measured
-    as the paper does; that measure favours them""",
-    rule="""With three seeds, its lead in silhouette over the best of the paper's three rivals has an
-    interval above 0.""",
+    ours=f"""they are better separated by {leads[0]:.2f}, on a scale up to 1, if likeness is
+    measured as the paper does; that measure favours them""",
+    rule="""With three seeds, its lead in silhouette over the best of the paper's three rivals has
+    an interval above 0.""",
 )
 
 # %% [markdown]
@@ -225,8 +225,13 @@ if page.applies(all(map(np.any, plainly.values())), "both plain free riders and 
 
 # %%
 winners = comparison.set_index("method")[list(distances)].idxmax()
+ranking_follows_the_yardstick = (
+    leads[0].low > 0 and winners["silhouette_euclidean_own"] == "Manhattan–Ward"
+)
+
+# %% tags=["hide-input"]
 page.conclude(
-    leads[0].low > 0 and winners["silhouette_euclidean_own"] == "Manhattan–Ward",
+    ranking_follows_the_yardstick,
     f"""
     By the paper's own idea of likeness, its clusters are the clearest. Judged round by round on own
     contributions, Manhattan–Ward's are. So the ranking follows the yardstick, and the larger point is

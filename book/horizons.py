@@ -297,21 +297,28 @@ for claim, name in [
             claim,
             [everywhere([by_range(gap, -0.15, 0.15) for gap in each]) for each in gaps],
             see=measures,
-            ours="means from {:.2f} to {:.2f}, in samples that may differ in more than length".format(
+            ours="means from {:.2f} to {:.2f}, in samples that differ in other ways too".format(
                 *span.loc[name]
             ),
-            rule="""With every seed, each difference between two samples has its interval inside ±0.15.
-            It fails if one lies outside.""",
+            rule="""With every seed, each difference between two samples has its interval inside
+            ±0.15. It fails if one lies outside.""",
             on=origin,
         )
 if len(compared) > 1:
-    shares = [found["Share of switchers"] for found in runs[0].values()]
+    purest = pd.DataFrame(
+        {h: [switchers[h].groupby(m.labels_).mean().max() for m in reseeded[h]] for h in compared}
+    )
+    gathered = purest.min().rename(label).rename_axis("games").reset_index(name="share")
+    note = f"Their share in the cluster where it is largest: the lowest of {len(seeds)} seeds."
+    page.table("switchers", gathered, "Is there a cluster of threshold switchers?", note)
+    has_one = purest.drop(columns=page.horizon, errors="ignore") > 0.5
     page.judge(
         "horizon-switchers",
-        [by_sign(share) for share in shares],
-        see=measures,
-        ours="from {:.0%} to {:.0%} of people".format(*span.loc["Share of switchers"]),
-        rule="In every sample, the interval of their share is above 0.",
+        has_one,
+        see=gathered,
+        ours=f"there is one in {has_one.all().sum()} of the {has_one.shape[1]} further samples",
+        rule="""With every seed, each sample besides the main one has a cluster in which most are
+        threshold switchers. It fails if none has.""",
         on=origin,
     )
 
@@ -395,7 +402,8 @@ for h in theirs:
             by_protocol(close(paper), close(exact)),
             see=read,
             ours=f"missed by {paper:.2f} under the paper's protocol",
-            rule="The median run misses the identified clusters by at most 0.1; it fails above 0.2.",
+            rule="""The median run misses the identified clusters by at most 0.1; it fails above
+            0.2.""",
             on=Origin.OWN,
         )
     for (length, claim), (column, test) in READINGS.items():
@@ -408,9 +416,15 @@ for h in theirs:
 
 # %%
 if slopes:
-    page.conclude(
+    readings_fail_elsewhere = (
         slopes["Everybody", "contribution"].high < 0.02
-        and span.loc["Top cluster's mean", "min"] < 0.5,
+        and span.loc["Top cluster's mean", "min"] < 0.5
+    )
+
+# %% tags=["hide-input"]
+if slopes:
+    page.conclude(
+        readings_fail_elsewhere,
         f"""
         In the one experiment that varied the length, longer games are not rougher. A long game drawn at
         the same width as a short one does look rougher, which may be part of what the authors saw. Nor

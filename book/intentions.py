@@ -157,7 +157,7 @@ page.figure(
 )
 more = {
     f"Cluster {number}\n{label}": rows
-    for label, quantile in [("gives little", 1 / 6), ("gives much", 5 / 6)]
+    for label, quantile in [("a lower giver", 1 / 6), ("a higher giver", 5 / 6)]
     for number, rows in examples(quantile).groupby("cluster")
 }
 chart = figures.paths(more, columns=min(len(members), 6), height=80)
@@ -225,8 +225,8 @@ if the_six:
             by_protocol(close(measure, "paper"), close(measure, "exact")),
             see=over_seeds,
             ours=f"medians of {medians} under the paper's protocol",
-            rule="""The medians over seeds miss the identified clusters by at most 0.1 on average. It
-            fails above 0.2.""",
+            rule="""The medians over seeds miss the identified clusters by at most 0.1 on average.
+            It fails above 0.2.""",
         )
 
 # %% [markdown]
@@ -236,7 +236,8 @@ if the_six:
 # %%
 known = page.cached(pggirl.protocol_recovery)(horizons=[page.horizon], random_state=seed)
 recovery = known.groupby(["truth", "protocol"], as_index=False, sort=False)["estimate"].median()
-note = "Medians of five simulated panels of 150 players. At one half, no method can find the truth."
+note = """Medians of five simulated panels of 150 players. At one half the choices carry no trace of
+the truth, so that row shows only where each protocol tends."""
 page.table("recovery", recovery, "Estimates of a known stay probability", note, across="protocol")
 
 # %% [markdown]
@@ -277,10 +278,11 @@ if the_six:
         "intentions-frequent-switching",
         Verdict.INCONCLUSIVE if like_placebo.any() else (switches["data"] - 0.5).abs() <= 0.1,
         see=switches,
-        ours=f"""{largest["data"]:.2f} in the largest of the pooled designs, while simulated players of mere
-        habit, who never switch, get {largest["low"]:.2f} to {largest["high"]:.2f}""",
-        rule="""In each design, the estimate is within 0.1 of one half. Nothing is decided if players
-        of habit give the same.""",
+        ours=f"""{largest["data"]:.2f} for its {largest["size"]} members in the larger design, while
+        simulated players of mere habit, who never switch, get
+        {largest["low"]:.2f} to {largest["high"]:.2f}""",
+        rule="""In each design, the estimate is within 0.1 of one half. Nothing is decided if
+        players of habit give the same.""",
     )
 
 # %% [markdown]
@@ -339,7 +341,7 @@ page.table("estimation", remarks, "What helps the estimation", note, digits=3)
 # %%
 for claim, outcome, ours in [
     ("em-iterations", by_sign(faster), f"a saving of {faster:.0f} iterations"),
-    ("em-noise", by_sign(steadier), f"a saving of {steadier:.3f} in noise"),
+    ("em-noise", by_sign(steadier), f"noise changes by {-steadier.value:+.3f}"),
     ("robust-first-round", list(map(by_sign, better)), f"a gain of {better[0]:.3f} per decision"),
 ]:
     page.judge(claim, outcome, see=remarks, ours=ours, rule="The interval is above 0.")
@@ -349,23 +351,30 @@ for claim, outcome, ours in [
 
 # %%
 identified = table[table["identified"]]
-at_high = recovery.set_index(["protocol", "truth"])["estimate"][:, 0.9]
-page.conclude(
+recovered = recovery.set_index(["truth", "protocol"])["estimate"]
+at_half, at_high = recovered[0.5], recovered[0.9]
+protocol_decides = (
     the_six
     and close("stay", "paper") == Verdict.HOLDS
     and like_placebo.any()
     and (switches["data"] - 0.5).abs().max() <= 0.1
     and (identified["exact_stay"] > identified["paper_stay"]).all()
-    and at_high["paper"] < at_high["exact"],
+    and at_high["paper"] < min(at_high["exact"], at_half["exact"])
+)
+
+# %% tags=["hide-input"]
+page.conclude(
+    protocol_decides,
     f"""
     Where the data can speak, a typical run of our reconstruction comes close to the paper's Table 2.
-    But the numbers owe much to the protocol, which makes intentions seem shorter-lived than they are.
+    But the numbers owe much to the protocol, which makes lasting intentions seem short-lived.
     Where the truth is 0.9, it reports {at_high["paper"]:.2f}, and the exact protocol
     {at_high["exact"]:.2f}.
 
     For the volatile cluster it reports about one half, and it does the same for players who have no
     intentions. So that estimate does not show that erratic players switch every other round. Nor does
-    it show that they do not: such switching leaves no trace that any test could find.
+    the exact protocol's high estimate show that they do not: such switching leaves no trace, and that
+    protocol then reports {at_half["exact"]:.2f}.
     """,
 )
 page.close()

@@ -269,8 +269,9 @@ def judge_gains(claim, test, rule):
         claim,
         by_protocol(test(paper), test(exact)),
         see=table_1,
-        ours=f"""gains from {paper.mean().iloc[0]:.2f} to {paper.mean().iloc[-1]:.2f} under the paper's
-        protocol, and from {exact.mean().iloc[0]:.2f} to {exact.mean().iloc[-1]:.2f} under the exact one""",
+        ours=f"""gains from {paper.mean().iloc[0]:.2f} to {paper.mean().iloc[-1]:.2f} under the
+        paper's protocol, and from {exact.mean().iloc[0]:.2f} to {exact.mean().iloc[-1]:.2f} under
+        the exact one""",
         rule=rule,
         on=pool.origin,
     )
@@ -280,7 +281,7 @@ if pool.origin != Origin.OTHER:
     judge_gains(
         "k-printed-gains",
         lambda gain: (gain.mean() - printed["gain"]).abs().max() < 0.15,
-        "Over the repeats, each mean gain, rounded to one decimal, is within 0.1 of the printed one.",
+        "Each gain's mean over the repeats, to one decimal, is within 0.1 of the printed one.",
     )
 judge_gains(
     "k-steady-gains", lambda gain: gain.min(axis=1) > 0, "In every repeat, each gain is positive."
@@ -331,8 +332,8 @@ if max_intentions > 2:
         "k-bic",
         by_protocol(*(each.min() > 0 and each.idxmin() == 2 for each in (by_formula, by_usual))),
         see=bic,
-        ours=f"""a second intention changes it by {by_formula[2]:.1f} by our reading of the formula, and
-        by {by_usual[2]:.1f} by the usual one""",
+        ours=f"""a second intention changes it by {by_formula[2]:.1f} by our reading of the formula,
+        and by {by_usual[2]:.1f} by the usual one""",
         rule="Every change is positive, and the first is the smallest.",
         on=pool.origin,
     )
@@ -393,18 +394,6 @@ page.judge(
     rule="Under the paper's protocol, in every repeat, the control gains less than half as much.",
     on=pool.origin,
 )
-miss = (implied - as_printed).abs().max()  # rounding the printed numbers allows up to 0.15
-page.finding(
-    "score",
-    control > 0.75 * real and tells_apart["exact"].all() and miss < 0.15,
-    "The evidence for two hidden intentions also appears among players who have only one.",
-    f"""Hausladen et al. choose two intentions by a measure of fit that they do not spell out. We get
-    their numbers if the model may see each choice before it is scored on it. By that measure, a second
-    intention improves the fit by {real:.2f} for real people, but also by {control:.2f} for simulated
-    players with just one. That leaves the number open: scored by prediction, people do need more than
-    one, though habits would have the same effect.""",
-    see=table_1,
-)
 
 # %% [markdown]
 # ## Which number predicts best?
@@ -432,8 +421,9 @@ page.judge(
     "k-two-is-best",
     [2 in (each, usual_bic.idxmin()) for each in chosen],
     see=criteria,
-    ours=f"""{chosen[0]} by prediction, and {usual_bic.idxmin()} by the usual criterion of fit; further
-    intentions may only stand in for habits and lasting differences""",
+    ours=f"""of up to {max_intentions}, prediction picks {chosen[0]}, and the usual criterion of fit
+    {usual_bic.idxmin()}; further intentions may only stand in for habits and lasting
+    differences""",
     rule="In every repeat, at least one of the two usual rules chooses two.",
     on=pool.origin,
 )
@@ -442,17 +432,33 @@ page.judge(
 # ## What we found
 
 # %%
+miss = (implied - as_printed).abs().max()  # rounding the printed numbers allows up to 0.15
+table_1_is_no_evidence = (
+    control > 0.75 * real and tells_apart["exact"].all() and miss < 0.15 and min(chosen) > 2
+)
+
+# %% tags=["hide-input"]
+page.finding(
+    "score",
+    table_1_is_no_evidence,
+    "The evidence for two hidden intentions also appears among players who have only one.",
+    f"""Hausladen et al. choose two intentions by a measure of fit that they do not spell out. We get
+    their numbers if the model may see each choice before it is scored on it. By that measure, a second
+    intention improves the fit by {real:.2f} for real people, but also by {control:.2f} for simulated
+    players with just one. Scored by prediction, more than two intentions do better still, though
+    they may only stand in for habits.""",
+    see=table_1,
+)
 page.conclude(
-    control > 0.75 * real and tells_apart["exact"].all() and min(chosen) > 2,
+    table_1_is_no_evidence,
     f"""
-    Table 1 can be reproduced, but it does not support two intentions. If our reconstruction is right,
-    its gains come mostly from the way of scoring, and its BIC mostly from the penalty. That the numbers
-    match is evidence for the reconstruction, and not proof.
+    If our reconstruction is right, Table 1's gains come mostly from the way of scoring, and its BIC
+    mostly from the penalty. That the numbers match is evidence for the reconstruction, and not proof.
 
     This does not show that there is only one intention. Scored by prediction, a second one gains
-    {real_exact:.2f} on the data against {control_exact:.2f} on the control, and further ones keep
-    gaining. So a player's past says something about the next choice. Whether that is habit, lasting
-    differences between people or [switching](switching.ipynb) takes another test.
+    {real_exact:.2f} on the data against {control_exact:.2f} on the control. So a player's past says
+    something about the next choice. Whether that is habit, lasting differences between people or
+    [switching](switching.ipynb) takes another test.
     """,
 )
 page.close()

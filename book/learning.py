@@ -99,9 +99,10 @@ page.judge(
 # **Roth–Erev** learner keeps a score of what each level has paid, which fades at the rate $\phi$, and
 # follows the scores more closely the larger $\lambda$ is.
 #
-# We take a contribution to be normal around $p$, because the log-likelihoods in the supplement then
-# imply its mean squared errors (MSE). Its estimates are in units of an endowment that it does not
-# state. We assume 25, which gives whole payoffs.
+# A learner starts at $p_1$. We take a contribution to be normal around $p$, with a spread of $\sigma$,
+# because the log-likelihoods in the supplement then imply its mean squared errors (MSE). Its
+# estimates are in units of an endowment that it does not state. We assume 25, which gives whole
+# payoffs, and convert them.
 
 # %%
 table_s3 = printed_table("horita_table_s3_fit").drop(columns="aic")
@@ -174,11 +175,14 @@ note = "In the public goods game with fixed partners. Matching the others would 
 page.table("moodiness", moods, "Simulated learners", note, across="measure")
 
 # %%
+steepest = max(patterns["Horita et al.'s", rule]["slope"].value for rule in LEARNERS["pgg"])
 page.judge(
     "learning-produces-mcc",
     [by_sign(each) for run in ezaki for each in run.values()],
     see=moods,
-    ours=f"a slope of {ezaki[0]['slope'].value:.2f} and a shift of {ezaki[0]['shift'].value:.2f}",
+    ours=f"""a slope of {ezaki[0]["slope"].value:.2f} and a shift of {ezaki[0]["shift"].value:.2f}
+    at Ezaki et al.'s settings; at Horita et al.'s estimates, the slope is at most
+    {steepest:.2f}""",
     rule="At Ezaki et al.'s settings, both intervals are above 0, with three seeds.",
     on=Origin.SIMULATED,
 )
@@ -251,7 +255,8 @@ page.figure(
         column=alt.Column("partners:N", title=None)
     ),
     "Horita et al.'s Fig. S2, by simulation",
-    "Bush–Mosteller learners play both games, and carry nothing from one to the other.",
+    "Bush–Mosteller learners play both games. They carry nothing from one to the other, so the rule "
+    "alone cannot make someone generous in both.",
     data=both,
     stamp="Simulated data",
 )
@@ -292,7 +297,7 @@ habits = {game: fit(unpaid(panel), "re") for game, panel in panels.items()}
 
 # %% tags=["hide-input"]
 EXHIBITS = {"pgg": ("Tables S2 and S3", "S4"), "pdg": ("Table S1", "S3")}
-estimates, errors = {}, {}
+estimates = {}
 for game, panel in panels.items():
     tables, figure = EXHIBITS[game]
     ours = pd.concat(
@@ -305,17 +310,8 @@ for game, panel in panels.items():
         f"estimates-{game}",
         estimates[game],
         f"Counterpart of Horita et al.'s {tables}",
-        f"Ours are for {samples[game].title}, and theirs for fixed partners. A dash marks what is not "
-        "identified, or not printed.",
-    )
-    errors[game] = pggirl.compare_rules(panel, fits[game] | {"habit": habits[game]})
-    page.table(
-        f"comparison-{game}",
-        errors[game],
-        f"How well the rules predict the {SHORT[game]}",
-        "A rule is as good as the best unless its error is significantly larger.",
-        columns=["model", "log_likelihood", "held_out_mse", "as_good"],
-        digits={"log_likelihood": 0, "held_out_mse": 3},
+        f"Ours are for {samples[game].title}, and theirs for fixed partners, with β, λ and A converted "
+        "to shares of the endowment. A dash marks what is not identified, or not printed.",
     )
     predicted = {
         rule: fits[game][rule].predict(panel) for rule in LEARNERS[game] if rule in fits[game]
@@ -336,25 +332,15 @@ for game, panel in panels.items():
 
 # %% [markdown]
 # Three claims are about coefficients. That the own action leaves the response to the others alone cannot
-# be shown by a wide interval around zero, so we ask whether our $\alpha_4$ is as small as theirs. For
-# *about as accurate* the abstract gives no margin. We allow half of the gap between moody and plain
-# conditional cooperation. Some of our all-or-nothing games had chat, which is another way to respond, so
-# a verdict on a coefficient must also stand without those.
+# be shown by a wide interval around zero, so we ask whether our $\alpha_4$ is as small as theirs. Some of
+# our all-or-nothing games had chat, which is another way to respond, so a verdict must also stand
+# without those.
 
 
 # %%
 def coefficients(panel, rule, name):
     runs = [fit(panel, rule, n_bootstrap=n_bootstrap, random_state=each) for each in seeds]
     return [pggirl.Estimate(run.params[name], *run.intervals[name]) for run in runs]
-
-
-def leads_over_halfway(panel, random_state):
-    rules = ["bm", "re", "mcc", "cc"]
-    *learning, moody, plain = (
-        fit(panel, r, random_state=random_state).held_out_errors for r in rules
-    )
-    units = decisions(panel)["unit"].to_numpy()
-    return [pggirl.clustered_mean((moody + plain) / 2 - each, units) for each in learning]
 
 
 for game, panel in panels.items():
@@ -383,16 +369,49 @@ for game, panel in panels.items():
             rule=f"With three seeds, the interval lies {where}.",
             on=origin,
         )
-    if "re" in fits[game]:
-        error = errors[game].set_index("model")["held_out_mse"]
+
+# %% [markdown]
+# Are the learning rules *about as accurate* as moody conditional cooperation? The abstract gives no
+# margin. We allow them to fall halfway to the plain kind, and call what they have to spare their *lead*.
+
+
+# %%
+def leads(panel, rules):
+    """By how much each rule's held-out error is below the halfway mark."""
+    halfway = (rules["mcc"].held_out_errors + rules["cc"].held_out_errors) / 2
+    units = decisions(panel)["unit"].to_numpy()
+    return {
+        name: pggirl.clustered_mean(halfway - each.held_out_errors, units)
+        for name, each in rules.items()
+    }
+
+
+errors = {}
+for game, panel in panels.items():
+    rules = fits[game] | {"habit": habits[game]}
+    lead = leads(panel, rules)
+    errors[game] = pggirl.compare_rules(panel, rules).merge(
+        tabulate(lead, "model").rename(columns={"value": "lead"})
+    )
+    page.table(
+        f"comparison-{game}",
+        errors[game],
+        f"How well the rules predict the {SHORT[game]}",
+        columns=["model", "log_likelihood", "held_out_mse", "lead"],
+        digits={"log_likelihood": 0, "held_out_mse": 3, "lead": 3},
+    )
+    if "re" in rules:
+        refits = [
+            {rule: fit(panel, rule, random_state=each) for rule in ("cc", "mcc", "bm", "re")}
+            for each in seeds
+        ]
         page.judge(
             f"learning-{game}-as-accurate",
-            [by_sign(lead) for each in seeds for lead in leads_over_halfway(panel, each)],
+            [by_sign(leads(panel, run)[rule]) for run in refits for rule in ("bm", "re")],
             see=errors[game],
-            ours=f"""errors of {error["bm"]:.3f} and {error["re"]:.3f} for two learning rules, and
-            {error["mcc"]:.3f} for the rule that responds; habit alone has {error["habit"]:.3f}""",
-            rule="""With three seeds, both learners are clearly nearer to moody conditional cooperation
-            than to the plain kind, or better.""",
+            ours=f"""a lead of {lead["bm"]:.3f} for Bush–Mosteller, and {lead["re"]:.3f} for
+            Roth–Erev; habit alone has {lead["habit"]:.3f}""",
+            rule="With three seeds, both learners' leads have intervals above 0.",
             on=origin,
         )
 
@@ -555,13 +574,16 @@ page.judge(
     by_sign(repeat) if balanced else Verdict.INCONCLUSIVE,
     see=lucky,
     ours=f"""after giving nothing, a token more from randomly drawn partners changes the chance of
-    giving nothing again by {repeat:.3f}; their two main learning rules would raise it""",
+    giving nothing again by {repeat:.3f}; their two main learning rules cannot lower it, though
+    directional learning can""",
     rule="The interval is above 0, and luck shows no effect on what was given before it.",
     on=origin,
 )
 by_payoffs = [effects[name]["repeating_a_zero"] for name in controls if name not in ("cc", "mcc")]
 reciprocal = balanced and repeat.high < 0 < following.low
 reciprocal = reciprocal and all(each.high > 0 and each.low > repeat.high for each in by_payoffs)
+
+# %% tags=["hide-input"]
 page.conclude(
     reciprocal,
     """
@@ -620,8 +642,8 @@ if page.applies((np.isfinite(belief) & never_gave).any(), "the beliefs of people
         "intentions-extremes-respond",
         by_sign(moved),
         see=beliefs,
-        ours=f"""a token of luck moves the beliefs of the {beliefs["size"][0]} people who never gave by
-        {moved:.2f} tokens""",
+        ours=f"""a token of luck moves the beliefs of the {beliefs["size"][0]} people who never gave
+        by {moved:.2f} tokens""",
         rule="The interval is above 0.",
         on=origin,
     )
@@ -630,6 +652,19 @@ if page.applies((np.isfinite(belief) & never_gave).any(), "the beliefs of people
 # ## What we found
 
 # %%
+fallen = "After falling to zero"
+habit_does_as_well = all(
+    error["habit"] < 1.1 * error.filter(["bm", "re"]).min()
+    for error in (table.set_index("model")["held_out_mse"] for table in errors.values())
+)
+reciprocity_wins = (
+    reciprocal
+    and habit_does_as_well
+    and lasting.low > effects["Two hidden intentions"]["lags_2_to_4"].high
+    and imitated["After any zero"].high < 0 < real[fallen].high < imitated[fallen].low
+)
+
+# %% tags=["hide-input"]
 page.finding(
     "luck",
     reciprocal,
@@ -637,25 +672,18 @@ page.finding(
     f"""In one experiment, partners were drawn at random in every round. Each extra token that they gave
     on average raised a person's next contribution by {following.value:.2f} tokens. Someone who had
     given nothing, and so profited from generous partners, became less likely to give nothing again. A
-    player who learns to repeat what paid, as in Horita et al.'s two main models, would become more
-    likely to.""",
+    player who learns to repeat what paid, as in Horita et al.'s two main models, would not. Their third
+    model can be tuned to imitate most of this.""",
     see=lucky,
 )
-fallen = "After falling to zero"
-habit_does_as_well = all(
-    error["habit"] < 1.1 * error.filter(["bm", "re"]).min()
-    for error in (table.set_index("model")["held_out_mse"] for table in errors.values())
-)
 page.conclude(
-    reciprocal
-    and habit_does_as_well
-    and lasting.low > effects["Two hidden intentions"]["lags_2_to_4"].high
-    and imitated["After any zero"].high < 0 < real[fallen].high < imitated[fallen].low,
+    reciprocity_wins,
     """
-    Horita et al. are right that learning can produce moody conditional cooperation, and that learning
-    rules predict play tolerably. But habit alone predicts about as well, so the fit says little about
-    payoffs. Where chance parts reciprocity from repeating what paid, people side with reciprocity. The
-    effect also outlasts the next round, which HIQL cannot give, since its intentions ignore experience.
+    Horita et al. are right that learning can produce moody conditional cooperation, though at their own
+    estimates for the public good it barely answers the others. Learning rules also predict play
+    tolerably. But habit alone predicts about as well, so the fit says little about payoffs. Where
+    chance parts reciprocity from repeating what paid, people side with reciprocity. The effect also
+    outlasts the next round, which HIQL cannot give, since its intentions ignore experience.
 
     That does not rule out every way of learning from payoffs. Directional learners can be tuned to
     imitate the effect. People do not respond as those do just after falling to zero, but such rounds
