@@ -70,10 +70,11 @@ def without_repeats(
             [],
         )
         by_group = bool({*separating} & {*roles["group"]})
+        sessions = roles["session"] if roles.by_session else []
         ids = (
             f"--participant {','.join([*separating, *roles['participant']])}"
-            if roles.by_session or by_group or len(separating) != 1
-            else f"--session {separating[0]}"
+            if by_group
+            else f"--session {','.join([*sessions, *separating])}"
         ) + ", provided that groups are fixed" * by_group
         if not separating:
             ids = (
@@ -215,7 +216,7 @@ def _require_within(
     if not roles["group"]:
         remedy = f"If each {name} is one group, give --group {name}."
     else:
-        # --session would also split people, and only one column can be the session.
+        # Where sessions already part the ids, one more column would split people.
         session = f"--session {name}, or " * (not roles.by_session)
         remedy = (
             f"If its number restarts, give {session}--group {','.join([name, *roles['group']])}."

@@ -47,7 +47,7 @@ class ReaderOptions:
     belief: Name = _flag("COL", "What the person expected the others to give on average.")
     punishment: Name = _flag("COL", "Punishment points received in the round.")
     strategy: Name = _flag("STEM", "The strategy table, in the columns STEM0, STEM1, ...")
-    session: Name = _flag("COL", "Ids and group numbers restart with this column.")
+    session: Names = _flag("COL[,COL]", "Ids and group numbers restart with these columns.")
     matching_group: Names = _flag("COL[,COL]", "The independent unit; by default all who ever met.")
     phase: Name = _flag("COL", "Which game this is, if people played several.")
     keep: Names = _flag("COL[,COL]", "Columns to carry into the output.")

@@ -31,17 +31,20 @@ def identified(table: pd.DataFrame, roles: Roles) -> pd.DataFrame:
     frame = pd.DataFrame({"round": cells.as_numbers(rounds)})
     for role in LABELS:
         if names := roles[role] if role == "phase" else roles.identifying(role):
-            first, *rest = (
-                cells.as_label(table[name], may_be_missing=role != "participant") for name in names
-            )
-            joined = first.str.cat([part.to_numpy() for part in rest], sep="/") if rest else first
-            frame[role] = joined.infer_objects()  # pandas' own type of text is grouped faster
+            frame[role] = joined_labels(table, names, may_be_missing=role != "participant")
     if not (roles["group"] or roles["others"] or roles["others_total"]):
         # Each session is one group; the group size must bear that out.
-        frame["group"] = table[roles["session"][0]] if roles["session"] else "1"
+        frame["group"] = joined_labels(table, roles["session"]) if roles["session"] else "1"
     for name in roles["session"]:
         cells.require_no_errors(table[name])
     return frame
+
+
+def joined_labels(table: pd.DataFrame, names: list[str], may_be_missing: bool = True) -> pd.Series:
+    """One label from these columns, such as "2/14"."""
+    first, *rest = (cells.as_label(table[name], may_be_missing=may_be_missing) for name in names)
+    joined = first.str.cat([part.to_numpy() for part in rest], sep="/") if rest else first
+    return joined.infer_objects()  # pandas' own type of text is grouped faster
 
 
 def with_shares(
@@ -158,12 +161,16 @@ def with_files_apart(frame: pd.DataFrame) -> pd.DataFrame:
 
 
 def sessions(labels: pd.Series, frame: pd.DataFrame, report: ReadingReport) -> pd.Series:
-    """Where every file counts its sessions from the same number, only people join those of two."""
+    """Where files repeat small numbers, only people join the sessions of two.
+
+    Files that each lie in one of several sessions, as with a file for each group, share them.
+    """
     if len(frame.index.levels[0]) == 1 or not all(map(_COUNTER.fullmatch, cells.distinct(labels))):
         return labels
     linked = people_who_met(frame).to_numpy() if "group" in frame else frame["participant"]
     files = _files(frame).groupby(linked).transform("first")
-    if files.nunique() == 1 or labels.dropna().groupby(files).min().nunique() > 1:
+    are_parts = labels.groupby(files).nunique().max() == 1 < labels.nunique()
+    if are_parts or files.groupby(labels).nunique().max() == 1:
         return labels
     report.understood.append(
         f"Each file numbers its own sessions in {labels.name}. If they are shared, join the files."

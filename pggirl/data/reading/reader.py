@@ -39,8 +39,8 @@ def read_panel(source: Source | Sequence[Source], *, verbose: bool = True, **opt
 
     Parameters
     ----------
-    participant, group, matching_group, keep : column name, or a list of them
-    round, others, others_total, payoff, session, phase : column name
+    participant, group, matching_group, session, keep : column name, or a list of them
+    round, others, others_total, payoff, phase : column name
     contribution, withdrawal : column name, or the stem of a column per round
     belief, punishment, strategy : column name; for the strategy table, the stem of its columns
     endowment, mpcr, group_size : number or column name
@@ -154,8 +154,9 @@ def _assemble(
     if roles.tidy:
         table = unguarded(table)
         frame = unguarded(frame)
-    for name in roles["session"]:  # under our name, so that a saved panel still has its sessions
-        frame = frame.assign(lab_session=play.sessions(table[name], frame, report).infer_objects())
+    if roles["session"]:  # under our name, so that a saved panel still has its sessions
+        labels = play.joined_labels(table, roles["session"])
+        frame = frame.assign(lab_session=play.sessions(labels, frame, report).infer_objects())
     names = {name: _free_name(name, table[name], frame) for name in [*kept, *key_names]}
     extras = {names[name]: table[name].infer_objects() for name in kept if names[name] not in frame}
     panel = Panel(frame.assign(**extras), keys=table[key_names].rename(columns=names))

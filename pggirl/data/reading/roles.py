@@ -10,7 +10,7 @@ from pggirl.data.reading import columns, wide
 from pggirl.data.reading.options import GAME, ReaderOptions
 from pggirl.data.reading.report import examples
 
-_SINGLE = ("round", "contribution", "others", "others_total", "payoff", "session", "phase", *GAME)
+_SINGLE = ("round", "contribution", "others", "others_total", "payoff", "phase", *GAME)
 _IN_TIDY = {"contribution": "own", "session": "lab_session"}
 
 
