@@ -79,7 +79,7 @@ class Design:
     absent_units, absent_cells : arrays
         An entry for each whole phase that a person missed.
     twins : dict
-        Factors that say the same as an earlier one, and so are left out, with that one's name.
+        Factors that are left out, with the earlier one or the interaction that says the same.
     """
 
     def __init__(
@@ -108,10 +108,9 @@ class Design:
             levels[name] = levels[name].reorder_categories(
                 [level, *levels[name].categories.drop(level)]
             )
-        self.twins: dict[str, str] = {}
-        for first, second in combinations(levels, 2):
-            if np.array_equal(pd.factorize(levels[first])[0], pd.factorize(levels[second])[0]):
-                self.twins.setdefault(second, first)
+        for name, arm in product(phase.keys() - by.keys(), by):
+            levels[name] = phases.with_own_games_as_one(levels[name], levels[arm], panel)
+        self.twins = _twins(pd.DataFrame(levels, range(len(panel))), list(by), panel.units)
         self.factors = {
             name: each
             for name, each in levels.items()
@@ -149,11 +148,18 @@ class Design:
 
     @cached_property
     def sessions(self) -> Ints:
-        """Each matching group's session. Unless each lies in one, each group is its own."""
+        """Each matching group's session. Unless each lies in one, each group is its own.
+
+        A file or a treatment that holds a whole cell was named as the session only to part the ids.
+        """
         if "lab_session" in self.panel.columns:
             session = pd.Series(pd.factorize(self.panel.column("lab_session"))[0])
-            codes = session.groupby(self.units[self.panel.owner])
-            if codes.nunique().max() == 1 and session.min() == 0:
+            codes, by_cell = (
+                session.groupby(each[self.panel.owner]) for each in (self.units, self.cell)
+            )
+            parts_ids = self.panel.keys.columns[0] in {"file", *self.factors}
+            is_no_session = parts_ids and by_cell.nunique().max() == 1
+            if codes.nunique().max() == 1 and session.min() == 0 and not is_no_session:
                 return codes.first().to_numpy()
         return np.arange(self.units.max() + 1)
 
@@ -237,6 +243,25 @@ class Design:
             near = [p for p in self.pairs.values() if set(p.levels.get(name, ())) == set(step)]
             fewest = min((len(pair.levels) for pair in near), default=0)
             yield from ((levels, pair) for pair in near if len(pair.levels) == fewest)
+
+
+def _twins(levels: pd.DataFrame, by: list[str], units: Ints) -> dict[str, str]:
+    """See `Design`. Of three that follow from each other, as in a crossover, the order goes."""
+
+    def count(*names: str) -> int:
+        return levels.groupby([*names], observed=True).ngroups
+
+    twins: dict[str, str] = {}
+    for first, second in combinations(levels.columns, 2):
+        if count(first) == count(second) == count(first, second):
+            twins.setdefault(second, first)
+    most_levels = levels[by[::-1]].groupby(units).nunique().max()  # 1 for a factor between groups
+    for name in most_levels.sort_values(kind="stable").index:
+        for pair in combinations(levels.columns.drop([name, *twins]), 2):
+            needs_both = all(count(name, each) > count(each) for each in pair)
+            if needs_both and count(name, *pair) == count(*pair):
+                twins.setdefault(name, " × ".join(pair))
+    return twins
 
 
 def _present(cells: pd.DataFrame) -> dict[str, list[str]]:

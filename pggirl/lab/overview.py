@@ -82,7 +82,8 @@ def _design(found: Findings) -> str:
         f"We compare {' and '.join(names)} {'within' if inside else 'between'} {found.units}"
         for inside, names in within.index.groupby(within).items()
     ]
-    if any(design.varies_within(name, panel.participants) for name in within.index[~within]):
+    changing = (design.varies_within(name, panel.participants) for name in within.index[~within])
+    if any(changing) and pd.crosstab(design.units, design.cell).all().any():
         sentences.append(
             "To compare changes from the common phase, give in --by a column that has each "
             "group's arm in all phases"

@@ -28,10 +28,21 @@ def crossed(cells: pd.DataFrame, periods: list[str]) -> pd.DataFrame:
     for period in periods:
         varies = cells.groupby(period, observed=True).transform("nunique") > 1
         kept &= (varies == varies.any()).all(axis=1)
-    arms = cells.drop(columns=periods)
-    # Two arms that are compared in only one period have a pair of cells, and no main effect.
-    is_one_pair = kept.sum() == 2 == len(arms.drop_duplicates())
-    return cells[kept] if kept.any() and not is_one_pair else cells
+    return cells[kept] if kept.any() else cells
+
+
+def with_own_games_as_one(
+    phase: pd.Categorical, arm: pd.Categorical, panel: Panel
+) -> pd.Categorical:
+    """If people keep to an arm that has one game of its own beside common ones, those are one phase."""
+    played = pd.crosstab(arm, phase) > 0
+    own = played.columns[played.sum() == 1]
+    has_one_each = len(own) < len(played.columns) and (played[own].sum(axis=1) == 1).all()
+    if not has_one_each or pd.Series(arm).groupby(panel.participants).nunique().max() > 1:
+        return phase
+    joined = dict.fromkeys(own, " or ".join(own))
+    names = pd.Series(phase.categories).replace(joined)
+    return pd.Categorical(names[phase.codes], names.unique())
 
 
 def next_starts(panel: Panel) -> Floats:

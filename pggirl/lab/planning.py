@@ -79,13 +79,13 @@ class Pilot:
             )
         means = pd.DataFrame(design.means(game_means(panel, panel.own, design.cell)))
         self.paired = self.crossover = self.whole_sessions = False
-        if planned := next(iter(by), None):
+        if planned := next((name for name in by if name in design.factors), None):
             # A common baseline is no arm: it differs from them in more than this factor.
             alone = [cells for cells, pair in design.pairs.items() if [*pair.levels] == [planned]]
             means = means[np.unique(alone)] if alone else means
             arms = means.T.groupby(design.cells[planned], observed=True).mean()
             self.paired = bool(arms.count().max() > 1)
-            if planned in design.factors and len(set(design.sessions)) < len(design.sessions):
+            if len(set(design.sessions)) < len(design.sessions):
                 self.whole_sessions = not design.compared_within(planned, sessions=True)
         scores = means.mean(axis=1)
         if planned and self.paired:

@@ -9,6 +9,7 @@ from pggirl.beyond.treatments import PRIMARY
 from pggirl.lab import effects
 from pggirl.lab.comparisons import Shown
 from pggirl.lab.findings import Findings
+from pggirl.lab.outcomes import TOKENS
 from pggirl.report.wording import only_if, p_value
 
 _MOST_IN_THE_ANSWER = 12
@@ -57,14 +58,14 @@ def _sentence(row: Any, found: Findings) -> str:
     """One effect in plain words, with its evidence and whether that is enough."""
     outcome, term = row.outcome, row.term
     size, gives = outcome.text(abs(row.difference)), outcome.measure.startswith(PRIMARY)
-    size = f"{size} {outcome.unit}".strip()
+    size, what = f"{size} {outcome.unit}".strip(), "giving" if gives else outcome.measure
     if term.is_interaction:
         (first, (_, level)), *others = term.levels.items()
         context = ", and this in turn ".join(
             f"with {name} = {to} than with {name} = {start}" for name, (start, to) in others
         )
         claim = (
-            f"The effect of {first} = {level} on {'giving' if gives else outcome.measure} is {size} "
+            f"The effect of {first} = {level} on {what} is {size} "
             f"{'lower' if row.difference < 0 else 'higher'} {context}"
         )
     else:
@@ -74,8 +75,8 @@ def _sentence(row: Any, found: Findings) -> str:
             f"{words[int(row.difference < 0)]} than with {term.against}"
         )
         if row.difference == 0:
-            claim = f"With {term.to}, {outcome.measure} is the same as with {term.against}"
-    if gives and outcome.measure != PRIMARY and row.difference:
+            claim = f"With {term.to}, {what} is the same as with {term.against}"
+    if gives and outcome.measure != PRIMARY:
         claim += f" in the {outcome.measure.removeprefix(f'{PRIMARY}, ')}"
     if term.averaged_over:
         claim += f", averaged over {' and '.join(term.averaged_over)}"
@@ -100,11 +101,15 @@ def _sentence(row: Any, found: Findings) -> str:
 
 def _others(rows: pd.DataFrame) -> str:
     """Which of the outcomes that were not asked for differ."""
-    differing = rows[rows["shown"] == Shown.YES]
+    is_shown = rows["shown"] == Shown.YES
+    # Where endowments differ, the tokens may differ and the shares not, or the other way round.
+    in_both = is_shown.groupby([rows["measure"], rows["term"].map(id)]).transform("all")
+    only = np.where(rows["unit"] == TOKENS, " (only in tokens)", " (only as a share)")
+    differing = rows.assign(name=rows["measure"].where(in_both, rows["measure"] + only))[is_shown]
     factors = differing["term"].map(lambda term: term.factor)
     lines = [
         f" By {factor}: {', '.join(names.unique()).lower()}."
-        for factor, names in differing["measure"].groupby(factors, sort=False)
+        for factor, names in differing["name"].groupby(factors, sort=False)
     ]
     if doubtful := {*rows["measure"][rows["shown"] == Shown.SESSIONS]} - {*differing["measure"]}:
         lines.append(f" Sessions could explain what is seen in {len(doubtful)} of the rest.")

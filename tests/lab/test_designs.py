@@ -97,13 +97,56 @@ def test_after_a_baseline_the_interaction_leads(games):
 
 
 def test_where_a_cell_is_empty_pairs_stand_in_for_the_effect(games):
-    before = games(phase=1, game="base")
-    after = games(phase=2, game=lambda f: np.where(f["group"] < 6, "base", "punish"))
-    result = pggirl.analyze(pd.concat([before, after]), by="game")
+    plain, loss = games(frame="gain", size=1), games(first_group=20, frame="loss", size=1)
+    large = games(first_group=40, frame="gain", size=2)
+    result = pggirl.analyze(pd.concat([plain, loss, large]), by="frame,size")
     assert "effects" not in result.tables
-    pair = result.tables["contrasts"].iloc[2]
-    assert in_tokens(pair) == welch(after.query("group < 6"), after.query("group >= 6"))
-    assert "With game = punish, phase = 2, people give" in result.answers[2]
+    assert in_tokens(result.tables["contrasts"].iloc[1]) == welch(plain, loss)
+    assert "With frame = loss, size = 1, people give" in result.answers[2]
+
+
+@pytest.mark.parametrize("control", ["base", "control"])
+def test_after_a_baseline_the_effect_is_the_same_whatever_the_control_is_called(games, control):
+    arms = games(6, phase=2, game=control), games(6, first_group=6, phase=2, game="punish")
+    result = pggirl.analyze(pd.concat([games(phase=1, game="base"), *arms]), by="game")
+    row = effect(result, "game")
+    assert (in_tokens(row), row["p_holm"]) == (welch(*arms), row["p"])
+    constant = result.tables["regression"].iloc[1]
+    assert (constant["term"], constant["observations"]) == (
+        f"Mean with game = {control}, phase = 2",
+        12,
+    )
+    assert constant["estimate"] == pytest.approx(arms[0]["contribution"].mean())
+
+
+@pytest.mark.parametrize(
+    "options", [{"by": "arm", "phase": "game"}, {"by": "arm,game", "phase": "part"}]
+)
+def test_arms_with_a_game_of_their_own_are_compared_by_their_changes(games, options):
+    before = games(part=1, game="base", arm=lambda f: f["group"] // 6)
+    after = games(part=2, arm=lambda f: f["group"] // 6).assign(
+        game=lambda f: np.where(f["arm"], "punish", "reward")
+    )
+    result = pggirl.analyze(pd.concat([before, after]), **options)
+    changes = after.assign(contribution=after["contribution"] - before["contribution"])
+    found = effect(result, f"arm × {options['phase']}")
+    assert in_tokens(found) == welch(changes.query("arm == 0"), changes.query("arm == 1"))
+
+
+def test_phases_stay_apart_if_people_move_from_one_treatment_to_the_other(games):
+    parts = [games(phase=k, game=lambda f, k=k: 1 * (k + f["group"] % 2 > 2)) for k in (1, 2, 3)]
+    means = pggirl.analyze(pd.concat(parts), by="game").tables["means"]
+    assert {name[-1] for name in means["treatment"]} == {"1", "2", "3"}
+    assert not means["treatment"].str.contains(" or ").any()
+
+
+@pytest.mark.parametrize("by", ["game,order", "order,game"])
+def test_naming_a_crossovers_order_changes_no_effect(games, by):
+    frame = pd.concat(games(phase=k, order=lambda f: f["group"] % 2) for k in (1, 2))
+    frame = frame.eval("game = (phase + order) % 2")
+    named, plain = (pggirl.analyze(frame, by=each) for each in (by, "game"))
+    pd.testing.assert_frame_equal(named.tables["effects"], plain.tables["effects"])
+    assert "game × phase cannot be told from that of order" in named.answers[0]
 
 
 @pytest.mark.parametrize("short_groups", [2, 12])
@@ -405,6 +448,13 @@ def test_where_endowments_differ_tokens_and_shares_have_their_own_tests(games):
     assert f"interval −{-row['low']:.3f} to −{-row['high']:.3f}" in less
 
 
+def test_another_outcome_that_differs_in_one_unit_says_which(games):
+    same = games(arm="A")
+    richer = same.eval("participant = participant + 99").eval("group = group + 99")
+    result = pggirl.analyze(pd.concat([same, richer.assign(arm="B", endowment=40)]), by="arm")
+    assert "By arm: first round (only as a share), last round (only as a share)." in repr(result)
+
+
 def test_a_treatment_of_whole_sessions_is_also_tested_on_them(games):
     frame = games(24, session=lambda f: f["group"] // 4, arm=lambda f: f["group"] // 12)
     frame["contribution"] += np.array([0, 0, 5, 1, 8, 8])[frame["session"]]
@@ -450,10 +500,35 @@ def test_after_a_baseline_the_arms_are_compared_with_each_other_first(games):
     assert result.answers[2].startswith("Effects: With game = reward, phase = 2, people give")
 
 
-def test_sessions_that_each_file_numbers_from_one_stay_apart(games):
-    files = [games(first_group=12 * k, arm=k).eval("session = group % 3") for k in (0, 1)]
+@pytest.mark.parametrize("first", [0, 1])
+def test_sessions_that_each_file_numbers_by_itself_stay_apart(games, first):
+    files = [
+        games(first_group=12 * k, arm=k).eval(f"session = group % 3 + {k * first}") for k in (0, 1)
+    ]
     means = [each.groupby("session")["contribution"].mean() for each in files]
     found = effect(pggirl.analyze(files, by="arm"), "arm")["p_sessions"]
+    assert found == pytest.approx(stats.ttest_ind(*means, equal_var=False).pvalue)
+
+
+@pytest.mark.parametrize("session", ["file", "arm"])
+def test_a_file_that_holds_a_whole_arm_is_no_session(games, session):
+    files = [games(arm=k, shift=5 * k) for k in (0, 1)]
+    assert effect(pggirl.analyze(files, by="arm", session=session), "arm")["shown"] == "yes"
+
+
+def test_an_arm_of_one_real_session_shows_nothing(games):
+    frame = pd.concat(games(arm=k, shift=5 * k, day=k) for k in (0, 1))
+    assert (
+        effect(pggirl.analyze(frame, by="arm", session="day"), "arm")["shown"] == "not by sessions"
+    )
+
+
+def test_ids_may_restart_with_both_the_file_and_the_session(games):
+    files = [pd.concat(games(3, arm=k, session=day) for day in range(3)) for k in (0, 1)]
+    with pytest.raises(pggirl.DataError, match="give --session file,session"):
+        pggirl.analyze(files, by="arm", session="file")
+    means = [each.groupby("session")["contribution"].mean() for each in files]
+    found = effect(pggirl.analyze(files, by="arm", session="file,session"), "arm")["p_sessions"]
     assert found == pytest.approx(stats.ttest_ind(*means, equal_var=False).pvalue)
 
 

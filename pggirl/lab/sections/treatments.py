@@ -17,9 +17,7 @@ from pggirl.report.wording import minus_signs, only_if, p_value
 def treatments(page: Page, found: Findings) -> None:
     """Main effects and interactions, every pair of cells, and the same as a regression."""
     sentences.tell(found)
-    averaged = only_if(
-        len(found.design.factors) > 1, ", with the other factors' levels weighing equally"
-    )
+    averaged = only_if(_is_averaged(found), ", with the other factors' levels weighing equally")
     if len(found.effects):
         page.table(
             "effects",
@@ -32,6 +30,10 @@ def treatments(page: Page, found: Findings) -> None:
     if len(found.effects):
         with page.folded():
             _regression(page, found)
+
+
+def _is_averaged(found: Findings) -> bool:
+    return any(term.averaged_over for term in found.design.terms)
 
 
 def _shown(table: pd.DataFrame, labels: Callable[[Any], dict[str, str]]) -> pd.DataFrame:
@@ -95,18 +97,19 @@ def _regression(page: Page, found: Findings) -> None:
     for _, rows in table.groupby(["measure", "unit"], sort=False):
         outcome = rows["outcome"].iloc[0]
         if outcome.asked or outcome.measure in (outcomes.FIRST, outcomes.LAST):
-            means = design.means(outcome.values)
-            constant = design.mean(means, 0)._asdict() | {"term": f"Mean with {design.names[0]}"}
+            means, used = design.means(outcome.values), design.crossed.index
+            constant = design.mean(means, used[0])._asdict()
+            constant["term"] = f"Mean with {design.names[used[0]]}"
             terms = rows.assign(term=[each.label for each in rows["term"]])
             fit = pd.concat([terms, pd.DataFrame([constant])], ignore_index=True)
-            seen, fit = np.isfinite(means), fit.rename(columns={"difference": "estimate"})
+            seen, fit = np.isfinite(means[:, used]), fit.rename(columns={"difference": "estimate"})
             fit = fit[["term", "estimate", "standard_error", "low", "high", "p"]]
             sizes = {"observations": seen.sum(), "groups": seen.any(axis=1).sum()}
             fits[f"({len(fits) + 1}) {outcome.title}"] = fit.assign(**sizes)
     caption = (
         f"The same effects, as a regression of the means of {found.units} on the factors. Standard "
         "errors are in brackets, and allow each arm its own variance."
-        + only_if(len(design.factors) > 1, " A main effect averages over the other factors.")
+        + only_if(_is_averaged(found), " A main effect averages over the other factors.")
     )
     regression_table(page, "regression", fits, caption, found)
 
