@@ -310,7 +310,7 @@ if len(compared) > 1:
     )
     gathered = purest.min().rename(label).rename_axis("games").reset_index(name="share")
     note = f"Their share in the cluster where it is largest: the lowest of {len(seeds)} seeds."
-    page.table("switchers", gathered, "Is there a cluster of threshold switchers?", note)
+    page.table("switchers", gathered, "Clusters of threshold switchers", note)
     has_one = purest.drop(columns=page.horizon, errors="ignore") > 0.5
     page.judge(
         "horizon-switchers",

@@ -278,9 +278,9 @@ if the_six:
         "intentions-frequent-switching",
         Verdict.INCONCLUSIVE if like_placebo.any() else (switches["data"] - 0.5).abs() <= 0.1,
         see=switches,
-        ours=f"""{largest["data"]:.2f} for its {largest["size"]} members in the larger design, while
-        simulated players of mere habit, who never switch, get
-        {largest["low"]:.2f} to {largest["high"]:.2f}""",
+        ours=f"""{largest["data"]:.2f} for {largest["size"]} such people of one design, while
+        simulated players of mere habit, who never switch, get {largest["low"]:.2f} to
+        {largest["high"]:.2f}""",
         rule="""In each design, the estimate is within 0.1 of one half. Nothing is decided if
         players of habit give the same.""",
     )

@@ -255,8 +255,8 @@ page.figure(
         column=alt.Column("partners:N", title=None)
     ),
     "Horita et al.'s Fig. S2, by simulation",
-    "Bush–Mosteller learners play both games. They carry nothing from one to the other, so the rule "
-    "alone cannot make someone generous in both.",
+    "Bush–Mosteller learners play both games. They carry nothing from one to the other, so any link "
+    "between the two is chance.",
     data=both,
     stamp="Simulated data",
 )
@@ -409,9 +409,10 @@ for game, panel in panels.items():
             f"learning-{game}-as-accurate",
             [by_sign(leads(panel, run)[rule]) for run in refits for rule in ("bm", "re")],
             see=errors[game],
-            ours=f"""a lead of {lead["bm"]:.3f} for Bush–Mosteller, and {lead["re"]:.3f} for
-            Roth–Erev; habit alone has {lead["habit"]:.3f}""",
-            rule="With three seeds, both learners' leads have intervals above 0.",
+            ours=f"""two learning rules err by {lead["bm"]:.3f} and {lead["re"]:.3f} less than we
+            allow, and habit alone by {lead["habit"]:.3f} less""",
+            rule="""With three seeds, both intervals are above 0. We allow an error halfway from
+            moody conditional cooperation to the plain kind.""",
             on=origin,
         )
 
@@ -574,7 +575,7 @@ page.judge(
     by_sign(repeat) if balanced else Verdict.INCONCLUSIVE,
     see=lucky,
     ours=f"""after giving nothing, a token more from randomly drawn partners changes the chance of
-    giving nothing again by {repeat:.3f}; their two main learning rules cannot lower it, though
+    giving nothing again by {repeat:.3f}; their two main learning rules do not lower it, though
     directional learning can""",
     rule="The interval is above 0, and luck shows no effect on what was given before it.",
     on=origin,

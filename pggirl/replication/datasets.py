@@ -58,7 +58,7 @@ class Sample:
     @property
     def scale_note(self) -> str:
         """For the caption of whatever shows the others' column as published."""
-        note = "The others' mean is as in the teaching file: three quarters of its true value."
+        note = "In the teaching file, the others' mean is three quarters of its true value."
         return note if self.is_published_file else ""
 
     @property
