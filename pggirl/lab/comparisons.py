@@ -26,6 +26,7 @@ class Shown(StrEnum):
     DROP_OUTS = "not with drop-outs"
     CHANCE = "not after adjusting"
     SESSIONS = "not by sessions"
+    GROUPS_ONLY = "by groups only"
     YES = "yes"
 
 
@@ -91,7 +92,8 @@ def compare(
         Shown.NO: tested >= LEVEL,
         Shown.DROP_OUTS: table["range_low"] * table["range_high"] <= 0,
         Shown.CHANCE: adjusted >= LEVEL,
-        Shown.SESSIONS: table["sessions"].notna() & ~(table["p_sessions"] < LEVEL),
+        Shown.SESSIONS: table["p_sessions"] >= LEVEL,
+        Shown.GROUPS_ONLY: table["sessions"].notna() & table["p_sessions"].isna(),
     }
     shown = np.select(list(doubts.values()), [each.value for each in doubts], Shown.YES.value)
     return table.assign(p_holm=adjusted, shown=shown)

@@ -148,18 +148,11 @@ class Design:
 
     @cached_property
     def sessions(self) -> Ints:
-        """Each matching group's session. Unless each lies in one, each group is its own.
-
-        A file or a treatment that holds a whole cell was named as the session only to part the ids.
-        """
+        """Each matching group's session. Unless each lies in one, each group is its own."""
         if "lab_session" in self.panel.columns:
             session = pd.Series(pd.factorize(self.panel.column("lab_session"))[0])
-            codes, by_cell = (
-                session.groupby(each[self.panel.owner]) for each in (self.units, self.cell)
-            )
-            parts_ids = self.panel.keys.columns[0] in {"file", *self.factors}
-            is_no_session = parts_ids and by_cell.nunique().max() == 1
-            if codes.nunique().max() == 1 and session.min() == 0 and not is_no_session:
+            codes = session.groupby(self.units[self.panel.owner])
+            if codes.nunique().max() == 1 and session.min() == 0:
                 return codes.first().to_numpy()
         return np.arange(self.units.max() + 1)
 

@@ -40,8 +40,7 @@ def with_own_games_as_one(
     has_one_each = len(own) < len(played.columns) and (played[own].sum(axis=1) == 1).all()
     if not has_one_each or pd.Series(arm).groupby(panel.participants).nunique().max() > 1:
         return phase
-    joined = dict.fromkeys(own, " or ".join(own))
-    names = pd.Series(phase.categories).replace(joined)
+    names = pd.Series(phase.categories).replace(list(own), "the arm's own")
     return pd.Categorical(names[phase.codes], names.unique())
 
 

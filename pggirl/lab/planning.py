@@ -50,7 +50,7 @@ def power(
     -------
     DataFrame with `groups` and `power`. If the pilot's treatment went to whole sessions, `analyze`
     tests those too. Then `sessions` of the pilot's size hold an arm's groups, and `power_sessions`
-    is the power of that test.
+    is the power of that test. That needs two sessions an arm, in the pilot too, and is otherwise NaN.
 
     Examples
     --------
@@ -79,7 +79,9 @@ class Pilot:
             )
         means = pd.DataFrame(design.means(game_means(panel, panel.own, design.cell)))
         self.paired = self.crossover = self.whole_sessions = False
-        if planned := next((name for name in by if name in design.factors), None):
+        if planned := next(iter(by), None):
+            if twin := design.twins.get(planned):
+                raise DataError(f"{planned} says the same as {twin}. Give it alone in --by.")
             # A common baseline is no arm: it differs from them in more than this factor.
             alone = [cells for cells, pair in design.pairs.items() if [*pair.levels] == [planned]]
             means = means[np.unique(alone)] if alone else means
@@ -114,7 +116,7 @@ class Pilot:
         people = pd.DataFrame(
             {"unit": design.units, "cell": design.cell}, design.panel.participants
         )
-        people = people.groupby(level=0).first().loc[columns.index]
+        people = people.groupby(level=0).agg({"unit": "first", "cell": tuple}).loc[columns.index]
         sessions = pd.factorize(design.sessions[people["unit"]])[0]
         for name, column in columns.items():
             if self.whole_sessions and np.array_equal(pd.factorize(column)[0], sessions):
@@ -169,16 +171,19 @@ class Pilot:
             size, spread = self._sessions()
             table["sessions"] = np.ceil(table["groups"] / size).astype(int)
             table["power_sessions"] = [
-                rate(count, spread * _NORMAL_SCORES) if count > 1 else 0.0
+                rate(count, spread * _NORMAL_SCORES) if count > 1 and spread > 0 else np.nan
                 for count in table["sessions"]
             ]
         return table
 
     def _sessions(self) -> tuple[int, float]:
-        """The groups in a usual session, and the spread of its mean: at least that of chance."""
+        """The groups in a usual session, and the spread of its mean: at least that of chance.
+
+        It is NaN with one session an arm, which cannot show how sessions differ.
+        """
         by_session = self.scores.groupby([self.alike, self.design.sessions[self.scores.index]])
         size, by_arm = round(by_session.size().mean()), by_session.mean().groupby(level=0)
-        return size, np.sqrt(np.fmax(by_arm.var().mean(), self.noise.var(ddof=0) / size))
+        return size, np.sqrt(np.maximum(by_arm.var().mean(), self.noise.var(ddof=0) / size))
 
 
 def _is_crossover(design: Design, by_cell: pd.DataFrame) -> bool:

@@ -13,12 +13,15 @@ from pggirl.lab.outcomes import TOKENS
 from pggirl.report.wording import only_if, p_value
 
 _MOST_IN_THE_ANSWER = 12
+_SEEN = [Shown.YES, Shown.GROUPS_ONLY]
 _VERDICTS = {
     Shown.UNTESTED: "The groups are too few or too alike for a test.",
     Shown.NO: "The data do not show a difference.",
     Shown.DROP_OUTS: "The data do not show a difference, since drop-outs could explain it.",
     Shown.CHANCE: "The data do not show a difference, once the number of arms is allowed for.",
     Shown.SESSIONS: "The data do not show a difference, since sessions could explain it.",
+    Shown.GROUPS_ONLY: "The groups show this difference. There are too few sessions to tell it from "
+    "a difference between sessions.",
     Shown.YES: "The data show this difference.",
 }
 
@@ -31,7 +34,7 @@ def tell(found: Findings) -> None:
     rows = sorted(
         asked.itertuples(),
         key=lambda row: (
-            not (row.term.is_interaction and row.shown == Shown.YES and row.measure == PRIMARY)
+            not (row.term.is_interaction and row.shown in _SEEN and row.measure == PRIMARY)
         ),
     )
     sentences = [_sentence(row, found) for row in rows]
@@ -87,7 +90,6 @@ def _sentence(row: Any, found: Findings) -> str:
         f"adjusted {p_value(row.p_holm, 'p')}": row.shown == Shown.CHANCE,
         f"rank test {p_value(row.p_rank, 'p')}": row.p_rank >= 0,
         f"on {row.sessions:.0f} sessions {p_value(row.p_sessions, 'p')}": row.p_sessions >= 0,
-        "too few sessions for a test on them": row.sessions > 0 and np.isnan(row.p_sessions),
         f"from the {row.groups} {found.units} that have both": row.unpaired,
     }
     text = "; ".join(part for part, applies in evidence.items() if applies)
@@ -101,7 +103,7 @@ def _sentence(row: Any, found: Findings) -> str:
 
 def _others(rows: pd.DataFrame) -> str:
     """Which of the outcomes that were not asked for differ."""
-    is_shown = rows["shown"] == Shown.YES
+    is_shown = rows["shown"].isin(_SEEN)
     # Where endowments differ, the tokens may differ and the shares not, or the other way round.
     in_both = is_shown.groupby([rows["measure"], rows["term"].map(id)]).transform("all")
     only = np.where(rows["unit"] == TOKENS, " (only in tokens)", " (only as a share)")
@@ -113,6 +115,8 @@ def _others(rows: pd.DataFrame) -> str:
     ]
     if doubtful := {*rows["measure"][rows["shown"] == Shown.SESSIONS]} - {*differing["measure"]}:
         lines.append(f" Sessions could explain what is seen in {len(doubtful)} of the rest.")
+    if (differing["shown"] == Shown.GROUPS_ONLY).any():
+        lines.append(" There are too few sessions to test that on them.")
     count = f"{differing['measure'].nunique() or 'none'} of {rows['measure'].nunique()}"
     return f"Tested one by one, the data show a difference in {count}.{''.join(lines)}"
 

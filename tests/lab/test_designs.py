@@ -510,17 +510,17 @@ def test_sessions_that_each_file_numbers_by_itself_stay_apart(games, first):
     assert found == pytest.approx(stats.ttest_ind(*means, equal_var=False).pvalue)
 
 
-@pytest.mark.parametrize("session", ["file", "arm"])
-def test_a_file_that_holds_a_whole_arm_is_no_session(games, session):
-    files = [games(arm=k, shift=5 * k) for k in (0, 1)]
-    assert effect(pggirl.analyze(files, by="arm", session=session), "arm")["shown"] == "yes"
+def test_a_file_for_each_session_may_count_them_within_its_arm(games):
+    files = [games(3, first_group=3 * k, arm=k // 3, session=k % 3) for k in range(6)]
+    means = [each["contribution"].mean() for each in files]
+    found = effect(pggirl.analyze(files, by="arm"), "arm")["p_sessions"]
+    assert found == pytest.approx(stats.ttest_ind(means[:3], means[3:], equal_var=False).pvalue)
 
 
-def test_an_arm_of_one_real_session_shows_nothing(games):
-    frame = pd.concat(games(arm=k, shift=5 * k, day=k) for k in (0, 1))
-    assert (
-        effect(pggirl.analyze(frame, by="arm", session="day"), "arm")["shown"] == "not by sessions"
-    )
+def test_with_one_session_an_arm_an_effect_rests_on_the_groups_and_says_so(games):
+    result = pggirl.analyze([games(arm=k, shift=5 * k) for k in (0, 1)], by="arm", session="file")
+    assert effect(result, "arm")["shown"] == "by groups only"
+    assert "The groups show this difference. There are too few sessions" in result.answers[2]
 
 
 def test_ids_may_restart_with_both_the_file_and_the_session(games):

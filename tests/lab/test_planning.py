@@ -1,3 +1,5 @@
+import warnings
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -66,23 +68,29 @@ def test_a_crossover_has_the_power_of_the_test_that_will_analyse_it(games, rng):
     assert list(found) == pytest.approx(rates, abs=RESAMPLING_ERROR)
 
 
-@pytest.mark.parametrize("pilot_sessions", [2, 12])
-def test_a_treatment_of_whole_sessions_also_has_the_power_of_the_test_on_them(
-    games, pilot_sessions
-):
-    frame = games(
-        4 * pilot_sessions, session=lambda f: f["group"] // 4, arm=lambda f: f["session"] % 2
-    )
+def test_a_treatment_of_whole_sessions_also_has_the_power_of_the_test_on_them(games):
+    frame = games(48, session=lambda f: f["group"] // 4, arm=lambda f: f["session"] % 2)
     frame["contribution"] += frame["session"] // 2
-    # One session an arm cannot show how sessions differ, so they differ by chance.
-    unit, averaged = ("session", 1) if pilot_sessions > 2 else ("group", 4)
-    shares = frame.groupby(["arm", unit])["contribution"].mean() / 20
-    spread = np.sqrt(shares.groupby("arm").var().mean() / averaged)
+    shares = frame.groupby(["arm", "session"])["contribution"].mean() / 20
+    spread = np.sqrt(shares.groupby("arm").var().mean())
     panel = pggirl.read_panel(frame, keep="arm,session", verbose=False)
     found = pggirl.power(panel, spread, [4, 30, 64], by="arm")
     assert list(found["sessions"]) == [1, 8, 16]
-    exact = [0, *(TTestIndPower().power(1, n, 0.05) for n in (8, 16))]
-    assert list(found["power_sessions"]) == pytest.approx(exact, abs=RESAMPLING_ERROR)
+    exact = [np.nan, *(TTestIndPower().power(1, n, 0.05) for n in (8, 16))]
+    assert list(found["power_sessions"]) == pytest.approx(exact, abs=RESAMPLING_ERROR, nan_ok=True)
+    one_an_arm = panel.take(panel.units < 8)
+    assert pggirl.power(one_an_arm, spread, by="arm")["power_sessions"].isna().all()
+
+
+def test_an_arm_beside_its_treatment_is_no_noise_and_no_second_factor(games):
+    frame = pd.concat(games(phase=k, arm=lambda f: f["group"] % 2) for k in (1, 2))
+    panel = pggirl.read_panel(
+        frame.eval("game = arm * (phase - 1)"), keep="game,arm", verbose=False
+    )
+    with warnings.catch_warnings(action="error"):
+        pggirl.power(panel, 0.1, by="game")
+    with pytest.raises(pggirl.DataError, match="game says the same as arm × phase"):
+        pggirl.power(panel, 0.1, by=["game", "arm"])
 
 
 def test_a_common_baseline_is_no_arm(games):

@@ -161,16 +161,13 @@ def with_files_apart(frame: pd.DataFrame) -> pd.DataFrame:
 
 
 def sessions(labels: pd.Series, frame: pd.DataFrame, report: ReadingReport) -> pd.Series:
-    """Where files repeat small numbers, only people join the sessions of two.
-
-    Files that each lie in one of several sessions, as with a file for each group, share them.
-    """
+    """Where files repeat small numbers, only people join their sessions, unless each is one group."""
     if len(frame.index.levels[0]) == 1 or not all(map(_COUNTER.fullmatch, cells.distinct(labels))):
         return labels
     linked = people_who_met(frame).to_numpy() if "group" in frame else frame["participant"]
     files = _files(frame).groupby(linked).transform("first")
-    are_parts = labels.groupby(files).nunique().max() == 1 < labels.nunique()
-    if are_parts or files.groupby(labels).nunique().max() == 1:
+    are_groups = len(set(linked)) == files.nunique()
+    if are_groups or files.groupby(labels).nunique().max() == 1:
         return labels
     report.understood.append(
         f"Each file numbers its own sessions in {labels.name}. If they are shared, join the files."

@@ -68,12 +68,13 @@ def permuted_shares(
         arms_held = pd.Series(arms[chosen]).groupby(session).nunique()
         if arms_held.max() == 1 and len(arms_held) < len(set(part.units)):
             coarse = compare(part.assign(matching_group=session[part.owner]))
-            on_sessions[block] = replace(coarse, unit="session")
+            if coarse.smallest_p > 0:
+                on_sessions[block] = replace(coarse, unit="session")
     if tests:
         titles = {f"{CLUSTER_SHARE} {k}": each for k, each in enumerate(names, start=1)}
         titles[OMNIBUS] = "All clusters together" if intentions else "All types together"
         _show(page, found, name, caption, tests, on_sessions, titles)
-    return tests
+    return tests | {f"{block}, sessions": test for block, test in on_sessions.items()}
 
 
 def _compare(
