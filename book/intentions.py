@@ -33,7 +33,15 @@ from sklearn.base import clone
 
 import pggirl
 from pggirl.charts import figures
-from pggirl.replication import Chapter, Verdict, by_protocol, by_sign, stays_and_scores, tabulate
+from pggirl.replication import (
+    Chapter,
+    Verdict,
+    by_protocol,
+    by_range,
+    by_sign,
+    stays_and_scores,
+    tabulate,
+)
 
 page = Chapter("intentions", globals())
 sample, panel = page.sample, page.sample.panel
@@ -309,8 +317,8 @@ def from_single_starts(split):
 
 
 playing = panel.n_decisions > 0
-saved = from_single_starts(0 * labels) - from_single_starts(labels)
-faster, steadier = (pggirl.clustered_mean(each, starts) for each in saved)
+changes = from_single_starts(labels) - from_single_starts(0 * labels)
+iterations, noise = (pggirl.clustered_mean(each, starts) for each in changes)
 
 
 # %% [markdown]
@@ -329,8 +337,8 @@ page.stop_unless(panel.streak.max() >= 2, "games of three rounds or more")
 better = [gain_from_first_round(each) for each in seeds]
 remarks = tabulate(
     {
-        "Iterations saved by clustering": faster,
-        "Noise saved by clustering": steadier,
+        "Change in iterations, from clustering": iterations,
+        "Change in noise, from clustering": noise,
         "Score gained from the first round": better[0],
     },
     "measure",
@@ -339,12 +347,19 @@ note = f"Intervals are over {len(starts)} starts, and in the last row by group."
 page.table("estimation", remarks, "What helps the estimation", note, digits=3)
 
 # %%
-for claim, outcome, ours in [
-    ("em-iterations", by_sign(faster), f"a saving of {faster:.0f} iterations"),
-    ("em-noise", by_sign(steadier), f"noise changes by {-steadier.value:+.3f}"),
-    ("robust-first-round", list(map(by_sign, better)), f"a gain of {better[0]:.3f} per decision"),
+for claim, change, ours in [
+    ("em-iterations", iterations, f"the iterations change by {iterations:.0f}"),
+    ("em-noise", noise, f"the noise changes by {noise:.3f}"),
 ]:
-    page.judge(claim, outcome, see=remarks, ours=ours, rule="The interval is above 0.")
+    outcome = by_range(change, -np.inf, 0)
+    page.judge(claim, outcome, see=remarks, ours=ours, rule="The interval is below 0.")
+page.judge(
+    "robust-first-round",
+    list(map(by_sign, better)),
+    see=remarks,
+    ours=f"a gain of {better[0]:.3f} per decision",
+    rule="With every seed, the interval is above 0.",
+)
 
 # %% [markdown]
 # ## What we found

@@ -117,6 +117,7 @@ def study(games):
         "largest_replay": steady["ratio"].max(),
         "p": p_value(min(real["ratio"], measure(designs)["ratio"]), steady),
         "power": np.mean([p_value(each, steady) <= 0.05 for each in slow["ratio"]]),
+        "power_at_rate": SWITCHING_RATE,
         "rate": real["rate"],
         "rate_of_steady_players": steady["rate"].median(),
         "rate_of_quick_players": replayed(designs, THEIR_RATE, n_quick)["rate"].median(),
