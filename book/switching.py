@@ -312,8 +312,8 @@ if long_games:
         Hausladen et al.'s broad idea, though the change may be a gradual drift. Their rate of a quarter
         to a half of rounds gets no support: we put it at about {changing["rate"].mean():.0%}. But that
         may be far too low, since we put players who truly switch in a quarter of rounds at only
-        {quick.mean():.0%}. In the paper's ten-round games the test finds no change, but would miss a
-        rate of {SWITCHING_RATE:.0%} in {1 - main["power"]:.0%} of cases.""",
+        {quick.mean():.0%}. In the paper's ten-round games the test finds no change, but could well have
+        missed a rate of {SWITCHING_RATE:.0%}.""",
         see=rates,
     )
 page.finding(
