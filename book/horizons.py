@@ -311,14 +311,14 @@ if len(compared) > 1:
     gathered = purest.min().rename(label).rename_axis("games").reset_index(name="share")
     note = f"Their share in the cluster where it is largest: the lowest of {len(seeds)} seeds."
     page.table("switchers", gathered, "Clusters of threshold switchers", note)
-    has_one = purest.drop(columns=page.horizon, errors="ignore") > 0.5
+    has_one = purest[[h for h in compared if not samples[h].is_published_file]] > 0.5
     page.judge(
         "horizon-switchers",
         has_one,
         see=gathered,
-        ours=f"there is one in {has_one.all().sum()} of the {has_one.shape[1]} further samples",
-        rule="""With every seed, each sample besides the main one has a cluster in which most are
-        threshold switchers. It fails if none has.""",
+        ours=f"{has_one.all().sum()} of the {has_one.shape[1]} samples that count have one",
+        rule="""With every seed, each sample has a cluster in which most are threshold switchers. It
+        fails if none has. The teaching file, in which the cluster was named, does not count.""",
         on=origin,
     )
 

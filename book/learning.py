@@ -175,13 +175,13 @@ note = "In the public goods game with fixed partners. Matching the others would 
 page.table("moodiness", moods, "Simulated learners", note, across="measure")
 
 # %%
-steepest = max(patterns["Horita et al.'s", rule]["slope"].value for rule in LEARNERS["pgg"])
+steepest = max(patterns["Horita et al.'s", rule]["slope"] for rule in LEARNERS["pgg"])
 page.judge(
     "learning-produces-mcc",
     [by_sign(each) for run in ezaki for each in run.values()],
     see=moods,
     ours=f"""a slope of {ezaki[0]["slope"].value:.2f} and a shift of {ezaki[0]["shift"].value:.2f}
-    at Ezaki et al.'s settings; at Horita et al.'s estimates, the slope is at most
+    at Ezaki et al.'s settings; at Horita et al.'s estimates, the steepest slope is
     {steepest:.2f}""",
     rule="At Ezaki et al.'s settings, both intervals are above 0, with three seeds.",
     on=Origin.SIMULATED,
@@ -409,8 +409,8 @@ for game, panel in panels.items():
             f"learning-{game}-as-accurate",
             [by_sign(leads(panel, run)[rule]) for run in refits for rule in ("bm", "re")],
             see=errors[game],
-            ours=f"""two learning rules err by {lead["bm"]:.3f} and {lead["re"]:.3f} less than we
-            allow, and habit alone by {lead["habit"]:.3f} less""",
+            ours=f"""the error that we allow, less theirs, is {lead["bm"]:.3f} and {lead["re"]:.3f}
+            for two learning rules, and {lead["habit"]:.3f} for habit alone""",
             rule="""With three seeds, both intervals are above 0. We allow an error halfway from
             moody conditional cooperation to the plain kind.""",
             on=origin,
@@ -575,9 +575,9 @@ page.judge(
     by_sign(repeat) if balanced else Verdict.INCONCLUSIVE,
     see=lucky,
     ours=f"""after giving nothing, a token more from randomly drawn partners changes the chance of
-    giving nothing again by {repeat:.3f}; their two main learning rules do not lower it, though
-    directional learning can""",
-    rule="The interval is above 0, and luck shows no effect on what was given before it.",
+    giving nothing again by {repeat:.3f}""",
+    rule="""The interval is above 0, as for those who repeat what paid, and luck shows no effect on
+    what was given before it. This does not test directional learning.""",
     on=origin,
 )
 by_payoffs = [effects[name]["repeating_a_zero"] for name in controls if name not in ("cc", "mcc")]
@@ -660,6 +660,7 @@ habit_does_as_well = all(
 )
 reciprocity_wins = (
     reciprocal
+    and steepest.high < 0.25
     and habit_does_as_well
     and lasting.low > effects["Two hidden intentions"]["lags_2_to_4"].high
     and imitated["After any zero"].high < 0 < real[fallen].high < imitated[fallen].low
