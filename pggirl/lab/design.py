@@ -2,8 +2,8 @@
 
 import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property
-from itertools import combinations, product, takewhile
+from functools import cache, cached_property
+from itertools import combinations, permutations, product, takewhile
 from typing import NamedTuple
 
 import numpy as np
@@ -108,9 +108,10 @@ class Design:
             levels[name] = levels[name].reorder_categories(
                 [level, *levels[name].categories.drop(level)]
             )
-        for name, arm in product(phase.keys() - by.keys(), by):
-            levels[name] = phases.with_own_games_as_one(levels[name], levels[arm], panel)
-        self.twins = _twins(pd.DataFrame(levels, range(len(panel))), list(by), panel.units)
+        steady = [name for name in by if _is_steady(levels[name], panel.participants)]
+        for name in phase.keys() - by.keys() if steady else ():
+            levels[name] = phases.with_own_games_as_one(levels[name], [levels[k] for k in steady])
+        self.twins = _twins(pd.DataFrame(levels), [*reversed(steady), *reversed([*by])])
         self.factors = {
             name: each
             for name, each in levels.items()
@@ -125,7 +126,7 @@ class Design:
                 f"{MOST_CELLS} can be compared. Select some with --where."
             )
         periods = [name for name in self.factors if name == ORDER or columns[name] == "phase"]
-        self.crossed = phases.crossed(self.cells, periods)
+        self.crossed = phases.crossed(self.cells, periods, steady)
         self.units = panel.units
         self.absent_units, self.absent_cells = phases.absences(panel, self.cell, deselected)
         self.panel = _with_games_by_cell(panel, self.cell) if self.factors else panel
@@ -179,8 +180,7 @@ class Design:
 
     def varies_within(self, factor: str, who: np.ndarray | None = None) -> bool:
         """Whether any matching group, or any of `who`, has several levels of a factor."""
-        codes = pd.Series(self.factors[factor].codes)
-        return bool(codes.groupby(self.units if who is None else who).nunique().max() > 1)
+        return not _is_steady(self.factors[factor], self.units if who is None else who)
 
     def compared_within(self, factor: str, sessions: bool = False) -> bool:
         """Whether a factor's effects, or else their stand-ins, lie within groups, or within sessions."""
@@ -238,9 +238,15 @@ class Design:
             yield from ((levels, pair) for pair in near if len(pair.levels) == fewest)
 
 
-def _twins(levels: pd.DataFrame, by: list[str], units: Ints) -> dict[str, str]:
-    """See `Design`. Of three that follow from each other, as in a crossover, the order goes."""
+def _is_steady(levels: pd.Categorical, who: np.ndarray) -> bool:
+    """Whether each of `who` keeps to one level."""
+    return bool(pd.Series(levels.codes).groupby(who).nunique().max() == 1)
 
+
+def _twins(levels: pd.DataFrame, dispensable: list[str]) -> dict[str, str]:
+    """See `Design`. If two factors determine a third, the first `dispensable` of the three goes."""
+
+    @cache
     def count(*names: str) -> int:
         return levels.groupby([*names], observed=True).ngroups
 
@@ -248,12 +254,12 @@ def _twins(levels: pd.DataFrame, by: list[str], units: Ints) -> dict[str, str]:
     for first, second in combinations(levels.columns, 2):
         if count(first) == count(second) == count(first, second):
             twins.setdefault(second, first)
-    most_levels = levels[by[::-1]].groupby(units).nunique().max()  # 1 for a factor between groups
-    for name in most_levels.sort_values(kind="stable").index:
-        for pair in combinations(levels.columns.drop([name, *twins]), 2):
-            needs_both = all(count(name, each) > count(each) for each in pair)
-            if needs_both and count(name, *pair) == count(*pair):
-                twins.setdefault(name, " × ".join(pair))
+    for name, a, b in permutations(levels.columns, 3):
+        needs_both = count(name, a) > count(a) and count(name, b) > count(b)
+        follows = name in dispensable and needs_both and count(name, a, b) == count(a, b)
+        if follows and twins.keys().isdisjoint(three := levels.columns.intersection([name, a, b])):
+            goes = next(each for each in dispensable if each in three)
+            twins[goes] = " × ".join(three.drop(goes))
     return twins
 
 

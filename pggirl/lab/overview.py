@@ -85,7 +85,7 @@ def _design(found: Findings) -> str:
     changing = (design.varies_within(name, panel.participants) for name in within.index[~within])
     if any(changing) and pd.crosstab(design.units, design.cell).all().any():
         sentences.append(
-            "To compare changes from the common phase, give in --by a column that has each "
+            "To compare changes from the common phase, give in --by only a column that has each "
             "group's arm in all phases"
         )
     sentences += [

@@ -5,6 +5,8 @@ import pandas as pd
 
 from pggirl.core import DataError, Flags, Floats, Ints, Panel
 
+_OWN_GAME = "the arm's own"
+
 
 def order_of_play(panel: Panel) -> Ints | None:
     """Each series' place among its group's games, if the rounds show that groups differ in order."""
@@ -19,29 +21,27 @@ def order_of_play(panel: Panel) -> Ints | None:
     return places.groupby([phase, first[panel.units, phase]]).transform("max").to_numpy()
 
 
-def crossed(cells: pd.DataFrame, periods: list[str]) -> pd.DataFrame:
+def crossed(cells: pd.DataFrame, periods: list[str], steady: list[str]) -> pd.DataFrame:
     """The cells, less those of a period in which a factor does not vary as it does in another.
 
     Such a period, as a common baseline is, compares no arms. `periods` name the phase and the order.
+    The `steady` factors, to which people keep, do not count: they vary in a baseline too.
     """
-    kept = pd.Series(True, cells.index)
+    kept, changing = pd.Series(True, cells.index), cells.columns.difference(steady).union(periods)
     for period in periods:
-        varies = cells.groupby(period, observed=True).transform("nunique") > 1
+        varies = cells[changing].groupby(period, observed=True).transform("nunique") > 1
         kept &= (varies == varies.any()).all(axis=1)
     return cells[kept] if kept.any() else cells
 
 
-def with_own_games_as_one(
-    phase: pd.Categorical, arm: pd.Categorical, panel: Panel
-) -> pd.Categorical:
-    """If people keep to an arm that has one game of its own beside common ones, those are one phase."""
-    played = pd.crosstab(arm, phase) > 0
-    own = played.columns[played.sum() == 1]
-    has_one_each = len(own) < len(played.columns) and (played[own].sum(axis=1) == 1).all()
-    if not has_one_each or pd.Series(arm).groupby(panel.participants).nunique().max() > 1:
+def with_own_games_as_one(phase: pd.Categorical, arms: list[pd.Categorical]) -> pd.Categorical:
+    """If each combination of `arms` has one game beside those that all play, these are one phase."""
+    played = pd.crosstab(arms, phase) > 0
+    own = played.columns[~played.all()]
+    if len(own) == len(played.columns) or (played[own].sum(axis=1) != 1).any():
         return phase
-    names = pd.Series(phase.categories).replace(list(own), "the arm's own")
-    return pd.Categorical(names[phase.codes], names.unique())
+    merged = pd.Series(phase).cat.add_categories(_OWN_GAME).mask(phase.isin(own), _OWN_GAME)
+    return pd.Categorical(merged.cat.remove_unused_categories())
 
 
 def next_starts(panel: Panel) -> Floats:

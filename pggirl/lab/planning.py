@@ -81,7 +81,9 @@ class Pilot:
         self.paired = self.crossover = self.whole_sessions = False
         if planned := next(iter(by), None):
             if twin := design.twins.get(planned):
-                raise DataError(f"{planned} says the same as {twin}. Give it alone in --by.")
+                raise DataError(
+                    f"{planned} says the same as {twin}. Leave it out of --by, or give it alone."
+                )
             # A common baseline is no arm: it differs from them in more than this factor.
             alone = [cells for cells, pair in design.pairs.items() if [*pair.levels] == [planned]]
             means = means[np.unique(alone)] if alone else means
@@ -177,13 +179,14 @@ class Pilot:
         return table
 
     def _sessions(self) -> tuple[int, float]:
-        """The groups in a usual session, and the spread of its mean: at least that of chance.
+        """The groups in a session of the arm that has fewest, and the spread of a session's mean.
 
-        It is NaN with one session an arm, which cannot show how sessions differ.
+        That is at least what chance gives, and NaN if an arm has one session.
         """
         by_session = self.scores.groupby([self.alike, self.design.sessions[self.scores.index]])
-        size, by_arm = round(by_session.size().mean()), by_session.mean().groupby(level=0)
-        return size, np.sqrt(np.maximum(by_arm.var().mean(), self.noise.var(ddof=0) / size))
+        size = round(by_session.size().groupby(level=0).mean().min())
+        between = by_session.mean().groupby(level=0).var().mean(skipna=False)
+        return size, np.sqrt(np.maximum(between, self.noise.var(ddof=0) / size))
 
 
 def _is_crossover(design: Design, by_cell: pd.DataFrame) -> bool:

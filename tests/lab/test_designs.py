@@ -119,18 +119,22 @@ def test_after_a_baseline_the_effect_is_the_same_whatever_the_control_is_called(
     assert constant["estimate"] == pytest.approx(arms[0]["contribution"].mean())
 
 
-@pytest.mark.parametrize(
-    "options", [{"by": "arm", "phase": "game"}, {"by": "arm,game", "phase": "part"}]
-)
-def test_arms_with_a_game_of_their_own_are_compared_by_their_changes(games, options):
-    before = games(part=1, game="base", arm=lambda f: f["group"] // 6)
-    after = games(part=2, arm=lambda f: f["group"] // 6).assign(
-        game=lambda f: np.where(f["arm"], "punish", "reward")
-    )
-    result = pggirl.analyze(pd.concat([before, after]), **options)
-    changes = after.assign(contribution=after["contribution"] - before["contribution"])
-    found = effect(result, f"arm × {options['phase']}")
-    assert in_tokens(found) == welch(changes.query("arm == 0"), changes.query("arm == 1"))
+@pytest.mark.parametrize("by", ["arm", "arm,chat"])
+def test_arms_with_a_game_of_their_own_are_compared_by_their_changes(games, by):
+    factors = {"arm": lambda f: f["group"] // 6, "chat": lambda f: f["group"] % 2}
+    before, after = games(game="base", **factors), games(**factors)
+    after["game"] = after[by.split(",")].astype(str).sum(axis=1).radd("game ")
+    result = pggirl.analyze(pd.concat([before, after]), by=by, phase="game")
+    changes = (after["contribution"] - before["contribution"]).groupby(after["arm"]).mean()
+    found = effect(result, "arm × game")["difference_tokens"]
+    assert found == pytest.approx(changes[1] - changes[0])
+
+
+def test_the_arms_gap_in_a_baseline_is_no_main_effect(games):
+    before = games(phase=1, arm=lambda f: f["group"] // 6)
+    result = pggirl.analyze(pd.concat([before, before.query("arm == 1").assign(phase=2)]), by="arm")
+    assert "effects" not in result.tables
+    assert "With arm = 1, phase = 1, people give" in result.answers[2]
 
 
 def test_phases_stay_apart_if_people_move_from_one_treatment_to_the_other(games):
@@ -141,9 +145,10 @@ def test_phases_stay_apart_if_people_move_from_one_treatment_to_the_other(games)
 
 
 @pytest.mark.parametrize("by", ["game,order", "order,game"])
-def test_naming_a_crossovers_order_changes_no_effect(games, by):
-    frame = pd.concat(games(phase=k, order=lambda f: f["group"] % 2) for k in (1, 2))
-    frame = frame.eval("game = (phase + order) % 2")
+@pytest.mark.parametrize("phases", [(1, 2), (0, 1, 2)])
+def test_naming_a_crossovers_order_changes_no_effect(games, by, phases):
+    frame = pd.concat(games(phase=k, order=lambda f: f["group"] % 2) for k in phases)
+    frame = frame.eval("game = (1 + (phase + order) % 2) * (phase > 0)")
     named, plain = (pggirl.analyze(frame, by=each) for each in (by, "game"))
     pd.testing.assert_frame_equal(named.tables["effects"], plain.tables["effects"])
     assert "game × phase cannot be told from that of order" in named.answers[0]
@@ -521,6 +526,13 @@ def test_with_one_session_an_arm_an_effect_rests_on_the_groups_and_says_so(games
     result = pggirl.analyze([games(arm=k, shift=5 * k) for k in (0, 1)], by="arm", session="file")
     assert effect(result, "arm")["shown"] == "by groups only"
     assert "The groups show this difference. There are too few sessions" in result.answers[2]
+
+
+def test_ids_that_restart_with_the_arm_leave_the_sessions_as_they_are(games):
+    arms = [games(arm=k).eval(f"session = group % 3 + {3 * k}") for k in (0, 1)]
+    means = [each.groupby("session")["contribution"].mean() for each in arms]
+    found = effect(pggirl.analyze(pd.concat(arms), by="arm", session="arm"), "arm")["p_sessions"]
+    assert found == pytest.approx(stats.ttest_ind(*means, equal_var=False).pvalue)
 
 
 def test_ids_may_restart_with_both_the_file_and_the_session(games):

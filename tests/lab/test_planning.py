@@ -78,8 +78,8 @@ def test_a_treatment_of_whole_sessions_also_has_the_power_of_the_test_on_them(ga
     assert list(found["sessions"]) == [1, 8, 16]
     exact = [np.nan, *(TTestIndPower().power(1, n, 0.05) for n in (8, 16))]
     assert list(found["power_sessions"]) == pytest.approx(exact, abs=RESAMPLING_ERROR, nan_ok=True)
-    one_an_arm = panel.take(panel.units < 8)
-    assert pggirl.power(one_an_arm, spread, by="arm")["power_sessions"].isna().all()
+    too_few = panel.take(panel.units < 12)  # two sessions against one
+    assert pggirl.power(too_few, spread, by="arm")["power_sessions"].isna().all()
 
 
 def test_an_arm_beside_its_treatment_is_no_noise_and_no_second_factor(games):
@@ -88,9 +88,17 @@ def test_an_arm_beside_its_treatment_is_no_noise_and_no_second_factor(games):
         frame.eval("game = arm * (phase - 1)"), keep="game,arm", verbose=False
     )
     with warnings.catch_warnings(action="error"):
-        pggirl.power(panel, 0.1, by="game")
-    with pytest.raises(pggirl.DataError, match="game says the same as arm × phase"):
-        pggirl.power(panel, 0.1, by=["game", "arm"])
+        alone, beside = (pggirl.power(panel, 0.1, by=by) for by in ("game", ["game", "arm"]))
+    pd.testing.assert_frame_equal(alone, beside)
+    with pytest.raises(pggirl.DataError, match="arm says the same as game × phase"):
+        pggirl.power(panel, 0.1, by=["arm", "game"])
+
+
+def test_the_arm_with_the_smaller_sessions_sets_their_number(games):
+    frame = games(24, arm=lambda f: f["group"] // 12)
+    frame["session"] = np.where(frame["arm"], frame["group"] // 2, frame["group"] // 6)
+    panel = pggirl.read_panel(frame, keep="arm", verbose=False)
+    assert list(pggirl.power(panel, 0.1, [8, 24], by="arm")["sessions"]) == [4, 12]
 
 
 def test_a_common_baseline_is_no_arm(games):

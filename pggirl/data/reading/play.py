@@ -160,8 +160,17 @@ def with_files_apart(frame: pd.DataFrame) -> pd.DataFrame:
     return frame.assign(matching_group=people_who_met(pd.concat([rows, named]))[: len(frame)].array)
 
 
-def sessions(labels: pd.Series, frame: pd.DataFrame, report: ReadingReport) -> pd.Series:
-    """Where files repeat small numbers, only people join their sessions, unless each is one group."""
+def sessions(
+    table: pd.DataFrame, frame: pd.DataFrame, roles: Roles, report: ReadingReport
+) -> pd.Series:
+    """Each row's session. The usual column for it counts too where ids restart with another.
+
+    Where files repeat small numbers, only people join their sessions, unless each is one group.
+    """
+    usual = [name for name in table if columns.field_of(name) in columns.SESSION_NAMES]
+    unnamed = table[[name for name in usual if roles.by_session and name not in roles["session"]]]
+    is_steady = (unnamed.groupby(frame["participant"]).nunique() == 1).all()
+    labels = joined_labels(table, [*roles["session"], *unnamed.columns[is_steady]])
     if len(frame.index.levels[0]) == 1 or not all(map(_COUNTER.fullmatch, cells.distinct(labels))):
         return labels
     linked = people_who_met(frame).to_numpy() if "group" in frame else frame["participant"]

@@ -155,8 +155,7 @@ def _assemble(
         table = unguarded(table)
         frame = unguarded(frame)
     if roles["session"]:  # under our name, so that a saved panel still has its sessions
-        labels = play.joined_labels(table, roles["session"])
-        frame = frame.assign(lab_session=play.sessions(labels, frame, report).infer_objects())
+        frame = frame.assign(lab_session=play.sessions(table, frame, roles, report).infer_objects())
     names = {name: _free_name(name, table[name], frame) for name in [*kept, *key_names]}
     extras = {names[name]: table[name].infer_objects() for name in kept if names[name] not in frame}
     panel = Panel(frame.assign(**extras), keys=table[key_names].rename(columns=names))
