@@ -658,18 +658,19 @@ habit_does_as_well = all(
     error["habit"] < 1.1 * error.filter(["bm", "re"]).min()
     for error in (table.set_index("model")["held_out_mse"] for table in errors.values())
 )
+only_imitators_pass = reciprocal and imitated["After any zero"].high < 0
 reciprocity_wins = (
-    reciprocal
+    only_imitators_pass
     and steepest.high < 0.25
     and habit_does_as_well
     and lasting.low > effects["Two hidden intentions"]["lags_2_to_4"].high
-    and imitated["After any zero"].high < 0 < real[fallen].high < imitated[fallen].low
+    and 0 < real[fallen].high < imitated[fallen].low
 )
 
 # %% tags=["hide-input"]
 page.finding(
     "luck",
-    reciprocal,
+    only_imitators_pass,
     "People answer generosity with generosity, even when selfishness has just paid off.",
     f"""In one experiment, partners were drawn at random in every round. Each extra token that they gave
     on average raised a person's next contribution by {following.value:.2f} tokens. Someone who had

@@ -217,6 +217,8 @@ note = f"Simulated, in the seats of {games.title}."
 page.table(
     "controls", controls, "Players who never jump", note, digits={"ratio": 1, "largest_replay": 1}
 )
+drift_passes_too = steady.p > 0.05 >= drifting.p
+page.conclude(drift_passes_too, "Drift passes too. So the test shows change, but not jumps.")
 
 # %% [markdown]
 # ## How well does the paper's model predict?
@@ -290,7 +292,7 @@ change_at_an_unknown_rate = (
     outcome_of(long) == Verdict.HOLDS
     and main["p"] > 0.05
     and main["power"] < 0.8
-    and steady.p > 0.05 >= drifting.p
+    and drift_passes_too
     and (long["rate"] < quick).mean() > 0.5
     and quick.mean() < THEIR_RATE / 2
 )
