@@ -128,6 +128,10 @@ def test_arms_with_a_game_of_their_own_are_compared_by_their_changes(games, by):
     changes = (after["contribution"] - before["contribution"]).groupby(after["arm"]).mean()
     found = effect(result, "arm × game")["difference_tokens"]
     assert found == pytest.approx(changes[1] - changes[0])
+    if by == "arm":
+        changed = after.assign(contribution=after["contribution"] - before["contribution"])
+        arms = changed.query("arm == 0"), changed.query("arm == 1")
+        assert in_tokens(effect(result, "arm × game")) == welch(*arms)
 
 
 def test_the_arms_gap_in_a_baseline_is_no_main_effect(games):
@@ -141,7 +145,7 @@ def test_phases_stay_apart_if_people_move_from_one_treatment_to_the_other(games)
     parts = [games(phase=k, game=lambda f, k=k: 1 * (k + f["group"] % 2 > 2)) for k in (1, 2, 3)]
     means = pggirl.analyze(pd.concat(parts), by="game").tables["means"]
     assert {name[-1] for name in means["treatment"]} == {"1", "2", "3"}
-    assert not means["treatment"].str.contains(" or ").any()
+    assert not means["treatment"].str.contains("the arm's own").any()
 
 
 @pytest.mark.parametrize("by", ["game,order", "order,game"])

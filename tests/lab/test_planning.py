@@ -82,6 +82,16 @@ def test_a_treatment_of_whole_sessions_also_has_the_power_of_the_test_on_them(ga
     assert pggirl.power(too_few, spread, by="arm")["power_sessions"].isna().all()
 
 
+def test_sessions_that_are_given_as_matching_groups_are_planned_for(games):
+    frame = games(24, session=lambda f: f["group"] // 4, arm=lambda f: f["group"] // 12)
+    options = {"session": "session", "keep": "arm", "verbose": False}
+    shares = frame.groupby(["arm", "session"])["contribution"].mean() / 20
+    exact = TTestIndPower().power(0.01 / np.sqrt(shares.groupby("arm").var().mean()), 40, 0.05)
+    by_session = pggirl.read_panel(frame, matching_group="session", **options)
+    found = pggirl.power(by_session, 0.01, [40], by="arm")["power"].item()
+    assert found == pytest.approx(exact, abs=RESAMPLING_ERROR)
+
+
 def test_an_arm_beside_its_treatment_is_no_noise_and_no_second_factor(games):
     frame = pd.concat(games(phase=k, arm=lambda f: f["group"] % 2) for k in (1, 2))
     panel = pggirl.read_panel(
