@@ -401,13 +401,13 @@ for game, panel in panels.items():
         digits={"log_likelihood": 0, "held_out_mse": 3, "lead": 3},
     )
     if "re" in rules:
-        refits = [
-            {rule: fit(panel, rule, random_state=each) for rule in ("cc", "mcc", "bm", "re")}
+        runs = [
+            leads(panel, {r: fit(panel, r, random_state=each) for r in ("cc", "mcc", "bm", "re")})
             for each in seeds
         ]
         page.judge(
             f"learning-{game}-as-accurate",
-            [by_sign(leads(panel, run)[rule]) for run in refits for rule in ("bm", "re")],
+            [by_sign(run[rule]) for run in runs for rule in ("bm", "re")],
             see=errors[game],
             ours=f"""the error that we allow, less theirs, is {lead["bm"]:.3f} and {lead["re"]:.3f}
             for two learning rules, and {lead["habit"]:.3f} for habit alone""",

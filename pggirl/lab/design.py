@@ -109,8 +109,10 @@ class Design:
                 [level, *levels[name].categories.drop(level)]
             )
         steady = [name for name in by if _is_steady(levels[name], panel.participants)]
-        for name in phase.keys() - by.keys() if steady else ():
-            levels[name] = phases.with_own_games_as_one(levels[name], [levels[k] for k in steady])
+        if steady:
+            arms = [levels[name] for name in steady]
+            for name in phase.keys() - by.keys():
+                levels[name] = phases.with_own_games_as_one(levels[name], arms)
         self.twins = _twins(pd.DataFrame(levels), [*reversed(steady), *reversed([*by])])
         self.factors = {
             name: each

@@ -167,10 +167,14 @@ def sessions(
 
     Where files repeat small numbers, only people join their sessions, unless each is one group.
     """
-    usual = [name for name in table if columns.field_of(name) in columns.SESSION_NAMES]
-    unnamed = table[[name for name in usual if roles.by_session and name not in roles["session"]]]
-    is_steady = (unnamed.groupby(frame["participant"]).nunique() == 1).all()
-    labels = joined_labels(table, [*roles["session"], *unnamed.columns[is_steady]])
+    unnamed = [
+        name
+        for name in table.columns.drop(roles["session"])
+        if roles.by_session
+        and columns.field_of(name) in columns.SESSION_NAMES
+        and (table[name].groupby(frame["participant"]).nunique() == 1).all()
+    ]
+    labels = joined_labels(table, [*roles["session"], *unnamed])
     if len(frame.index.levels[0]) == 1 or not all(map(_COUNTER.fullmatch, cells.distinct(labels))):
         return labels
     linked = people_who_met(frame).to_numpy() if "group" in frame else frame["participant"]
