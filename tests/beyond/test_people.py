@@ -18,9 +18,9 @@ SHUFFLING = 0.03  # about three standard errors of a share of 2,000 shuffles
 THREE = ["free rider", "conditional cooperator", "full cooperator"]
 
 
-def games(aim, n_groups=40, rounds=10, noise=0.1, spread=0.1):
+def games(aim, n_groups=40, rounds=10, noise=0.1, spread=0.1, seed=0):
     """Groups of four in two arms. `aim` takes the arm, the share of the game and what was seen."""
-    rng, group = np.random.default_rng(0), np.arange(4 * n_groups) // 4
+    rng, group = np.random.default_rng(seed), np.arange(4 * n_groups) // 4
     quirk, others, rows = rng.normal(0, spread, len(group)), 0.5, []
     for t, passed in enumerate(np.linspace(0, 1, rounds)):
         own = rng.normal(aim(group % 2, passed, others) + quirk, noise)
@@ -212,3 +212,13 @@ def test_an_arm_that_ignores_the_others_does_not_borrow_the_response_of_one_that
     names = name_people(ResponseTypes(1, by="arm").fit(panel, warn=False), panel)["type_name"]
     conditional = (names == "conditional cooperator").groupby(panel.first("arm")).mean()
     assert list(conditional) == [1, 0]
+
+
+def test_nor_does_it_where_both_arms_take_the_same_path():
+    def aim(arm, passed, seen):
+        return np.where(arm, 0.5 - 0.3 * passed, 0.03 + 0.8 * seen)
+
+    panels = [games(aim, 24, seed=seed) for seed in range(8)]
+    shares = [is_conditional(each, "arm").groupby(each.first("arm")).mean() for each in panels]
+    followers, blind = np.mean(shares, axis=0)
+    assert blind <= MOST_CALLED_CONDITIONAL < 0.5 < followers

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from pggirl.core import Flags, Floats, Ints, Panel
+from pggirl.core import Flags, Floats, Panel
 
 _GRID = 0.01  # a person's own part is rounded, so that people still share situations
 _LEVEL = 0.025  # one-sided
@@ -61,19 +61,19 @@ def who_responds(panel: Panel, by: str | None, posterior: Floats) -> Flags:
         posterior * np.bincount(rows["series"], rows[name] * rows["seen"], len(panel))[:, None]
         for name in ("own", "seen")
     )
-    slopes = products.sum(axis=0) / np.maximum(squares.sum(axis=0), 1e-300)
-    arm = pd.factorize(_arms(panel, by))[0]
-    falls_short = _positive(slopes * squares - products, arm, _LEVEL / (arm.max() + 1))
-    in_all, in_arm = (_positive(products, sets, _LEVEL) for sets in (np.zeros_like(arm), arm))
-    return in_all & (in_arm | ~falls_short)
+    responds = _positive(products, _LEVEL)
+    # One type in one arm has too few members to judge, so the types that respond are pooled.
+    products, squares = (each @ responds[:, None] for each in (products, squares))
+    member = pd.get_dummies(_arms(panel, by)).to_numpy()
+    weights = squares / max(squares.sum(), 1e-300)
+    shortfall = (member - weights.T @ member) * (weights * products.sum() - products)
+    ignores = _positive(shortfall, _LEVEL / member.shape[1]) & ~_positive(member * products, _LEVEL)
+    return np.outer(member @ ~ignores, responds)
 
 
-def _positive(parts: Floats, sets: Ints, level: float) -> Flags:
-    """Whether, in each row's set, each column has a sum above zero at this one-sided level."""
-    total, spread = (
-        pd.DataFrame(each).groupby(sets).transform("sum") for each in (parts, parts**2)
-    )
-    return (total > stats.norm.isf(level) * np.sqrt(spread)).to_numpy()
+def _positive(parts: Floats, level: float) -> Flags:
+    """Whether each column has a sum above zero, at this one-sided level."""
+    return parts.sum(axis=0) > stats.norm.isf(level) * np.linalg.norm(parts, axis=0)
 
 
 def _arms(panel: Panel, by: str | None) -> np.ndarray:
