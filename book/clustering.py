@@ -188,7 +188,7 @@ page.figure("what-if", chart, "Mean paths of the clusters", sample.scale_note, d
 #
 # Would any data pass? We try three things: other seeds; the real groups, drawn again with replacement;
 # and simulated players who are all alike. Each of those looks up the 25 real decisions that were made
-# in the most similar situation, and copies one at random.
+# in the most similar situation, in the same design of game, and copies one at random.
 
 # %%
 true_scale, the_six = sample.true_scale, sample.has_the_named_six(n_clusters)
@@ -283,7 +283,7 @@ if the_six:
         "clusters",
         patterns_need_no_kinds,
         "The six published patterns of play come out again, but they need not be six kinds of people.",
-        f"""Simulated players who all follow one rule, and differ only by luck, typically show
+        f"""Simulated players who differ only by luck, and by the game that they are in, typically show
         {by_luck:.0f} of the six too. What they rarely produce is a cluster of people who keep giving
         much more than their partners.""",
         see=patterns,

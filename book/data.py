@@ -77,8 +77,8 @@ page.table(
     "samples",
     samples,
     "The data in this build",
-    "People who met influence each other, so every interval in this book counts each independent "
-    "group once. Where groups are unknown, it counts each person.",
+    "People who met influence each other, so intervals about people count each independent "
+    "group once. Where groups are unknown, they count each person.",
 )
 if dataset.reading:
     page.say("The file was read as follows.")

@@ -9,7 +9,8 @@
 # Hausladen et al. repeat their analysis at 7, 10, 20 and 30 rounds, and read four things from the
 # pictures. Play and intentions are less smooth in longer games. The most generous cluster gives about
 # as much at every length, so full cooperation does not depend on it. Free riders waver more in long
-# games, so free riding is less fixed than was thought. And threshold switchers appear at every length.
+# games, so free riding is less fixed than was thought. And short and long games both have threshold
+# switchers.
 #
 # Of the paper's games, only those of 10 rounds are public. Other experiments can show whether the
 # readings carry over, but cannot reproduce the paper's numbers. They differ in more than length. The
@@ -324,6 +325,8 @@ if len(compared) > 1:
 
 # %% [markdown]
 # ## All clusters at all lengths
+#
+# These are for reference: on other experiments than the paper's, no verdict rests on them.
 
 # %% tags=["hide-input"]
 raw = {}
@@ -348,9 +351,8 @@ table = pd.concat(
 )
 table = table[max(map(list, tables), key=len)]  # in the order of a table that has printed values
 stays, scores = (table.filter(regex=f"cluster|identified|{name}") for name in ("stay", "score"))
-note = "Stay probabilities. Printed values stand only beside the paper's own data."
-page.table("table-s2", stays, "Counterpart of Table S.2", note)
-page.table("table-s3", scores, "Counterpart of Table S.3", "Scores per decision.", digits=3)
+page.save("table-s2", stays, "Counterpart of Table S.2: stay probabilities")
+page.save("table-s3", scores, "Counterpart of Table S.3: scores per decision")
 
 # %% [markdown]
 # The last cell judges those tables, and the readings of single clusters, for someone who holds the

@@ -186,7 +186,7 @@ page.figure("fig-s9", chart, "Counterpart of Fig. S.9", "Two more people from ea
 columns = ["name", "identified", "printed_stay", "paper_stay", "exact_stay"]
 page.table("table-2", table, "Counterpart of Table 2", "Stay probabilities.", columns=columns)
 scores = table.filter(["name", "identified", "printed_score", "paper_score", "exact_score"])
-note = "Scores per decision: of the best fold under the paper's protocol, and else of all folds."
+note = "Scores per decision. The paper's protocol takes the best fold, and the exact one the mean."
 page.table("scores", scores, "Counterpart of Table S.3", note, digits=3)
 
 # %% [markdown]

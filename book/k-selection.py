@@ -377,8 +377,8 @@ page.figure(
 )
 
 # %% [markdown]
-# We put the same test to both scores. If the held-out score could not tell the data from the control
-# either, the fault might lie with the control.
+# A score tells the data from the control if the control gains less than half as much. We ask that of both
+# scores: if neither could, the fault might lie with the control.
 
 # %%
 second = gains[2].unstack("players")
@@ -442,9 +442,9 @@ page.finding(
     "score",
     table_1_is_no_evidence,
     "The evidence for two hidden intentions also appears among players who have only one.",
-    f"""Hausladen et al. choose two intentions by a measure of fit that they do not spell out. We get
-    their numbers if the model may see each choice before it is scored on it. By that measure, a second
-    intention improves the fit by {real:.2f} for real people, but also by {control:.2f} for simulated
+    f"""Hausladen et al. choose two intentions by a measure of fit that they do not spell out. We come
+    close to their numbers if the model may see each choice before it is scored on it. By that measure, a
+    second intention improves the fit by {real:.2f} for real people, but also by {control:.2f} for simulated
     players with just one. Scored by prediction, more than two intentions do better still, though
     they may only stand in for habits.""",
     see=table_1,
@@ -453,7 +453,7 @@ page.conclude(
     table_1_is_no_evidence,
     f"""
     If our reconstruction is right, Table 1's gains come mostly from the way of scoring, and its BIC
-    mostly from the penalty. That the numbers match is evidence for the reconstruction, and not proof.
+    mostly from the penalty. That we come so close is evidence for it, and not proof.
 
     This does not show that there is only one intention. Scored by prediction, a second one gains
     {real_exact:.2f} on the data against {control_exact:.2f} on the control. So a player's past says

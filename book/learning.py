@@ -101,8 +101,8 @@ page.judge(
 #
 # A learner starts at $p_1$. We take a contribution to be normal around $p$, with a spread of $\sigma$,
 # because the log-likelihoods in the supplement then imply its mean squared errors (MSE). Its
-# estimates are in units of an endowment that it does not state. We assume 25, which gives whole
-# payoffs, and convert them.
+# estimates are in units of an endowment that it does not state. We assume 25, which puts them on the
+# scale of our own estimates below.
 
 # %%
 table_s3 = printed_table("horita_table_s3_fit").drop(columns="aic")
@@ -181,8 +181,8 @@ page.judge(
     [by_sign(each) for run in ezaki for each in run.values()],
     see=moods,
     ours=f"""a slope of {ezaki[0]["slope"].value:.2f} and a shift of {ezaki[0]["shift"].value:.2f}
-    at Ezaki et al.'s settings; at Horita et al.'s estimates, the steepest slope is
-    {steepest:.2f}""",
+    at Ezaki et al.'s settings; at Horita et al.'s estimates, if their endowment was {ENDOWMENT},
+    the steepest slope is {steepest:.2f}""",
     rule="At Ezaki et al.'s settings, both intervals are above 0, with three seeds.",
     on=Origin.SIMULATED,
 )
@@ -331,10 +331,9 @@ for game, panel in panels.items():
     )
 
 # %% [markdown]
-# Three claims are about coefficients. That the own action leaves the response to the others alone cannot
-# be shown by a wide interval around zero, so we ask whether our $\alpha_4$ is as small as theirs. Some of
-# our all-or-nothing games had chat, which is another way to respond, so a verdict must also stand
-# without those.
+# Three claims are about coefficients. One is that $\alpha_4$ is about zero. A wide interval cannot confirm
+# that, so we ask whether ours lies within theirs. Some of our all-or-nothing games had chat, which is
+# another way to respond, so a verdict must also stand without those.
 
 
 # %%
@@ -371,8 +370,9 @@ for game, panel in panels.items():
         )
 
 # %% [markdown]
-# Are the learning rules *about as accurate* as moody conditional cooperation? The abstract gives no
-# margin. We allow them to fall halfway to the plain kind, and call what they have to spare their *lead*.
+# Are Bush–Mosteller and Roth–Erev *about as accurate* as moody conditional cooperation? The abstract gives
+# no margin. We pass a rule if its error is below the midpoint of the moody and the plain rule's errors.
+# Its *lead* is how far below.
 
 
 # %%
@@ -409,8 +409,8 @@ for game, panel in panels.items():
             f"learning-{game}-as-accurate",
             [by_sign(run[rule]) for run in runs for rule in ("bm", "re")],
             see=errors[game],
-            ours=f"""the error that we allow, less theirs, is {lead["bm"]:.3f} and {lead["re"]:.3f}
-            for two learning rules, and {lead["habit"]:.3f} for habit alone""",
+            ours=f"""the margin below the error that we allow is {lead["bm"]:.3f} for Bush–Mosteller,
+            {lead["re"]:.3f} for Roth–Erev, and {lead["habit"]:.3f} for habit alone""",
             rule="""With three seeds, both intervals are above 0. We allow an error halfway from
             moody conditional cooperation to the plain kind.""",
             on=origin,
@@ -558,7 +558,8 @@ page.figure(
     "luck",
     chart.resolve_scale(x="independent"),
     "What one token of luck does",
-    f"In {drawn.title}, at an endowment of {tokens:g} tokens, with 95% intervals by matching group.",
+    f"In {drawn.title}, at an endowment of {tokens:g} tokens. The 95% intervals are by matching group, "
+    "and for hidden intentions by replay.",
     data=lucky,
 )
 
@@ -658,13 +659,16 @@ habit_does_as_well = all(
     error["habit"] < 1.1 * error.filter(["bm", "re"]).min()
     for error in (table.set_index("model")["held_out_mse"] for table in errors.values())
 )
-only_imitators_pass = reciprocal and imitated["After any zero"].high < 0
+only_imitators_pass = (
+    reciprocal
+    and imitated["After any zero"].high < 0 < imitated["Next contribution"].low
+    and real[fallen].high < imitated[fallen].low
+)
 reciprocity_wins = (
     only_imitators_pass
-    and steepest.high < 0.25
     and habit_does_as_well
     and lasting.low > effects["Two hidden intentions"]["lags_2_to_4"].high
-    and 0 < real[fallen].high < imitated[fallen].low
+    and real[fallen].high > 0
 )
 
 # %% tags=["hide-input"]
@@ -676,17 +680,17 @@ page.finding(
     on average raised a person's next contribution by {following.value:.2f} tokens. Someone who had
     given nothing, and so profited from generous partners, became less likely to give nothing again. A
     player who learns to repeat what paid, as in Horita et al.'s two main models, would not. Their third
-    model can be tuned to imitate most of this.""",
+    model can be tuned to imitate both effects, though it then departs from people on a further test.""",
     see=lucky,
 )
 page.conclude(
     reciprocity_wins,
     """
-    Horita et al. are right that learning can produce moody conditional cooperation, though at their own
-    estimates for the public good it barely answers the others. Learning rules also predict play
-    tolerably. But habit alone predicts about as well, so the fit says little about payoffs. Where
-    chance parts reciprocity from repeating what paid, people side with reciprocity. The effect also
-    outlasts the next round, which HIQL cannot give, since its intentions ignore experience.
+    Horita et al. are right that learning can produce moody conditional cooperation. Bush–Mosteller and
+    Roth–Erev also predict play tolerably. But habit alone predicts about as well, so the fit says little
+    about payoffs. Where chance parts reciprocity from repeating what paid, people side with
+    reciprocity. The effect also outlasts the next round, which HIQL cannot give, since its intentions
+    ignore experience.
 
     That does not rule out every way of learning from payoffs. Directional learners can be tuned to
     imitate the effect. People do not respond as those do just after falling to zero, but such rounds

@@ -127,7 +127,7 @@ def study(games):
 # %% [markdown]
 # ## The test
 #
-# We run it on everybody: in the book's main sample, and in every other one of 20 rounds or more.
+# We run it on everybody: in the book's main sample, and in all other samples of 20 rounds or more.
 
 
 # %%
@@ -177,15 +177,15 @@ page.judge(
 # %% [markdown]
 # ## How often?
 #
-# The paper's players change their intention in a quarter to a half of all rounds. Switching every other
-# round can leave [no trace at all](intentions.ipynb). Our fitted types have a rate of change too, but
-# what would it be if the truth were a quarter, or nothing? We fit the same model to **simulated**
-# players of both kinds.
+# In the paper's Table 2, players leave the first intention with a chance of a quarter to a half in each
+# round. Switching every other round can leave [no trace at all](intentions.ipynb). Our fitted types have
+# a rate of change too, but what would it be if the truth were a quarter, or nothing? We fit the same
+# model to **simulated** players of both kinds.
 
 # %% tags=["hide-input"]
 rates = tests[["sample", "rate", "rate_of_steady_players", "rate_of_quick_players"]]
 note = f"""The share of rounds in which the fitted types change. The last two columns are
-medians of {n_simulations} and of {n_quick} simulated panels, which differ widely."""
+medians of {n_simulations} and of {n_quick} simulated panels. Single panels vary widely."""
 page.table("rates", rates, "The rate that we would report", note, digits=3)
 
 # %% [markdown]
@@ -311,8 +311,8 @@ if long_games:
         "In long games people do change how they play, but it is hard to tell how often.",
         f"""In {len(changing)} of {len(long)} sets of games with 20 rounds or more, play changes in ways
         that habit, memory and lasting differences between people do not explain. That supports
-        Hausladen et al.'s broad idea, though the change may be a gradual drift. Their rate of a quarter
-        to a half of rounds gets no support: we put it at about {changing["rate"].mean():.0%}. But that
+        Hausladen et al.'s broad idea, though the change may be a gradual drift. Their estimates suggest a
+        switch in a quarter of rounds or more, and ours in about {changing["rate"].mean():.0%}. But ours
         may be far too low, since we put players who truly switch in a quarter of rounds at only
         {quick.mean():.0%}. In the paper's ten-round games the test finds no change, but could well have
         missed a rate of {SWITCHING_RATE:.0%}.""",
