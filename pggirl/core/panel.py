@@ -34,8 +34,8 @@ class Panel:
         `phase`, `group`, `matching_group`, `lab_session`, `endowment`, `mpcr`, `group_size`, `simulated`.
         Other columns are kept as they are. Without `matching_group`, people who are linked
         through shared groups form one. `game_start` and `game_end` are the game's first and last
-        round, and `others_tokens` the others' mean in tokens; they are worked out where they are
-        needed and not given. `payoff_tokens` takes the place of the payoffs of the linear game.
+        round, and `others_tokens` and `others_endowment` the others' means in tokens; they are worked
+        out where needed and not given. `payoff_tokens` replaces the payoffs of the linear game.
     keys : DataFrame, optional
         The user's own id columns, row for row with `frame`, for merging results back.
 

@@ -14,7 +14,7 @@ from pggirl.core.games import WINDOW, meetings, of_partners, series_keys
 
 REQUIRED = ("participant", "round", "own", "others")
 LABELS = ("participant", "phase", "group", "matching_group")
-GAME = ("endowment", "mpcr", "group_size", "others_tokens", "payoff_tokens")
+GAME = ("endowment", "mpcr", "group_size", "others_tokens", "others_endowment", "payoff_tokens")
 KNOWN = (*REQUIRED, *LABELS[1:], *GAME, *WINDOW, "simulated", "lab_session")
 # Shares computed by division may overshoot the unit interval by rounding error.
 SHARE_TOLERANCE = 1e-9
@@ -99,16 +99,18 @@ def series_offsets(frame: pd.DataFrame) -> Ints:
 
 
 def with_others_tokens(frame: pd.DataFrame) -> pd.DataFrame:
-    """Add the others' mean in tokens, which payoffs need where a group's endowments differ."""
-    if "others_tokens" in frame or not {"group", "endowment"} <= set(frame):
+    """Where a group's endowments differ, add what its others gave and had, as means in tokens."""
+    if not {"group", "endowment"} <= set(frame) or (whole := frame["endowment"]).nunique() == 1:
         return frame
-    if frame["endowment"].nunique() == 1:
+    if (whole.groupby(meetings(frame)).nunique() == 1).all():
         return frame
-    if (frame["endowment"].groupby(meetings(frame)).nunique() == 1).all():
-        return frame
-    total, partners = of_partners(frame["own"] * frame["endowment"], frame)
-    alone = frame["others"] * frame["endowment"]
-    return frame.assign(others_tokens=(total / partners).fillna(alone))
+    if "others_tokens" not in frame:
+        total, partners = of_partners(frame["own"] * whole, frame)
+        frame = frame.assign(others_tokens=(total / partners).fillna(frame["others"] * whole))
+    if "others_endowment" not in frame:
+        total, partners = of_partners(whole, frame)
+        frame = frame.assign(others_endowment=(total / partners).fillna(whole))
+    return frame
 
 
 def people_who_met(frame: pd.DataFrame) -> pd.Series:

@@ -9,7 +9,6 @@ import pandas as pd
 
 from pggirl.beyond.treatments import PRIMARY
 from pggirl.core import DataError, Flags, Floats, Panel
-from pggirl.core.games import of_partners
 from pggirl.core.payoffs import round_payoffs
 from pggirl.core.rounds import expected_paths
 from pggirl.lab.design import Design
@@ -105,11 +104,9 @@ def recorded(design: Design, roles: Collection[str]) -> list[Outcome]:
 
 def believed(panel: Panel) -> Floats:
     """Beliefs as shares of the others' mean endowment. Without groups, that is one's own."""
-    whole = pd.Series(_scales(panel).get(TOKENS, 1.0), range(panel.n_observations))
-    if panel.group is not None and whole.nunique() > 1:
-        total, partners = of_partners(whole, panel.to_frame())
-        whole = (total / partners).fillna(whole)
-    return panel.column("belief").astype(float) / whole.to_numpy()
+    differ = "others_endowment" in panel.columns
+    whole = panel.column("others_endowment") if differ else _scales(panel).get(TOKENS, 1.0)
+    return panel.column("belief").astype(float) / whole
 
 
 def punishment_points(panel: Panel) -> Floats:

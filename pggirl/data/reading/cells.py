@@ -73,16 +73,21 @@ def spelled_alike(column: pd.Series) -> pd.Series:
 
 
 def as_label(column: pd.Series, may_be_missing: bool) -> pd.Series:
-    """A column of ids. If all are whole numbers, 1.0 is 1: other programs write both."""
+    """A column of ids."""
     require_no_errors(column, labels := distinct(column))
     words = [label for label in labels if not _NUMBER.fullmatch(label)]
     # Among numbers, R's NA and Stata's dot are no group of their own.
     if may_be_missing and 0 < len(words) < len(labels) and {*words} <= {"NA", "NaN", "#N/A", "."}:
         column = column.mask(column.isin(words))
-        labels = distinct(column)
+    return without_points(column)
+
+
+def without_points(column: pd.Series) -> pd.Series:
+    """If all are whole numbers, 1.0 is 1: other programs write both."""
+    labels = distinct(column)
     has_points = any("." in label for label in labels)
     if has_points and all(re.fullmatch(r"\d+(\.0+)?", label) for label in labels):
-        return column.map({label: label.partition(".")[0] for label in labels})
+        return column.map({label: label.partition(".")[0] for label in labels}).astype(object)
     return column
 
 

@@ -50,6 +50,11 @@ def is_private(name: object) -> bool:
     return bool(_PRIVATE.search(str(name)))
 
 
+def names_sessions(name: object) -> bool:
+    """Whether it is a usual name for the session, such as `Session` or `session.code`."""
+    return simplified(name).replace(".", "") in SESSION_NAMES or field_of(name) in SESSION_NAMES
+
+
 def field_of(name: object) -> str:
     """The simplified name, less oTree's prefixes such as `player.`."""
     return simplified(name).rpartition(".")[2]

@@ -10,7 +10,6 @@ import pandas as pd
 
 from pggirl.core import DataError
 from pggirl.data.reading import cells, columns, files, otree, wide, ztree
-from pggirl.data.reading.columns import SESSION_NAMES
 from pggirl.data.reading.options import ReaderOptions
 from pggirl.data.reading.report import ReadingReport
 from pggirl.data.reading.roles import Roles, is_tidy, settle
@@ -116,7 +115,7 @@ def _raw_tables(
 
 def _with_lab_session(table: pd.DataFrame) -> pd.DataFrame:
     """A tidy table may have its sessions only under the user's name for them."""
-    theirs = [name for name in table if columns.simplified(name.replace(".", "")) in SESSION_NAMES]
+    theirs = list(filter(columns.names_sessions, table))
     if "lab_session" in table or not theirs:
         return table
     return table.assign(lab_session=table[theirs[0]])

@@ -14,7 +14,7 @@ from pggirl.data.reading.report import ReadingReport
 from pggirl.data.reading.roles import Roles
 
 # Columns of pggirl's own layout that no option names.
-DERIVED = (*WINDOW, "others_tokens", "payoff_tokens")
+DERIVED = (*WINDOW, "others_tokens", "others_endowment", "payoff_tokens")
 _SHARE_COLUMNS = ("own", "contrnrmd")
 _ROUNDED_TOKENS = 0.51
 _COUNTER = re.compile(r"\D*\d{1,3}")
@@ -171,7 +171,7 @@ def sessions(
         name
         for name in table.columns.drop(roles["session"])
         if roles.by_session
-        and columns.field_of(name) in columns.SESSION_NAMES
+        and columns.names_sessions(name)
         and (table[name].groupby(frame["participant"]).nunique() == 1).all()
     ]
     labels = joined_labels(table, [*roles["session"], *unnamed])
