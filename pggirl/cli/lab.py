@@ -104,6 +104,12 @@ def power(
     table = pilot.power(effect, [*map(int, counts)], random_state=seed)
     arms = "Each group has both arms" if pilot.paired else "Each arm has this many groups"
     tell(f"{arms}, half of them in each order." if pilot.crossover else f"{arms}.")
+    if over := " and ".join(pilot.averaged_over):
+        tell(
+            f"The effect is the mean over all levels of {over}. Leave out any baseline with --where."
+        )
+    if table.isna().any(axis=None):
+        tell("power_sessions is empty where an arm has one session, here or in the pilot.")
     print(table.to_csv(index=False, lineterminator="\n"), end="")
 
 

@@ -98,6 +98,8 @@ class Pilot:
             scores = arms.loc[b] - arms.loc[a]
             compared = design.cells.loc[means.columns, planned].isin([a, b])
             self.crossover = panel.phase is not None and _is_crossover(design, means.T[compared])
+        levels = design.cells.loc[means.columns].nunique()
+        self.averaged_over = [str(name) for name in levels.index[levels > 1] if name != planned]
         self.scores = scores = scores.dropna()
         self.alike = strata(means.loc[scores.index].notna().to_numpy())
         freedom = len(scores) - len(set(self.alike))

@@ -148,3 +148,16 @@ def test_a_pilots_treatment_is_never_noise_in_silence(games, tmp_path, invoke):
         assert (status, printed.split()[0], noise in said) == (0, "groups,power", True)
     with pytest.raises(pggirl.PggirlError, match="give --by variant"):
         pggirl.power(pggirl.read_panel(frame, keep="variant"), 0.1)
+
+
+def test_the_command_says_what_it_averages_over_and_why_a_power_is_missing(games, tmp_path, invoke):
+    arms = {"arm": lambda f: f["group"] % 2, "session": lambda f: f["group"] % 2}
+    pd.concat(games(phase=k, **arms) for k in (1, 2)).to_csv(
+        file := tmp_path / "p.csv", index=False
+    )
+    both, later = (
+        invoke("power", file, "--effect", 0.1, "--by", "arm", *more)[2]
+        for more in ([], ["--where", "phase=2"])
+    )
+    assert ("all levels of phase" in both, "all levels" in later) == (True, False)
+    assert "an arm has one session" in both
