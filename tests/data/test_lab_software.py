@@ -144,14 +144,14 @@ def test_whoever_is_left_after_an_exclusion_is_not_everybody():
     assert not read(export(people), endowment=20, exclude="participant.code=v,w").report.warnings
 
 
-def write_session(path, stamp, treatments=(1,)):
+def write_session(path, stamp, treatments=(1,), **shared):
     """Two subjects for two periods, in z-Tree's layout, with a questionnaire after the end."""
     lines = []
     for treatment in treatments:
         for period in (1, 2):
             rows = [
-                ["globals", "Period", "NumPeriods"],
-                ["globals", period, 2],
+                ["globals", "Period", "NumPeriods", *shared],
+                ["globals", period, 2, *(each[treatment] for each in shared.values())],
                 ["subjects", "Period", "Subject", "Group", "Beitrag", "Größe"],
                 *(
                     ["subjects", period, subject, 1, subject + period + treatment, "-"]
@@ -188,6 +188,18 @@ def test_ztree_treatments_are_chosen_or_taken_as_phases(tmp_path):
         read(path, **options)
     assert read(path, ztree_treatment=2, **options).panel.own[0] == 0.4
     assert list(read(path, phase="treatment", **options).panel.phase) == ["1", "2"] * 2
+
+
+def test_a_ztree_global_is_read_on_request_and_is_not_the_count_of_treatments(tmp_path):
+    shared = {"Treatment": {1: "punish", 2: "plain"}, "Endowment": {1: 10, 2: 20}}
+    path = write_session(tmp_path / "a.xls", "a", (1, 2), **shared)
+    options = {"contribution": "Beitrag", "phase": "treatment", "keep": "treatment"}
+    panel, _, kept_as, *_ = read(path, endowment="Endowment", **options)
+    assert list(panel.phase) == ["1", "2"] * 2
+    assert list(panel.first(kept_as["treatment"])) == ["punish", "plain"] * 2
+    assert list(panel.first("own")[:2]) == [3 / 10, 4 / 20]
+    with pytest.raises(DataError, match="endowment is not known"):
+        read(path, **options)
 
 
 @pytest.mark.parametrize(("cell", "edited"), [(b"Beitrag", b"Beitrag."), (b"\t-", b"\t-\t5")])

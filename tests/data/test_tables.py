@@ -507,3 +507,24 @@ def test_a_lagged_others_column_is_found_across_gaps(simulated):
     frame = simulated.to_frame().assign(others=simulated.lag(simulated.others)).query("round != 3")
     table = frame[["participant", "round", "group", "others"]].assign(contribution=frame["own"])
     assert "looks lagged" in read(table, endowment=1).report.warnings[0]
+
+
+def test_rounds_that_are_written_with_a_point_are_the_same_keys(lab):
+    plain = lab.rename(columns={"Period": "round"})
+    pointed = plain.assign(round=plain["round"].astype(float).astype(str))
+    assert list(panel_of(pointed).keys) == list(panel_of(plain).keys) == ["Subject", "round"]
+
+
+@pytest.mark.parametrize("name", ["session", "treatment"])
+def test_matching_groups_whose_numbers_restart_are_not_merged(lab, name):
+    copies = [
+        lab.assign(Subject=lab["Subject"] + each, Group=lab["Group"] + 2 * k, **{name: each})
+        for k, each in enumerate("ab")
+    ]
+    both = pd.concat(copies).assign(matching_group=lambda f: f["Group"] % 2, day=1)
+    with pytest.raises(DataError, match=f"give --matching-group {name},matching_group"):
+        panel_of(both)
+    assert panel_of(both, matching_group=f"{name},matching_group").units.max() + 1 == 4
+    assert panel_of(both, matching_group="day").units.max() + 1 == 1
+    returning = pd.concat(lab.assign(phase=each, **{name: each}) for each in "ab")
+    assert panel_of(returning.assign(matching_group=1)).units.max() + 1 == 1

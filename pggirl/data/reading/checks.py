@@ -7,6 +7,7 @@ import pandas as pd
 
 from pggirl.core import DataError
 from pggirl.core.games import meetings, series_keys
+from pggirl.core.panel_checks import people_who_met
 from pggirl.data.reading import columns, otree, wide, zeros
 from pggirl.data.reading.cells import FAILED, distinct, place
 from pggirl.data.reading.options import ReaderOptions
@@ -136,6 +137,32 @@ def check_groups(
             else "No group is complete. Correct the size, or check that all members are here."
         )
         raise DataError(f"Group {first['group']} has {found} members {facts} {remedy}")
+
+
+def check_matching_groups(
+    frame: pd.DataFrame, table: pd.DataFrame, roles: Roles, options: ReaderOptions
+) -> None:
+    """Stop if one number stands for matching groups of several sessions or arms, who never met."""
+    if roles.tidy or not roles["matching_group"]:
+        return
+    units = frame["matching_group"]
+    for name in _boundaries(table, roles):
+        labels = table.loc[frame.index, name]
+        if not (spans := labels.groupby(units).nunique() > 1).any():
+            continue
+        linked = people_who_met(frame).to_numpy() if "group" in frame else frame["participant"]
+        is_arm = columns.field_of(name) in columns.ARM_NAMES
+        # A unit that the user chose may hold whole sessions, as a day does, or several arms.
+        chosen = options.matching_group and (is_arm or units.groupby(labels).nunique().max() == 1)
+        may_be_role = is_arm and "group" not in frame
+        if not (chosen or may_be_role or labels.groupby(linked).nunique().max() > 1):
+            given = ",".join(roles["matching_group"])
+            raise DataError(
+                f"Matching group {spans.idxmax()} spans several values of {name}, whose people never "
+                f"met. If its number restarts, give --matching-group {name},{given}."
+                + f" If not, confirm it with --matching-group {given}."
+                * is_arm
+            )
 
 
 def check_rounds(

@@ -92,6 +92,7 @@ def read(source: Source | Sequence[Source], **given: Any) -> Reading:
     frame = checks.without_repeats(frame, table, _kept(table, roles), roles, report)
     frame = play.with_files_apart(frame) if roles.tidy else frame
     everybody = _with_others(frame, table, roles, report)
+    checks.check_matching_groups(everybody, table, roles, options)
     frame = selection.wanted_people(everybody, loaded, options, report)
     _require_rows(frame, report)
     checks.check_rounds(frame, listed_rows, roles, report)
@@ -171,5 +172,5 @@ def _assemble(
 def _free_name(name: str, column: pd.Series, frame: pd.DataFrame) -> str:
     """The user's name for a column, unless the panel uses that for something else."""
     reserved = name in KNOWN or name in frame
-    same = name in frame and cells.as_text(frame[name]).equals(column)
+    same = name in frame and cells.as_text(frame[name]).equals(cells.without_points(column))
     return name if same or not reserved else f"{name}_original"

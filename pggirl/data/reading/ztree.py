@@ -20,20 +20,28 @@ def is_session(rows: Iterable[Sequence[Any]]) -> bool:
 
 
 def subjects(rows: Iterable[Sequence[Any]], file: str) -> pd.DataFrame:
-    """The `subjects` table of all treatments. Its header repeats, and may grow, in every period."""
+    """The `subjects` table of all treatments, with each period's `globals`.
+
+    Its header repeats, and may grow, in every period.
+    """
     records: dict[int, dict[Any, Any]] = {}
     header: Sequence[Any] = ()
+    shared: dict[tuple[Any, ...], dict[Any, Any]] = {}
+    shared_names: list[Any] = []
     variables: dict[tuple[Any, Any], set[Any]] = {}
     for number, row in enumerate(rows, start=1):
         if any("\tsubjects\t" in str(cell) for cell in row[:1]):
             raise _damaged(file, number, "has another separator than the rows before it")
-        if (
-            len(row) < 4
-            or str(row[2]).strip().casefold() != "subjects"
-            or str(row[1]).strip() == "-1"
-        ):
+        if len(row) < 4 or str(row[1]).strip() == "-1":
             continue
-        if row[3] == "Period":
+        table, period = str(row[2]).strip().casefold(), (row[0], row[1], row[3])
+        if table == "globals" and row[3] == "Period":
+            shared_names = list(map(_of_globals, row[4:]))
+        elif table == "globals":
+            shared[period] = _cells(shared_names, row[4:])
+        elif table != "subjects":
+            continue
+        elif row[3] == "Period":
             header = row[3:]
             if lost := variables.get((row[0], row[1]), set()) - {*header, None, ""}:
                 raise _damaged(file, number, f"lacks {lost.pop()}, which the period before has")
@@ -41,15 +49,21 @@ def subjects(rows: Iterable[Sequence[Any]], file: str) -> pd.DataFrame:
         elif any(row[3 + len(header) :]):
             raise _damaged(file, number, "has more cells than its header")
         else:
-            cells = {
-                name: None if cell == "-" else cell
-                for name, cell in zip(header, row[3:], strict=False)
-                if name not in (None, "")
-            }
+            cells = shared.get(period, {}) | _cells(header, row[3:])
             records[number] = {SESSION: row[0], TREATMENT: row[1], **cells}
     if not records:
         raise DataError(f"{file} has no subjects table. Use the session's own .xls file.")
     return pd.DataFrame.from_dict(records, orient="index", dtype=object)
+
+
+def _cells(names: Sequence[Any], row: Sequence[Any]) -> dict[Any, Any]:
+    pairs = zip(names, row, strict=False)
+    return {name: None if cell == "-" else cell for name, cell in pairs if name not in (None, "")}
+
+
+def _of_globals(name: Any) -> Any:
+    """With this prefix, a variable is used only on request, and yields to one of `subjects`."""
+    return name and f"globals.{name}"
 
 
 def _damaged(file: str, row: int, problem: str) -> DataError:
@@ -60,7 +74,7 @@ def prepare(
     table: pd.DataFrame, options: ReaderOptions, report: ReadingReport
 ) -> tuple[pd.DataFrame, dict[str, list[str]]]:
     """The rows of the chosen treatments, and the roles that z-Tree fixes."""
-    taken = {columns.simplified(name) for name in table}
+    taken = set(map(columns.field_of, table))
     session, treatment = (
         f"ztree_{name}" if name in taken else name for name in ("session", "treatment")
     )
@@ -84,7 +98,9 @@ def prepare(
         report.warnings.append(
             "z-Tree numbers practice periods below 1. Leave them out with --rounds 1:."
         )
-    return table, {"session": [session], "participant": ["Subject"], "round": ["Period"]}
+    roles = {"session": [session], "participant": ["Subject"], "round": ["Period"]}
+    # This means z-Tree's own count, even beside a variable that is called Treatment.
+    return table, roles | ({"phase": [treatment]} if options.phase == "treatment" else {})
 
 
 def _chosen(
@@ -113,7 +129,7 @@ def _chosen(
         several = max(map(len, periods)) > 1
         if several and not (options.phase or options.where):
             remedy = for_each if shifted else "Choose one with --ztree-treatment"
-            raise DataError(f"{overview} {remedy}, or take them all with --phase {treatment}.")
+            raise DataError(f"{overview} {remedy}, or take them all with --phase treatment.")
         if several and shifted:
             report.warnings.append(f"The files number their treatments differently. {overview}")
         return table
