@@ -104,15 +104,18 @@ class Design:
             groups = pd.Series(panel.units).groupby([*codes, order]).nunique().unstack()
             if groups.count(axis=1).max() > 1 and groups.min(axis=None) > 1:
                 levels[ORDER] = pd.Categorical(order).rename_categories(str)
-        for name, level in _references(panel, columns, reference).items():
-            levels[name] = levels[name].reorder_categories(
-                [level, *levels[name].categories.drop(level)]
-            )
         steady = [name for name in by if _is_steady(levels[name], panel.participants)]
         if steady:
             arms = [levels[name] for name in steady]
             for name in phase.keys() - by.keys():
                 levels[name] = phases.with_own_games_as_one(levels[name], arms)
+        for name, level in _references(panel, columns, reference).items():
+            if level not in (known := levels[name].categories):
+                raise ParameterError(
+                    f"--reference {level} is the game of one arm, and such games count as one phase. "
+                    f"Give that arm's level of {' and '.join(steady)} instead."
+                )
+            levels[name] = levels[name].reorder_categories([level, *known.drop(level)])
         self.twins = _twins(pd.DataFrame(levels), [*reversed(steady), *reversed([*by])])
         self.factors = {
             name: each

@@ -89,8 +89,16 @@ def is_between(means: Floats, weights: Floats, sides: Sequence[Floats]) -> bool:
     Their products count too: in a crossover, that of treatment and phase is the order of play.
     """
     seen = np.isfinite(means) & (weights != 0)
+    seen = seen[_usable(seen, sides)]
     sets = (each for size in range(len(sides)) for each in combinations(sides, size + 1))
     return any(not _has_both(seen, np.prod(each, axis=0)).any() for each in sets)
+
+
+def levels_cancel(means: Floats, weights: Floats, sides: Sequence[Floats]) -> bool:
+    """Whether the estimate would stay the same if any row of `means` were shifted as a whole."""
+    seen = np.isfinite(means) & (weights != 0)
+    seen = seen[_usable(seen, sides)]
+    return np.allclose(seen @ (weights / np.maximum(seen.sum(axis=0), 1)), 0)
 
 
 def strata(seen: Flags) -> Ints:

@@ -1,6 +1,6 @@
 """The design, who was selected, and how much they gave, in a few sentences."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 import pandas as pd
 
@@ -82,12 +82,7 @@ def _design(found: Findings) -> str:
         f"We compare {' and '.join(names)} {'within' if inside else 'between'} {found.units}"
         for inside, names in within.index.groupby(within).items()
     ]
-    changing = (design.varies_within(name, panel.participants) for name in within.index[~within])
-    if any(changing) and pd.crosstab(design.units, design.cell).all().any():
-        sentences.append(
-            "To compare changes from the common phase, give in --by only a column that has each "
-            "group's arm in all phases"
-        )
+    sentences += _advice(found, list(within.index[~within]))
     sentences += [
         f"The effect of {first} cannot be told from that of {twin}"
         for twin, first in design.twins.items()
@@ -96,6 +91,30 @@ def _design(found: Findings) -> str:
         f"Intervals are at 95%, and rest on {design.units.max() + 1:,} independent {found.units}"
     )
     return ". ".join(sentences).replace("for 1 rounds", "for one round") + "."
+
+
+def _advice(found: Findings, between: list[str]) -> Iterator[str]:
+    """What other options would allow, where the data cannot show that they are meant."""
+    design, played = found.design, pd.crosstab(found.design.units, found.design.cell) > 0
+    changing = [name for name in between if design.varies_within(name, found.panel.participants)]
+    if changing and played.all().any():
+        yield (
+            "To compare changes from the common phase, give in --by only a column that has each "
+            "group's arm in all phases"
+        )
+    if len(found.request.by) > 1 and played.sum().min() == 1:
+        yield (
+            f"Only one of the {found.units} has {design.names[played.sum().argmin()]}, so effects "
+            "that need it have no test. Fewer columns in --by pool the cells"
+        )
+    steady = [name for name in between if name not in changing]
+    if mixed := [name for name in steady if design.compared_within(name, sessions=True)]:
+        yield (
+            f"A session holds several levels of {mixed[0]}. If each level numbers its own sessions, "
+            f"add {mixed[0]} to --session, for a test on them"
+        )
+    if between and len(found.request.files) > 2 and "lab_session" not in found.panel.columns:
+        yield "If each file is a session, give --session file, for a test on them"
 
 
 def _matching(found: Findings) -> pd.Series | str:

@@ -132,6 +132,8 @@ def test_arms_with_a_game_of_their_own_are_compared_by_their_changes(games, by):
         changed = after.assign(contribution=after["contribution"] - before["contribution"])
         arms = changed.query("arm == 0"), changed.query("arm == 1")
         assert in_tokens(effect(result, "arm × game")) == welch(*arms)
+        with pytest.raises(pggirl.ParameterError, match="Give that arm's level of arm"):
+            pggirl.analyze(pd.concat([before, after]), by=by, phase="game", reference="game 1")
 
 
 def test_the_arms_gap_in_a_baseline_is_no_main_effect(games):
@@ -477,6 +479,39 @@ def test_a_treatment_of_whole_sessions_is_also_tested_on_them(games):
     assert np.isnan(effect(mixed, "arm")["p_sessions"])
 
 
+def test_sessions_that_the_options_hide_are_pointed_out(games, tmp_path):
+    frame = games(24, session=lambda f: f["group"] // 4, arm=lambda f: f["group"] // 12)
+    plain, restarting = pggirl.analyze(frame, by="arm"), frame.eval("session = session % 3")
+    for number, rows in frame.groupby("session"):
+        rows.drop(columns="session").to_csv(tmp_path / f"{number}.csv", index=False)
+    for source, advice, session in [
+        (restarting, "add arm to --session", "session,arm"),
+        (sorted(tmp_path.glob("*.csv")), "give --session file", "file"),
+    ]:
+        assert advice in pggirl.analyze(source, by="arm").answers[0]
+        told = pggirl.analyze(source, by="arm", session=session)
+        assert "--session" not in plain.answers[0] + told.answers[0]
+        expected = effect(plain, "arm")["p_sessions"]
+        assert effect(told, "arm")["p_sessions"] == pytest.approx(expected)
+
+
+def test_a_cell_of_one_group_is_named(games):
+    frame = games(arm=lambda f: f["group"] % 2, chat=lambda f: 1 * (f["group"] > 2))
+    assert "has arm = 1, chat = 0, so" in pggirl.analyze(frame, by="arm,chat").answers[0]
+    assert "Only one" not in pggirl.analyze(frame, by="arm").answers[0]
+
+
+def test_a_crossover_beside_a_control_order_is_tested_on_sessions(games):
+    parts = (games(36, phase=k, session=lambda f: f["group"] // 4) for k in (1, 2))
+    frame = pd.concat(parts).eval("game = 1 * (phase == session // 3)")
+    result = pggirl.analyze(frame, by="game")
+    means = frame.groupby("session")["contribution"].mean()
+    orders = stats.ttest_ind(means[3:6], means[6:], equal_var=False).pvalue
+    assert effect(result, "game × phase")["p_sessions"] == pytest.approx(orders)
+    # The phases' cells hold different sessions, but the games' effect rests on changes alone.
+    assert list(np.isnan([effect(result, n)["p_sessions"] for n in ("phase", "game")])) == [0, 1]
+
+
 def test_a_crossovers_order_by_session_is_tested_on_sessions(games):
     parts = (games(24, phase=k, session=lambda f: f["group"] // 4) for k in (1, 2))
     frame = pd.concat(parts).eval("game = (phase + session // 3) % 2")
@@ -570,6 +605,9 @@ def test_a_belief_is_a_share_of_the_others_endowment(games):
     assert list(means.query("measure == 'Belief'")["value"]) == pytest.approx(
         [15, 15, 15 / 45, 15 / 60]
     )
+    rich = pggirl.read_panel(frame, belief="guess", exclude="poor=TRUE", verbose=False)
+    means = pggirl.analyze(rich, belief="belief").tables["means"]
+    assert list(means.query("measure == 'Belief'")["value"]) == pytest.approx([15, 15 / 45])
 
 
 def test_each_arm_has_its_own_trend(games):
