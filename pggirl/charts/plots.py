@@ -81,14 +81,13 @@ def intervals(
     value: str,
     colour: str,
     *,
-    band: tuple[str, str] = ("low", "high"),
     facet: str | None = None,
     columns: int = 2,
     domain: tuple[float, float] | None = None,
     reference: float | None = None,
 ) -> theme.Chart:
-    """A point with a horizontal range for each label and colour."""
-    data = _roles(frame, band, x=label, y=value, colour=colour, facet=facet)
+    """A point with its range from `low` to `high`, for each label and colour."""
+    data = _roles(frame, ("low", "high"), x=label, y=value, colour=colour, facet=facet)
     width, columns = _layout(data, columns)
     shared = int(data.groupby(["x", *data.columns.intersection(["facet"])]).size().max())
     base = alt.Chart(width=width - 140 // columns, height=data["x"].nunique() * (12 + 10 * shared))

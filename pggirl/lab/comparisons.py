@@ -8,7 +8,7 @@ import pandas as pd
 
 from pggirl.beyond.treatments import holm
 from pggirl.lab.design import Design, Term
-from pggirl.lab.effects import estimate, is_between, levels_cancel
+from pggirl.lab.effects import estimate, in_use, is_between
 from pggirl.lab.outcomes import TOKENS, Gaps, Outcome
 
 LEVEL = 0.05
@@ -61,21 +61,20 @@ def compare(
     """One row for each outcome and term that the data can estimate, led by the term's labels.
 
     Holm's method adjusts within an outcome: over the levels of a `factor`, or else over all terms.
-    Where a term compares sessions of several groups with each other, they are tested too.
+    Where sessions have several groups, and most are on one side of a term, they are tested too.
     """
     rows = []
     for number, outcome in enumerate(outcomes):
         means = design.means(outcome.values)
-        session_means = design.by_session(means)
         for labels, term in terms:
             effect = estimate(means, term.weights, term.sides)
             if np.isnan(effect.difference):
                 continue
             row: dict[str, object] = {"outcome": outcome, "term": term, **labels}
             row |= effect._asdict() | _range(term, effect.difference, outcome.gaps)
-            by_session = session_means, term.weights, term.sides
-            if is_between(*by_session) or not levels_cancel(*by_session):
-                coarse = estimate(*by_session)
+            session_means = design.by_session(in_use(means, term.weights, term.sides))
+            if len(session_means) < len(means) and is_between(session_means, term.sides):
+                coarse = estimate(session_means, term.weights)
                 if coarse.groups < effect.groups:
                     row |= {"p_sessions": coarse.p, "sessions": coarse.groups}
             family = number, labels.get("factor")

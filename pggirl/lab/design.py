@@ -16,7 +16,7 @@ from pggirl.core.panel_checks import natural_rank
 from pggirl.data.reading import cells
 from pggirl.data.reading.options import separated
 from pggirl.lab import phases
-from pggirl.lab.effects import Effect, estimate, group_means, is_between
+from pggirl.lab.effects import Effect, estimate, group_means, in_use, is_between
 
 MOST_CELLS = 60
 ORDER = "order of play"
@@ -168,7 +168,8 @@ class Design:
 
     def by_session(self, means: Floats) -> Floats:
         """`means` with one row per session."""
-        return pd.DataFrame(means).groupby(self.sessions).mean().to_numpy()
+        session, cell = np.meshgrid(self.sessions, range(len(self.cells)), indexing="ij")
+        return group_means(means.ravel(), session.ravel(), cell.ravel(), len(self.cells))
 
     def means_with_absent(self, values: Floats, stand_ins: Floats) -> Floats:
         """`means`, in which whoever missed a phase has that cell's entry of `stand_ins`."""
@@ -190,10 +191,13 @@ class Design:
     def compared_within(self, factor: str, sessions: bool = False) -> bool:
         """Whether a factor's effects, or else their stand-ins, lie within groups, or within sessions."""
         played = self.means(np.ones(len(self.cell)))
-        played = self.by_session(played) if sessions else played
         terms = [each for each in self.terms if [*each.levels] == [factor]]
         terms = terms or [pair for main, pair in self.nearest_pairs() if factor in main]
-        return not all(is_between(played, each.weights, each.sides) for each in terms)
+        for term in terms:
+            used = in_use(played, term.weights, term.sides)
+            if not is_between(self.by_session(used) if sessions else used, term.sides):
+                return True
+        return False
 
     @property
     def reference(self) -> str:

@@ -83,22 +83,20 @@ def estimate(means: Floats, weights: Floats, sides: Sequence[Floats] = ()) -> Ef
     return Effect._make([*map(float, numbers), len(means), unpaired, test])
 
 
-def is_between(means: Floats, weights: Floats, sides: Sequence[Floats]) -> bool:
-    """Whether no row of `means` has both levels of one of the `sides`, in the cells used.
+def in_use(means: Floats, weights: Floats, sides: Sequence[Floats]) -> Floats:
+    """`means`, with NaN for those on which the `estimate` does not rest."""
+    seen = np.isfinite(means) & (weights != 0)
+    return np.where(seen & _usable(seen, sides)[:, None], means, np.nan)
+
+
+def is_between(means: Floats, sides: Sequence[Floats]) -> bool:
+    """Whether most rows of `means`, from `in_use`, have just one level of one of the `sides`.
 
     Their products count too: in a crossover, that of treatment and phase is the order of play.
     """
-    seen = np.isfinite(means) & (weights != 0)
-    seen = seen[_usable(seen, sides)]
+    seen = np.isfinite(means[np.isfinite(means).any(axis=1)])
     sets = (each for size in range(len(sides)) for each in combinations(sides, size + 1))
-    return any(not _has_both(seen, np.prod(each, axis=0)).any() for each in sets)
-
-
-def levels_cancel(means: Floats, weights: Floats, sides: Sequence[Floats]) -> bool:
-    """Whether the estimate would stay the same if any row of `means` were shifted as a whole."""
-    seen = np.isfinite(means) & (weights != 0)
-    seen = seen[_usable(seen, sides)]
-    return np.allclose(seen @ (weights / np.maximum(seen.sum(axis=0), 1)), 0)
+    return any(_has_both(seen, np.prod(each, axis=0)).mean() < 0.5 for each in sets)
 
 
 def strata(seen: Flags) -> Ints:

@@ -8,6 +8,7 @@ from pggirl.beyond.treatments import PRIMARY
 from pggirl.core import describe
 from pggirl.core.panel_checks import people_who_met
 from pggirl.data.reading.options import listed
+from pggirl.data.reading.play import may_restart
 from pggirl.data.reading.report import how_many
 from pggirl.lab import outcomes
 from pggirl.lab.design import Design
@@ -108,7 +109,8 @@ def _advice(found: Findings, between: list[str]) -> Iterator[str]:
             "that need it have no test. Fewer columns in --by pool the cells"
         )
     steady = [name for name in between if name not in changing]
-    if mixed := [name for name in steady if design.compared_within(name, sessions=True)]:
+    mixed = [name for name in steady if design.compared_within(name, sessions=True)]
+    if mixed and may_restart(pd.Series(found.panel.first("lab_session"))):
         yield (
             f"A session holds several levels of {mixed[0]}. If each level numbers its own sessions, "
             f"add {mixed[0]} to --session, for a test on them"

@@ -11,7 +11,7 @@ from pggirl.core import DataError, Flags, Floats, Panel, ParameterError
 from pggirl.data import paper_file
 from pggirl.data.reading import cells, columns
 from pggirl.data.reading.loading import Source
-from pggirl.data.reading.options import listed
+from pggirl.data.reading.options import Names, listed
 from pggirl.data.reading.reader import Reading
 from pggirl.data.reading.selection import OUTSIDE_ROUNDS
 from pggirl.lab.design import Design
@@ -20,7 +20,6 @@ from pggirl.lab.settings import AnalysisSettings
 FEWEST_SERIES = 4
 # Each with its first column in a panel.
 _RECORDED = {"belief": "belief", "punishment": "punishment", "strategy": "strategy0"}
-Names = str | Sequence[str] | None
 
 
 def read_with(

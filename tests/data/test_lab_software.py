@@ -224,3 +224,10 @@ def test_a_real_ztree_file(need):
     panel = read(Path(folder) / "221215_1449.xls").panel
     np.testing.assert_allclose(20 * panel.own[:5], [7, 11, 18, 3, 10])
     assert np.array_equal(panel.others[:5], panel.own[5:10])
+
+
+def test_another_session_column_does_not_merge_the_groups_of_otree_sessions():
+    first, second = (export(dict.fromkeys(each, (2, 12, [5, 9]))) for each in ("abc", "def"))
+    both = pd.concat([first, second.assign(**{"session.code": "t"})]).assign(day=1)
+    with pytest.raises(DataError, match=r"spans several values of session\.code"):
+        read(both, endowment=20, session="day")

@@ -508,8 +508,34 @@ def test_a_crossover_beside_a_control_order_is_tested_on_sessions(games):
     means = frame.groupby("session")["contribution"].mean()
     orders = stats.ttest_ind(means[3:6], means[6:], equal_var=False).pvalue
     assert effect(result, "game × phase")["p_sessions"] == pytest.approx(orders)
-    # The phases' cells hold different sessions, but the games' effect rests on changes alone.
-    assert list(np.isnan([effect(result, n)["p_sessions"] for n in ("phase", "game")])) == [0, 1]
+    assert np.isnan(effect(result, "game")["p_sessions"])
+
+
+def test_one_odd_session_neither_brings_the_test_on_sessions_nor_takes_it_away(games):
+    frame = games(26, session=lambda f: f["group"] // 4, arm=lambda f: f["group"] // 12)
+    frame["arm"] = frame["arm"].mask(frame["session"] == 6, frame["group"] % 2)
+    means = frame.groupby(["session", "arm"])["contribution"].mean().unstack()
+    parts = ((means - means.mean()) / means.count()).fillna(0) @ [-1, 1]
+    variances = np.array([1.5, 1.5, 2]) * (parts**2).groupby(parts.index // 3).sum()
+    freedom = variances.sum() ** 2 / (variances**2 / [2, 2, 1]).sum()
+    t = abs(means.mean() @ [-1, 1]) / np.sqrt(variances.sum())
+    found = effect(pggirl.analyze(frame, by="arm"), "arm")["p_sessions"]
+    assert found == pytest.approx(2 * stats.t.sf(t, freedom))
+
+    factors = {"a": lambda f: f["group"] % 2, "b": lambda f: f["group"] // 2 % 2}
+    within = games(27, session=lambda f: f["group"] // 12, **factors)
+    assert pggirl.analyze(within, by="a,b").tables["effects"]["p_sessions"].isna().all()
+
+
+@pytest.mark.parametrize("role", ["participant", "group", "matching_group"])
+def test_a_session_that_is_part_of_an_id_is_still_the_session(games, role):
+    frame = games(24, session=lambda f: f["group"] // 4, arm=lambda f: f["group"] // 12)
+    frame["matching_group"] = frame["group"]
+    plain, joined = (
+        effect(pggirl.analyze(frame, by="arm", **options), "arm")["p_sessions"]
+        for options in ({}, {role: f"session,{role}"})
+    )
+    assert joined == pytest.approx(plain)
 
 
 def test_a_crossovers_order_by_session_is_tested_on_sessions(games):

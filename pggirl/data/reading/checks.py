@@ -218,8 +218,8 @@ def check_spelling(table: pd.DataFrame, roles: Roles, report: ReadingReport) -> 
 def _boundaries(table: pd.DataFrame, roles: Roles) -> list[str]:
     """Columns in which the members of a group are expected to agree."""
     named = [*roles["session"], *roles["matching_group"], "file", "sheet"]
-    usual = (*columns.SESSION_NAMES, *columns.ARM_NAMES)
-    return [name for name in table if name in named or columns.field_of(name) in usual]
+    named += filter(columns.names_sessions, table)
+    return [name for name in table if name in named or columns.field_of(name) in columns.ARM_NAMES]
 
 
 def _require_within(

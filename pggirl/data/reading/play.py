@@ -175,7 +175,7 @@ def sessions(
         and (table[name].groupby(frame["participant"]).nunique() == 1).all()
     ]
     labels = joined_labels(table, [*roles["session"], *unnamed])
-    if len(frame.index.levels[0]) == 1 or not all(map(_COUNTER.fullmatch, cells.distinct(labels))):
+    if len(frame.index.levels[0]) == 1 or not may_restart(labels):
         return labels
     linked = people_who_met(frame).to_numpy() if "group" in frame else frame["participant"]
     files = _files(frame).groupby(linked).transform("first")
@@ -186,6 +186,11 @@ def sessions(
         f"Each file numbers its own sessions in {labels.name}. If they are shared, join the files."
     )
     return files + "/" + labels
+
+
+def may_restart(labels: pd.Series) -> bool:
+    """Whether labels count, as S1 and S2 do. Dates and oTree's codes do not."""
+    return all(map(_COUNTER.fullmatch, cells.distinct(labels)))
 
 
 def _files(frame: pd.DataFrame) -> pd.Series:

@@ -73,7 +73,7 @@ def settle(
         elif role in fixed and set(fixed[role]) <= set(table):
             found[role] = fixed[role]
     named = [name for role, names in found.items() if role != "keep" for name in names]
-    # A column that is only part of the participant's id may also be the group.
+    # A column that is only part of an id may also be the group, or the session.
     taken = [names[0] for role, names in found.items() if role != "keep" and len(names) == 1]
     others_known = options.group or options.others_total
     for role in columns.USUAL_NAMES:
@@ -81,10 +81,11 @@ def settle(
             continue
         own_name = _IN_TIDY.get(role, role)
         # In pggirl's own layout, the user's original columns follow under their usual names.
+        spoken_for = taken if role in ("group", "session") else named
         found[role] = (
             [own_name] * (own_name in table)
             if tidy
-            else columns.recognise(table, role, taken if role == "group" else named, prefixes)
+            else columns.recognise(table, role, spoken_for, prefixes)
         )
     missing = [role for role in ("participant", "round", "contribution") if not found[role]]
     if missing:

@@ -99,8 +99,11 @@ def prepare(
             "z-Tree numbers practice periods below 1. Leave them out with --rounds 1:."
         )
     roles = {"session": [session], "participant": ["Subject"], "round": ["Period"]}
-    # This means z-Tree's own count, even beside a variable that is called Treatment.
-    return table, roles | ({"phase": [treatment]} if options.phase == "treatment" else {})
+    if treatment != "treatment":
+        report.understood.append(f"Treatment is your own variable. z-Tree's count is {treatment}.")
+    if options.phase == "treatment" and table.groupby(session)[treatment].nunique().max() > 1:
+        roles["phase"] = [treatment]
+    return table, roles
 
 
 def _chosen(
