@@ -218,7 +218,17 @@ def test_nor_does_it_where_both_arms_take_the_same_path():
     def aim(arm, passed, seen):
         return np.where(arm, 0.5 - 0.3 * passed, 0.03 + 0.8 * seen)
 
-    panels = [games(aim, 24, seed=seed) for seed in range(8)]
+    panels = [games(aim, 24, seed=seed) for seed in range(40)]  # an arm is named all or nothing
     shares = [is_conditional(each, "arm").groupby(each.first("arm")).mean() for each in panels]
     followers, blind = np.mean(shares, axis=0)
     assert blind <= MOST_CALLED_CONDITIONAL < 0.5 < followers
+
+
+def test_how_real_people_are_split_does_not_take_away_their_response(load):
+    everybody = load("gaechter2017")
+    partners = everybody.take(everybody.first("experiment") == "partners")
+    in_arm, a_few_people = partners.first("frame") == "maintenance", 0.1
+    arm, among = partners.take(in_arm), is_conditional(partners, "frame")[in_arm].mean()
+    assert is_conditional(arm, "frame").mean() == pytest.approx(among, abs=a_few_people)
+    by_table = is_conditional(arm, "strategy_type").groupby(arm.first("strategy_type")).mean()
+    assert by_table.min() > MOST_CALLED_CONDITIONAL

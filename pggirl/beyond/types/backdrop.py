@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
+from pggirl.beyond.types.names import SLOPE
 from pggirl.core import Flags, Floats, Panel
 
 _GRID = 0.01  # a person's own part is rounded, so that people still share situations
@@ -50,9 +51,10 @@ def backdrop(panel: Panel, by: str, usual: pd.DataFrame, line: Floats, personal:
 def who_responds(panel: Panel, by: str | None, posterior: Floats) -> Flags:
     """By series and type: do its members give more after their own others gave more than usual?
 
-    People are compared with themselves, so no difference in level can pass for a response. The test
-    is one-sided, at 2.5%. An arm has the answer of all arms, unless it shows no response of its own,
-    and clearly less than the rest.
+    People are compared with themselves, so no difference in level can pass for a response. Tests are
+    one-sided, at 2.5%. A type too small to pass counts if the whole sample passes and its own slope
+    is that of a conditional cooperator. An arm is set apart only if it responds clearly less than
+    the rest, and its slope is nearer to none than to that.
     """
     rows = _decisions(panel, by).assign(own=panel.own[panel.streak > 0])
     for keys in (["series"], ["arm", "step"], ["series"]):
@@ -61,13 +63,16 @@ def who_responds(panel: Panel, by: str | None, posterior: Floats) -> Flags:
         posterior * np.bincount(rows["series"], rows[name] * rows["seen"], len(panel))[:, None]
         for name in ("own", "seen")
     )
-    responds = _positive(products, _LEVEL)
+    steep = products.sum(axis=0) > SLOPE * squares.sum(axis=0)
+    responds = _positive(products, _LEVEL) | (steep & _positive(products.sum(axis=1), _LEVEL))
     # One type in one arm has too few members to judge, so the types that respond are pooled.
     products, squares = (each @ responds[:, None] for each in (products, squares))
     member = pd.get_dummies(_arms(panel, by)).to_numpy()
     weights = squares / max(squares.sum(), 1e-300)
     shortfall = (member - weights.T @ member) * (weights * products.sum() - products)
-    ignores = _positive(shortfall, _LEVEL / member.shape[1]) & ~_positive(member * products, _LEVEL)
+    flat = (member * (products - SLOPE / 2 * squares)).sum(axis=0) < 0
+    by_group = pd.DataFrame(shortfall).groupby(panel.units).sum().to_numpy()  # mates move together
+    ignores = flat & _positive(by_group, _LEVEL / member.shape[1])
     return np.outer(member @ ~ignores, responds)
 
 
