@@ -73,6 +73,7 @@ def compare_treatments(
     between arms. If groups have every arm, in phases or among their members, arms are permuted
     within groups. With few groups all arrangements are tried, and the p-value is exact. An arm of
     one group is not tested. With `test_labels=False`, the clusters' shares are only described.
+    The means are of all people, and the tests count each group once.
 
     The mean contribution is the primary outcome, and is not adjusted. Holm's method covers the
     other measures, and counts two shares that sum to one as a single test.
@@ -85,8 +86,8 @@ def compare_treatments(
     labels = require.labels(labels, panel)
     paired, chosen = design_of(panel, arm, len(names))
     sizes = pd.Series(panel.units[chosen]).groupby(arm[chosen]).nunique().to_numpy()
-    values, weights = (each[chosen] for each in _measures(panel, labels, intentions, arm))
-    means = (values * weights).groupby(arm[chosen]).sum() / weights.groupby(arm[chosen]).sum()
+    values, weights = _measures(panel, labels, intentions, arm)
+    means = (values * weights).groupby(arm).sum() / weights.groupby(arm).sum()
 
     p, smallest = pd.Series(np.nan, [*values, OMNIBUS]), np.nan
     if (sizes > 1).sum() > 1:
@@ -116,7 +117,9 @@ def _permuted(
 ) -> pd.Series:
     """Each measure's p-value, and that of all cluster shares. `cells` are arms and groups."""
     totals, counts = (each.groupby(cells).sum() for each in (values * weights, weights))
-    sums, arm = np.stack([totals, counts], axis=1), totals.index.get_level_values(0)
+    # Counting heads would find arms unequal that differ only in the size of their groups.
+    sums = np.stack([(totals / counts).fillna(0), counts > 0], axis=1)
+    arm = totals.index.get_level_values(0)
     overall = sums[:, 0].sum(axis=0) / np.maximum(sums[:, 1].sum(axis=0), 1e-300)
     is_share = values.columns.str.startswith(CLUSTER_SHARE)
 

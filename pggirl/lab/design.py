@@ -96,8 +96,9 @@ class Design:
                 )
             require_arms(len(set(values)), name)
         phases.require_one_at_a_time(panel)
-        phase = {} if panel.phase is None else {panel.keys.columns[-2]: "phase"}
-        columns = {**by, **{name: each for name, each in phase.items() if name not in by}}
+        named = [] if panel.phase is None else [panel.keys.columns[-2]]
+        phase = {name: "phase" for name in named if name not in (*by, *by.values())}
+        columns = {**by, **phase}
         levels = {name: _levels(panel, column) for name, column in columns.items()}
         if (order := phases.order_of_play(panel)) is not None:
             codes = [each.codes for each in levels.values()]
@@ -107,7 +108,7 @@ class Design:
         steady = [name for name in by if _is_steady(levels[name], panel.participants)]
         if steady:
             arms = [levels[name] for name in steady]
-            for name in phase.keys() - by.keys():
+            for name in phase:
                 levels[name] = phases.with_own_games_as_one(levels[name], arms)
         for name, level in _references(panel, columns, reference).items():
             if level not in (known := levels[name].categories):

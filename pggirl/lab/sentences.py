@@ -143,7 +143,9 @@ def _methods(found: Findings, asked: pd.DataFrame) -> list[str]:
     if len(found.design.cells) > 2:
         sentences.append("Holm's method adjusts for several arms or pairs, and not for outcomes.")
     if asked["p_sessions"].notna().any() or found.pairs["p_sessions"].notna().any():
-        sentences.append("Where a session had one treatment, the t test was repeated on sessions.")
+        sentences.append(
+            "Where most sessions had one treatment, the t test was repeated on sessions."
+        )
     if asked["range_low"].notna().any():
         sentences.append(
             "Where attrition differs between arms, we give the range of the effect with the missing "

@@ -73,3 +73,21 @@ def test_a_factor_within_groups_is_permuted_within_them():
     test = compare_treatments(panel.assign(own=(panel.own + rich[panel.owner]) / 2), rich, 0 * rich)
     assert test.paired
     assert test.p_values["p"][MEAN] == pytest.approx(2 / 2**6)
+
+
+def test_one_person_is_no_evidence_where_the_arms_differ_in_group_size():
+    panel = pggirl.simulate(120, 2)
+    large = panel.units >= 10
+    merged = np.where(large, panel.units // 2 + 10, panel.units)
+    test = compare_treatments(
+        panel.assign(matching_group=merged[panel.owner]), large, 1 * (np.arange(120) == 0)
+    )
+    assert test.p_values["p"][OMNIBUS] == 1
+
+
+def test_the_shares_are_of_everybody_though_the_paired_test_is_not():
+    panel, person = pggirl.simulate(24, 2), np.arange(24)
+    arms, labels = (person < 12) & (person % 4 == 0), 1 * (person >= 12)
+    test = compare_treatments(panel, arms, labels)
+    assert test.units_per_arm == {"False": 3, "True": 3}
+    assert list(test.means.loc["Share in cluster 2"]) == [12 / 21, 0]

@@ -342,6 +342,9 @@ def test_types_that_go_with_sessions_are_also_tested_on_them(games, monkeypatch)
     on_groups, on_sessions = table.loc["free rider", ["p", "p, sessions"]]
     assert on_groups < 0.05
     assert on_sessions == 1  # whichever arm has that session, the gap is the same
+    mixed = pd.concat([frame, games(2, first_group=24, session=4, arm=lambda f: f["group"] % 2)])
+    table = pggirl.analyze(mixed, by="arm").tables["types-by-treatment"].set_index("measure")
+    assert table.loc["free rider", "p, sessions"] == 1
 
 
 def test_a_session_that_is_kept_is_a_column_like_any_other(after_a_baseline):
@@ -780,3 +783,9 @@ def test_a_strategy_table_from_before_the_phases_holds_in_all(games):
     kinds = result.participants.pivot(index="participant", columns="phase")["strategy_type"]
     assert kinds["2"].equals(kinds["1"])
     assert kinds["2"].value_counts().to_list() == [24, 24]
+
+
+def test_a_phase_that_is_also_in_by_is_one_factor_however_it_is_spelled(games):
+    frame = pd.concat(games(Game=each) for each in "AB")
+    design = pggirl.analyze(frame, by="game", phase="Game").answers[0]
+    assert ("We compare game within" in design, "cannot be told" in design) == (True, False)

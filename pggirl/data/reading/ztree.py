@@ -74,7 +74,7 @@ def prepare(
     table: pd.DataFrame, options: ReaderOptions, report: ReadingReport
 ) -> tuple[pd.DataFrame, dict[str, list[str]]]:
     """The rows of the chosen treatments, and the roles that z-Tree fixes."""
-    taken = set(map(columns.field_of, table))
+    taken = {columns.simplified(name).replace("globals.treatment", "treatment") for name in table}
     session, treatment = (
         f"ztree_{name}" if name in taken else name for name in ("session", "treatment")
     )

@@ -37,8 +37,8 @@ def permuted_shares(
     """Show and test the shares of `labels`, which the series in `rows` have, under their `names`.
 
     With `intentions`, the labels are clusters of paths. If `labels` were fitted with the arms in
-    view, a difference must also show in the `blind` ones, which were not. Where each session has
-    several groups and one arm, sessions are permuted too.
+    view, a difference must also show in the `blind` ones, which were not. Where most sessions have
+    several groups and one arm, those sessions are permuted too.
     """
     design, s, tests, on_sessions = found.design, found.settings, {}, {}
     panel, arms = found.panel.take(rows), np.array(design.headings)[design.cell[rows]]
@@ -50,24 +50,26 @@ def permuted_shares(
         confound = None if intentions is None else _confound(part, arms[chosen], s.channels)
         compare = partial(
             _compare,
-            arms=arms[chosen],
-            labellings=[each[chosen] for each in (labels, blind) if each is not None],
+            arms=arms,
+            labellings=[each for each in (labels, blind) if each is not None],
             intentions=intentions,
             test_labels=not confound,
             n_permutations=s.n_permutations,
             random_state=s.seed,
         )
         try:
-            tests[block] = compare(part)
+            tests[block] = compare(panel, chosen)
         except DataError as error:
             page.say(f"Shares are not compared by {block}. {error}")
             continue
         if confound:
             page.say(f"Clusters are not tested by {block}. {confound}")
-        session = design.sessions[design.units[rows][chosen]]
-        arms_held = pd.Series(arms[chosen]).groupby(session).nunique()
-        if arms_held.max() == 1 and len(arms_held) < len(set(part.units)):
-            coarse = compare(part.assign(matching_group=session[part.owner]))
+        session = design.sessions[design.units[rows]]
+        pure = chosen & (pd.Series(arms).where(chosen).groupby(session).transform("nunique") == 1)
+        are_most = len(set(session[chosen])) / 2 < len(set(session[pure]))
+        are_coarser = len(set(session[pure])) < len(set(panel.units[pure]))
+        if are_most and are_coarser and set(arms[pure]) == set(arms[chosen]):
+            coarse = compare(panel.assign(matching_group=session[panel.owner]), pure.to_numpy())
             if coarse.smallest_p > 0:
                 on_sessions[block] = replace(coarse, unit="session")
     if tests:
@@ -78,10 +80,11 @@ def permuted_shares(
 
 
 def _compare(
-    panel: Panel, arms: np.ndarray, labellings: list[Ints], **options: Any
+    panel: Panel, chosen: Flags, arms: np.ndarray, labellings: list[Ints], **options: Any
 ) -> TreatmentComparison:
-    """The shares of the first labelling, with the largest p-values of any."""
-    first, *rest = (compare_treatments(panel, arms, each, **options) for each in labellings)
+    """The shares of the first labelling among the `chosen`, with the largest p-values of any."""
+    part, arms = panel.take(chosen), arms[chosen]
+    first, *rest = (compare_treatments(part, arms, each[chosen], **options) for each in labellings)
     p_values = first.p_values
     for each in rest:
         p_values = p_values.clip(lower=each.p_values.reindex_like(p_values).fillna(1))
@@ -134,7 +137,7 @@ def _show(
             "adjustment. " + " ".join(dict.fromkeys(designs))
         )
         found.methods.append(
-            "Shares of fitted labels count people, and were compared by up to "
+            "Shares of fitted labels count people. Their tests count each group once, in up to "
             f"{found.settings.n_permutations:,} permutations of {found.units}"
             f"{only_if(on_sessions, ', and of sessions')}."
         )
