@@ -212,6 +212,10 @@ def test_an_arm_that_ignores_the_others_does_not_borrow_the_response_of_one_that
     names = name_people(ResponseTypes(1, by="arm").fit(panel, warn=False), panel)["type_name"]
     conditional = (names == "conditional cooperator").groupby(panel.first("arm")).mean()
     assert list(conditional) == [1, 0]
+    few_units = panel.assign(matching_group=panel.column("arm"))
+    assert name_people(ResponseTypes(1, by="arm").fit(few_units, warn=False), few_units)[
+        "type_name"
+    ].equals(names)
 
 
 def test_nor_does_it_where_both_arms_take_the_same_path():

@@ -71,7 +71,9 @@ def who_responds(panel: Panel, by: str | None, posterior: Floats) -> Flags:
     weights = squares / max(squares.sum(), 1e-300)
     shortfall = (member - weights.T @ member) * (weights * products.sum() - products)
     flat = (member * (products - SLOPE / 2 * squares)).sum(axis=0) < 0
-    by_group = pd.DataFrame(shortfall).groupby(panel.units).sum().to_numpy()  # mates move together
+    # Partners move together. Strangers' matching groups would be too few to show anything.
+    mates = np.arange(len(panel)) if panel.group is None else panel.first("group")
+    by_group = pd.DataFrame(shortfall).groupby(mates).sum().to_numpy()
     ignores = flat & _positive(by_group, _LEVEL / member.shape[1])
     return np.outer(member @ ~ignores, responds)
 
