@@ -19,6 +19,7 @@ PRIMARY, OMNIBUS = "Mean contribution", "All cluster shares"
 CLUSTER_SHARE, INTENTION_SHARE = "Share in cluster", "Share of decisions with intention"
 _CELLS_AT_ONCE = 4_000_000
 _MOST_ARMS_LISTED = 3
+_LEAST_VARIANCE = 0.01  # of that between all groups: those of an arm may well be all alike
 
 
 @dataclass(frozen=True, repr=False)
@@ -41,10 +42,12 @@ class TreatmentComparison:
         if len(counts := self.units_per_arm.values()) > _MOST_ARMS_LISTED:
             arms = f"at least {min(counts)} in each of {len(counts)} arms"
         lone = ", ".join(arm for arm, count in self.units_per_arm.items() if count < 2)
-        return (
-            f"{'Paired permutation' if self.paired else 'Permutation'} tests on {self.unit}s "
-            f"({arms}). The smallest attainable p-value is {self.smallest_p:.2g}."
-        ) + (f" Shown but not tested, for having only one {self.unit}: {lone}." if lone else "")
+        test = f"Permutation tests on {self.unit}s"
+        if self.paired:
+            test = f"Paired {test.lower()}, of which only those with every arm count"
+        return f"{test} ({arms}). The smallest attainable p-value is {self.smallest_p:.2g}." + (
+            f" Shown but not tested, for having only one {self.unit}: {lone}." if lone else ""
+        )
 
     def to_frame(self) -> pd.DataFrame:
         """One row per measure. Arms are marked as such if one is called like another column."""
@@ -73,7 +76,7 @@ def compare_treatments(
     between arms. If groups have every arm, in phases or among their members, arms are permuted
     within groups. With few groups all arrangements are tried, and the p-value is exact. An arm of
     one group is not tested. With `test_labels=False`, the clusters' shares are only described.
-    The means are of all people, and the tests count each group once.
+    The means are of all people. A difference must show both in them and in the groups' means.
 
     The mean contribution is the primary outcome, and is not adjusted. Holm's method covers the
     other measures, and counts two shares that sum to one as a single test.
@@ -115,20 +118,29 @@ def _permuted(
     n_permutations: int,
     random_state: int | None,
 ) -> pd.Series:
-    """Each measure's p-value, and that of all cluster shares. `cells` are arms and groups."""
+    """Each measure's p-value, and that of all cluster shares. `cells` are arms and groups.
+
+    It is the larger of two: by Welch's statistic on the groups' means, and by one that pools people.
+    Where the arms differ in the size of their groups, either alone can reject thrice too often.
+    """
     totals, counts = (each.groupby(cells).sum() for each in (values * weights, weights))
-    # Counting heads would find arms unequal that differ only in the size of their groups.
-    sums = np.stack([(totals / counts).fillna(0), counts > 0], axis=1)
-    arm = totals.index.get_level_values(0)
-    overall = sums[:, 0].sum(axis=0) / np.maximum(sums[:, 1].sum(axis=0), 1e-300)
+    means, arm = totals / counts, totals.index.get_level_values(0)
+    scores = ((means - means.mean()) / means.std().clip(lower=1e-9)).fillna(0)
+    sums = np.stack([counts > 0, scores, scores**2, counts, counts * scores], axis=1)
     is_share = values.columns.str.startswith(CLUSTER_SHARE)
+
+    def spread(by_arm: Floats, precision: Floats) -> Floats:
+        centre = (precision * by_arm).sum(axis=0) / np.maximum(precision.sum(axis=0), 1e-300)
+        each = (precision * (by_arm - centre) ** 2).sum(axis=0)
+        return np.concatenate([each, each[..., is_share].sum(axis=-1, keepdims=True)], axis=-1)
 
     def statistic(*picked: Ints, axis: int) -> Floats:
         by_arm = np.array([sums[each.astype(np.int64)].sum(axis=-3) for each in picked])
-        excess = by_arm[..., 0, :] - overall * by_arm[..., 1, :]
-        spread = (excess**2 / np.maximum(by_arm[..., 1, :], 1e-300)).sum(axis=0)
-        chi_square = (spread[..., is_share] / np.maximum(overall[is_share], 1e-300)).sum(axis=-1)
-        return np.concatenate([spread, chi_square[..., None]], axis=-1).round(9)
+        groups, total, squares, people, pooled = np.moveaxis(by_arm, -2, 0)
+        mean = total / np.maximum(groups, 1)
+        variance = (squares - total * mean) / np.maximum(groups - 1, 1) + _LEAST_VARIANCE
+        both = spread(mean, groups / variance), spread(pooled / np.maximum(people, 1), people)
+        return np.concatenate(both, axis=-1).round(9)
 
     result = permutation_test(
         [np.flatnonzero(arm == each) for each in arm.unique()],
@@ -143,9 +155,8 @@ def _permuted(
     )
     # With everyone in one cluster, or nobody in this one, there is no share to compare.
     fixed = is_share & (values.nunique() == 1).to_numpy()
-    return pd.Series(result.pvalue, [*values, OMNIBUS]).mask(
-        np.append(fixed, fixed[is_share].all())
-    )
+    p = pd.Series(result.pvalue.reshape(2, -1).max(axis=0), [*values, OMNIBUS])
+    return p.mask(np.append(fixed, fixed[is_share].all()))
 
 
 def require_arms(n_arms: int, name: str = "the column") -> None:

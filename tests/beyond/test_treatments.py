@@ -91,3 +91,16 @@ def test_the_shares_are_of_everybody_though_the_paired_test_is_not():
     test = compare_treatments(panel, arms, labels)
     assert test.units_per_arm == {"False": 3, "True": 3}
     assert list(test.means.loc["Share in cluster 2"]) == [12 / 21, 0]
+
+
+def test_a_few_small_groups_without_a_rare_label_are_no_evidence(rng):
+    panel, person = pggirl.simulate(144, 2, group_size=2), np.arange(144)
+    large = person >= 16
+    panel = panel.assign(matching_group=np.where(large, 8 + person // 8, person // 2)[panel.owner])
+    labels = (1 * (rng.random(144) < 0.1) for _ in range(200))
+    p = [
+        compare_treatments(panel, large, each, n_permutations=99).p_values["p"][OMNIBUS]
+        for each in labels
+    ]
+    three_sampling_errors = 0.046
+    assert np.mean(np.array(p) <= 0.05) < 0.05 + three_sampling_errors

@@ -137,7 +137,7 @@ def _show(
             "adjustment. " + " ".join(dict.fromkeys(designs))
         )
         found.methods.append(
-            "Shares of fitted labels count people. Their tests count each group once, in up to "
+            "Shares of fitted labels count people, and were compared by up to "
             f"{found.settings.n_permutations:,} permutations of {found.units}"
             f"{only_if(on_sessions, ', and of sessions')}."
         )
