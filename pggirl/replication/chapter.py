@@ -164,7 +164,7 @@ class Chapter:
 
     def save(self, name: str, frame: pd.DataFrame, title: str = "") -> None:
         """Save a table without showing it. With a `title`, the page offers its file."""
-        exhibit = self._exhibit("file", name, frame, title)
+        exhibit = self._exhibit("table", name, frame, title)
         if title:
             show(PIECES.file(exhibit))
 
