@@ -100,6 +100,8 @@ def series_offsets(frame: pd.DataFrame) -> Ints:
 
 def with_others_tokens(frame: pd.DataFrame) -> pd.DataFrame:
     """Where a group's endowments differ, add what its others gave and had, as means in tokens."""
+    if {"others_tokens", "others_endowment"} <= set(frame):
+        return frame
     if not {"group", "endowment"} <= set(frame) or (whole := frame["endowment"]).nunique() == 1:
         return frame
     if (whole.groupby(meetings(frame)).nunique() == 1).all():

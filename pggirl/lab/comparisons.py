@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from pggirl.beyond.treatments import holm
+from pggirl.core import Floats
 from pggirl.lab.design import Design, Term
 from pggirl.lab.effects import estimate, in_use, is_between
 from pggirl.lab.outcomes import TOKENS, Gaps, Outcome
@@ -72,11 +73,8 @@ def compare(
                 continue
             row: dict[str, object] = {"outcome": outcome, "term": term, **labels}
             row |= effect._asdict() | _range(term, effect.difference, outcome.gaps)
-            session_means = design.by_session(in_use(means, term.weights, term.sides))
-            if len(session_means) < len(means) and is_between(session_means, term.sides):
-                coarse = estimate(session_means, term.weights)
-                if coarse.groups < effect.groups:
-                    row |= {"p_sessions": coarse.p, "sessions": coarse.groups}
+            if design.has_sessions:
+                row |= _on_sessions(design, term, means, effect.groups)
             family = number, labels.get("factor")
             rows.append(row | {"measure": outcome.measure, "unit": outcome.unit, "family": family})
     optional = ["range_low", "range_high", "p_sessions", "sessions"]
@@ -107,6 +105,15 @@ def for_file(table: pd.DataFrame, labels: list[str]) -> pd.DataFrame:
         return shares
     amounts = table[tokens].set_index(keys)[[*_NUMBERS, *_CHECKS]].add_suffix("_tokens")
     return shares.join(amounts, on=keys).reset_index(drop=True)
+
+
+def _on_sessions(design: Design, term: Term, means: Floats, groups: int) -> dict[str, float]:
+    """The test on sessions, if the term lies between them and they are fewer than its `groups`."""
+    means = design.by_session(in_use(means, term.weights, term.sides))
+    if not is_between(means, term.sides):
+        return {}
+    coarse = estimate(means, term.weights)
+    return {"p_sessions": coarse.p, "sessions": coarse.groups} if coarse.groups < groups else {}
 
 
 def _range(term: Term, difference: float, gaps: Gaps | None) -> dict[str, float]:

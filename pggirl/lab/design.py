@@ -163,6 +163,11 @@ class Design:
                 return codes.first().to_numpy()
         return np.arange(self.units.max() + 1)
 
+    @cached_property
+    def has_sessions(self) -> bool:
+        """Whether any session holds several matching groups."""
+        return len(set(self.sessions)) < len(self.sessions)
+
     def means(self, values: Floats) -> Floats:
         """One value per series as one mean per matching group and cell."""
         return group_means(values, self.units, self.cell, len(self.cells))

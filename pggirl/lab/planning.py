@@ -89,7 +89,7 @@ class Pilot:
             means = means[np.unique(alone)] if alone else means
             arms = means.T.groupby(design.cells[planned], observed=True).mean()
             self.paired = bool(arms.count().max() > 1)
-            if len(set(design.sessions)) < len(design.sessions):
+            if design.has_sessions:
                 self.whole_sessions = not design.compared_within(planned, sessions=True)
         scores = means.mean(axis=1)
         if planned and self.paired:

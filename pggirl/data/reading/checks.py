@@ -7,10 +7,10 @@ import pandas as pd
 
 from pggirl.core import DataError
 from pggirl.core.games import meetings, series_keys
-from pggirl.core.panel_checks import people_who_met
 from pggirl.data.reading import columns, otree, wide, zeros
 from pggirl.data.reading.cells import FAILED, distinct, place
 from pggirl.data.reading.options import ReaderOptions
+from pggirl.data.reading.play import who_is_linked
 from pggirl.data.reading.report import ReadingReport, examples
 from pggirl.data.reading.roles import Roles
 
@@ -150,12 +150,11 @@ def check_matching_groups(
         labels = table.loc[frame.index, name]
         if not (spans := labels.groupby(units).nunique() > 1).any():
             continue
-        linked = people_who_met(frame).to_numpy() if "group" in frame else frame["participant"]
         is_arm = columns.field_of(name) in columns.ARM_NAMES
         # A unit that the user chose may hold whole sessions, as a day does, or several arms.
         chosen = options.matching_group and (is_arm or units.groupby(labels).nunique().max() == 1)
         may_be_role = is_arm and "group" not in frame
-        if not (chosen or may_be_role or labels.groupby(linked).nunique().max() > 1):
+        if not (chosen or may_be_role or labels.groupby(who_is_linked(frame)).nunique().max() > 1):
             given = ",".join(roles["matching_group"])
             raise DataError(
                 f"Matching group {spans.idxmax()} spans several values of {name}, whose people never "

@@ -177,7 +177,7 @@ def sessions(
     labels = joined_labels(table, [*roles["session"], *unnamed])
     if len(frame.index.levels[0]) == 1 or not may_restart(labels):
         return labels
-    linked = people_who_met(frame).to_numpy() if "group" in frame else frame["participant"]
+    linked = who_is_linked(frame)
     files = _files(frame).groupby(linked).transform("first")
     are_groups = len(set(linked)) == files.nunique()
     if are_groups or files.groupby(labels).nunique().max() == 1:
@@ -186,6 +186,11 @@ def sessions(
         f"Each file numbers its own sessions in {labels.name}. If they are shared, join the files."
     )
     return files + "/" + labels
+
+
+def who_is_linked(frame: pd.DataFrame) -> np.ndarray:
+    """One label for the rows of all who are linked by meeting. Without groups, one for each person."""
+    return (people_who_met(frame) if "group" in frame else frame["participant"]).to_numpy()
 
 
 def may_restart(labels: pd.Series) -> bool:

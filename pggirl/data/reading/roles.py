@@ -64,7 +64,7 @@ def settle(
             )
         if role in GAME and (number := _number(value, option)) is not None:
             numbers[role] = number
-        elif value and (role != "phase" or role not in fixed):
+        elif value and (role != "phase" or role not in fixed):  # z-Tree has read --phase already
             found[role] = (
                 [columns.find(table, value, option)]
                 if role in _SINGLE
@@ -80,8 +80,8 @@ def settle(
         if role in found or role in numbers or (role == "others" and others_known):
             continue
         own_name = _IN_TIDY.get(role, role)
-        # In pggirl's own layout, the user's original columns follow under their usual names.
         spoken_for = taken if role in ("group", "session") else named
+        # In pggirl's own layout, the user's original columns follow under their usual names.
         found[role] = (
             [own_name] * (own_name in table)
             if tidy

@@ -46,8 +46,9 @@ def permuted_shares(
         if len(set(arms[chosen])) == 1:
             page.say(f"With {block} there is only one arm, so its shares are left out.")
             continue
-        part = panel.take(chosen)
-        confound = None if intentions is None else _confound(part, arms[chosen], s.channels)
+        confound = None
+        if intentions is not None:
+            confound = _confound(panel.take(chosen), arms[chosen], s.channels)
         compare = partial(
             _compare,
             arms=arms,
