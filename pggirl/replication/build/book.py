@@ -27,8 +27,8 @@ from pggirl.warping.dtw import dtw_matrix
 BUILT_IN = ("published", "simulated")
 # Each kernel holds a few hundred megabytes; more cores go to threads instead.
 MOST_KERNELS = 4
-# Started first, so that no long chapter is left to run alone at the end.
-SLOWEST = ("switching", "k-selection", "clustering")
+# Started first, in this order, so that no long chapter is left to run alone at the end.
+SLOWEST = ("switching", "clustering", "k-selection", "learning", "intentions", "horizons")
 CACHE, CACHE_LIMIT = ".pggirl-cache", "100M"
 
 
@@ -132,7 +132,7 @@ class Build:
             runner = Runner(staging / "notebooks", environment, progress)
             for name in skipped:
                 runner.skip(name)
-            for names in (sorted(due, key=lambda name: name not in SLOWEST), contents.SUMMARIES):
+            for names in (sorted(due, key=[*SLOWEST, *due].index), contents.SUMMARIES):
                 runner.run({name: notebooks[name] for name in names}, min(n_jobs, MOST_KERNELS))
             memory = joblib.Memory(staging / CACHE, verbose=0)
             memory.reduce_size(CACHE_LIMIT)
