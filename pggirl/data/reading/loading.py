@@ -69,7 +69,7 @@ def load(
     elif options.app:
         raise DataError("--app is for oTree exports, and this is none. Drop the option.")
     if ztree.SESSION in table:
-        table, fixed = ztree.prepare(table, options, report)
+        table, fixed, options = ztree.prepare(table, options, report)
     elif options.ztree_treatment is not None:
         raise DataError(
             "--ztree-treatment is for z-Tree session files, and this is none. Drop the option."

@@ -64,7 +64,7 @@ def settle(
             )
         if role in GAME and (number := _number(value, option)) is not None:
             numbers[role] = number
-        elif value and (role != "phase" or role not in fixed):  # z-Tree has read --phase already
+        elif value:
             found[role] = (
                 [columns.find(table, value, option)]
                 if role in _SINGLE

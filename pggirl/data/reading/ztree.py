@@ -1,6 +1,7 @@
 """z-Tree's session files: interleaved tables, each row led by session, treatment and table."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -72,8 +73,8 @@ def _damaged(file: str, row: int, problem: str) -> DataError:
 
 def prepare(
     table: pd.DataFrame, options: ReaderOptions, report: ReadingReport
-) -> tuple[pd.DataFrame, dict[str, list[str]]]:
-    """The rows of the chosen treatments, and the roles that z-Tree fixes."""
+) -> tuple[pd.DataFrame, dict[str, list[str]], ReaderOptions]:
+    """The rows of the chosen treatments, the roles that z-Tree fixes, and the options in its names."""
     taken = {columns.simplified(name).replace("globals.treatment", "treatment") for name in table}
     session, treatment = (
         f"ztree_{name}" if name in taken else name for name in ("session", "treatment")
@@ -102,8 +103,8 @@ def prepare(
     if treatment != "treatment":
         report.understood.append(f"Treatment is your own variable. z-Tree's count is {treatment}.")
     if options.phase == "treatment" and table.groupby(session)[treatment].nunique().max() > 1:
-        roles["phase"] = [treatment]
-    return table, roles
+        options = replace(options, phase=treatment)
+    return table, roles, options
 
 
 def _chosen(
