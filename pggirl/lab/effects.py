@@ -48,9 +48,8 @@ def group_means(values: Floats, groups: Ints, cells: Ints, n_cells: int) -> Floa
 def estimate(means: Floats, weights: Floats, sides: Sequence[Floats] = ()) -> Effect:
     """The sum of the cells' means by `weights`, from `group_means`.
 
-    Each of `sides` marks the cells of two levels of a factor with −1 and +1. If any group has both
-    levels, only such groups are used. Groups that play the same cells form a stratum, and each
-    stratum adds its own variance.
+    Each of `sides` marks the cells of two levels of a factor with −1 and +1. Groups that play the
+    same cells form a stratum, and each stratum adds its own variance.
 
     >>> nan = np.nan
     >>> means = np.array([[1, nan], [2, nan], [3, nan], [nan, 4], [nan, 6], [nan, 8]])
@@ -59,9 +58,9 @@ def estimate(means: Floats, weights: Floats, sides: Sequence[Floats] = ()) -> Ef
     (4.0, 0.1, "Welch's t test")
     """
     used = weights != 0
-    means, weights = means[:, used], weights[used]
-    candidates = np.isfinite(means).any(axis=1).sum()
-    means = means[_usable(np.isfinite(means), [side[used] for side in sides])]
+    candidates = np.isfinite(means[:, used]).any(axis=1).sum()
+    means, weights = in_use(means, weights, sides)[:, used], weights[used]
+    means = means[np.isfinite(means).any(axis=1)]
     unpaired = int(candidates) - len(means)
     seen = np.isfinite(means)
     if not (counts := seen.sum(axis=0)).all():
@@ -84,9 +83,12 @@ def estimate(means: Floats, weights: Floats, sides: Sequence[Floats] = ()) -> Ef
 
 
 def in_use(means: Floats, weights: Floats, sides: Sequence[Floats]) -> Floats:
-    """`means`, with NaN for those on which the `estimate` does not rest."""
+    """The `means` of an `estimate`: if any group has both levels of a side, only such groups'."""
     seen = np.isfinite(means) & (weights != 0)
-    return np.where(seen & _usable(seen, sides)[:, None], means, np.nan)
+    for side in sides:
+        if (both := _has_both(seen, side)).any():
+            seen &= both[:, None]
+    return np.where(seen, means, np.nan)
 
 
 def is_between(means: Floats, sides: Sequence[Floats]) -> bool:
@@ -117,14 +119,6 @@ def t_test(difference: Any, variances: Floats, sizes: Ints, fewest: int) -> tupl
         freedom = 1
     error = np.sqrt(variance)
     return error, freedom, 2 * special.stdtr(freedom, -np.abs(difference) / error)
-
-
-def _usable(seen: Flags, sides: Sequence[Floats]) -> Flags:
-    usable = np.any(seen, axis=1)
-    for side in sides:
-        both = usable & _has_both(seen, side)
-        usable = both if both.any() else usable
-    return usable
 
 
 def _has_both(seen: Flags, side: Floats) -> Flags:
