@@ -208,7 +208,7 @@ def aiming(panel, step):
 rows, seats = [], games.true_scale.take(games.panel.n_decisions > 0)
 for players, step in {"The level stays put": 0, "The level drifts": 0.08}.items():
     simulated = aiming(seats, step)
-    ratio, replays = model.switching_ratio(simulated), replayed([simulated], rate=0)
+    ratio, replays = measure([simulated])["ratio"], replayed([simulated], rate=0)
     rows.append((players, ratio, replays["ratio"].max(), p_value(ratio, replays)))
 controls = pd.DataFrame(rows, columns=["players", "ratio", "largest_replay", "p"])
 steady, drifting = controls.itertuples()
