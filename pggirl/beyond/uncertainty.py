@@ -1,4 +1,4 @@
-"""Bootstrap intervals for a fitted HIQL."""
+"""What the data pin down of a fitted HIQL, and how closely."""
 
 import numpy as np
 import pandas as pd
@@ -7,6 +7,7 @@ from sklearn.base import clone
 
 from pggirl.core import DataError, Floats, Panel, map_tasks, require, spawn_seeds
 from pggirl.core.bins import normalised
+from pggirl.core.estimator import fitted
 from pggirl.core.folds import resample_counts
 from pggirl.core.inference import bootstrap_interval
 from pggirl.hiql import em
@@ -17,6 +18,23 @@ from pggirl.hiql.rewards import solve_rewards
 # EM creeps towards the transitions from above, so stopping sooner overstates persistence.
 TOLERANCE = 1e-7
 JEFFREYS = 0.5
+# What each parameter must gain in log-likelihood. Akaike's 1 lets a tenth of idle intentions pass.
+PRICE = 1.5
+
+
+def moves_are_identified(model: HIQL, panel: Panel) -> bool:
+    """Whether the model fits `panel` clearly better than with one intention fewer.
+
+    Intentions that are drawn afresh in each round make the same choices as one that blends them.
+    EM then fits noise, with intentions that seem to last.
+    """
+    if (k := model.n_intentions) == 1:
+        return True
+    decisions = model.decisions(panel)
+    cells = np.unique(decisions.state * decisions.n_actions + decisions.action)
+    added = len(cells) - len(np.unique(decisions.state)) + 2 * k - 1
+    fewer = fitted(clone(model).set_params(n_intentions=k - 1), panel)
+    return bool((model.score(panel) - fewer.score(panel)) * len(decisions) > PRICE * added)
 
 
 def bootstrap_intentions(
@@ -27,7 +45,7 @@ def bootstrap_intentions(
     `model` was fitted to `panel`. Under the exact protocol it is fitted on to maximum likelihood,
     since a pseudocount within EM overstates persistence. Half a count is then added to each cell,
     so `estimate` differs a little from the model's own values. Intervals for Λ are symmetric in
-    log-odds; the others are percentiles.
+    log-odds, and run from 0 to 1 unless `moves_are_identified`. The others are percentiles.
 
     Each refit starts at the estimate. That keeps the intentions' numbers, and means that the
     intervals describe this optimum, not rival ones.
@@ -60,23 +78,25 @@ def bootstrap_intentions(
             [part.ravel() for part in (fit.initial, fit.transition, fit.policy, rewards)]
         )
 
-    def resample(seed: int) -> Floats:
+    def resample(seed: int) -> list[Floats]:
+        """The refit with a draw from the prior, and with the prior's mean."""
         drawn = decisions.resampled(np.repeat(playing, resample_counts(units, seed)))
         rng = np.random.default_rng([seed, 1])
         fit = refitter.advance(em.Run(start, rng), drawn).model
-        return flattened(_with_prior(fit, drawn, model, rng) if exact else fit, drawn.dynamics())
+        fits = [_with_prior(fit, drawn, model, each) if exact else fit for each in (rng, None)]
+        return [flattened(each, drawn.dynamics()) for each in fits]
 
     estimate = flattened(start, decisions.dynamics())
-    draws = np.array(map_tasks(resample, spawn_seeds(random_state, n_resamples)))
+    draws, plain = np.stack(map_tasks(resample, spawn_seeds(random_state, n_resamples)), axis=1)
     n_units, k = units.max() + 1, model.n_intentions
     ends = bootstrap_interval(draws, n_units)
     if exact and model.switching and k > 1:
         # Small samples overstate persistence, and their resamples do so once more. Mirrored about
         # the estimate, that bias widens the interval instead of moving it further off.
         moves = slice(k, k + k * k)
-        odds = logit(draws[:, moves])
-        mirrored = np.vstack([odds, 2 * logit(estimate[moves]) - odds])
-        ends[:, moves] = expit(bootstrap_interval(mirrored, n_units))
+        mirrored = 2 * logit(estimate[moves]) - logit(plain[:, moves])
+        odds = bootstrap_interval(np.vstack([logit(draws[:, moves]), mirrored]), n_units)
+        ends[:, moves] = expit(odds) if moves_are_identified(model, panel) else [[0], [1]]
     probabilities = ends[:, : -start.policy.size]
     probabilities.clip(0, 1, out=probabilities)
     axes = {

@@ -10,6 +10,7 @@ import pandas as pd
 from pggirl.beyond import treatments
 from pggirl.beyond.paper_types import OTHER_HORIZON, assign_paper_types
 from pggirl.beyond.selection import one_standard_error_choice, score_by_k
+from pggirl.beyond.uncertainty import moves_are_identified
 from pggirl.clustering.estimator import DTWClustering
 from pggirl.clustering.profiles import cluster_profiles
 from pggirl.clustering.validity import cluster_indices
@@ -113,13 +114,19 @@ class Fits:
         self.notes += [str(each.message) for each in caught or []]
         return model
 
+    def identified(self, fit: HIQL, who: Flags | None = None) -> Flags:
+        """For each intention of a fit to `who`, or to everybody: whether the data show its moves."""
+        panel = self.panel if who is None else self.panel.take(who)
+        varied = fit.identified_ and panel.n_decisions.any()
+        return ~fit.unused_ & (varied and moves_are_identified(fit, panel))
+
     def intentions_by_cluster(self) -> pd.DataFrame:
         """The paper's second stage: each cluster refitted from the model for everybody."""
         tables = []
         fits = fit_by_cluster(self.intentions, self.panel, self.clustering.labels_)
         for label, fit in enumerate(fits.models):
             table = fit.intention_frame().filter(["intention", "share", "mean_own"])
-            stay, identified = np.diag(fit.transition_), fit.identified_ & ~fit.unused_
+            stay, identified = np.diag(fit.transition_), self.identified(fit, fits.labels == label)
             tables.append(
                 table.assign(
                     cluster=label + 1,

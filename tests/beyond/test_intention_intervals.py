@@ -11,6 +11,8 @@ LEAST_COVERAGE = 0.83
 # Half a count in each of a thousand moves, and where EM stops.
 HALF_COUNTS = 0.003
 TAIL_OF_399_DRAWS = 0.3
+# Switches are hidden, so 800 moves cannot rule out a few in a hundred.
+FEW_SWITCHES = 0.05
 
 
 @pytest.mark.parametrize(
@@ -54,3 +56,21 @@ def test_intervals_hold_their_estimates_and_respect_bounds(settings):
     assert np.isfinite(values).all(axis=None)
     assert (np.diff(values) >= 0).all()
     assert values[table["quantity"] != "reward"].stack().between(0, 1).all()
+
+
+def stay_intervals(stay, participants, seed):
+    panel = calibration.players(stay, participants, 10, seed)
+    table = pggirl.bootstrap_intentions(HIQL(2).fit(panel, warn=False), panel, 59)
+    return table.query("quantity == 'transition' and intention == to")
+
+
+@pytest.mark.parametrize("seed", [0, 12])
+def test_switching_that_leaves_no_trace_is_not_taken_for_staying(seed):
+    stays = stay_intervals(0.6, 100, seed)
+    assert stays["estimate"].min() > 0.9  # EM has fitted noise
+    assert stays[["low", "high"]].to_numpy().tolist() == [[0, 1], [0, 1]]
+
+
+def test_staying_is_pinned_down_if_nobody_switches():
+    lows = [stay_intervals(1.0, 100, seed)["low"] for seed in range(0, 10, 2)]
+    assert np.median(lows) > 1 - FEW_SWITCHES

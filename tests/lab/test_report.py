@@ -12,10 +12,13 @@ import pytest
 import pggirl
 from pggirl.charts import images, theme
 from pggirl.data import registry
+from pggirl.lab import analysis
+from pggirl.replication import calibration
 
 HOSTILE = ["[50%] a_b & {c} \\input{x} $^~#", "*Gächter <β> 中"]
 LONG = ["Costly punishment with communication and A WELL-WORDED WARNING", "long_" * 12, "A", "B"]
 PRINTED = 6e-4
+STAY_OF_100_PEOPLE = 0.06  # two standard errors
 
 
 @pytest.fixture(scope="module")
@@ -121,8 +124,8 @@ def test_on_a_phone_the_page_alone_shows_every_column_and_gives_its_files(
 
 def test_the_methods_name_the_tests_that_were_run(recorded, result):
     paired = pggirl.analyze(recorded, by="mood", endowment=20, n_init=1, n_permutations=99)
-    for analysis, ran, not_run in [(result, "Welch", "paired t"), (paired, "paired t", "Welch")]:
-        methods = analysis.to_html().partition("<h2>Methods")[2].partition("<h2>")[0]
+    for each, ran, not_run in [(result, "Welch", "paired t"), (paired, "paired t", "Welch")]:
+        methods = each.to_html().partition("<h2>Methods")[2].partition("<h2>")[0]
         assert (ran in methods, not_run in methods) == (True, False)
     assert not {"beliefs", "punishment", "strategy-types"} & set(paired.tables)
 
@@ -187,3 +190,16 @@ def test_every_fitted_estimator_draws_itself():
     fits += [pggirl.fit_learning_model(panel, "mcc", n_bootstrap=0, warn=False)]
     for fit in fits:
         assert "role-mark" in images.svg(theme.specification(fit.plot()))
+
+
+@pytest.mark.parametrize(("stay", "shown"), [(0.5, np.nan), (0.95, 0.95)])
+def test_intentions_that_do_not_last_are_given_no_moves(monkeypatch, stay, shown):
+    monkeypatch.setattr(analysis, "_SECTIONS", [])
+    monkeypatch.setattr(analysis, "_SECTIONS_BY_LENGTH", analysis._SECTIONS_BY_LENGTH[:2])
+    frame = calibration.players(stay, 100, 10, 0).to_frame()
+    tables = pggirl.analyze(
+        frame[["participant", "round", "own", "others", "matching_group"]]
+    ).tables
+    stays = np.diag(tables["intentions"].filter(like="to_"))
+    assert stays == pytest.approx([shown] * 2, abs=STAY_OF_100_PEOPLE, nan_ok=True)
+    assert stay > 0.5 or tables["intentions-by-cluster"]["stay"].isna().all()

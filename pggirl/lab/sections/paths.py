@@ -105,7 +105,7 @@ def intentions(page: Page, fits: Fits) -> None:
     )
     chain = model.intention_frame()
     moves = chain.filter(like="to_").columns
-    chain.loc[chain["unused"] | (not model.identified_), moves] = float("nan")
+    chain.loc[~fits.identified(model), moves] = float("nan")
     chain.loc[chain["unused"], "mean_own"] = float("nan")
     caption = f"From {model.n_decisions_:,} decisions."
     caption += only_if(chain.isna().any(axis=None), " A dash marks what is not identified.")
