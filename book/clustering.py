@@ -284,7 +284,7 @@ if the_six:
         patterns_need_no_kinds,
         "The six published patterns of play come out again, but they need not be six kinds of people.",
         f"""Simulated players who differ only by luck, and by the game that they are in, typically show
-        {by_luck:.0f} of the six too. What they rarely produce is a cluster of people who keep giving
+        {by_luck:.0f} of these patterns too. What they rarely produce is a cluster of people who keep giving
         much more than their partners.""",
         see=patterns,
     )
@@ -309,11 +309,10 @@ def readings(labels):
         who = who & np.isfinite(values)
         return pggirl.clustered_mean(1.0 * values[who], panel.units[who])
 
+    in_second, elsewhere = mean(undone, labels == 1), mean(undone, labels != 1)
     return {
         "Cluster 3: share who go from high to low": mean(shifts, labels == 2),
-        "Cluster 2: others' extra back-and-forth": mean(undone, labels == 1).minus(
-            mean(undone, labels != 1)
-        ),
+        "Cluster 2: others' extra back-and-forth": in_second.minus(elsewhere),
         "Cluster 3: fall of the others": mean(falls, labels == 2),
         "Cluster 4: fall of the others": mean(falls, labels == 3),
     }
@@ -473,7 +472,8 @@ def steepest(found):
     return steps["depth"].groupby(found).mean().nlargest(3).index
 
 
-note = "The clusters that fall most. Switching at different times makes a pyramid, and together a block."
+note = """The clusters that fall most. People who switch at different times make a pyramid, and
+those who switch together a block."""
 page.figure("fig-2a", draw([warping[0], plain[0]], steepest), "Counterpart of Fig. 2A", note)
 note = "All clusters, with and without warping."
 page.figure("fig-s1", draw([warping[0], *plain[1:]]), "Counterpart of Fig. S.1", note)
@@ -518,11 +518,8 @@ def switchers_apart(found):
 
 def measure(run):
     def over(pairs, compare):
-        return (
-            np.mean([compare(run[first], run[second]) for first, second in pairs]),
-            np.nan,
-            np.nan,
-        )
+        values = [compare(run[first], run[second]) for first, second in pairs]
+        return np.mean(values), np.nan, np.nan
 
     def lead(score):
         spectral, *others = (score(run[method]) for method in warping)

@@ -51,7 +51,7 @@ sample, panel = page.sample, page.sample.panel
 # step.
 #
 # **C-Lasso** regresses each person's contribution $y_{it}$ on $x_{it}$, the others' last mean and the
-# round, around that person's own level. A penalty pulls the slopes $b_i$ onto one of $K$ centres $a_k$, as it
+# round, around that person's own level. A penalty pulls the slopes $b_i$ onto one of $K$ centres $a_k$ as it
 # minimises
 #
 # $$
@@ -102,7 +102,7 @@ page.figure(
     data=panel.ids.assign(**{name: each + 1 for name, each in partitions.items()}),
 )
 for file, (name, fit) in zip(["ward", "classo", "mixture", "bayesian"], fits.items(), strict=True):
-    page.save(file, fit.estimates(), f"{name}: estimates")
+    page.save(file, fit.estimates(), f"Estimates of {name}")
 
 # %% [markdown]
 # ## Which is clearest?
@@ -214,9 +214,8 @@ if page.applies(all(map(np.any, plainly.values())), "both plain free riders and 
         "field-mixture-simple-rule",
         simple["overlap"].min() > 0.5 if mixture.n_starts_at_best_ > 1 else Verdict.INCONCLUSIVE,
         see=simple,
-        ours="overlaps of {:.2f} for free riders and {:.2f} for altruists".format(
-            *simple["overlap"]
-        ),
+        ours=f"""overlaps of {simple["overlap"][0]:.2f} for free riders and
+        {simple["overlap"][1]:.2f} for altruists""",
         rule="Both are above one half, and more than one start reached the mixture's best fit.",
     )
 

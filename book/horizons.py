@@ -94,9 +94,8 @@ def hiql(protocol, random_state=seed):
 
 
 def two_stages(h, model):
-    repeats = (
-        n_repeats if effort == "full" or samples[h].origin == Origin.OWN else min(2, n_repeats)
-    )
+    in_full = effort == "full" or samples[h].origin == Origin.OWN
+    repeats = n_repeats if in_full else min(2, n_repeats)
     pool, folds = dataset.pool_of(samples[h]).panel, {"n_folds": n_folds, "n_repeats": repeats}
     starts = [page.fit(hiql(protocol, model.random_state), pool) for protocol in ("paper", "exact")]
     refit = page.cached(pggirl.fit_by_cluster)
@@ -298,9 +297,8 @@ for claim, name in [
             claim,
             [everywhere([by_range(gap, -0.15, 0.15) for gap in each]) for each in gaps],
             see=measures,
-            ours="means from {:.2f} to {:.2f}, in samples that differ in other ways too".format(
-                *span.loc[name]
-            ),
+            ours=f"""means from {span["min"][name]:.2f} to {span["max"][name]:.2f}, in samples that
+            differ in other ways too""",
             rule="""With every seed, each difference between two samples has its interval inside
             ±0.15. It fails if one lies outside.""",
             on=origin,
@@ -361,9 +359,8 @@ page.save("table-s3", scores, "Counterpart of Table S.3: scores per decision")
 
 # %%
 def miss(run, protocol, measure):
-    return (
-        (run[f"{protocol}_{measure}"] - run[f"printed_{measure}"])[run["identified"]].abs().mean()
-    )
+    gaps = run[f"{protocol}_{measure}"] - run[f"printed_{measure}"]
+    return gaps[run["identified"]].abs().mean()
 
 
 def close(miss):
@@ -375,11 +372,9 @@ def read_from(h, model):
     run, fourth = stays_and_scores(samples[h], paper, exact), model.labels_ == 3
     falls = np.sort(np.argsort(np.diff(model.barycentres_[3][:, 0]))[:2]) + 2
     start, late, end = np.nanmean(paper.giving[fourth][:, [1, -3, -1]], axis=0)
+    tables = product(["paper", "exact"], ["stay", "score"])
     return {
-        **{
-            f"{p}_{m}_miss": miss(run, p, m)
-            for p, m in product(["paper", "exact"], ["stay", "score"])
-        },
+        **{f"{protocol}_{what}_miss": miss(run, protocol, what) for protocol, what in tables},
         "most_switchers_in": switchers[h].groupby(model.labels_ + 1).mean().idxmax(),
         "top_cluster_sees": samples[h].panel.take(model.labels_ == 5).others.mean(),
         **dict(zip(["first_shift", "second_shift"], falls, strict=True)),

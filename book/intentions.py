@@ -317,7 +317,9 @@ def from_single_starts(split):
 
 
 playing = panel.n_decisions > 0
-changes = from_single_starts(labels) - from_single_starts(0 * labels)
+together = from_single_starts(0 * labels)
+changes = from_single_starts(labels) - together
+changes[0] /= together[0].mean()
 iterations, noise = (pggirl.clustered_mean(each, starts) for each in changes)
 
 
@@ -337,7 +339,7 @@ page.stop_unless(panel.streak.max() >= 2, "games of three rounds or more")
 better = [gain_from_first_round(each) for each in seeds]
 remarks = tabulate(
     {
-        "Change in iterations, from clustering": iterations,
+        "Relative change in iterations, from clustering": iterations,
         "Change in noise, from clustering": noise,
         "Score gained from the first round": better[0],
     },
@@ -348,7 +350,7 @@ page.table("estimation", remarks, "What helps the estimation", note, digits=3)
 
 # %%
 for claim, change, ours in [
-    ("em-iterations", iterations, f"the iterations change by {iterations:.0f}"),
+    ("em-iterations", iterations, f"the iterations change by {iterations:.0%}"),
     ("em-noise", noise, f"the noise changes by {noise:.3f}"),
 ]:
     outcome = by_range(change, -np.inf, 0)

@@ -264,13 +264,12 @@ page.table(
 
 
 # %%
-def judge_gains(claim, test, rule):
+def judge_gains(claim, test, tell, rule):
     page.judge(
         claim,
         by_protocol(test(paper), test(exact)),
         see=table_1,
-        ours=f"""gains from {paper.mean().iloc[0]:.2f} to {paper.mean().iloc[-1]:.2f} under the
-        paper's protocol, and from {exact.mean().iloc[0]:.2f} to {exact.mean().iloc[-1]:.2f} under
+        ours=f"""{tell(paper.mean())} under the paper's protocol, and {tell(exact.mean())} under
         the exact one""",
         rule=rule,
         on=pool.origin,
@@ -281,15 +280,20 @@ if pool.origin != Origin.OTHER:
     judge_gains(
         "k-printed-gains",
         lambda gain: (gain.mean() - printed["gain"]).abs().max() < 0.15,
+        lambda gain: f"gains from {gain.iloc[0]:.2f} to {gain.iloc[-1]:.2f}",
         "Each gain's mean over the repeats, to one decimal, is within 0.1 of the printed one.",
     )
 judge_gains(
-    "k-steady-gains", lambda gain: gain.min(axis=1) > 0, "In every repeat, each gain is positive."
+    "k-steady-gains",
+    lambda gain: gain.min(axis=1) > 0,
+    lambda gain: f"at least {gain.min():.2f}",
+    "In every repeat, each gain is positive.",
 )
 if max_intentions > 2:
     judge_gains(
         "k-largest-gain",
         lambda gain: gain.idxmax(axis=1) == 2,
+        lambda gain: f"{gain.iloc[0]:.2f} against {gain.iloc[1:].max():.2f}",
         "In every repeat, the first is the largest.",
     )
 
@@ -421,8 +425,8 @@ page.judge(
     "k-two-is-best",
     [2 in (each, usual_bic.idxmin()) for each in chosen],
     see=criteria,
-    ours=f"""of up to {max_intentions}, prediction picks {chosen[0]}, and the usual criterion of fit
-    {usual_bic.idxmin()}; further intentions may only stand in for habits and lasting
+    ours=f"""among 1 to {max_intentions}, prediction picks {chosen[0]} and the usual criterion of fit
+    picks {usual_bic.idxmin()}; further intentions may only stand in for habits and lasting
     differences""",
     rule="In every repeat, at least one of the two usual rules chooses two.",
     on=pool.origin,

@@ -405,14 +405,16 @@ for game, panel in panels.items():
             leads(panel, {r: fit(panel, r, random_state=each) for r in ("cc", "mcc", "bm", "re")})
             for each in seeds
         ]
+        error = errors[game].set_index("model")["held_out_mse"]
         page.judge(
             f"learning-{game}-as-accurate",
             [by_sign(run[rule]) for run in runs for rule in ("bm", "re")],
             see=errors[game],
-            ours=f"""the margin below the error that we allow is {lead["bm"]:.3f} for Bush–Mosteller,
-            {lead["re"]:.3f} for Roth–Erev, and {lead["habit"]:.3f} for habit alone""",
-            rule="""With three seeds, both intervals are above 0. We allow an error halfway from
-            moody conditional cooperation to the plain kind.""",
+            ours=f"""errors of {error["bm"]:.3f} for Bush–Mosteller, {error["re"]:.3f} for Roth–Erev
+            and {error["habit"]:.3f} for habit alone, against {error["mcc"]:.3f}; the worse of the
+            first two is below what we allow by {min(lead["bm"], lead["re"]):.3f}""",
+            rule="""With three seeds, both rules are clearly below what we allow: an error halfway
+            from moody conditional cooperation to the plain kind.""",
             on=origin,
         )
 
@@ -455,9 +457,8 @@ def luck_of(panel):
     """In shares of the endowment. Those who could have met are a matching group in one round."""
     frame = panel.to_frame().assign(unit=panel.units[panel.owner])
     pool = frame.groupby(list(frame.columns.intersection(["unit", "phase", "round"])))["own"]
-    return (
-        panel.others - ((pool.transform("sum") - panel.own) / (pool.transform("size") - 1)).values
-    )
+    expected = (pool.transform("sum") - panel.own) / (pool.transform("size") - 1)
+    return panel.others - expected.to_numpy()
 
 
 def is_rematched(panel):
@@ -525,9 +526,8 @@ for rule in pggirl.applicable_rules(panel) if panel.streak.max() >= 2 else []:
     )
 effects |= {name: effects_of(luck_of(each), each, tokens) for name, each in controls.items()}
 
-intentions = page.fit(
-    pggirl.HIQL(2, edges=(0, 0.001, 0.25, 0.5, 0.75, 1), random_state=seed), panel
-)
+zero_apart = 0, 0.001, 0.25, 0.5, 0.75, 1
+intentions = page.fit(pggirl.HIQL(2, edges=zero_apart, random_state=seed), panel)
 replays = [effects_of(luck, intentions.sample(panel, each), tokens) for each in page.seeds(10)]
 effects["Two hidden intentions"] = {
     name: pggirl.clustered_mean(np.array([each[name].value for each in replays]), np.arange(10))

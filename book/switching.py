@@ -252,18 +252,13 @@ leads = {
     for count, contest in contests.items()
 }
 
-labels = page.fit(
-    pggirl.DTWClustering(min(n_clusters, len(panel) // 2), random_state=seed), panel
-).labels_
-own = panel.own.copy()
+clustering = pggirl.DTWClustering(min(n_clusters, len(panel) // 2), random_state=seed)
+labels, own = page.fit(clustering, panel).labels_, panel.own.copy()
 for label, fit in enumerate(pggirl.fit_by_cluster(page.fit(hiql, panel), panel, labels).models):
-    own[(labels == label)[panel.owner]] = fit.sample(panel, seed + label).own[
-        (labels == label)[panel.owner]
-    ]
-followers = panel.assign(own=own, simulated=True)
-leads[THEIRS, "Simulated players who follow HIQL"] = control = compete(followers, [THEIRS]).lead(
-    THEIRS
-)
+    members = labels[panel.owner] == label
+    own[members] = fit.sample(panel, seed + label).own[members]
+control = compete(panel.assign(own=own, simulated=True), [THEIRS]).lead(THEIRS)
+leads[THEIRS, "Simulated players who follow HIQL"] = control
 
 # %% tags=["hide-input"]
 ranking = tabulate(leads, "model", "players").rename(columns={"value": "lead_over_the_table"})
@@ -325,8 +320,8 @@ page.finding(
     f"""The table looks up what people did after they and their partners had last given the same amounts.
     The model does no better for the {len(panel)} who could give any amount, though it would if they really
     followed it. It does lead for the {len(designs[-1])} who had three options. A flexible predictor
-    beats it for both, so people do something that the model misses. It was built to interpret play,
-    though, and not to predict it.""",
+    beats it for both, so people do something that the model misses. Its authors built it to interpret
+    play, though, and not to predict it.""",
     see=ranking,
 )
 page.close()
