@@ -54,7 +54,6 @@ fi
 case $task in
   build) exec "$venv/bin/pggirl" build "$@" ;;
   test)
-    cd "$root" && exec "$venv/bin/python" -m pytest \
-      -n logical --maxprocesses 4 --dist loadgroup --no-loadscope-reorder "$@"
+    cd "$root" && exec "$venv/bin/python" -m pytest -n logical --maxprocesses 4 "$@"
     ;;
 esac

@@ -56,7 +56,7 @@ jobs:
         run: |
           python -m venv .venv
           .venv\Scripts\python -m pip install -c constraints.txt -e ".[dev]"
-          .venv\Scripts\python -m pytest -n logical --dist loadgroup
+          .venv\Scripts\python -m pytest -n logical
 
   deploy:
     if: github.ref == 'refs/heads/main'
