@@ -57,8 +57,11 @@ def test_the_simulators_kinds_are_named(panel, model):
     assert [list(KINDS)[k] for k in people["type"]] == people["type_name"].tolist()
     assert people["type_probability"].between(1 / len(KINDS), 1).all()
     high = np.quantile(panel.others[panel.rounds < 10], 0.95)
-    expected = model.predict_response(panel, high)
-    assert people["response_high"].to_numpy() == pytest.approx(expected, abs=EXACT)
+    sure = people["type_probability"] > 1 - EXACT
+    follows = people["type_name"] == "conditional cooperator"
+    expected = np.where(follows, model.predict_response(panel, high), panel.mean_own)
+    assert follows[sure].nunique() == 2
+    assert list(people["response_high"][sure]) == pytest.approx(expected[sure], abs=EXACT)
 
 
 def test_curves_follow_the_simulators_rules(panel, model):
@@ -236,3 +239,35 @@ def test_how_real_people_are_split_does_not_take_away_their_response(load):
     assert is_conditional(arm, "frame").mean() == pytest.approx(among, abs=a_few_people)
     by_table = is_conditional(arm, "strategy_type").groupby(arm.first("strategy_type")).mean()
     assert by_table.min() > MOST_CALLED_CONDITIONAL
+
+
+def played(own):
+    """Fixed groups of four, in one arm."""
+    others = (own.reshape(-1, 4, own.shape[1]).sum(axis=1).repeat(4, axis=0) - own) / 3
+    return Panel.from_arrays(own.round(2), others).assign(all="one arm")
+
+
+def test_followers_with_a_habit_are_conditional_although_they_converge():
+    def share(rng):
+        own = [rng.random((24, 4))]
+        for _ in range(9):
+            others = (own[-1].sum(axis=1, keepdims=True) - own[-1]) / 3
+            own.append(rng.normal(0.6 * own[-1] + 0.4 * others, 0.1).clip(0, 1))
+        return is_conditional(played(np.dstack(own).reshape(96, 10)), "all").mean()
+
+    shares = list(map(share, np.random.default_rng(0).spawn(5)))
+    assert min(shares) >= 1 - MOST_CALLED_CONDITIONAL
+
+
+def test_a_first_choice_that_is_never_repeated_does_not_name_a_person_of_habit(rng):
+    own = rng.choice([0, 0.5, 1], (80, 1)).repeat(20, axis=1)
+    own[:3] = [[0] + [0.5] * 19, [1] + [0] * 19, [0] + [1] * 19]
+    steady = played(own)
+    names = name_people(ResponseTypes(1, by="all").fit(steady, warn=False), steady)["type_name"]
+    assert list(names[:3]) == ["other", "free rider", "full cooperator"]
+
+
+def test_in_a_continuum_of_levels_people_are_named_by_their_own(rng):
+    spread_out = played(rng.normal(rng.random((96, 1)), 0.05, (96, 10)).clip(0, 1))
+    names = name_people(ResponseTypes(by="all").fit(spread_out, warn=False), spread_out)
+    assert list(names["type_name"] == "free rider") == list(spread_out.mean_own < LITTLE)

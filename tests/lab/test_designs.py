@@ -320,9 +320,9 @@ def test_a_users_column_with_our_name_for_sessions_stays_theirs(after_a_baseline
     )
 
 
-@pytest.mark.parametrize(("spread", "levels"), [(20, (0, 0)), (6, (3, 10))])
+@pytest.mark.parametrize(("spread", "levels"), [(20, (0, 0)), (4, (5, 10))])
 def test_a_gap_in_levels_is_no_difference_in_types(monkeypatch, spread, levels):
-    """Everybody keeps to a level. One fit alone finds a difference: first ours, then the blind one."""
+    """Everybody keeps to a level. Where the arms differ, it is between 15% and 75% in both."""
     monkeypatch.setattr(analysis, "_SECTIONS", [each for each in ALL if each[0] == "Types"])
     rng, (person, step) = np.random.default_rng(5), np.divmod(np.arange(800), 10)
     aims = spread * rng.random(80) + np.repeat(levels, 40)

@@ -56,15 +56,20 @@ def who_responds(panel: Panel, by: str | None, posterior: Floats) -> Flags:
     is that of a conditional cooperator. An arm is set apart only if it responds clearly less than
     the rest, and its slope is nearer to none than to that.
     """
-    rows = _decisions(panel, by).assign(own=panel.own[panel.streak > 0])
+    now, amounts = np.flatnonzero(panel.streak > 0), ["own", "seen", "last"]
+    rows = _decisions(panel, by).assign(own=panel.own[now], last=panel.own[now - 1])
     for keys in (["series"], ["arm", "step"], ["series"]):
-        rows[["own", "seen"]] -= rows.groupby(keys)[["own", "seen"]].transform("mean")
-    products, squares = (
-        posterior * np.bincount(rows["series"], rows[name] * rows["seen"], len(panel))[:, None]
-        for name in ("own", "seen")
+        rows[amounts] -= rows.groupby(keys)[amounts].transform("mean")
+    both, last = rows[["own", "seen"]].to_numpy(), rows[["last"]].to_numpy()
+    unexplained = both - last @ np.linalg.lstsq(last, both)[0]
+    products, squares, beyond_habit = (
+        posterior * np.bincount(rows["series"], each, len(panel))[:, None]
+        for each in (both.prod(axis=1), both[:, 1] ** 2, unexplained.prod(axis=1))
     )
     steep = products.sum(axis=0) > SLOPE * squares.sum(axis=0)
     responds = _positive(products, _LEVEL) | (steep & _positive(products.sum(axis=1), _LEVEL))
+    # Habit can hide a response: as partners converge, whoever started high gives more and sees less.
+    responds |= _positive(beyond_habit, _LEVEL)
     # One type in one arm has too few members to judge, so the types that respond are pooled.
     products, squares = (each @ responds[:, None] for each in (products, squares))
     member = pd.get_dummies(_arms(panel, by)).to_numpy()

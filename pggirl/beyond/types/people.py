@@ -38,19 +38,16 @@ def low_and_high(panel: Panel) -> Floats:
     return np.nanquantile(panel.lag(panel.others), [0.05, 0.95])
 
 
-def name_people(model: ResponseTypes, panel: Panel, arms: str | None = None) -> pd.DataFrame:
+def name_people(model: ResponseTypes, panel: Panel) -> pd.DataFrame:
     """One row per series, with the most probable of `KINDS`.
 
-    Each of the model's types would earn a person one name, given how they started. A name's
-    `type_probability` adds up the posterior of those types, and `type` is its place in `KINDS`,
-    from 0. `response_low` and `response_high` are `predict_response` at `low_and_high`.
-    `arms` is the column in whose arms a response must show; by default the model's.
+    Each of the model's types would earn a person one name. A name's `type_probability` adds up the
+    posterior of those types, and `type` is its place in `KINDS`, from 0. `response_low` and
+    `response_high` are what the person would give at `low_and_high`.
     """
     posterior, ends = model.predict_proba(panel), low_and_high(panel)
-    shown = who_responds(panel, arms or model.by, posterior)
-    responses = _responses(model, panel, ends, shown)
+    responses, follows = _responses(model, panel, ends, posterior)
     low, high = np.moveaxis(responses, -1, 0)
-    follows = shown & (high - low >= SLOPE * max(np.ptp(ends), NARROW))
     kinds = np.select(
         [np.maximum(low, high) < LITTLE, np.minimum(low, high) > _MUCH, follows],
         [_FREE_RIDER, _FULL, _CONDITIONAL],
@@ -78,23 +75,29 @@ def response_curves(model: ResponseTypes, panel: Panel, names: ArrayLike) -> pd.
     low, high = low_and_high(panel)
     others = np.unique(np.linspace(low, high, 7))
     posterior = model.predict_proba(panel)
-    responses = _responses(model, panel, others, who_responds(panel, model.by, posterior))
+    responses, _ = _responses(model, panel, others, posterior)
     expected = np.einsum("nk,nkx->nx", posterior, responses)
     means = pd.DataFrame(expected, columns=others).groupby(np.asarray(names)).mean()
     means = means.loc[sorted(means.index, key=list(KINDS).index)]
     return means.stack().rename_axis(["name", "others"]).reset_index(name="contribution")
 
 
-def _responses(model: ResponseTypes, panel: Panel, others: Floats, shown: Flags) -> Floats:
-    """`responses_by_type`, except that a slope which is only noise gives way to the person's mean.
+def _responses(
+    model: ResponseTypes, panel: Panel, others: Floats, posterior: Floats
+) -> tuple[Floats, Flags]:
+    """`responses_by_type` at these `others`, from low to high, and whether they follow the others.
 
-    Where groups differ, a slope rests on changes from round to round alone. If those show no
-    response, it would be carried from the little that the others varied to their whole range.
+    A type that does not follow says little of a member's level: one of habit would keep them at
+    their first contribution. So its line is drawn through the person's own mean, and is flat unless
+    a response shows.
     """
     responses = model.responses_by_type(panel, others)
-    if model.by is not None and model.groups_differ_:
-        responses = np.where(shown[..., None], responses, panel.mean_own[:, None, None])
-    return responses
+    rise = who_responds(panel, model.by, posterior) * (responses[..., -1] - responses[..., 0])
+    slope = rise / max(np.ptp(others), NARROW)
+    apart = others - (panel.totals(panel.others) / panel.lengths)[:, None, None]
+    lines = panel.mean_own[:, None, None] + slope[..., None] * apart
+    follows = slope >= SLOPE
+    return np.where(follows[..., None], responses, lines.clip(0, 1)), follows
 
 
 def mates_alike(

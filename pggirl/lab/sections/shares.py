@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -31,14 +30,12 @@ def permuted_shares(
     rows: Flags,
     labels: Ints,
     names: Sequence[str],
-    blind: Ints | None = None,
     intentions: HIQL | None = None,
 ) -> dict[str, TreatmentComparison]:
     """Show and test the shares of `labels`, which the series in `rows` have, under their `names`.
 
-    With `intentions`, the labels are clusters of paths. If `labels` were fitted with the arms in
-    view, a difference must also show in the `blind` ones, which were not. Where most sessions have
-    several groups and one arm, those sessions are permuted too.
+    With `intentions`, the labels are clusters of paths. Where most sessions have several groups
+    and one arm, those sessions are permuted too.
     """
     design, s, tests, on_sessions = found.design, found.settings, {}, {}
     panel, arms = found.panel.take(rows), np.array(design.headings)[design.cell[rows]]
@@ -50,27 +47,27 @@ def permuted_shares(
         if intentions is not None:
             confound = _confound(panel.take(chosen), arms[chosen], s.channels)
         compare = partial(
-            _compare,
-            arms=arms,
-            labellings=[each for each in (labels, blind) if each is not None],
+            compare_treatments,
             intentions=intentions,
             test_labels=not confound,
             n_permutations=s.n_permutations,
             random_state=s.seed,
         )
         try:
-            tests[block] = compare(panel, chosen)
+            tests[block] = compare(panel.take(chosen), arms[chosen], labels[chosen])
         except DataError as error:
             page.say(f"Shares are not compared by {block}. {error}")
             continue
         if confound:
             page.say(f"Clusters are not tested by {block}. {confound}")
         session = design.sessions[design.units[rows]]
-        pure = chosen & (pd.Series(arms).where(chosen).groupby(session).transform("nunique") == 1)
+        n_arms = pd.Series(arms).where(chosen).groupby(session).transform("nunique")
+        pure = chosen & (n_arms == 1).to_numpy()
         are_most = len(set(session[chosen])) / 2 < len(set(session[pure]))
         are_coarser = len(set(session[pure])) < len(set(panel.units[pure]))
         if are_most and are_coarser and set(arms[pure]) == set(arms[chosen]):
-            coarse = compare(panel.assign(matching_group=session[panel.owner]), pure.to_numpy())
+            by_session = panel.assign(matching_group=session[panel.owner])
+            coarse = compare(by_session.take(pure), arms[pure], labels[pure])
             if coarse.smallest_p > 0:
                 on_sessions[block] = replace(coarse, unit="session")
     if tests:
@@ -78,18 +75,6 @@ def permuted_shares(
         titles[OMNIBUS] = "All clusters together" if intentions else "All types together"
         _show(page, found, name, caption, tests, on_sessions, titles)
     return tests | {f"{block}, sessions": test for block, test in on_sessions.items()}
-
-
-def _compare(
-    panel: Panel, chosen: Flags, arms: np.ndarray, labellings: list[Ints], **options: Any
-) -> TreatmentComparison:
-    """The shares of the first labelling among the `chosen`, with the largest p-values of any."""
-    part, arms = panel.take(chosen), arms[chosen]
-    first, *rest = (compare_treatments(part, arms, each[chosen], **options) for each in labellings)
-    p_values = first.p_values
-    for each in rest:
-        p_values = p_values.clip(lower=each.p_values.reindex_like(p_values).fillna(1))
-    return replace(first, p_values=p_values)
 
 
 def _confound(panel: Panel, arms: np.ndarray, channels: str) -> str | None:

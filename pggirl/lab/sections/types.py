@@ -7,7 +7,6 @@ from sklearn.metrics import adjusted_rand_score
 from pggirl.beyond.types import people
 from pggirl.beyond.types.estimator import ResponseTypes
 from pggirl.charts import plots
-from pggirl.core.estimator import fitted
 from pggirl.data import hausladen
 from pggirl.lab.comparisons import LEVEL
 from pggirl.lab.findings import Findings
@@ -41,7 +40,10 @@ def types(page: Page, found: Findings) -> None:
     shares = table["share"].map("{:.0%}".format)
     likeness = {
         what: people.mates_alike(labels, panel, s.seed, arm)
-        for what, labels in [("a type", named["type"]), ("a class of the model", model.labels_)]
+        for what, labels in [
+            ("a type", named["type"]),
+            ("a class of the fitted model", model.labels_),
+        ]
     }
     found.answers.append(
         ("Types", f"By their play: {', '.join(table['name'] + ' ' + shares)}.{_mates(likeness)}")
@@ -49,7 +51,8 @@ def types(page: Page, found: Findings) -> None:
     low, high = people.low_and_high(panel)
     page.say(
         f"Each person is named by what a fitted model says that they would give to low others, who "
-        f"give {low:.0%} of the endowment, and to high others, who give {high:.0%}. The names "
+        f"give {low:.0%} of the endowment, and to high others, who give {high:.0%}. Whoever does "
+        "not follow the others is taken at the level that they really gave. The names "
         "describe play in these games, and need not be lasting kinds of people."
     )
     page.bullets([f"{name.capitalize()}: {text}" for name, text in people.KINDS.items()])
@@ -76,24 +79,19 @@ def types(page: Page, found: Findings) -> None:
         "What the people of each type would give over a game, if the others always gave this much.",
     )
     found.methods.append(
-        f"Types rest on a mixture over people of {model.n_types_} two-limit interval Tobit "
-        "regressions of the contribution on the others' last mean, their usual mean in that arm and "
-        "round, the own last contribution and time, with a 1% tremble. That number "
+        "Types rest on a mixture over people of two-limit interval Tobit regressions of the "
+        "contribution on the others' last mean, their usual mean in that "
+        f"{only_if(design.factors, 'arm and ')}round, the own last contribution and time, with a 1% "
+        f"tremble. The number of these classes, {model.n_types_}, "
         + only_if(s.n_types != "auto", "was set in advance.")
         + only_if(s.n_types == "auto", f"has the lowest BIC of up to {model.max_types}.")
         + " Each person was named by their predicted response to low and to high others."
+        + only_if(any(likeness.values()), " Shuffles tested whether mates share a name or a class.")
     )
     if design.factors:
-        caption = (
-            "Types from play. A fit blurs differences between arms, so there is no interval. A "
-            "difference must also show in a second fit, which does not know the arms."
-        )
-        # With the arms in view, a chance gap between them can rename a whole class in one.
-        unaware = panel.assign(everybody="all")
-        second = fitted(ResponseTypes(model.n_types_, by="everybody", random_state=s.seed), unaware)
+        caption = "Types from play. A fit blurs differences between arms, so there is no interval."
         labels, names = named["type"].to_numpy() - 1, list(people.KINDS)
-        blind = people.name_people(second, unaware, arm)["type"].to_numpy()
-        permuted_shares(page, found, "types-by-treatment", caption, rows, labels, names, blind)
+        permuted_shares(page, found, "types-by-treatment", caption, rows, labels, names)
     if column := found.request.compare_with:
         title = found.request.title_of(column)
         cross_table(page, found, "types-compare-with", pd.Series(found.panel.first(column)), title)
