@@ -20,16 +20,20 @@ TOLERANCE = 1e-7
 JEFFREYS = 0.5
 # What each parameter must gain in log-likelihood. Akaike's 1 lets a tenth of idle intentions pass.
 PRICE = 1.5
+# In fewer decisions a person, a true staying of 0.8 comes out near 0.95.
+FEWEST_DECISIONS = 4
 
 
 def moves_are_identified(model: HIQL, panel: Panel) -> bool:
-    """Whether the model fits `panel` clearly better than with one intention fewer.
+    """Whether games are long enough, and the model fits clearly better than with an intention fewer.
 
     Intentions that are drawn afresh in each round make the same choices as one that blends them.
     EM then fits noise, with intentions that seem to last.
     """
     if (k := model.n_intentions) == 1:
         return True
+    if panel.n_decisions.max() < FEWEST_DECISIONS:
+        return False
     decisions = model.decisions(panel)
     cells = np.unique(decisions.state * decisions.n_actions + decisions.action)
     added = len(cells) - len(np.unique(decisions.state)) + 2 * k - 1

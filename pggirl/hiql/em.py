@@ -11,7 +11,7 @@ from pggirl.hiql import em_kernels, hmm
 from pggirl.hiql.decisions import Decisions
 
 START_STAY, START_NOISE = 0.95, 0.05
-INITS = ("sticky", "random", "levels")
+INITS = ("sticky", "random", "either", "levels")
 _LEAN = 5
 
 
@@ -64,15 +64,14 @@ def random_model(decisions: Decisions, k: int, init: str, rng: np.random.Generat
 
     "sticky" has flat Dirichlet policies, and a Λ near I with noise in every cell. (Read literally,
     the paper puts noise on the diagonal alone. That normalises to Λ = I, which EM never leaves.)
-    "random" draws Λ's rows from a flat Dirichlet too. "levels" leans each policy towards its own
-    band of contributions.
+    "random" draws Λ's rows from a flat Dirichlet too, and so also finds intentions that alternate.
+    "either" tosses a coin between the two. "levels" leans each policy to its own band of actions.
     """
     lean = 1 + _LEAN * bands(k, decisions.n_actions) * (init == "levels")
     policy = np.array([rng.dirichlet(row, decisions.n_states) for row in lean])
     sticky = normalised(np.abs(START_STAY * np.eye(k) + rng.normal(0, START_NOISE, (k, k))))
-    return Model(
-        policy, np.full(k, 1 / k), rng.dirichlet(np.ones(k), k) if init == "random" else sticky
-    )
+    is_random = init == "random" or (init == "either" and rng.random() < 0.5)
+    return Model(policy, np.full(k, 1 / k), rng.dirichlet(np.ones(k), k) if is_random else sticky)
 
 
 def bands(k: int, n_actions: int) -> Floats:

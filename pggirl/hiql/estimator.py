@@ -64,8 +64,8 @@ class HIQL(IntentionTables, Estimator):
     first_round : "skip", "include" or "tied"
         "include" makes the first contribution a decision, in a state of its own. "tied" also lets
         it fix the first intention: one of K equal bands of contribution each.
-    init : "sticky", "random" or "levels"
-        Starting values: the paper's, any transition matrix, or policies ordered by contribution.
+    init : "sticky", "random", "either" or "levels"
+        Starting values: the paper's, any transition matrix, one of those two, or ordered policies.
     n_jobs : int, optional
         Threads for the starts; None is one per core. The result does not depend on it.
 

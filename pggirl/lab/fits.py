@@ -14,7 +14,7 @@ from pggirl.beyond.uncertainty import moves_are_identified
 from pggirl.clustering.estimator import DTWClustering
 from pggirl.clustering.profiles import cluster_profiles
 from pggirl.clustering.validity import cluster_indices
-from pggirl.core import DataError, Flags
+from pggirl.core import DataError, Flags, Panel
 from pggirl.core.bins import normalised
 from pggirl.core.folds import at_most
 from pggirl.hiql.estimator import HIQL, SCREEN_ITER
@@ -114,11 +114,10 @@ class Fits:
         self.notes += [str(each.message) for each in caught or []]
         return model
 
-    def identified(self, fit: HIQL, who: Flags | None = None) -> Flags:
-        """For each intention of a fit to `who`, or to everybody: whether the data show its moves."""
-        panel = self.panel if who is None else self.panel.take(who)
-        varied = fit.identified_ and panel.n_decisions.any()
-        return ~fit.unused_ & (varied and moves_are_identified(fit, panel))
+    @cached_property
+    def identified(self) -> Flags:
+        """For each intention, whether the data show its moves."""
+        return _identified(self.intentions, self.panel)
 
     def intentions_by_cluster(self) -> pd.DataFrame:
         """The paper's second stage: each cluster refitted from the model for everybody."""
@@ -126,11 +125,14 @@ class Fits:
         fits = fit_by_cluster(self.intentions, self.panel, self.clustering.labels_)
         for label, fit in enumerate(fits.models):
             table = fit.intention_frame().filter(["intention", "share", "mean_own"])
-            stay, identified = np.diag(fit.transition_), self.identified(fit, fits.labels == label)
+            # Clusters are formed from these paths, and so make even the tosses of a coin seem to last.
+            identified = self.identified.any() & _identified(
+                fit, self.panel.take(fits.labels == label)
+            )
             tables.append(
                 table.assign(
                     cluster=label + 1,
-                    stay=np.where(identified, stay, np.nan),
+                    stay=np.where(identified, np.diag(fit.transition_), np.nan),
                     identified=identified,
                 )
             )
@@ -223,6 +225,7 @@ class Fits:
                 "log_likelihood": hiql.log_likelihood_,
                 "converged": hiql.converged_,
                 "transition": hiql.transition_.tolist(),
+                "identified": self.identified.tolist(),
             }
         found["learning"] = {
             fit.model: {"params": fit.params, "aic": fit.aic, "mse": fit.mse}
@@ -255,5 +258,10 @@ class Fits:
             n_init=s.n_init,
             random_state=s.seed,
             screen_iter=SCREEN_ITER,
+            init="either",
             n_jobs=None,
         )
+
+
+def _identified(fit: HIQL, panel: Panel) -> Flags:
+    return ~fit.unused_ & (fit.identified_ and moves_are_identified(fit, panel))

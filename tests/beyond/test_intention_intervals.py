@@ -4,6 +4,7 @@ from scipy import stats
 
 import pggirl
 from pggirl import HIQL, Panel
+from pggirl.beyond.uncertainty import moves_are_identified
 from pggirl.replication import calibration
 
 # The nominal 95% less three sampling errors of 30 panels.
@@ -74,3 +75,11 @@ def test_switching_that_leaves_no_trace_is_not_taken_for_staying(seed):
 def test_staying_is_pinned_down_if_nobody_switches():
     lows = [stay_intervals(1.0, 100, seed)["low"] for seed in range(0, 10, 2)]
     assert np.median(lows) > 1 - FEW_SWITCHES
+
+
+@pytest.mark.parametrize(("rounds", "expected"), [(4, False), (5, True)])
+def test_moves_need_four_decisions_a_person(rounds, expected):
+    panel = calibration.players(0.9, 400, rounds, 0)
+    model = HIQL(2).fit(panel, warn=False)
+    assert model.aic(panel) < HIQL(1).fit(panel).aic(panel)
+    assert moves_are_identified(model, panel) == expected

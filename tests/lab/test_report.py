@@ -11,6 +11,7 @@ import pytest
 
 import pggirl
 from pggirl.charts import images, theme
+from pggirl.core.panel_checks import REQUIRED
 from pggirl.data import registry
 from pggirl.lab import analysis
 from pggirl.replication import calibration
@@ -192,14 +193,14 @@ def test_every_fitted_estimator_draws_itself():
         assert "role-mark" in images.svg(theme.specification(fit.plot()))
 
 
-@pytest.mark.parametrize(("stay", "shown"), [(0.5, np.nan), (0.95, 0.95)])
-def test_intentions_that_do_not_last_are_given_no_moves(monkeypatch, stay, shown):
+@pytest.mark.parametrize(
+    ("stay", "people", "shown"), [(0.1, 100, 0.1), (0.5, 600, np.nan), (0.95, 100, 0.95)]
+)
+def test_moves_between_intentions_are_the_true_ones_or_none(monkeypatch, stay, people, shown):
     monkeypatch.setattr(analysis, "_SECTIONS", [])
     monkeypatch.setattr(analysis, "_SECTIONS_BY_LENGTH", analysis._SECTIONS_BY_LENGTH[:2])
-    frame = calibration.players(stay, 100, 10, 0).to_frame()
-    tables = pggirl.analyze(
-        frame[["participant", "round", "own", "others", "matching_group"]]
-    ).tables
+    frame = calibration.players(stay, people, 10, 0).to_frame()
+    tables = pggirl.analyze(frame[[*REQUIRED, "matching_group"]]).tables
     stays = np.diag(tables["intentions"].filter(like="to_"))
     assert stays == pytest.approx([shown] * 2, abs=STAY_OF_100_PEOPLE, nan_ok=True)
-    assert stay > 0.5 or tables["intentions-by-cluster"]["stay"].isna().all()
+    assert stay != 0.5 or tables["intentions-by-cluster"]["stay"].isna().all()

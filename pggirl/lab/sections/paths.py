@@ -67,11 +67,12 @@ def clusters(page: Page, fits: Fits) -> None:
         page.table(
             "compare-with", table, caption, {c: c.replace("_", " ").capitalize() for c in table}
         )
-    fits.found.methods.append(
-        f"Following Hausladen et al., paths of {what} were compared by dynamic time warping and "
-        f"divided into {model.n_clusters} spectral clusters{fits.scope}, here with a locally scaled "
-        "affinity."
-    )
+    if model.n_clusters > 1:
+        fits.found.methods.append(
+            f"Following Hausladen et al., paths of {what} were compared by dynamic time warping and "
+            f"divided into {model.n_clusters} spectral clusters{fits.scope}, here with a locally "
+            "scaled affinity."
+        )
     with page.folded():
         _cluster_diagnostics(page, fits)
 
@@ -105,10 +106,11 @@ def intentions(page: Page, fits: Fits) -> None:
     )
     chain = model.intention_frame()
     moves = chain.filter(like="to_").columns
-    chain.loc[~fits.identified(model), moves] = float("nan")
+    chain.loc[~fits.identified, moves] = float("nan")
     chain.loc[chain["unused"], "mean_own"] = float("nan")
     caption = f"From {model.n_decisions_:,} decisions."
-    caption += only_if(chain.isna().any(axis=None), " A dash marks what is not identified.")
+    doubt = " A dash marks what is not identified. Such an intention may be mere noise."
+    caption += only_if(chain.isna().any(axis=None), doubt)
     headings = _INTENTION_COLUMNS | {name: name.replace("to_", "Moves to ") for name in moves}
     unused = {"unused": "Unused"} if chain["unused"].any() else {}
     page.table("intentions", chain, caption, headings | unused)
@@ -120,8 +122,9 @@ def intentions(page: Page, fits: Fits) -> None:
     page.save("policies", model.to_frame())
     chosen = only_if(fits.scores_by_k is not None, ", a number chosen by cross-validation,")
     fits.found.methods.append(
-        f"Their model of {model.n_intentions} hidden intentions{chosen} was fitted{fits.scope} on "
-        f"{fits.settings.n_bins} bins by expectation–maximisation, from {model.n_init} starts."
+        f"Hausladen et al.'s model of {model.n_intentions} hidden intentions{chosen} was "
+        f"fitted{fits.scope} on {fits.settings.n_bins} bins by expectation–maximisation, from "
+        f"{model.n_init} starts."
     )
     with page.folded():
         _intention_diagnostics(page, fits)
@@ -207,11 +210,14 @@ def uncertainty(page: Page, fits: Fits) -> None:
         {column: column.capitalize() for column in table},
     )
     intervals = bootstrap_intentions(fits.intentions, panel, s.n_bootstrap, s.seed)
+    is_move = intervals["quantity"] == "transition"
+    unknown = is_move & ~fits.identified[intervals["intention"] - 1]
+    intervals.loc[unknown, ["estimate", "low", "high"]] = float("nan")
     page.save("intervals", intervals)
     fits.found.methods.append(
         f"Intervals for intentions, and the clusters' stability, come from resampled {fits.found.units}."
     )
-    moves = intervals.query("quantity == 'transition'")
+    moves = intervals[is_move]
     page.table(
         "transition-intervals",
         moves,
