@@ -14,9 +14,7 @@ from pggirl.warping.series import SeriesSet
 
 REFERENCE = ROOT / "data" / "paper_types.json"
 PUBLISHED_SCALE = (GROUP_SIZE - 1) / GROUP_SIZE
-OTHER_HORIZON = (
-    "The paper's types come from 10-round games, and some of these are not. Compare with care."
-)
+OTHER_HORIZON = "Hausladen et al.'s clusters come from 10-round games, and you have other lengths."
 
 
 def assign_paper_types(

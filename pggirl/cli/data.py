@@ -21,7 +21,7 @@ def download_all() -> None:
 def data(
     download: Annotated[bool, Option("--download", help="Fetch what is missing.")] = False,
 ) -> None:
-    """List the published data sets, and whether each is on this computer."""
+    """List the published data sets, and which are here."""
     from pggirl.data.registry import data_folder, entries
 
     if download:
@@ -45,7 +45,7 @@ def simulate(
     rounds: Annotated[int | None, Option(min=1, help="10 if only --participants is given.")] = None,
     seed: Annotated[int, Option(min=0)] = 0,
 ) -> None:
-    """Write a simulated panel; by default with the design of the paper's Table S.1."""
+    """Write a simulated panel. By default it has the design of the paper's Table S.1."""
     from pggirl.cli import panel_file
     from pggirl.data import simulator
 

@@ -11,7 +11,7 @@ from pggirl.cli.terminal import progress_bars, tell, tell_reading
 from pggirl.core import ParameterError
 
 _FORMATS = "CSV, Excel, Stata, SPSS, R, Parquet, oTree or z-Tree."
-Files = Annotated[list[Path], Argument(metavar="FILE...", help=_FORMATS)]
+Files = Annotated[list[Path], Argument(metavar="FILE", help=_FORMATS)]
 
 
 @with_reader_options
@@ -121,7 +121,7 @@ def tidy(
     ] = None,
     **reader_options: Any,
 ) -> None:
-    """Turn a lab export into participant,round,own,others, and say how it was read."""
+    """Turn a lab export into a tidy panel, and say how it was read."""
     from pggirl.cli import panel_file
     from pggirl.data.reading.reader import read
 

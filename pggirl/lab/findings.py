@@ -35,6 +35,11 @@ class Findings:
         return shares * self.panel.column("endowment") if self.unit == outcomes.TOKENS else shares
 
     @property
+    def most(self) -> float:
+        """The most that anybody could give, in the same unit."""
+        return self.amounts(np.ones(self.panel.n_observations)).max()
+
+    @property
     def others_amounts(self) -> Floats:
         """The others' mean in the same unit."""
         known = "others_tokens" in self.panel.columns

@@ -12,6 +12,7 @@ from pggirl.core import DataError, Flags, Floats, Panel
 from pggirl.core.payoffs import round_payoffs
 from pggirl.core.rounds import expected_paths
 from pggirl.lab.design import Design
+from pggirl.report.wording import HALF_UP
 
 TOKENS, SHARE, PEOPLE = "tokens", "of the endowment", "of people"
 FIRST, LAST = "First round", "Last round"
@@ -42,7 +43,7 @@ class Outcome(NamedTuple):
 
     def text(self, value: float) -> str:
         """A number in this unit, to as many places as the values' spread calls for."""
-        value *= 1 + 1e-12  # so that a half rounds up
+        value *= HALF_UP
         if self.unit == PEOPLE:
             return f"{100 * value:.1f}"
         places = {TOKENS: 2, SHARE: 3}.get(self.unit)

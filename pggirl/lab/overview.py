@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
+import numpy as np
 import pandas as pd
 
 from pggirl.beyond.treatments import PRIMARY
@@ -42,6 +43,7 @@ def _level(found: Findings) -> str:
         text = f"on average, in {found.in_unit}: "
         text += "; ".join(f"{number(value)} with {name}" for value, name in each)
     else:
+        low, high = np.clip([low, high], 0, found.most)
         interval = only_if(pd.notna(low), f" ({number(low)} to {number(high)})")
         text = f"{number(mean)}{interval} {found.unit} on average"
     if first.empty or found.panel.horizons.min() == 1:
@@ -90,6 +92,8 @@ def _design(found: Findings) -> str:
     ]
     sentences.append(
         f"Intervals are at 95%, and rest on {design.units.max() + 1:,} independent {found.units}"
+        if design.units.any()
+        else "Everybody is in one matching group, so there are no intervals"
     )
     return ". ".join(sentences).replace("for 1 rounds", "for one round") + "."
 

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 SIMULATED_STAMP = "Simulated data"
+HALF_UP = 1 + 1e-12  # a factor that makes a half round up, whatever its last binary digit
 
 
 def minus_signs(text: str) -> str:
@@ -38,7 +39,9 @@ def with_interval(
     def text(row: dict[str, float]) -> str:
         known = np.isfinite(row.get(low, np.nan))
         interval = f" ({row[low]:{spec}} to {row[high]:{spec}})" if known else ""
-        return "–" if pd.isna(row[value]) else minus_signs(f"{row[value]:{spec}}{interval}")
+        return (
+            "–" if pd.isna(row[value]) else minus_signs(f"{row[value] * HALF_UP:{spec}}{interval}")
+        )
 
     return [text(row) for row in frame.to_dict("records")]
 

@@ -71,8 +71,8 @@ def find(table: pd.DataFrame, name: str, option: str) -> str:
         )
     if is_private(name):
         raise DataError(
-            f"--{option} {name}: labels, worker ids and IP addresses are never read. Use "
-            "participant.code."
+            f"--{option} {name}: columns that are named like oTree's labels, worker ids or IP "
+            "addresses are never read. Use participant.code, or add a column of anonymous codes."
         )
     raise DataError(
         f"--{option} {name}: there is no such column. The columns are {examples(list(table), 40)}."

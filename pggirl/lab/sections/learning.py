@@ -31,13 +31,16 @@ def learning(page: Page, fits: Fits) -> None:
     page.say(
         "Each rule predicts a contribution from the rounds before it. They are reconstructions of "
         "Horita et al.'s. A rule can fit through habit alone, so a good fit does not show that "
-        f"people learn from payoffs. {payoffs}"
+        "people learn from payoffs. The rules pool all arms and rounds, so a treatment or a common "
+        f"trend passes for a response to the others: for that, read the types. {payoffs}"
     )
+    has_groups = fits.panel.matching_group is not None and fits.panel.units.any()
+    unseen = "groups" if has_groups else "people"
     table = compare_rules(fits.subsample, rules)
     page.table(
         "learning",
         table.assign(rule=[RULES[name].title for name in table["model"]]),
-        "Mean squared error of the predicted share, on groups that the fit did not see.",
+        f"Mean squared error of the predicted share, on {unseen} that the fit did not see.",
         {
             "rule": "Rule",
             "held_out_mse": "Error",

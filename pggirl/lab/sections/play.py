@@ -72,9 +72,9 @@ def _paths(page: Page, found: Findings) -> None:
         }
         table = pd.DataFrame(rows.values(), pd.MultiIndex.from_tuples(rows))
         table = table.rename(columns={"difference": "own"})[["own", "low", "high"]]
-        tables[unit] = table.dropna(subset="own").clip(0)
+        tables[unit] = table.dropna(subset="own").clip(0, found.most if unit == found.unit else 1)
     amounts = tables[found.unit].reset_index(names=["treatment", "round"])
-    table = tables[outcomes.SHARE].clip(upper=1)
+    table = tables[outcomes.SHARE]
     if found.unit == outcomes.TOKENS:
         table = table.join(tables[found.unit].add_suffix("_tokens"))
     y = f"Mean contribution, {found.in_unit}"
@@ -90,7 +90,6 @@ def _paths(page: Page, found: Findings) -> None:
         )
 
     apart = len(design.cells) > _MOST_IN_ONE_PANEL
-    highest = np.nanmax(amounts[["own", "high"]])
     chart = plots.lines(
         amounts.rename(columns={"round": "Round", "own": y}).assign(
             Treatment="All" if apart else names, panel=[textwrap.fill(name, 24) for name in names]
@@ -101,7 +100,7 @@ def _paths(page: Page, found: Findings) -> None:
         facet="panel" if apart else None,
         columns=3,
         band=("low", "high"),
-        domain=(0, min(highest, found.amounts(np.ones(panel.n_observations)).max()) or 1),
+        domain=(0, np.nanmax(amounts[["own", "high"]]) or 1),
         for_print=True,
     )
     caption = f"Mean contribution in each round of the game{_by(design)}, with 95% intervals."
