@@ -271,7 +271,7 @@ def test_every_verdict_links_to_a_table_that_has_its_numbers(html, documents):
     for said in ours:
         file = said.parent.select_one("a[href$='.csv']")["href"]
         table = pd.read_csv(html / file).select_dtypes("number").to_numpy(float).ravel()
-        for number, per_cent in re.findall(r"(−?\d+\.\d+|\d+(?=%))(%?)", said.text):
+        for number, per_cent in re.findall(r"(−?\d+\.\d+|−?\d+(?=%))(%?)", said.text):
             value, last_digit = (
                 float(number.replace("−", "-")),
                 10.0 ** -len(number.partition(".")[2]),
