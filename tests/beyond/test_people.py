@@ -15,6 +15,7 @@ from pggirl.beyond.types.people import KINDS, mates_alike, name_people, response
 EXACT = 1e-9
 MOST_CALLED_CONDITIONAL = 0.15
 SHUFFLING = 0.03  # about three standard errors of a share of 2,000 shuffles
+CUT_NOISE = 0.05  # noise of 0.1 that is cut at a limit moves a mean by 0.04
 THREE = ["free rider", "conditional cooperator", "full cooperator"]
 
 
@@ -57,11 +58,8 @@ def test_the_simulators_kinds_are_named(panel, model):
     assert [list(KINDS)[k] for k in people["type"]] == people["type_name"].tolist()
     assert people["type_probability"].between(1 / len(KINDS), 1).all()
     high = np.quantile(panel.others[panel.rounds < 10], 0.95)
-    sure = people["type_probability"] > 1 - EXACT
-    follows = people["type_name"] == "conditional cooperator"
-    expected = np.where(follows, model.predict_response(panel, high), panel.mean_own)
-    assert follows[sure].nunique() == 2
-    assert list(people["response_high"][sure]) == pytest.approx(expected[sure], abs=EXACT)
+    truth = np.select([panel.first("true_type") == name for name in THREE], [0, high, 1])
+    assert np.abs(people["response_high"] - truth).mean() < CUT_NOISE
 
 
 def test_curves_follow_the_simulators_rules(panel, model):
@@ -268,6 +266,32 @@ def test_a_first_choice_that_is_never_repeated_does_not_name_a_person_of_habit(r
 
 
 def test_in_a_continuum_of_levels_people_are_named_by_their_own(rng):
-    spread_out = played(rng.normal(rng.random((96, 1)), 0.05, (96, 10)).clip(0, 1))
+    own = rng.normal(rng.random((96, 1)), 0.05, (96, 10)).clip(0, 1).round(2)
+    spread_out = played(own)
     names = name_people(ResponseTypes(by="all").fit(spread_out, warn=False), spread_out)
-    assert list(names["type_name"] == "free rider") == list(spread_out.mean_own < LITTLE)
+    assert list(names["type_name"] == "free rider") == list(own[:, 1:].mean(axis=1) < LITTLE)
+
+
+def test_in_a_short_game_one_generous_start_leaves_a_free_rider(rng):
+    own = rng.normal(0.5, 0.1, (40, 5)).clip(0, 1)
+    own[::4] = [1, 0, 0, 0, 0]
+    names = name_people(ResponseTypes(by="all").fit(played(own), warn=False), played(own))
+    assert set(names["type_name"][::4]) == {"free rider"}
+
+
+@pytest.mark.parametrize("n_groups", [5, 7, 10])
+def test_rounding_error_is_no_response(n_groups):
+    alike = played(np.tile([1.0] * 8 + [0.0] * 2, (4 * n_groups, 1)))
+    assert not is_conditional(alike, "all").any()
+
+
+@pytest.mark.parametrize("levels", [(0.1, 0.1), (0.5, 0.15)])
+def test_no_threshold_parts_two_arms_of_the_same_followers(levels):
+    def gap(seed):
+        def aim(arm, passed, seen):
+            return 0.7 * np.take(levels, arm) + 0.3 * seen
+
+        panel = games(aim, 16, spread=0, seed=seed)
+        return np.ptp(is_conditional(panel, "arm").groupby(panel.first("arm")).mean())
+
+    assert max(map(gap, range(10))) < 0.5

@@ -60,6 +60,7 @@ def who_responds(panel: Panel, by: str | None, posterior: Floats) -> Flags:
     rows = _decisions(panel, by).assign(own=panel.own[now], last=panel.own[now - 1])
     for keys in (["series"], ["arm", "step"], ["series"]):
         rows[amounts] -= rows.groupby(keys)[amounts].transform("mean")
+    rows = rows.round(12)  # or rounding error could pass for a response
     both, last = rows[["own", "seen"]].to_numpy(), rows[["last"]].to_numpy()
     unexplained = both - last @ np.linalg.lstsq(last, both)[0]
     products, squares, beyond_habit = (

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from pggirl.beyond.types.backdrop import who_responds
 from pggirl.beyond.types.estimator import ResponseTypes
 from pggirl.beyond.types.names import LITTLE, NARROW, SLOPE
-from pggirl.core import Flags, Floats, Ints, Panel, spawn_seeds
+from pggirl.core import Floats, Ints, Panel, spawn_seeds
 
 _MUCH = 0.75
 KINDS = {
@@ -45,11 +45,12 @@ def name_people(model: ResponseTypes, panel: Panel) -> pd.DataFrame:
     posterior of those types, and `type` is its place in `KINDS`, from 0. `response_low` and
     `response_high` are what the person would give at `low_and_high`.
     """
-    posterior, ends = model.predict_proba(panel), low_and_high(panel)
-    responses, follows = _responses(model, panel, ends, posterior)
+    posterior = model.predict_proba(panel)
+    slopes = _slopes(model, panel, posterior)
+    responses = _responses(panel, slopes, low_and_high(panel))
     low, high = np.moveaxis(responses, -1, 0)
     kinds = np.select(
-        [np.maximum(low, high) < LITTLE, np.minimum(low, high) > _MUCH, follows],
+        [np.maximum(low, high) < LITTLE, np.minimum(low, high) > _MUCH, slopes >= SLOPE],
         [_FREE_RIDER, _FULL, _CONDITIONAL],
         _OTHER,
     )
@@ -75,29 +76,33 @@ def response_curves(model: ResponseTypes, panel: Panel, names: ArrayLike) -> pd.
     low, high = low_and_high(panel)
     others = np.unique(np.linspace(low, high, 7))
     posterior = model.predict_proba(panel)
-    responses, _ = _responses(model, panel, others, posterior)
+    responses = _responses(panel, _slopes(model, panel, posterior), others)
     expected = np.einsum("nk,nkx->nx", posterior, responses)
     means = pd.DataFrame(expected, columns=others).groupby(np.asarray(names)).mean()
     means = means.loc[sorted(means.index, key=list(KINDS).index)]
     return means.stack().rename_axis(["name", "others"]).reset_index(name="contribution")
 
 
-def _responses(
-    model: ResponseTypes, panel: Panel, others: Floats, posterior: Floats
-) -> tuple[Floats, Flags]:
-    """`responses_by_type` at these `others`, from low to high, and whether they follow the others.
+def _slopes(model: ResponseTypes, panel: Panel, posterior: Floats) -> Floats:
+    """By series and type: the type's slope from low to high others, or 0 if no response shows.
 
-    A type that does not follow says little of a member's level: one of habit would keep them at
-    their first contribution. So its line is drawn through the person's own mean, and is flat unless
-    a response shows.
+    It is one for all arms, or a whole class could lie on both sides of a threshold.
     """
-    responses = model.responses_by_type(panel, others)
-    rise = who_responds(panel, model.by, posterior) * (responses[..., -1] - responses[..., 0])
-    slope = rise / max(np.ptp(others), NARROW)
-    apart = others - (panel.totals(panel.others) / panel.lengths)[:, None, None]
-    lines = panel.mean_own[:, None, None] + slope[..., None] * apart
-    follows = slope >= SLOPE
-    return np.where(follows[..., None], responses, lines.clip(0, 1)), follows
+    ends = low_and_high(panel)
+    rises = np.diff(model.responses_by_type(panel, ends))[..., 0]
+    rise = np.average(rises, axis=0, weights=posterior + 1e-12)
+    return who_responds(panel, model.by, posterior) * rise / max(np.ptp(ends), NARROW)
+
+
+def _responses(panel: Panel, slopes: Floats, others: Floats) -> Floats:
+    """By series, type and `others`: a line through what the person gave and saw after round 1.
+
+    A type says little of a member's level: one of habit would keep them at their first contribution.
+    """
+    counted = (panel.streak > 0) | (panel.n_decisions == 0)[panel.owner]
+    seen = np.where(panel.streak > 0, panel.lag(panel.others), panel.others)
+    own, seen = (panel.totals(counted * x) / panel.totals(1.0 * counted) for x in (panel.own, seen))
+    return (own[:, None, None] + slopes[..., None] * (others - seen[:, None, None])).clip(0, 1)
 
 
 def mates_alike(

@@ -51,8 +51,8 @@ def types(page: Page, found: Findings) -> None:
     low, high = people.low_and_high(panel)
     page.say(
         f"Each person is named by what a fitted model says that they would give to low others, who "
-        f"give {low:.0%} of the endowment, and to high others, who give {high:.0%}. Whoever does "
-        "not follow the others is taken at the level that they really gave. The names "
+        f"give {low:.0%} of the endowment, and to high others, who give {high:.0%}. The model gives "
+        "the slope, and the level is the person's own after the first round. The names "
         "describe play in these games, and need not be lasting kinds of people."
     )
     page.bullets([f"{name.capitalize()}: {text}" for name, text in people.KINDS.items()])
