@@ -16,6 +16,7 @@ from pggirl.data.reading.reader import Reading
 from pggirl.data.reading.selection import OUTSIDE_ROUNDS
 from pggirl.lab.design import Design
 from pggirl.lab.settings import AnalysisSettings
+from pggirl.lab.unasked import without_unasked
 
 FEWEST_SERIES = 4
 # Each with its first column in a panel.
@@ -78,7 +79,7 @@ class Request:
         flags = {f"--{name.replace('_', '-')}": each for name, each in self.asked.items()}
         reading, self.is_published_file = read_with(sources, flags, options)
         self.asked["reference"] = reference
-        self.report, self.kept_as, self.warnings = reading.report, reading.kept_as, []
+        self.report, self.kept_as = reading.report, reading.kept_as
         self.by, theirs = traits(reading, by), traits(reading, compare_with)
         if len(theirs) > 1:
             raise ParameterError(f"--compare-with takes one column. Choose {' or '.join(theirs)}.")
@@ -88,6 +89,9 @@ class Request:
         # Whoever played only outside the chosen rounds has missed those.
         deselected = lost[lost["reason"].isin(self.report.selections - {OUTSIDE_ROUNDS})]
         self.design = Design(panel, self.by, listed(reference), deselected)
+        self.design.panel, self.warnings = without_unasked(
+            self.design.panel, self.design.cell, self.recorded, bool(options.get("withdrawal"))
+        )
         self.samples = self._split(self.design.panel)
         self.outcomes = {
             name: self._numbers(reading, name, column)

@@ -785,6 +785,27 @@ def test_a_strategy_table_from_before_the_phases_holds_in_all(games):
     assert kinds["2"].value_counts().to_list() == [24, 24]
 
 
+@pytest.mark.usefixtures("with_recorded")
+@pytest.mark.parametrize("asked", ["arm == 1", "round in (1, 2, 5)"])
+@pytest.mark.parametrize("framing", ["contribution", "withdrawal"])
+def test_zeros_for_what_was_not_asked_give_what_blanks_give(games, rng, asked, framing):
+    frame = games(arm=lambda f: f["group"] % 2, s0=0, s1=lambda f: f["participant"] % 2)
+    frame = frame.assign(s2=2 * frame["s1"], guess=rng.integers(21, size=len(frame)))
+    frame.loc[~frame.eval(asked), ["s0", "s1", "s2", "guess"]] = np.nan
+    options = {"by": "arm", "belief": "guess", "strategy": "s", framing: "contribution"}
+    with pytest.warns(pggirl.PggirlWarning, match="they were not asked"):
+        answers = pggirl.analyze(frame.fillna(0), **options).answers
+    assert answers == pggirl.analyze(frame, **options).answers
+
+
+def test_beliefs_of_zero_stand_where_nobody_gives(games):
+    frame = games().eval("contribution = contribution * (round < 6)").eval("guess = contribution")
+    with pytest.warns(pggirl.PggirlWarning, match="Everybody has 0 in round 6"):
+        means = pggirl.analyze(frame, belief="guess").tables["means"].query("unit == 'tokens'")
+    belief = means.set_index("measure")["value"]["Belief"]
+    assert belief == pytest.approx(frame["guess"].mean(), abs=ROUNDING)
+
+
 def test_a_phase_that_is_also_in_by_is_one_factor_however_it_is_spelled(games):
     frame = pd.concat(games(Game=each) for each in "AB")
     design = pggirl.analyze(frame, by="game", phase="Game").answers[0]
