@@ -6,6 +6,7 @@ import warnings
 import numpy as np
 import pandas as pd
 
+from pggirl.clustering.profiles import UNEVEN, trajectory_measures
 from pggirl.core import Floats, Panel, PggirlWarning, require
 from pggirl.data.hausladen import GROUP_SIZE, is_as_published
 from pggirl.data.resources import ROOT
@@ -25,7 +26,9 @@ def assign_paper_types(
     The published others' column is three quarters of the others' mean, so yours is scaled likewise
     first, unless it is that column, or `published_scale` says that it is like it. The distance is
     divided by the root of the longer game's length. `poor_match` marks one that is larger than for
-    95% of the paper's own participants. Rounds that a person missed are left out of the barycentres.
+    95% of the paper's own participants, and a "volatile explorer" who plays evenly: that cluster's
+    barycentre is middling, and so is near to all who keep to the middle. Rounds that a person missed
+    are left out of the barycentres.
     """
     require.panel(panel)
     reference = json.loads(REFERENCE.read_text("utf-8"))
@@ -35,11 +38,14 @@ def assign_paper_types(
     scale = 1.0 if published_scale or is_as_published(panel) else PUBLISHED_SCALE
     distances = scaled_distances(panel, centres, scale)
     nearest = distances.argmin(axis=1)
+    names = np.array(reference["names"])[nearest]
+    is_even = trajectory_measures(panel)["back_and_forth"].to_numpy() < UNEVEN
+    is_far = distances.min(axis=1) > reference["poor_beyond"]
     return panel.ids.assign(
         paper_type=nearest + 1,
-        paper_type_name=np.array(reference["names"])[nearest],
+        paper_type_name=names,
         paper_type_distance=distances.min(axis=1),
-        poor_match=distances.min(axis=1) > reference["poor_beyond"],
+        poor_match=is_far | (is_even & (names == "volatile explorers")),
     )
 
 

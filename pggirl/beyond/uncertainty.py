@@ -32,7 +32,7 @@ def moves_are_identified(model: HIQL, panel: Panel) -> bool:
     """
     if (k := model.n_intentions) == 1:
         return True
-    if panel.n_decisions.max() < FEWEST_DECISIONS:
+    if np.median(panel.n_decisions) < FEWEST_DECISIONS:
         return False
     decisions = model.decisions(panel)
     cells = np.unique(decisions.state * decisions.n_actions + decisions.action)

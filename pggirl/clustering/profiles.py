@@ -10,7 +10,7 @@ LOW, HIGH = 0.25, 0.75
 TREND = 0.25
 VOLATILE = 0.15
 # Finer steps, for games in which nearly everyone is low or high.
-NEAR_LIMIT, SLOW_TREND, UNEVEN = 0.05, 0.1, 0.05
+NEAR_LIMIT, SLOW_TREND, UNEVEN, MIXED = 0.05, 0.1, 0.05, 0.2
 _DETAILS = {
     "mean_own": "gives",
     "mean_others": "others give",
@@ -61,17 +61,18 @@ def cluster_profiles(panel: Panel, labels: Ints) -> pd.DataFrame:
     measures, cluster = trajectory_measures(panel, labels), pd.Series(labels + 1, name="cluster")
     table = measures.groupby(cluster).mean()
     drift = measures["decline"].abs().groupby(cluster).mean()
-    words = table.assign(drift=drift).round(9).apply(_describe, axis=1)
+    spread = measures["mean_own"].groupby(cluster).std(ddof=0)
+    words = table.assign(drift=drift, spread=spread).round(9).apply(_describe, axis=1)
     names = pd.concat(_told_apart(str(name), alike) for name, alike in table.groupby(words))
-    table.insert(0, "size", cluster.value_counts())
-    table.insert(0, "name", names)
-    return table.reset_index()
+    first = pd.DataFrame({"name": names, "size": cluster.value_counts()}, table.index)
+    return first.join(table).reset_index()
 
 
 def _describe(profile: pd.Series) -> str:
     mean, decline, undone = profile[["mean_own", "decline", "back_and_forth"]]
     ends = {"starting": profile["first_own"], "ending": profile["last_own"]}
     level = {
+        "mixed levels": profile["spread"] > MIXED,
         "near zero": mean < NEAR_LIMIT,
         "low": mean < LOW,
         "near full": mean > 1 - NEAR_LIMIT,

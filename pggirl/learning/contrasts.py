@@ -7,6 +7,7 @@ import pandas as pd
 
 from pggirl.core import DataError, Panel, require
 from pggirl.core.describe import clustered_mean
+from pggirl.core.folds import independent
 from pggirl.core.payoffs import round_payoffs
 from pggirl.learning.fitting import LearningFit
 from pggirl.learning.history import is_scored
@@ -32,5 +33,5 @@ def compare_rules(panel: Panel, fits: Mapping[str, LearningFit]) -> pd.DataFrame
     errors = [fit.held_out_errors for fit in fits.values() if fit.held_out_errors is not None]
     if len(errors) < len(fits):
         return table.astype({"held_out_mse": float}).assign(as_good=True)
-    best, units = min(errors, key=np.mean), panel.units[panel.owner[is_scored(panel)]]
+    best, units = min(errors, key=np.mean), independent(panel)[panel.owner[is_scored(panel)]]
     return table.assign(as_good=[clustered_mean(each - best, units).low <= 0 for each in errors])

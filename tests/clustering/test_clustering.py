@@ -122,6 +122,8 @@ def test_names_are_distinct_and_true():
     assert list(cluster_profiles(panel, np.arange(8))["name"]) == list(named)
     opposed = Panel.from_arrays([[0, 0.5, 1], [1, 0.5, 0]], np.zeros((2, 3)))
     assert cluster_profiles(opposed, np.array([0, 0]))["name"][0] == "middling, mixed trends"
+    apart = Panel.from_arrays([[0, 0, 0], [1, 1, 1]], np.zeros((2, 3)))
+    assert cluster_profiles(apart, np.array([0, 0]))["name"][0] == "mixed levels, steady"
 
 
 @pytest.mark.parametrize("use", [DTWClustering(2).fit, pggirl.dtw_matrix, pggirl.cluster_indices])

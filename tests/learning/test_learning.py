@@ -303,3 +303,13 @@ def test_what_a_rule_cannot_use_is_refused(simulated):
             fit_learning_model(panel, **options)
     given = fit_learning_model(bare, "re", mpcr=0.4, group_size=4, **BARE)
     assert given.params == fit_learning_model(simulated, "re", **BARE).params
+
+
+def test_in_one_matching_group_a_far_worse_rule_is_not_as_good():
+    learners = pggirl.simulate_learners("re", {"phi": 0.3, "lambda": 5.0}, partners="mixed")
+    session = learners.assign(matching_group=1)
+    fits = {
+        rule: pggirl.fit_learning_model(session, rule, n_bootstrap=0, warn=False)
+        for rule in ("cc", "re")
+    }
+    assert list(pggirl.compare_rules(session, fits)["as_good"]) == [False, True]

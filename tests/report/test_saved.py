@@ -159,3 +159,10 @@ def test_types_at_another_horizon():
         )
     assert list(types["paper_type_name"][:2]) == ["free riders", "consistent cooperators"]
     assert list(types["poor_match"]) == [False, False, True]
+
+
+def test_whoever_plays_evenly_is_a_poor_match_for_the_volatile_cluster():
+    own = np.array([[0.4] * 10, [0.3, 0.5] * 5])
+    types = pggirl.assign_paper_types(pggirl.Panel.from_arrays(own, np.full((2, 10), 0.4)))
+    assert set(types["paper_type_name"]) == {"volatile explorers"}
+    assert list(types["poor_match"]) == [True, False]

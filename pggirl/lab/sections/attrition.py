@@ -23,11 +23,13 @@ def attrition(page: Page, found: Findings) -> None:
             "missing": np.nanmean(gaps.missing, axis=0),
         }
     )
+    typical = only_if(panel.matching_group is not None, " in the average matching group")
     shown = table.assign(name=design.headings, text=table["missing"].map("{:.1%}".format))
     page.table(
         "attrition",
         table,
-        "People who left before the last round, and the share of choices that are missing."
+        "People who left, or were left alone, before the last round, and the share of choices that are "
+        f"missing{typical}."
         + only_if(absent.any(), " Whoever missed a phase counts in each arm that was open to them.")
         + only_if(
             design.factors,
@@ -43,7 +45,7 @@ def attrition(page: Page, found: Findings) -> None:
         shown=shown,
     )
     least, most = table["missing"].idxmin(), table["missing"].idxmax()
-    amount = f"{shown['text'][most]} of the choices are missing"
+    amount = f"{shown['text'][most]} of the choices{typical} are missing"
     if least != most:
         amount += (
             f" with {design.names[most]}, and {shown['text'][least]} with {design.names[least]}"

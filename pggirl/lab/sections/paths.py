@@ -91,7 +91,7 @@ def _cluster_diagnostics(page: Page, fits: Fits) -> None:
         "paper-types",
         nearest["poor_match"].agg(people="size", poor="sum"),
         "The nearest of Hausladen et al.'s six clusters, as we reconstruct them. A poor match is "
-        "further from it than 95% of their participants.",
+        "further from it than 95% of their participants, or plays evenly in the volatile one.",
         {"paper_type_name": "Their cluster", "people": "People", "poor": "Poor matches"},
     )
 
