@@ -90,7 +90,7 @@ class Request:
         deselected = lost[lost["reason"].isin(self.report.selections - {OUTSIDE_ROUNDS})]
         self.design = Design(panel, self.by, listed(reference), deselected)
         self.design.panel, self.warnings = without_unasked(
-            self.design.panel, self.design.cell, self.recorded, bool(options.get("withdrawal"))
+            self.design, self.recorded, bool(options.get("withdrawal"))
         )
         self.samples = self._split(self.design.panel)
         self.outcomes = {

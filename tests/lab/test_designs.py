@@ -786,10 +786,13 @@ def test_a_strategy_table_from_before_the_phases_holds_in_all(games):
 
 
 @pytest.mark.usefixtures("with_recorded")
-@pytest.mark.parametrize("asked", ["arm == 1", "round in (1, 2, 5)"])
+@pytest.mark.parametrize(
+    "asked", ["arm == 1", "round in (1, 2, 5)", "session < 2", "round == 1 + session"]
+)
 @pytest.mark.parametrize("framing", ["contribution", "withdrawal"])
 def test_zeros_for_what_was_not_asked_give_what_blanks_give(games, rng, asked, framing):
-    frame = games(arm=lambda f: f["group"] % 2, s0=0, s1=lambda f: f["participant"] % 2)
+    frame = games(session=lambda f: f["group"] // 3, s0=0, s1=lambda f: f["participant"] % 2)
+    frame = frame.eval("arm = session % 2")
     frame = frame.assign(s2=2 * frame["s1"], guess=rng.integers(21, size=len(frame)))
     frame.loc[~frame.eval(asked), ["s0", "s1", "s2", "guess"]] = np.nan
     options = {"by": "arm", "belief": "guess", "strategy": "s", framing: "contribution"}
@@ -798,12 +801,22 @@ def test_zeros_for_what_was_not_asked_give_what_blanks_give(games, rng, asked, f
     assert answers == pggirl.analyze(frame, **options).answers
 
 
-def test_beliefs_of_zero_stand_where_nobody_gives(games):
-    frame = games().eval("contribution = contribution * (round < 6)").eval("guess = contribution")
-    with pytest.warns(pggirl.PggirlWarning, match="Everybody has 0 in round 6"):
-        means = pggirl.analyze(frame, belief="guess").tables["means"].query("unit == 'tokens'")
-    belief = means.set_index("measure")["value"]["Belief"]
-    assert belief == pytest.approx(frame["guess"].mean(), abs=ROUNDING)
+@pytest.mark.usefixtures("with_recorded")
+def test_where_hardly_anybody_gives_beliefs_of_zero_stand_unless_there_is_no_other(games):
+    frame = games(arm=lambda f: f["group"] % 2).eval("guess = contribution * (round < 6) * arm")
+    frame.loc[frame["round"] == 6, "contribution"] = 1 * (frame["participant"] < 8)
+    with pytest.warns(pggirl.PggirlWarning, match="those 144 rows"):
+        means = pggirl.analyze(frame, by="arm", belief="guess").tables["means"]
+    beliefs = means.query("unit == 'tokens' and measure == 'Belief'")["value"]
+    expected = [np.nan, frame.query("arm == 1")["guess"].mean()]
+    assert list(beliefs) == pytest.approx(expected, abs=ROUNDING, nan_ok=True)
+
+
+@pytest.mark.usefixtures("with_recorded")
+def test_free_riders_keep_their_tables_in_a_cell_of_their_own(games):
+    frame = games(s0=0, s1=lambda f: f["participant"] % 2).eval("s2 = 2 * s1").eval("kind = s1")
+    kinds = pggirl.analyze(frame, by="kind", strategy="s").participants["strategy_type"]
+    assert (kinds == "free rider").mean() == 0.5
 
 
 def test_a_phase_that_is_also_in_by_is_one_factor_however_it_is_spelled(games):
