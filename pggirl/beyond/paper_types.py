@@ -40,6 +40,7 @@ def assign_paper_types(
     nearest = distances.argmin(axis=1)
     names = np.array(reference["names"])[nearest]
     is_even = trajectory_measures(panel)["back_and_forth"].to_numpy() < UNEVEN
+    is_even &= panel.n_decisions > 1
     is_far = distances.min(axis=1) > reference["poor_beyond"]
     return panel.ids.assign(
         paper_type=nearest + 1,

@@ -32,7 +32,8 @@ def moves_are_identified(model: HIQL, panel: Panel) -> bool:
     """
     if (k := model.n_intentions) == 1:
         return True
-    if np.median(panel.n_decisions) < FEWEST_DECISIONS:
+    lengths = panel.n_decisions
+    if lengths[lengths >= FEWEST_DECISIONS].sum() <= lengths.sum() / 2:
         return False
     decisions = model.decisions(panel)
     cells = np.unique(decisions.state * decisions.n_actions + decisions.action)

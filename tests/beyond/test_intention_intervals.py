@@ -83,3 +83,10 @@ def test_moves_need_four_decisions_a_person(rounds, expected):
     model = HIQL(2).fit(panel, warn=False)
     assert model.aic(panel) < HIQL(1).fit(panel).aic(panel)
     assert moves_are_identified(model, panel) == expected
+
+
+@pytest.mark.parametrize(("n_long", "expected"), [(4, False), (100, True)])
+def test_with_several_lengths_most_decisions_must_be_in_long_games(n_long, expected):
+    frame = calibration.players(0.9, 400, 20, 0).to_frame()
+    panel = Panel(frame[(frame["participant"].astype(int) <= n_long) | (frame["round"] <= 3)])
+    assert moves_are_identified(HIQL(2).fit(panel, warn=False), panel) == expected

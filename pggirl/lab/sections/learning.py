@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from pggirl.core import Panel
+from pggirl.core.folds import independent
 from pggirl.lab.fits import Fits
 from pggirl.learning.contrasts import applicable_rules, compare_rules
 from pggirl.learning.rules import RULES
@@ -34,8 +35,7 @@ def learning(page: Page, fits: Fits) -> None:
         "people learn from payoffs. The rules pool all arms and rounds, so a treatment or a common "
         f"trend passes for a response to the others: for that, read the types. {payoffs}"
     )
-    has_groups = fits.panel.matching_group is not None and fits.panel.units.any()
-    unseen = "groups" if has_groups else "people"
+    unseen = "groups" if len(set(independent(fits.panel))) < fits.panel.n_participants else "people"
     table = compare_rules(fits.subsample, rules)
     page.table(
         "learning",
