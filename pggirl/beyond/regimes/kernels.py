@@ -3,6 +3,7 @@
 import numpy as np
 
 from pggirl.compiled.cache import kernel
+from pggirl.compiled.functions import exponentiate
 from pggirl.core import Floats
 from pggirl.hiql.em_kernels import NO, SMALLEST_PROBABILITY, Packed, expect, tally, update_chain
 from pggirl.hiql.hmm import workspace
@@ -104,13 +105,17 @@ def _newton(
 def _softmax(design: Floats, weights: Floats, n_actions: int, policy: Floats, logs: Floats) -> None:
     utility = weights @ design
     for first in range(0, len(utility), n_actions):
-        top, total = utility[first], 0.0
+        top = utility[first]
         for cell in range(first + 1, first + n_actions):
             top = max(top, utility[cell])
         for cell in range(first, first + n_actions):
-            policy[cell] = np.exp(utility[cell] - top)
+            policy[cell] = logs[cell] = utility[cell] - top
+    exponentiate(policy, len(policy))
+    for first in range(0, len(utility), n_actions):
+        total = 0.0
+        for cell in range(first, first + n_actions):
             total += policy[cell]
-        top += np.log(total)
+        log_total = np.log(total)
         for cell in range(first, first + n_actions):
             policy[cell] = max(policy[cell] / total, SMALLEST_PROBABILITY)
-            logs[cell] = utility[cell] - top
+            logs[cell] -= log_total
