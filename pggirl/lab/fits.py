@@ -125,10 +125,9 @@ class Fits:
         fits = fit_by_cluster(self.intentions, self.panel, self.clustering.labels_)
         for label, fit in enumerate(fits.models):
             table = fit.intention_frame().filter(["intention", "share", "mean_own"])
+            members = self.panel.take(fits.labels == label)
             # Clusters are formed from these paths, and so make even the tosses of a coin seem to last.
-            identified = self.identified.any() & _identified(
-                fit, self.panel.take(fits.labels == label)
-            )
+            identified = self.identified.any() & _identified(fit, members)
             tables.append(
                 table.assign(
                     cluster=label + 1,

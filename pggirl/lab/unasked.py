@@ -9,7 +9,8 @@ from pggirl.lab.design import Design
 # In a smaller session, everybody may really have answered 0.
 FEWEST_PEOPLE = 12
 # Where people give less than this, or just did, they may all expect nothing.
-LITTLE = 0.1
+NEARLY_NOTHING = 0.1
+_COLUMNS = {"belief": r"^belief$", "strategy": r"^strategy\d+$"}
 
 
 def without_unasked(design: Design, roles: list[str], withdrawal: bool) -> tuple[Panel, list[str]]:
@@ -24,8 +25,8 @@ def without_unasked(design: Design, roles: list[str], withdrawal: bool) -> tuple
     room = [each[panel.owner] for each in (design.cell, np.where(is_large, session, -1))]
     group = [each[panel.owner] for each in (design.units, panel.per_series(panel.phase))]
     zero = withdrawal * (1 if panel.endowment is None else panel.endowment)
-    for role in (each for each in roles if each != "punishment"):
-        answers = panel.kept.filter(regex=rf"^{role}\d*$").astype(float)
+    for role in (each for each in roles if each in _COLUMNS):
+        answers = panel.kept.filter(regex=_COLUMNS[role]).astype(float)
         is_zero = answers.eq(zero, axis=0)
         silent, unasked = (is_zero | answers.isna()).all(axis=1), is_zero.any(axis=1)
         for who in (room, group):
@@ -33,7 +34,7 @@ def without_unasked(design: Design, roles: list[str], withdrawal: bool) -> tuple
         if role == "belief":
             amounts = pd.DataFrame({"now": panel.own, "before": panel.lag(panel.own)}) - withdrawal
             least = amounts.abs().groupby([*room, panel.steps]).transform("mean").min(axis=1)
-            unasked &= (least > LITTLE) | silent.groupby(room).transform("all")
+            unasked &= (least > NEARLY_NOTHING) | silent.groupby(room).transform("all")
         if unasked.any():
             panel = panel.assign(**{name: each.mask(unasked) for name, each in answers.items()})
             doubts.append(

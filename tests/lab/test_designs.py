@@ -814,8 +814,9 @@ def test_where_hardly_anybody_gives_beliefs_of_zero_stand_unless_there_is_no_oth
 
 @pytest.mark.usefixtures("with_recorded")
 def test_free_riders_keep_their_tables_in_a_cell_of_their_own(games):
-    frame = games(s0=0, s1=lambda f: f["participant"] % 2).eval("s2 = 2 * s1").eval("kind = s1")
-    kinds = pggirl.analyze(frame, by="kind", strategy="s").participants["strategy_type"]
+    frame = games(s0=0, s1=lambda f: f["participant"] % 2).eval("s2 = 2 * s1")
+    frame["strategy"] = frame["s1"].map({0: "selfish", 1: "conditional"})
+    kinds = pggirl.analyze(frame, by="strategy", strategy="s").participants["strategy_type"]
     assert (kinds == "free rider").mean() == 0.5
 
 
