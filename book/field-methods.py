@@ -102,7 +102,7 @@ page.figure(
     data=panel.ids.assign(**{name: each + 1 for name, each in partitions.items()}),
 )
 for file, (name, fit) in zip(["ward", "classo", "mixture", "bayesian"], fits.items(), strict=True):
-    page.save(file, fit.estimates(), f"Estimates of {name}")
+    page.save(file, fit.estimates(), f"Estimates ({name})")
 
 # %% [markdown]
 # ## Which is clearest?
