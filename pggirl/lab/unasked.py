@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from pggirl.core import Panel
+from pggirl.core import Ints, Panel
 from pggirl.lab.design import Design
 
 # In a smaller session, everybody may really have answered 0.
@@ -16,25 +16,19 @@ _COLUMNS = {"belief": r"^belief$", "strategy": r"^strategy\d+$"}
 def without_unasked(design: Design, roles: list[str], withdrawal: bool) -> tuple[Panel, list[str]]:
     """The panel with such zeros emptied, and a warning for each of the `roles` that had any.
 
-    They show as a round in which whole groups have nothing else, throughout a session and cell.
-    A withdrawal of 0 leaves the whole endowment.
+    They show as a round in which a whole session has nothing else; without sessions, a whole cell.
     """
     panel, doubts = design.panel, []
-    session = pd.Series(design.sessions[design.units])
-    is_large = session.groupby([session, design.cell]).transform("size") >= FEWEST_PEOPLE
-    room = [each[panel.owner] for each in (design.cell, np.where(is_large, session, -1))]
-    group = [each[panel.owner] for each in (design.units, panel.per_series(panel.phase))]
-    zero = withdrawal * (1 if panel.endowment is None else panel.endowment)
+    session = design.sessions[design.units]
+    is_large = pd.Series(panel.participants).groupby(session).transform("nunique") >= FEWEST_PEOPLE
+    rooms = np.where(is_large, session, -1 - design.cell)
     for role in (each for each in roles if each in _COLUMNS):
         answers = panel.kept.filter(regex=_COLUMNS[role]).astype(float)
-        is_zero = answers.eq(zero, axis=0)
-        silent, unasked = (is_zero | answers.isna()).all(axis=1), is_zero.any(axis=1)
-        for who in (room, group):
-            unasked &= silent.groupby([*who, panel.steps]).transform("all")
-        if role == "belief":
-            amounts = pd.DataFrame({"now": panel.own, "before": panel.lag(panel.own)}) - withdrawal
-            least = amounts.abs().groupby([*room, panel.steps]).transform("mean").min(axis=1)
-            unasked &= (least > NEARLY_NOTHING) | silent.groupby(room).transform("all")
+        unasked = _only_zeros(panel, answers, rooms, withdrawal)
+        if (
+            role == "belief"
+        ):  # whereas tables of zeros can fill a cell, if groups are sorted by them
+            unasked |= _only_zeros(panel, answers, design.cell, withdrawal)
         if unasked.any():
             panel = panel.assign(**{name: each.mask(unasked) for name, each in answers.items()})
             doubts.append(
@@ -42,3 +36,21 @@ def without_unasked(design: Design, roles: list[str], withdrawal: bool) -> tuple
                 f"were not asked, and leave it empty in those {unasked.sum():,} rows."
             )
     return panel, doubts
+
+
+def _only_zeros(panel: Panel, answers: pd.DataFrame, rooms: Ints, withdrawal: bool) -> pd.Series:
+    """The rows in whose round nobody of the room or the matching group has an answer but 0."""
+    phase = panel.per_series(panel.phase)[panel.owner]
+    room, group = ([each[panel.owner], phase] for each in (rooms, panel.units))
+    # A withdrawal of 0 leaves the whole endowment.
+    is_zero = answers.eq(withdrawal * (1 if panel.endowment is None else panel.endowment), axis=0)
+    silent, found = (is_zero | answers.isna()).all(axis=1), is_zero.any(axis=1)
+    for who in (room, group):
+        found &= silent.groupby([*who, panel.steps]).transform("all")
+    if "belief" not in answers:
+        return found
+    # One round in which the zeros cannot be meant shows that the question was not always asked.
+    amounts = pd.DataFrame({"now": panel.own, "before": panel.lag(panel.own)}) - withdrawal
+    least = amounts.abs().groupby([*room, panel.steps]).transform("mean").min(axis=1)
+    implausible = (found & (least > NEARLY_NOTHING)).groupby(room).transform("any")
+    return found & (implausible | silent.groupby(room).transform("all"))

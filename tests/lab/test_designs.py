@@ -813,6 +813,22 @@ def test_where_hardly_anybody_gives_beliefs_of_zero_stand_unless_there_is_no_oth
 
 
 @pytest.mark.usefixtures("with_recorded")
+def test_unasked_beliefs_go_also_after_a_collapse_and_in_sessions_of_both_arms(games):
+    frame = games(arm=lambda f: f["group"] % 2, session=lambda f: f["group"] // 4)
+    frame["guess"] = frame["contribution"].where((frame["round"] == 1) & (frame["session"] > 0))
+    frame.loc[frame["round"] > 3, "contribution"] = 1
+    with pytest.warns(pggirl.PggirlWarning, match=f"those {frame['guess'].isna().sum()} rows"):
+        pggirl.analyze(frame.fillna(0), by="arm", belief="guess")
+
+
+@pytest.mark.usefixtures("with_recorded")
+def test_groups_of_free_riders_keep_their_tables_if_their_session_was_asked(games):
+    frame = games(s0=0, s1=lambda f: f["group"] % 2, session=lambda f: f["group"] // 4)
+    people = pggirl.analyze(frame.eval("s2 = 2 * s1"), by="s1", strategy="s").participants
+    assert (people["strategy_type"] == "free rider").mean() == 0.5
+
+
+@pytest.mark.usefixtures("with_recorded")
 def test_free_riders_keep_their_tables_in_a_cell_of_their_own(games):
     frame = games(s0=0, s1=lambda f: f["participant"] % 2).eval("s2 = 2 * s1")
     frame["strategy"] = frame["s1"].map({0: "selfish", 1: "conditional"})
