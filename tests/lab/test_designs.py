@@ -836,6 +836,12 @@ def test_free_riders_keep_their_tables_in_a_cell_of_their_own(games):
     assert (kinds == "free rider").mean() == 0.5
 
 
+def test_a_strategy_table_may_be_an_array_of_ztree(games):
+    frame = games().assign(**{"s[1]": 0, "s[2]": 5, "s[3]": 10})
+    table = pggirl.read_panel(frame, strategy="s", verbose=False).kept.filter(like="strategy")
+    assert table.drop_duplicates().to_numpy().tolist() == [[0, 5, 10]]
+
+
 def test_a_phase_that_is_also_in_by_is_one_factor_however_it_is_spelled(games):
     frame = pd.concat(games(Game=each) for each in "AB")
     design = pggirl.analyze(frame, by="game", phase="Game").answers[0]

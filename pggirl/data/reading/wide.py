@@ -10,7 +10,7 @@ from pggirl.data.reading import columns
 from pggirl.data.reading.options import ReaderOptions
 
 RECIPE = 'See "Reshape and join" in docs/recipes.md.'
-_NUMBERED = re.compile(r"(.*?[^\W\d_].*?)[\s_.\-]*(\d+)")
+_NUMBERED = re.compile(r"(.*?[^\W\d_].*?)[\s_.\-\[]*(\d+)\]?")  # z-Tree's arrays have brackets
 
 
 def numbered_columns(names: Iterable[str], stem: str) -> dict[int, str]:
