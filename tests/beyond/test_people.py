@@ -62,6 +62,17 @@ def test_the_simulators_kinds_are_named(panel, model):
     assert np.abs(people["response_high"] - truth).mean() < CUT_NOISE
 
 
+def test_responses_lie_on_one_slope_through_each_persons_own_means():
+    followers = games(lambda arm, passed, seen: 0.25 + 0.5 * seen, spread=0.03)
+    people = name_people(ResponseTypes(1, by="arm").fit(followers), followers)
+    own, seen = followers.grid(followers.own)[:, 1:], followers.grid(followers.others)[:, :-1]
+    ends, responses = np.quantile(seen, [0.05, 0.95]), people.filter(like="response").to_numpy()
+    slope = np.ptp(responses[0]) / np.ptp(ends)
+    lines = own.mean(axis=1)[:, None] + slope * (ends - seen.mean(axis=1)[:, None])
+    assert slope > SLOPE
+    assert responses == pytest.approx(lines, abs=EXACT)
+
+
 def test_curves_follow_the_simulators_rules(panel, model):
     curves = response_curves(model, panel, name_people(model, panel)["type_name"])
     assert list(curves) == ["name", "others", "contribution"]
