@@ -83,23 +83,26 @@ def bootstrap_intentions(
             [part.ravel() for part in (fit.initial, fit.transition, fit.policy, rewards)]
         )
 
-    def resample(seed: int) -> list[Floats]:
-        """The refit with a draw from the prior, and with the prior's mean."""
+    def resample(seed: int) -> tuple[Floats, Floats]:
+        """The refit with a draw from the prior, and its Λ with the prior's mean."""
         drawn = decisions.resampled(np.repeat(playing, resample_counts(units, seed)))
         rng = np.random.default_rng([seed, 1])
         fit = refitter.advance(em.Run(start, rng), drawn).model
-        fits = [_with_prior(fit, drawn, model, each) if exact else fit for each in (rng, None)]
-        return [flattened(each, drawn.dynamics()) for each in fits]
+        draw, plain = (
+            _with_prior(fit, drawn, model, each) if exact else fit for each in (rng, None)
+        )
+        return flattened(draw, drawn.dynamics()), plain.transition.ravel()
 
     estimate = flattened(start, decisions.dynamics())
-    draws, plain = np.stack(map_tasks(resample, spawn_seeds(random_state, n_resamples)), axis=1)
+    refits = map_tasks(resample, spawn_seeds(random_state, n_resamples))
+    draws, plain_moves = map(np.array, zip(*refits, strict=True))
     n_units, k = units.max() + 1, model.n_intentions
     ends = bootstrap_interval(draws, n_units)
     if exact and model.switching and k > 1:
         # Small samples overstate persistence, and their resamples do so once more. Mirrored about
         # the estimate, that bias widens the interval instead of moving it further off.
         moves = slice(k, k + k * k)
-        mirrored = 2 * logit(estimate[moves]) - logit(plain[:, moves])
+        mirrored = 2 * logit(estimate[moves]) - logit(plain_moves)
         odds = bootstrap_interval(np.vstack([logit(draws[:, moves]), mirrored]), n_units)
         ends[:, moves] = expit(odds) if moves_are_identified(model, panel) else [[0], [1]]
     probabilities = ends[:, : -start.policy.size]

@@ -9,6 +9,8 @@ import pandas as pd
 from pggirl.beyond.types.classic import strategy_types
 from pggirl.core import Floats, Panel
 
+TABLE_COLUMNS = r"^strategy\d+$"
+
 
 class Stated(NamedTuple):
     """What people said that they would give."""
@@ -34,7 +36,7 @@ NONE = Stated(pd.Series(dtype=object), [], None)
 
 def stated(panel: Panel, title_of: Callable[[str], str]) -> Stated:
     """Classify every version of everyone's table. `title_of` gives the file's name of a column."""
-    frame = panel.kept.filter(regex=r"^strategy\d+$").astype(float)
+    frame = panel.kept.filter(regex=TABLE_COLUMNS).astype(float)
     tables = frame.groupby(panel.owner).ffill().groupby(panel.owner).bfill()
     # A phase without a table of its own has the person's table from another.
     person, lacks = panel.column("participant"), tables.isna().all(axis=1)

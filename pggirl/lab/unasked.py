@@ -5,12 +5,13 @@ import pandas as pd
 
 from pggirl.core import Ints, Panel
 from pggirl.lab.design import Design
+from pggirl.lab.strategies import TABLE_COLUMNS
 
 # In a smaller session, everybody may really have answered 0.
 FEWEST_PEOPLE = 12
 # Where people give less than this, or just did, they may all expect nothing.
 NEARLY_NOTHING = 0.1
-_COLUMNS = {"belief": r"^belief$", "strategy": r"^strategy\d+$"}
+_COLUMNS = {"belief": r"^belief$", "strategy": TABLE_COLUMNS}
 
 
 def without_unasked(design: Design, roles: list[str], withdrawal: bool) -> tuple[Panel, list[str]]:

@@ -43,9 +43,8 @@ def permuted_shares(
         if len(set(arms[chosen])) == 1:
             page.say(f"With {block} there is only one arm, so its shares are left out.")
             continue
-        confound = None
-        if intentions is not None:
-            confound = _confound(panel.take(chosen), arms[chosen], s.channels)
+        part = panel.take(chosen)
+        confound = None if intentions is None else _confound(part, arms[chosen], s.channels)
         compare = partial(
             compare_treatments,
             intentions=intentions,
@@ -54,7 +53,7 @@ def permuted_shares(
             random_state=s.seed,
         )
         try:
-            tests[block] = compare(panel.take(chosen), arms[chosen], labels[chosen])
+            tests[block] = compare(part, arms[chosen], labels[chosen])
         except DataError as error:
             page.say(f"Shares are not compared by {block}. {error}")
             continue
