@@ -15,6 +15,8 @@ from pggirl.lab.outcomes import TOKENS, Gaps, Outcome
 LEVEL = 0.05
 # Shares of missing choices that are this far apart differ, whatever a test says of them.
 UNEQUAL_ATTRITION = 0.05
+# A group's level drops out of an effect if its cells' weights cancel but for this share of them.
+_CANCELS = 0.1
 _NUMBERS = ["difference", "low", "high", "p", "p_rank", "p_holm"]
 _CHECKS = ["standard_error", "range_low", "range_high", "p_sessions", "shown"]
 
@@ -109,10 +111,14 @@ def for_file(table: pd.DataFrame, labels: list[str]) -> pd.DataFrame:
 
 def _on_sessions(design: Design, term: Term, means: Floats, groups: int) -> dict[str, float]:
     """The test on sessions, if the term lies between them and they are fewer than its `groups`."""
-    means = design.by_session(in_use(means, term.weights, term.sides))
-    if not is_between(means, term.sides):
+    seen = np.isfinite(means := in_use(means, term.weights, term.sides))
+    # In a crossover, it is the order of play that decides whether a group's level adds or subtracts.
+    parts = seen * term.weights / np.maximum(seen.sum(axis=0), 1)
+    net = parts.sum(axis=1, keepdims=True)
+    order = np.sign(net) * (np.abs(net) > _CANCELS * np.abs(parts).sum(axis=1, keepdims=True))
+    if not any(is_between(means, side, design.sessions) for side in (*term.sides, order)):
         return {}
-    coarse = estimate(means, term.weights)
+    coarse = estimate(design.by_session(means), term.weights)
     return {"p_sessions": coarse.p, "sessions": coarse.groups} if coarse.groups < groups else {}
 
 

@@ -199,11 +199,11 @@ class Design:
         played = self.means(np.ones(len(self.cell)))
         terms = [each for each in self.terms if [*each.levels] == [factor]]
         terms = terms or [pair for main, pair in self.nearest_pairs() if factor in main]
-        for term in terms:
-            used = in_use(played, term.weights, term.sides)
-            if not is_between(self.by_session(used) if sessions else used, term.sides):
-                return True
-        return False
+        rooms = self.sessions if sessions else np.arange(len(played))
+        return not all(
+            is_between(in_use(played, term.weights, term.sides), term.sides[0], rooms)
+            for term in terms
+        )
 
     @property
     def reference(self) -> str:

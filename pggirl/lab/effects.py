@@ -6,7 +6,6 @@ Welch's test, the paired test, the crossover estimator or difference in differen
 
 from collections.abc import Sequence
 from functools import lru_cache
-from itertools import combinations
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -86,19 +85,20 @@ def in_use(means: Floats, weights: Floats, sides: Sequence[Floats]) -> Floats:
     """The `means` of an `estimate`: if any group has both levels of a side, only such groups'."""
     seen = np.isfinite(means) & (weights != 0)
     for side in sides:
-        if (both := _has_both(seen, side)).any():
+        if (both := seen[:, side < 0].any(axis=1) & seen[:, side > 0].any(axis=1)).any():
             seen &= both[:, None]
     return np.where(seen, means, np.nan)
 
 
-def is_between(means: Floats, sides: Sequence[Floats]) -> bool:
-    """Whether most rows of `means`, from `in_use`, have just one level of one of the `sides`.
+def is_between(means: Floats, side: Floats, rooms: Ints) -> bool:
+    """Whether most `rooms`, one for each group, have one level of a `side` in the `means` in use."""
+    levels = np.isfinite(means) * side
+    return mostly_have_one(levels[levels != 0], rooms[np.nonzero(levels)[0]])
 
-    Their products count too: in a crossover, that of treatment and phase is the order of play.
-    """
-    seen = np.isfinite(means[np.isfinite(means).any(axis=1)])
-    sets = (each for size in range(len(sides)) for each in combinations(sides, size + 1))
-    return any(_has_both(seen, np.prod(each, axis=0)).mean() < 0.5 for each in sets)
+
+def mostly_have_one(levels: np.ndarray, rooms: Ints) -> bool:
+    """Whether most of the `rooms` have just one of the `levels`."""
+    return pd.Series(levels).groupby(rooms).nunique().eq(1).mean() > 0.5
 
 
 def strata(seen: Flags) -> Ints:
@@ -119,10 +119,6 @@ def t_test(difference: Any, variances: Floats, sizes: Ints, fewest: int) -> tupl
         freedom = 1
     error = np.sqrt(variance)
     return error, freedom, 2 * special.stdtr(freedom, -np.abs(difference) / error)
-
-
-def _has_both(seen: Flags, side: Floats) -> Flags:
-    return np.any(seen[:, side < 0], axis=1) & np.any(seen[:, side > 0], axis=1)
 
 
 def _rank_test(a: Floats, b: Floats) -> float:

@@ -17,6 +17,7 @@ from pggirl.beyond.treatments import (
 from pggirl.core import DataError, Flags, Ints, Panel
 from pggirl.hiql.estimator import HIQL
 from pggirl.lab.design import Design
+from pggirl.lab.effects import mostly_have_one
 from pggirl.lab.findings import Findings
 from pggirl.report.page import Page
 from pggirl.report.wording import only_if, p_value
@@ -62,7 +63,7 @@ def permuted_shares(
         session = design.sessions[design.units[rows]]
         n_arms = pd.Series(arms).where(chosen).groupby(session).transform("nunique")
         pure = chosen & (n_arms == 1).to_numpy()
-        are_most = len(set(session[chosen])) / 2 < len(set(session[pure]))
+        are_most = mostly_have_one(arms[chosen], session[chosen])
         are_coarser = len(set(session[pure])) < len(set(panel.units[pure]))
         if are_most and are_coarser and set(arms[pure]) == set(arms[chosen]):
             by_session = panel.assign(matching_group=session[panel.owner])
