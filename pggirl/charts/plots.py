@@ -33,7 +33,7 @@ def lines(
     width, columns = _layout(data, columns)
     width = min(width, theme.PRINT_WIDTH) if for_print else width
     whole = bool((data["x"] % 1 == 0).all())
-    ticks = min(max(3, width // 40), max(1, data["x"].nunique() - 1))
+    ticks = min(max(3, width // 40), max(1, data["x"].nunique() - 1) if whole else width)
     steps: dict[str, Any] = {"tickMinStep": 1, "format": "d"} if whole else {}
     x_axis = alt.Axis(tickCount=ticks, grid=False, **steps)
     scale = alt.Scale(domain=list(domain), clamp=True) if domain else alt.Scale(zero=False)

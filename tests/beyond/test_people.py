@@ -10,7 +10,7 @@ import pytest
 import pggirl
 from pggirl import DataError, Panel, ResponseTypes
 from pggirl.beyond.types.names import LITTLE, SLOPE
-from pggirl.beyond.types.people import KINDS, mates_alike, name_people, response_curves
+from pggirl.beyond.types.people import KINDS, low_and_high, mates_alike, name_people
 
 EXACT = 1e-9
 MOST_CALLED_CONDITIONAL = 0.15
@@ -73,13 +73,12 @@ def test_responses_lie_on_one_slope_through_each_persons_own_means():
     assert responses == pytest.approx(lines, abs=EXACT)
 
 
-def test_curves_follow_the_simulators_rules(panel, model):
-    curves = response_curves(model, panel, name_people(model, panel)["type_name"])
-    assert list(curves) == ["name", "others", "contribution"]
-    assert curves["name"].unique().tolist() == THREE
-    rule = np.select([curves["name"] == name for name in THREE], [0, curves["others"], 1])
+def test_responses_follow_the_simulators_rules(panel, model):
+    means = name_people(model, panel).groupby("type_name").mean().filter(like="response")
+    assert set(means.index) == set(THREE)
+    rules = np.array([[0, 0], low_and_high(panel), [1, 1]])
     cut_noise_and_sampling = 0.07
-    assert curves["contribution"].to_numpy() == pytest.approx(rule, abs=cut_noise_and_sampling)
+    assert means.loc[THREE].to_numpy() == pytest.approx(rules, abs=cut_noise_and_sampling)
 
 
 @pytest.mark.parametrize(("share", "name"), [(0.0, THREE[0]), (1.0, THREE[2])])
@@ -123,11 +122,11 @@ def test_a_slope_that_is_noise_takes_nobodys_name():
     kinds = np.r_[np.arange(12) // 4, np.random.default_rng(0).integers(3, size=28)]
     steady = games(lambda arm, passed, seen: np.array([-0.1, 0.5, 1.1])[kinds], 10, spread=0)
     model = ResponseTypes(by="all").fit(steady, warn=False)
-    names = name_people(model, steady)["type_name"]
+    people = name_people(model, steady)
+    names = people["type_name"]
     assert model.groups_differ_
     assert list(names) == list(np.take(["free rider", "other", "full cooperator"], kinds))
-    curves = response_curves(model, steady, names).groupby("name")["contribution"]
-    assert curves.max()["free rider"] < LITTLE
+    assert people[names == "free rider"].filter(like="response").mean().max() < LITTLE
 
 
 @pytest.mark.parametrize("by", ["arm", "all"])

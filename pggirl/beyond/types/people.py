@@ -45,9 +45,9 @@ def name_people(model: ResponseTypes, panel: Panel) -> pd.DataFrame:
     posterior of those types, and `type` is its place in `KINDS`, from 0. `response_low` and
     `response_high` are what the person would give at `low_and_high`.
     """
-    posterior = model.predict_proba(panel)
-    slopes = _slopes(model, panel, posterior)
-    responses = _responses(panel, slopes, low_and_high(panel))
+    posterior, ends = model.predict_proba(panel), low_and_high(panel)
+    slopes = _slopes(model, panel, posterior, ends)
+    responses = _responses(panel, slopes, ends)
     low, high = np.moveaxis(responses, -1, 0)
     kinds = np.select(
         [np.maximum(low, high) < LITTLE, np.minimum(low, high) > _MUCH, slopes >= SLOPE],
@@ -68,27 +68,11 @@ def name_people(model: ResponseTypes, panel: Panel) -> pd.DataFrame:
     )
 
 
-def response_curves(model: ResponseTypes, panel: Panel, names: ArrayLike) -> pd.DataFrame:
-    """The mean `contribution` that the people of each `name` would make, from low to high `others`.
-
-    `names` has one of `KINDS` per series, as in the column `type_name` of `name_people`.
-    """
-    low, high = low_and_high(panel)
-    others = np.unique(np.linspace(low, high, 7))
-    posterior = model.predict_proba(panel)
-    responses = _responses(panel, _slopes(model, panel, posterior), others)
-    expected = np.einsum("nk,nkx->nx", posterior, responses)
-    means = pd.DataFrame(expected, columns=others).groupby(np.asarray(names)).mean()
-    means = means.loc[sorted(means.index, key=list(KINDS).index)]
-    return means.stack().rename_axis(["name", "others"]).reset_index(name="contribution")
-
-
-def _slopes(model: ResponseTypes, panel: Panel, posterior: Floats) -> Floats:
+def _slopes(model: ResponseTypes, panel: Panel, posterior: Floats, ends: Floats) -> Floats:
     """By series and type: the type's slope from low to high others, or 0 if no response shows.
 
     It is one for all arms, or a whole class could lie on both sides of a threshold.
     """
-    ends = low_and_high(panel)
     rises = np.diff(model.responses_by_type(panel, ends))[..., 0]
     rise = np.average(rises, axis=0, weights=posterior + 1e-12)
     return who_responds(panel, model.by, posterior) * rise / max(np.ptp(ends), NARROW)

@@ -70,13 +70,15 @@ def types(page: Page, found: Findings) -> None:
         },
         shown=table.assign(text=shares),
     )
-    curves = people.response_curves(model, panel, named["type_name"])
     x, y = "The others' mean, share", "Own contribution, share"
-    curves = curves.rename(columns={"others": x, "contribution": y})
+    ends = named.groupby(["type", "type_name"])[["response_low", "response_high"]].mean()
+    ends = ends.set_axis(pd.Index([low, high], name=x), axis=1).melt(
+        value_name=y, ignore_index=False
+    )
     page.figure(
         "types",
-        plots.lines(curves, x, y, "name", domain=(0, 1), for_print=True),
-        "What the people of each type would give over a game, if the others always gave this much.",
+        plots.lines(ends.reset_index(), x, y, "type_name", domain=(0, 1), for_print=True),
+        "What the people of each type would give on average, to low and to high others.",
     )
     found.methods.append(
         "Types rest on a mixture over people of two-limit interval Tobit regressions of the "
