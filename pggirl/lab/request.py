@@ -89,9 +89,7 @@ class Request:
         # Whoever played only outside the chosen rounds has missed those.
         deselected = lost[lost["reason"].isin(self.report.selections - {OUTSIDE_ROUNDS})]
         self.design = Design(panel, self.by, listed(reference), deselected)
-        self.design.panel, self.warnings = without_unasked(
-            self.design, self.recorded, bool(options.get("withdrawal"))
-        )
+        self.design.panel, self.warnings = without_unasked(self.design, self.recorded)
         self.samples = self._split(self.design.panel)
         self.outcomes = {
             name: self._numbers(reading, name, column)
@@ -144,6 +142,9 @@ class Request:
         labelled = column == f"{texts.name}_label"
         values = self.design.panel.column(str(texts.name) if labelled else column)
         found = cells.as_text(pd.Series(values)).map(dict(zip(texts, numbers, strict=True)))
+        belief = self.options.get("belief")
+        if belief and columns.find(reading.table, belief, "belief") == texts.name:
+            found = found.where(pd.notna(self.design.panel.column("belief")))  # where it was asked
         if found.isna().all():
             raise DataError(f"--outcome {name} is empty in the rows that are used. Name another.")
         return found.to_numpy(float)

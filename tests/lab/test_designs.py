@@ -512,6 +512,14 @@ def test_a_crossover_beside_a_control_order_is_tested_on_sessions(games):
     orders = stats.ttest_ind(means[3:6], means[6:], equal_var=False).pvalue
     assert effect(result, "game × phase")["p_sessions"] == pytest.approx(orders)
     assert np.isnan(effect(result, "game")["p_sessions"])
+    # The control order unbalances the cells, so a session's level enters the effect of the phase.
+    cells = frame.groupby(["session", "phase", "game"])["contribution"].mean().unstack([1, 2])
+    signs = cells.columns.get_level_values("phase") - 1.5
+    parts = ((cells - cells.mean()) / cells.count()).fillna(0) @ signs
+    variances = 1.5 * (parts**2).groupby(parts.index // 3).sum()
+    t = abs(cells.mean() @ signs) / np.sqrt(variances.sum())
+    p = 2 * stats.t.sf(t, 2 * variances.sum() ** 2 / (variances**2).sum())
+    assert effect(result, "phase")["p_sessions"] == pytest.approx(p)
 
 
 def test_one_odd_session_neither_brings_the_test_on_sessions_nor_takes_it_away(games):
@@ -795,10 +803,23 @@ def test_zeros_for_what_was_not_asked_give_what_blanks_give(games, rng, asked, f
     frame = frame.eval("arm = session % 2")
     frame = frame.assign(s2=2 * frame["s1"], guess=rng.integers(21, size=len(frame)))
     frame.loc[~frame.eval(asked), ["s0", "s1", "s2", "guess"]] = np.nan
-    options = {"by": "arm", "belief": "guess", "strategy": "s", framing: "contribution"}
+    options = {"belief": "guess", "strategy": "s", framing: "contribution"}
+    tidy = pggirl.read_panel(frame.fillna(0), keep="arm", verbose=False, **options)
+    options |= {"by": "arm", "outcome": "guess"}
     with pytest.warns(pggirl.PggirlWarning, match="they were not asked"):
         answers = pggirl.analyze(frame.fillna(0), **options).answers
     assert answers == pggirl.analyze(frame, **options).answers
+    with pytest.warns(pggirl.PggirlWarning, match="they were not asked"):
+        assert pggirl.analyze(tidy, by="arm").answers[-2:] == answers[-2:]
+
+
+@pytest.mark.usefixtures("with_recorded")
+@pytest.mark.parametrize("framing", ["contribution", "withdrawal"])
+def test_one_lone_giver_does_not_make_a_collapsed_cells_beliefs_unasked(games, framing):
+    frame = games(2).eval("guess = contribution * (round < 3)")
+    frame["contribution"] = frame["guess"].mask(frame["participant"] == 0, 20)
+    beliefs = pggirl.analyze(frame, belief="guess", **{framing: "contribution"}).rounds["belief"]
+    assert beliefs.notna().all()
 
 
 @pytest.mark.usefixtures("with_recorded")
