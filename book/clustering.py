@@ -230,7 +230,7 @@ def identical_players(real, rng):
     return np.transpose(play, (1, 2, 0))
 
 
-reseeded = [again(panel, random_state=each) for each in page.seeds(n_repeats)]
+reseeded = [again(panel, random_state=each) for each in page.seeds(1 + n_repeats)[1:]]
 if page.applies(the_six, "six clusters of the paper's own 10-round games"):
     rng, designs = np.random.default_rng(seed), true_scale.by(sample.designs).values()
     trials = {
@@ -265,7 +265,7 @@ if the_six:
     all_six = rates.loc["all six"]
     page.judge(
         "cluster-profiles",
-        met["other_seeds"].all(axis=1),
+        [*met["other_seeds"].all(axis=1), patterns_found(true_scale, labels).all()],
         see=patterns,
         ours=f"""all six are found with {all_six["other_seeds"]:.0%} of seeds, and in
         {all_six["resampled_groups"]:.0%} of resamples of the groups; they are patterns of paths,
@@ -319,7 +319,7 @@ def readings(labels):
 
 
 if list(profiles["name"]) == list(DESCRIPTIONS):
-    runs = [list(readings(each).values()) for each in reseeded]
+    runs = [list(readings(each).values()) for each in [labels, *reseeded]]
     # Cluster 2 holds most of those who had three options, and whose partners can only jump.
     x = pd.get_dummies(sample.designs).assign(second=labels == 1).astype(float)
     by_design = pggirl.jackknife_regression(undone, x, panel.units)["second"]
@@ -570,7 +570,7 @@ if steps["round"][switcher].nunique() > 1:
         "spectral-pyramid",
         [by_sign(each, negligible=slight) for each in purer],
         see=comparison,
-        ours=f"it makes {purer[0]:.2f} fewer mistakes per switcher",
+        ours=f"a lead in mistakes per switcher of {purer[0]:.2f}",
         rule=must_lead,
     )
 page.judge(

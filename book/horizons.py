@@ -57,8 +57,8 @@ dataset, seeds = page.dataset, page.seeds(10 if effort == "full" else 3)
 #
 # We take the lengths with most people, and cluster each as the paper does. A few outliers can make that
 # method split off clusters of one or two people. Where a cluster has fewer than five, we try a *local*
-# bandwidth, which follows each person's neighbours, and then fewer clusters. The paper's own samples
-# always keep its method.
+# bandwidth, which follows each person's neighbours, and then fewer clusters. At six clusters, the
+# paper's own samples keep its method.
 
 
 # %%
@@ -154,7 +154,7 @@ page.figure(
     "fig-4",
     rows_of_paths({h: three_of(h) for h in samples}),
     "Counterpart of Fig. 4",
-    "Barycentres of the lowest cluster, the highest, and between them the one with the largest share "
+    "Barycentres of the lowest cluster, the highest, and of any others the one with the largest share "
     "of threshold switchers. A longer game shows more wiggles in the same width, even if no round is "
     "rougher.",
 )

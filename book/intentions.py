@@ -291,6 +291,7 @@ if the_six:
         {largest["high"]:.2f}""",
         rule="""In each design, the estimate is within 0.1 of one half. Nothing is decided if
         players of habit give the same.""",
+        draws="n_simulations",
     )
 
 # %% [markdown]

@@ -366,6 +366,7 @@ for game, panel in panels.items():
             see=judged,
             ours=", and ".join(f"{found[name, which][0]:.2f} {which}" for which in subsets),
             rule=f"With three seeds, the interval lies {where}.",
+            draws="n_bootstrap",
             on=origin,
         )
 
@@ -412,7 +413,7 @@ for game, panel in panels.items():
             see=errors[game],
             ours=f"""errors of {error["bm"]:.3f} for Bush–Mosteller, {error["re"]:.3f} for Roth–Erev
             and {error["habit"]:.3f} for habit alone, against {error["mcc"]:.3f}; the worse of the
-            first two is below what we allow by {min(lead["bm"], lead["re"]):.3f}""",
+            first two has a margin of {min(lead["bm"], lead["re"]):.3f} to what we allow""",
             rule="""With three seeds, both rules are clearly below what we allow: an error halfway
             from moody conditional cooperation to the plain kind.""",
             on=origin,

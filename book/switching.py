@@ -16,6 +16,8 @@
 data = None  # "published", "simulated" or a file; None takes the published data if present
 horizon = None  # the length of game to study; None takes the paper's 10 rounds
 n_clusters = 6  # the number of clusters in the contest
+n_intentions = 2  # the number of intentions in the contest
+n_init = 10  # random starts of each HIQL
 n_bins = 5  # bins for contributions
 n_folds = 5  # folds of the contest
 n_simulations = 19  # panels simulated per test, and for its power
@@ -171,6 +173,7 @@ page.judge(
     rounds""",
     rule="""The test finds change in most samples of long games (in the main sample, if the build
     has no long games). The claim fails only if the test finds none, at a power of 80%.""",
+    draws="n_simulations",
     on=games.origin,
 )
 
@@ -235,7 +238,8 @@ page.conclude(drift_passes_too, "Drift passes too. So the test shows change, but
 THEIRS, CEILING = "HIQL per cluster", "Flexible predictor"
 designs = sorted(sample.true_scale.by(sample.designs).values(), key=len, reverse=True)
 panel = designs[0]
-hiql = pggirl.HIQL(n_bins=n_bins, screen_iter=page.screening("exact"), random_state=seed)
+starts = {"n_init": n_init, "screen_iter": page.screening("exact"), "random_state": seed}
+hiql = pggirl.HIQL(n_intentions, n_bins=n_bins, **starts)
 page.compare_settings(hiql)
 
 

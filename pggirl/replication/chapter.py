@@ -30,6 +30,7 @@ from pggirl.report import wording
 # A build sets these: a folder for fits, the data as it has read them, and any Dask scheduler.
 CACHE_FOLDER, DATASET_FILE, SCHEDULER = "PGGIRL_CACHE", "PGGIRL_DATASET", "PGGIRL_SCHEDULER"
 STATED_IN_THE_PAPER = ("n_clusters", "n_intentions", "max_intentions", "n_bins", "n_folds")
+FEWEST_DRAWS = {"n_simulations": 19, "n_bootstrap": 39}  # for a test at 5%, an interval at 95%
 AFFORDABLE_ROWS = 4000
 _CONNECTIONS = ExitStack()  # open for as long as the chapter's kernel lives
 
@@ -179,6 +180,7 @@ class Chapter:
         ours: str,
         rule: str,
         on: Origin | None = None,
+        draws: str | None = None,
     ) -> None:
         """Give a claim of `data/claims.toml` its verdict, and show it.
 
@@ -188,10 +190,13 @@ class Chapter:
         see : the table, shown or saved above, that holds the numbers of `ours`
         ours, rule : what we found, and the rule in words
         on : whose data the result rests on; by default those of `sample`
+        draws : the parameter that counts the draws behind the rule. Too few decide nothing.
         """
         if claim not in self.claims:
             raise ParameterError(f"There is no claim [{self.name}.{claim}] in data/claims.toml.")
         outcome, origin = ledger.agreed(outcome), on or self.sample.origin
+        if draws and getattr(self.parameters, draws) < (fewest := FEWEST_DRAWS[draws]):
+            outcome, ours = Verdict.INCONCLUSIVE, f"nothing, since {draws} is below {fewest}"
         verdict, note = self.claims[claim].verdict(outcome, origin, self._changed)
         row = self._claim(claim, _flowing(ours), origin, _flowing(rule), verdict, note)
         show(PIECES.claim(self._record("claims", row | {"outcome": outcome} | self._place(see))))

@@ -7,7 +7,7 @@ import pytest
 
 import pggirl
 from pggirl.data.writers import write_panel
-from pggirl.replication import Verdict
+from pggirl.replication import Chapter, Verdict
 from pggirl.replication.build.book import Build
 from pggirl.replication.parameters import Parameters
 
@@ -67,8 +67,19 @@ def test_a_main_sample_of_long_games_counts_among_them(run_chapter, tmp_path):
     lengths = [pggirl.simulate(24, rounds).to_frame() for rounds in (20, 22)]
     lengths[1][["participant", "group", "matching_group"]] += "b"
     write_panel(pggirl.Panel(pd.concat(lengths)), file := tmp_path / "long.csv")
-    run = run_chapter("switching", until='"intentions-type-switching"', data=str(file), **QUICK)
-    assert "of the 2 samples" in run["claims"].loc["intentions-type-switching", "ours"]
+    edit = "def compete(", "raise SystemExit\ndef compete("  # only to save time
+    run = run_chapter("switching", edit, data=str(file), n_intentions=3, **QUICK)
+    assert len(run["decisive"]) == 2
+    assert (run["hiql"].n_intentions, run["hiql"].n_init) == (3, QUICK["n_init"])
+
+
+@pytest.mark.usefixtures("published")
+@pytest.mark.parametrize(("n_bootstrap", "verdict"), [(38, Verdict.INCONCLUSIVE), (39, "holds")])
+def test_too_few_draws_decide_nothing(n_bootstrap, verdict):
+    page = Chapter("learning", {"data": "published", "n_bootstrap": n_bootstrap})
+    page.save("found", table := pd.DataFrame({"alpha": [1]}), "Found")
+    page.judge("learning-pgg-level", True, see=table, ours="1", rule="", draws="n_bootstrap")
+    assert page.tables["claims"]["outcome"].item() == verdict
 
 
 def test_a_person_counts_once_however_many_phases(run_chapter, simulated, tmp_path):
