@@ -60,7 +60,8 @@ def vary_intentions(
     baseline, reference = scores(original), later(original, panel, original.predict_proba(panel))
 
     def measure(name: str) -> dict[str, Any]:
-        fit = fitted(replace(original, **variants[name]), panel)
+        equal_bins = {"edges": None} if "n_bins" in variants[name] else {}
+        fit = fitted(replace(original, **{**equal_bins, **variants[name]}), panel)
         found, same_bins = scores(fit), not {"n_bins", "edges"} & set(variants[name])
         labels = later(fit, panel, fit.predict_proba(panel)).argmax(axis=1)
         comparable = same_bins and fit.rewards_.shape == original.rewards_.shape

@@ -37,6 +37,7 @@ ALGORITHMS = ("spectral", "ward", "average", "kmeans", "dba-kmeans")
 METRICS = ("dtw", "euclidean")
 # The distances, the affinities, the Laplacian and its factorisation are all held at once.
 _MATRICES_IN_MEMORY = 5
+_SOME = slice(8)  # the rows of a given matrix that are checked
 
 
 @dataclass(eq=False, repr=False)
@@ -127,30 +128,27 @@ class DTWClustering(ClusterMixin, Estimator):
         series = self.series_of(panel)
         if self.metric == "euclidean" or self.algorithm == "kmeans":
             series.require_equal_lengths('Use metric="dtw" with another algorithm than "kmeans".')
-        self.landmarks_ = self._landmarks(series) if distances is None else None
+        landmarks = self._landmarks(series) if distances is None else None
         if distances is None:
-            distances = self._matrix(series, self.landmarks_)
-        elif distances.shape != (len(series), len(series)):
+            distances = self._matrix(series, landmarks)
+        elif (distances := np.asarray(distances)).shape != (len(series), len(series)):
             raise DataError(f"distances must have one row and column per series ({len(series)}).")
-        self._ids = (
-            panel.ids if isinstance(panel, Panel) else pd.DataFrame(index=range(len(series)))
-        )
+        elif not np.allclose(distances[_SOME], self.distances_between(series.take(_SOME), series)):
+            raise DataError("distances are of other series, channels or metric. Leave them out.")
         n_starts = TUTORIAL_RESTARTS if quick else restarts(self.affinity, len(series))
-        found, run = self._partition(series, distances, self.landmarks_, n_starts)
-        self._means = (
-            game_means(panel, panel.column(self.channels[0]), found)
-            if isinstance(panel, Panel)
-            else series.means
-        )
+        found, run = self._partition(series, distances, landmarks, n_starts)
+        if isinstance(panel, Panel):
+            self._ids, self._means = panel.ids, game_means(panel, panel.own, found)
+        else:
+            self._ids, self._means = pd.DataFrame(index=range(len(series))), series.means
         self.labels_ = by_rising_mean(found, self._means)
         members = [self.labels_ == label for label in range(self.n_clusters)]
         self.barycentres_ = [
             run.centres[found[rows][0]] if run else dba(series.take(rows), band=self._band)
             for rows in members
         ]
-        to_centres = self.distances_between(series, self.barycentres_)
-        self.inertia_ = float(np.mean(to_centres[np.arange(len(series)), self.labels_] ** 2))
-        compared = np.arange(len(series)) if self.landmarks_ is None else self.landmarks_
+        self.landmarks_, self.inertia_ = landmarks, self._inertia(series)
+        compared = np.arange(len(series)) if landmarks is None else landmarks
         self._compared = series.take(compared)
         self.silhouette_ = partitions.silhouette(distances, self.labels_[compared])
         self.converged_ = run is None or run.converged
@@ -184,7 +182,7 @@ class DTWClustering(ClusterMixin, Estimator):
         """Membership confidence and cluster overlap over resamples of the fitted matching groups."""
         require.integer("n_resamples", n_resamples, 1)
         series = self.series_of(panel)
-        if len(series) != len(self.labels_):
+        if len(series) != len(self.labels_) or not np.isclose(self._inertia(series), self.inertia_):
             raise DataError("Stability needs the panel that the clustering was fitted to.")
         units = panel.units if isinstance(panel, Panel) else np.arange(len(series))
 
@@ -232,6 +230,9 @@ class DTWClustering(ClusterMixin, Estimator):
     def _band(self) -> int | None:
         # DTW that may not warp is the Euclidean distance, and its barycentre the arithmetic mean.
         return 0 if self.metric == "euclidean" else self.band
+
+    def _inertia(self, series: SeriesSet) -> float:
+        return float(np.mean(self.transform(series)[np.arange(len(series)), self.labels_] ** 2))
 
     def _check_settings(self) -> None:
         require.integer("n_clusters", self.n_clusters, 1)

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from scipy import stats
 
 from pggirl.core.arrays import Floats, Ints
+from pggirl.core.errors import DataError
 from pggirl.core.panel import Panel
 
 _SINGULAR = 1e-10
@@ -59,6 +60,8 @@ def jackknife_regression(y: ArrayLike, x: pd.DataFrame, units: ArrayLike) -> dic
     narrow for few units. What rests on a single unit has no interval.
     """
     x, ones = pd.DataFrame(x).astype(float), np.ones(len(x))
+    if x.isna().any(axis=None) or not np.shape(y) == np.shape(units) == (len(x),):
+        raise DataError("y, x and units need the same rows. Leave out those where x is missing.")
     if not np.allclose(x @ np.linalg.lstsq(x, ones)[0], ones):
         x["constant"] = ones
     y, design, units = np.asarray(y, float), x.to_numpy(float), pd.factorize(np.asarray(units))[0]

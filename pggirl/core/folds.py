@@ -68,6 +68,5 @@ def at_most(panel: Panel, count: int, seed: int) -> Panel:
 def resample_counts(units: Ints, seed: int) -> Ints:
     """How often each entry is drawn when its units are resampled with replacement."""
     n_units = units.max() + 1
-    return np.bincount(
-        np.random.default_rng(seed).integers(n_units, size=n_units), minlength=n_units
-    )[units]
+    drawn = np.random.default_rng(seed).integers(n_units, size=n_units)
+    return np.bincount(drawn, minlength=n_units)[units]

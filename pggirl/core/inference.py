@@ -27,10 +27,8 @@ def independent_units(panel: Panel) -> tuple[Ints, str]:
 
 def jacobian(function: Callable[[Floats], Floats], point: Floats) -> Floats:
     """Central differences, shape (outputs, inputs)."""
-    steps = _STEP * np.eye(len(point))
-    return np.column_stack(
-        [(function(point + h) - function(point - h)) / (2 * _STEP) for h in steps]
-    )
+    rises = [function(point + h) - function(point - h) for h in _STEP * np.eye(len(point))]
+    return np.column_stack(rises) / (2 * _STEP)
 
 
 def sandwich_errors(information: Floats, scores: Floats, units: Ints, transform: Floats) -> Floats:

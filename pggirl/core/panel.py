@@ -60,16 +60,14 @@ class Panel:
             raise DataError(f"keys has {len(keys)} rows; give one for each of {len(frame)} rows.")
         ranks = [checks.natural_rank(frame[c]) for c in reversed(series_keys(frame))]
         order = np.lexsort([frame["round"].to_numpy(), *ranks])
-        frame = frame.iloc[order].reset_index(drop=True)
+        frame, keys = (each.iloc[order].reset_index(drop=True) for each in (frame, keys))
         offsets = checks.series_offsets(frame)
         if "group" in frame and "matching_group" not in frame:
             frame["matching_group"] = checks.people_who_met(frame)
         if WINDOW[0] not in frame:
             frame = with_windows(frame, game_windows(frame))
         frame = checks.with_others_tokens(frame)
-        self.__setstate__(
-            (frame[_ordered(frame)], keys.iloc[order].reset_index(drop=True), offsets)
-        )
+        self.__setstate__((frame[_ordered(frame)], keys, offsets))
 
     @classmethod
     def from_arrays(
@@ -80,17 +78,14 @@ class Panel:
         lengths = [len(row) for row in own_rows]
         if lengths != [len(row) for row in others_rows]:
             raise DataError("own and others differ in shape. Give both for every round.")
-        columns = {
+        columns: dict[str, Any] = {
             "participant": np.repeat(np.arange(len(lengths)), lengths),
             "round": np.concatenate([np.arange(1, length + 1) for length in lengths]),
             "own": np.concatenate(own_rows),
             "others": np.concatenate(others_rows),
         }
         if np.ptp(lengths):
-            columns |= {
-                "game_start": np.ones(sum(lengths)),
-                "game_end": np.repeat(lengths, lengths),
-            }
+            columns |= {"game_start": 1, "game_end": np.repeat(lengths, lengths)}
         return cls(pd.DataFrame(columns))
 
     # One value per row
@@ -295,8 +290,9 @@ class Panel:
         return {label: self.take(found == label) for label in np.unique(found).tolist()}
 
     def assign(self, **columns: Any) -> Self:
-        """A new panel with columns added or replaced."""
-        frame = self._frame.assign(**columns)
+        """A new panel with columns added or replaced. Simulated choices lose recorded payoffs."""
+        stale = ["payoff_tokens"] if {"own", "simulated"} <= set(columns) else []
+        frame = self._frame.drop(columns=stale, errors="ignore").assign(**columns)
         if {*checks.LABELS, "round"} & set(columns):
             return type(self)(frame, self._keys)
         # The order of the rows stands, so only the new values need checking.

@@ -32,6 +32,8 @@ def compare_rules(panel: Panel, fits: Mapping[str, LearningFit]) -> pd.DataFrame
     ).set_axis(["model", "log_likelihood", "aic", "mse", "held_out_mse", "flags"], axis=1)
     errors = [fit.held_out_errors for fit in fits.values() if fit.held_out_errors is not None]
     if len(errors) < len(fits):
-        return table.astype({"held_out_mse": float}).assign(as_good=True)
+        return table.astype({"held_out_mse": float}).assign(as_good=pd.NA)
     best, units = min(errors, key=np.mean), independent(panel)[panel.owner[is_scored(panel)]]
+    if {*map(len, errors)} != {len(units)}:
+        raise DataError("compare_rules needs the panel that all the rules were fitted to.")
     return table.assign(as_good=[clustered_mean(each - best, units).low <= 0 for each in errors])

@@ -33,7 +33,7 @@ class SeriesSet:
             return series
         if isinstance(series, Panel):
             return cls.from_panel(series)
-        if {"round", "period"} & {str(name).lower() for name in getattr(series, "columns", ())}:
+        if {"round", "period", "own"} & {str(c).lower() for c in getattr(series, "columns", ())}:
             require.panel(series)  # its rows are rounds, and would pass for series
         floats = series if isinstance(series, np.ndarray) and series.dtype.kind == "f" else None
         if floats is not None and floats.ndim == 3 and floats.size:

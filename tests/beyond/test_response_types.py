@@ -261,3 +261,9 @@ def test_strategy_types_follow_spearmans_test():
 def test_unusable_strategy_tables_are_refused(table):
     with pytest.raises(DataError):
         pggirl.strategy_types(table)
+
+
+def test_types_of_all_or_nothing_do_not_score_finer_choices(simulated):
+    model = pggirl.ResponseTypes(1).fit(simulated.assign(own=simulated.own.round()), warn=False)
+    with pytest.raises(pggirl.DataError, match="all or nothing"):
+        model.score(simulated)

@@ -121,3 +121,12 @@ def test_the_curve_has_every_combination(simulated):
         pd.Series(1, ["median", "std"]),
         check_names=False,
     )
+
+
+def test_a_variant_in_the_number_of_bins_replaces_given_edges(simulated):
+    variants, unequal = {"three": {"n_bins": 3}}, pggirl.HIQL(1, edges=[0, 0.1, 0.9, 1])
+    found, expected = (
+        pggirl.vary_intentions(simulated, variants, model, n_folds=2)["score"].item()
+        for model in (unequal, pggirl.HIQL(1))
+    )
+    assert found == expected

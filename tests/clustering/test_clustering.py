@@ -158,3 +158,33 @@ def test_the_papers_six_clusters(published):
     assert model.silhouette_ == pytest.approx(0.166, abs=PRINTED_DIGIT / 10)
     median = clone(model).set_params(bandwidth="median").fit_predict(published)
     assert adjusted_rand_score(model.labels_, median) == pytest.approx(0.43, abs=PRINTED_DIGIT)
+
+
+@pytest.mark.parametrize("other", [{"metric": "euclidean"}, {"band": 1}, {"channels": ["own"]}])
+def test_a_matrix_cannot_override_the_settings(simulated, other):
+    with pytest.raises(DataError, match="other series, channels or metric"):
+        DTWClustering(3, **other).fit(simulated, distances=pggirl.dtw_matrix(simulated))
+
+
+def test_means_are_of_own_contributions_whichever_channel_is_first(simulated):
+    table = DTWClustering(3, channels=["others", "own"]).fit(simulated).to_frame()
+    assert table["mean_own"].to_numpy() == pytest.approx(simulated.mean_own)
+    assert table.groupby("cluster")["mean_own"].mean().is_monotonic_increasing
+
+
+def test_stability_is_not_of_other_people_of_the_same_number():
+    with pytest.raises(DataError, match="was fitted to"):
+        DTWClustering(3).fit(pggirl.simulate(24, 6)).stability(pggirl.simulate(24, 6, seed=9))
+
+
+def test_a_refused_refit_leaves_the_fit_whole(simulated):
+    model = DTWClustering(3).fit(simulated)
+    before = model.to_frame()
+    with pytest.raises(DataError):
+        model.fit(simulated[:2])
+    assert model.to_frame().equals(before)
+
+
+def test_a_panels_rows_are_not_taken_for_series(simulated):
+    with pytest.raises(DataError, match="Expected a Panel"):
+        DTWClustering(3).fit(simulated.to_frame()[["own", "others"]])

@@ -1,7 +1,9 @@
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
 
+import pggirl
 from pggirl.core import describe
 
 
@@ -14,3 +16,10 @@ def test_equal_groups_give_the_t_interval_of_their_means(rng):
 
 def test_one_unit_gives_no_interval():
     assert f"{describe.clustered_mean(np.ones(3), np.zeros(3, int)):.1f}" == "1.0 (no interval)"
+
+
+def test_a_regression_refuses_a_missing_regressor_and_units_by_series(simulated):
+    lagged, units = pd.DataFrame({"x": simulated.lag(simulated.others)}), simulated.units
+    for x, by in [(lagged, units[simulated.owner]), (lagged.fillna(0), units)]:
+        with pytest.raises(pggirl.DataError, match="the same rows"):
+            pggirl.jackknife_regression(simulated.own, x, by)

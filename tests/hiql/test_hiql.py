@@ -188,3 +188,10 @@ def test_published_gains(published, protocol, gains, tolerance):
     ]
     ours = np.mean([np.diff(each["score"]) for each in scores], axis=0)
     np.testing.assert_allclose(ours, gains, atol=tolerance)
+
+
+def test_a_replay_earns_what_its_own_choices_pay(simulated):
+    paid = simulated.assign(payoff_tokens=1.0)
+    replay = HIQL(1).fit(paid).sample(paid)
+    linear = 1 - replay.own + replay.mpcr * (replay.own + (replay.group_size - 1) * replay.others)
+    assert pggirl.round_payoffs(replay) == pytest.approx(linear)

@@ -313,3 +313,11 @@ def test_in_one_matching_group_a_far_worse_rule_is_not_as_good():
         for rule in ("cc", "re")
     }
     assert list(pggirl.compare_rules(session, fits)["as_good"]) == [False, True]
+
+
+def test_rules_are_compared_only_on_held_out_errors_of_the_same_panel(simulated):
+    unsplit = {"cc": fit_learning_model(simulated, "cc", **BARE)}
+    assert pggirl.compare_rules(simulated, unsplit)["as_good"].isna().all()
+    split = {"cc": fit_learning_model(simulated, "cc", **BARE | {"n_folds": 2})}
+    with pytest.raises(pggirl.DataError, match="were fitted to"):
+        pggirl.compare_rules(simulated[:20], split)

@@ -166,3 +166,11 @@ def test_whoever_plays_evenly_is_a_poor_match_for_the_volatile_cluster():
     types = pggirl.assign_paper_types(pggirl.Panel.from_arrays(own, np.full((2, 10), 0.4)))
     assert set(types["paper_type_name"]) == {"volatile explorers"}
     assert list(types["poor_match"]) == [True, False]
+
+
+def test_settings_may_be_a_range_or_numpys_truth(simulated, tmp_path):
+    few = simulated[:16]
+    for model in [pggirl.ExperienceHIQL(range(2, 4), 1), pggirl.Habits(1, memory=np.True_)]:
+        pggirl.save_model(model.fit(few), tmp_path / "model.json")
+        found = pggirl.load_model(tmp_path / "model.json").forecast(few)
+        np.testing.assert_array_equal(found, model.forecast(few))

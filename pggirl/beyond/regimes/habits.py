@@ -70,7 +70,7 @@ class Habits(Regimes):
         """Whether there was a round before, its two bins, the time, and any running means."""
         steps, owner = panel.steps[rows], panel.owner
         amounts = np.column_stack([own, np.ones(len(own))])
-        keeps = [1.0] * self.memory + [self.fading] * bool(self.fading)
+        keeps = [1.0] * bool(self.memory) + [self.fading] * bool(self.fading)
         sums = (discounted(amounts, panel.lengths, keep)[rows - 1].T for keep in keeps)
         numbers = [
             np.ones(len(rows)),

@@ -308,6 +308,8 @@ class ResponseTypes(PosteriorTypes, Estimator):
 
     def _classify(self, panel: Panel) -> tuple[float, Floats]:
         require.panel(panel)
+        if self.n_levels_ == 2 < _levels_in_use(panel):
+            raise DataError("These types give all or nothing, and these people do not. Fit anew.")
         likelihood = self._likelihood(panel)
         return likelihood.classify(likelihood.terms(self._scaled), self._cells)
 
