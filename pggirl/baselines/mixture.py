@@ -68,9 +68,8 @@ class FiniteMixture(PosteriorTypes, Estimator):
         require.integer("n_levels", self.n_levels_, 2)
         self._horizon, self._ids = float(data.step.max()), panel.ids
         likelihood = Likelihood(data, self.n_levels_, self._horizon)
-        runs = [
-            self._maximise(likelihood, seed) for seed in spawn_seeds(self.random_state, self.n_init)
-        ]
+        seeds = spawn_seeds(self.random_state, self.n_init)
+        runs = [self._maximise(likelihood, seed) for seed in seeds]
         best = min(runs, key=lambda run: run.fun)
         by_series, self.posterior_, scores = likelihood.evaluate(best.x)
         self._theta, self.labels_ = best.x, self.posterior_.argmax(axis=1)

@@ -63,6 +63,9 @@ def bootstrap_intentions(
     require.kind("model", model, HIQL)
     require.integer("n_resamples", n_resamples, 2)
     start, decisions = model.parameters, model.decisions(panel)
+    counts = np.bincount(decisions.state, minlength=decisions.n_states)
+    if not np.array_equal(counts, model.state_counts_):
+        raise DataError("These are not the data that were fitted. Pass those, or fit these.")
     playing = np.flatnonzero(decisions.lengths)
     units = pd.factorize(panel.units[playing])[0]
     if units.max() == 0:

@@ -227,6 +227,11 @@ class Panel:
         """A column's value in the first observed round of each series."""
         return self.column(name)[self._offsets[:-1]]
 
+    def changes(self, name: str) -> Ints:
+        """The rows in which a column differs from its series' row before."""
+        codes = pd.factorize(self.column(name))[0]
+        return np.flatnonzero((np.diff(codes) != 0) & (np.diff(self.owner) == 0)) + 1
+
     def split(self, values: NDArray[Any]) -> list[NDArray[Any]]:
         """Cut an array with one entry per row into one array per series."""
         return np.split(values, self._offsets[1:-1])
@@ -278,6 +283,8 @@ class Panel:
 
     def per_series(self, labels: ArrayLike | None) -> NDArray[Any]:
         """One label per series: those given, those of the column named, or with None the same."""
+        if isinstance(labels, str) and len(self.changes(labels)):
+            raise DataError(f"{labels} changes within a series. Read each game as a phase.")
         if labels is None or isinstance(labels, str):
             return self.first(labels) if labels else np.full(len(self), "all")
         if (given := np.asarray(labels)).shape != self.shape or pd.isna(given).any():

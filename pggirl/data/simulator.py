@@ -76,6 +76,8 @@ def simulate(
     require.integer("seed", seed, 0)
     cast, exact = _cast(types), isinstance(types, Mapping | pd.Series)
     if participants is None and rounds is None:
+        if group_size != 4:
+            raise ParameterError("Table S.1 has its own group sizes. Give participants or rounds.")
         table = printed_table("hausladen_table_s1")
         design = list(zip(table["participants"], table["rounds"], table["group_size"], strict=True))
     else:

@@ -103,6 +103,5 @@ class Decisions:
         """P(next state | state, action), shape (S, A, S): frequencies, uniform where unseen."""
         shape = (self.n_states, self.n_actions, self.n_states)
         cells = np.ravel_multi_index((self.state, self.action, self.next_state), shape)
-        return normalised(
-            np.bincount(cells, minlength=math.prod(shape)).reshape(shape).astype(float)
-        )
+        counts = np.bincount(cells, minlength=math.prod(shape)).reshape(shape)
+        return normalised(counts.astype(float))

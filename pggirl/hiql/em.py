@@ -82,9 +82,8 @@ def bands(k: int, n_actions: int) -> Floats:
 def tied_to_first_round(model: Model) -> Model:
     """Make the first round's contribution reveal the intention: each gives within its own band."""
     policy = model.policy.copy()
-    policy[:, -1] = np.maximum(
-        normalised(bands(len(policy), policy.shape[2])), em_kernels.SMALLEST_PROBABILITY
-    )
+    within_bands = normalised(bands(len(policy), policy.shape[2]))
+    policy[:, -1] = np.maximum(within_bands, em_kernels.SMALLEST_PROBABILITY)
     return model._replace(policy=policy)
 
 

@@ -128,9 +128,8 @@ class HIQL(IntentionTables, Estimator):
         decisions = self.decisions(panel)
         run = max(self._runs(decisions, start), key=lambda each: each.log_likelihood)
         posterior = run.model.smooth(decisions, self._paper).posterior
-        order = (labels.order_by_peaks if self._paper else labels.order_by_action)(
-            posterior, decisions
-        )
+        rank = labels.order_by_peaks if self._paper else labels.order_by_action
+        order = rank(posterior, decisions)
         posterior = posterior[:, order]
         self.policy_, self.initial_, self.transition_ = run.model.reordered(order)
         self.dynamics_ = decisions.dynamics()
@@ -282,7 +281,7 @@ class HIQL(IntentionTables, Estimator):
                 raise ParameterError(f"start must have {k} intentions, like this model.")
             if not self.switching:
                 model = model._replace(transition=np.eye(k))
-            if self.first_round == "tied" and start is None:
+            if self.first_round == "tied" and not (start and start.first_round == "tied"):
                 model = em.tied_to_first_round(model)
             return self.advance(em.Run(model, rng), decisions, self.screen_iter)
 

@@ -63,12 +63,11 @@ class ClusterFits:
             if not (members := (self.labels == label) & (self.panel.n_decisions > 0)).any():
                 continue
             panel = self.panel.take(members & (missed == missed[members].min()))
-            centre = dba(np.split(model.predict_proba(panel), np.cumsum(panel.n_decisions)[:-1]))
-            names = [f"intention_{k + 1}" for k in range(centre.shape[1])]
-            rounds = np.arange(len(centre)) + panel.rounds.min() + 1
-            frames.append(
-                pd.DataFrame(centre, columns=names).assign(cluster=label + 1, round=rounds)
-            )
+            ends = np.cumsum(model.decisions(panel).lengths)
+            centre = pd.DataFrame(dba(np.split(model.predict_proba(panel), ends[:-1])))
+            centre = centre.rename(columns=lambda k: f"intention_{k + 1}")
+            rounds = centre.index + panel.rounds.min() + (model.first_round == "skip")
+            frames.append(centre.assign(cluster=label + 1, round=rounds))
         return pd.concat(frames)
 
     def __repr__(self) -> str:
@@ -102,8 +101,8 @@ def fit_by_cluster(
             )
         if label in validations and start.protocol == "paper":
             models.append(validations[label].best)
+        elif n_deciding:
+            models.append(clone(start).fit(members, start=start, warn=False))
         else:
-            models.append(
-                clone(start).fit(members, start=start, warn=False) if n_deciding else start
-            )
+            models.append(start)
     return ClusterFits(panel, labels, models, validations)

@@ -10,7 +10,7 @@ from pggirl.core import Floats
 from pggirl.core.rounds import game_means
 from pggirl.data.reading.options import GAME
 from pggirl.lab import comparisons, outcomes, strategies
-from pggirl.lab.request import Request, constant_within_series
+from pggirl.lab.request import Request
 from pggirl.report.wording import only_if
 
 
@@ -108,7 +108,7 @@ class Findings:
         if "cluster" in table:
             table.insert(1, "cluster", table.pop("cluster"))
         frame, keys = panel.to_frame(), panel.keys
-        steady = [name for name in self._carried if constant_within_series(panel, name)]
+        steady = [name for name in self._carried if not len(panel.changes(name))]
         theirs = keys.iloc[:, :-1].join(frame.filter(["matching_group", "simulated", *steady]))
         return _beside(table, theirs[np.diff(panel.owner, prepend=-1) > 0].reset_index(drop=True))
 

@@ -47,7 +47,7 @@ def traits(reading: Reading, names: Names) -> dict[str, str]:
     """`kept`, for columns that must have one value per series."""
     panel, found = reading.panel, kept(reading, names)
     for name, column in found.items():
-        if len(changes := _changes(panel, column)):
+        if len(changes := panel.changes(column)):
             row, values = changes[0], panel.column(column)
             raise DataError(
                 f"{name} changes within a participant: {panel.column('participant')[row]} has "
@@ -161,18 +161,8 @@ def _recorded(reading: Reading, options: Mapping[str, Any], by: Mapping[str, str
         if not reading.tidy or column not in panel.columns or column in by.values():
             return False
         values = pd.Series(panel.column(column)).dropna()
-        is_trait = panel.horizons.max() > 1 and constant_within_series(panel, column)
+        is_trait = panel.horizons.max() > 1 and not len(panel.changes(column))
         numbers = len(values) > 0 and pd.to_numeric(values, errors="coerce").notna().all()
         return numbers and (column == _RECORDED["strategy"] or not is_trait)
 
     return [role for role, column in _RECORDED.items() if options.get(role) or is_carried(column)]
-
-
-def constant_within_series(panel: Panel, name: str) -> bool:
-    """Whether a column has one value per series."""
-    return not len(_changes(panel, name))
-
-
-def _changes(panel: Panel, name: str) -> np.ndarray:
-    codes = pd.factorize(panel.column(name))[0]
-    return np.flatnonzero((np.diff(codes) != 0) & (np.diff(panel.owner) == 0)) + 1

@@ -100,9 +100,8 @@ def simulate_learners(
             rng.random(participants) < aim if binary else _contribute(aim, sigma, noise, rng)
         )
         group[np.lexsort([rng.random(participants), session]), t] = person // group_size
-        others[:, t] = (np.bincount(group[:, t], own[:, t])[group[:, t]] - own[:, t]) / (
-            group_size - 1
-        )
+        pots = np.bincount(group[:, t], own[:, t])
+        others[:, t] = (pots[group[:, t]] - own[:, t]) / (group_size - 1)
     columns = {
         "participant": np.repeat(person + 1, rounds),
         "round": np.tile(np.arange(rounds) + 1, participants),

@@ -115,3 +115,9 @@ def test_bad_input_is_refused():
         switching_test(panel, nulls=["inertia"])
     with pytest.raises(DataError, match="three rounds"):
         switching_test(pggirl.simulate(40, 2))
+
+
+@pytest.mark.parametrize("other", [{"n_types": 2}, {"n_types": 1, "memory": True}])
+def test_a_start_of_another_shape_is_refused(simulated, other):
+    with pytest.raises(pggirl.ParameterError, match="start must have"):
+        pggirl.Habits(**other).fit(simulated, start=pggirl.Habits(1).fit(simulated))

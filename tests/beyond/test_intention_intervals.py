@@ -90,3 +90,8 @@ def test_with_several_lengths_most_decisions_must_be_in_long_games(n_long, expec
     frame = calibration.players(0.9, 400, 20, 0).to_frame()
     panel = Panel(frame[(frame["participant"].astype(int) <= n_long) | (frame["round"] <= 3)])
     assert moves_are_identified(HIQL(2).fit(panel, warn=False), panel) == expected
+
+
+def test_intervals_are_not_from_other_people(simulated):
+    with pytest.raises(pggirl.DataError, match="not the data that were fitted"):
+        pggirl.bootstrap_intentions(HIQL(1).fit(simulated), pggirl.simulate(120, 10, seed=9))

@@ -39,3 +39,13 @@ def test_lasting_differences_between_people_are_found(simulated):
 def test_mistakes(simulated, statistic, nulls, message):
     with pytest.raises(pggirl.PggirlError, match=message):
         pggirl.replay_test(statistic, simulated, nulls, n_simulations=2)
+
+
+def test_recorded_payoffs_give_the_real_panel_no_lead_over_its_replays(simulated):
+    plain, with_bonus = (
+        pggirl.replay_test(
+            lambda each: pggirl.round_payoffs(each).mean(), panel, {"one": HIQL(1)}, n_simulations=5
+        )
+        for panel in (simulated, simulated.assign(payoff_tokens=99.0))
+    )
+    assert with_bonus.equals(plain)

@@ -104,3 +104,9 @@ def test_a_few_small_groups_without_a_rare_label_are_no_evidence(rng):
     ]
     three_sampling_errors = 0.046
     assert np.mean(np.array(p) <= 0.05) < 0.05 + three_sampling_errors
+
+
+def test_an_arm_that_changes_within_a_game_is_not_read_from_its_first_round(simulated):
+    crossover = simulated.assign(arm=(simulated.rounds > 5) ^ (simulated.owner % 2 == 0))
+    with pytest.raises(pggirl.DataError, match="arm changes within a series"):
+        pggirl.compare_treatments(crossover, "arm", np.zeros(len(crossover)))

@@ -91,3 +91,8 @@ def test_learners_refuse_unknown_and_impossible_parameters(extra, message, rando
     params = {"beta": 0.4, "A": 0.9, "p1": 0.5} | extra
     with pytest.raises(pggirl.ParameterError, match=message):
         pggirl.simulate_learners("bm", params, random_start=random_start)
+
+
+def test_a_group_size_is_not_ignored():
+    with pytest.raises(pggirl.ParameterError, match="its own group sizes"):
+        pggirl.simulate(group_size=8)

@@ -55,3 +55,19 @@ def test_a_cluster_of_one_has_no_score_and_one_without_decisions_keeps_the_start
         1: [2, 3, 4, 5],
         2: [2, 3, 4, 5],
     }
+
+
+def test_a_barycentre_has_round_one_if_the_model_does(simulated):
+    start = pggirl.HIQL(2, first_round="include", n_init=1).fit(simulated, warn=False)
+    fits = pggirl.fit_by_cluster(start, simulated, np.zeros(len(simulated)))
+    paths = fits.models[0].predict_proba(simulated).reshape(len(simulated), -1, 2)
+    found = fits.barycentres()
+    assert list(found["round"]) == list(range(1, 11))
+    assert found.filter(like="intention").to_numpy() == pytest.approx(pggirl.dba(paths))
+
+
+def test_a_tied_model_is_tied_from_any_start(simulated):
+    free = pggirl.HIQL(2, first_round="include", n_init=1).fit(simulated, warn=False)
+    tied = pggirl.HIQL(2, first_round="tied").fit(simulated, start=free, warn=False)
+    afresh = pggirl.HIQL(2, first_round="tied", n_init=1).fit(simulated, warn=False)
+    assert tied.policy_[:, -1] == pytest.approx(afresh.policy_[:, -1])

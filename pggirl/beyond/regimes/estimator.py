@@ -9,7 +9,7 @@ from scipy.special import softmax
 
 from pggirl.beyond.forecasts import Forecaster
 from pggirl.beyond.regimes import kernels
-from pggirl.core import Floats, Ints, Panel, spawn_seeds
+from pggirl.core import Floats, Ints, Panel, ParameterError, spawn_seeds
 from pggirl.core.bins import to_bins
 from pggirl.hiql import em, sampling
 from pggirl.hiql.decisions import Decisions
@@ -60,6 +60,8 @@ class Regimes(Forecaster):
         """Fit from random starts, or once from the weights of the fitted model `start`."""
         self.chain.check_settings()
         decisions, values = self._situated(panel)
+        if start and start.weights_.shape != (self.chain.n_intentions, values.shape[2]):
+            raise ParameterError("start must have as many types, bins and features as this model.")
         run = self._best_run(decisions, values, start.weights_ if start else None)
         self.objective_, self.log_likelihood_, self.weights_, self.initial_, self.transition_ = run
         return self

@@ -95,4 +95,5 @@ def _binned(panel: Panel, null: Any) -> Panel:
     if not isinstance(chain := getattr(null, "chain", null), HIQL):
         return panel
     moved = centres(chain.bins)[to_bins(panel.own, chain.bins)]
-    return panel.assign(own=np.where(chain.decisions(panel).rows, moved, panel.own))
+    own = np.where(chain.decisions(panel).rows, moved, panel.own)
+    return panel.assign(own=own, simulated=True)  # and so, like a replay, without recorded payoffs

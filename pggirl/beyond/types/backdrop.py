@@ -90,7 +90,7 @@ def _positive(parts: Floats, level: float) -> Flags:
 
 
 def _arms(panel: Panel, by: str | None) -> np.ndarray:
-    return _text(panel.first(by) if by in panel.columns else np.full(len(panel), ""))
+    return _text(panel.per_series(by) if by in panel.columns else np.full(len(panel), ""))
 
 
 def _decisions(panel: Panel, by: str | None) -> pd.DataFrame:
