@@ -33,12 +33,22 @@ import numpy as np
 import pandas as pd
 from scipy.optimize import linear_sum_assignment
 from scipy.spatial import KDTree, distance
+from scipy.stats import binomtest
 from sklearn.base import clone
 from sklearn.metrics import adjusted_rand_score, silhouette_samples
 
 import pggirl
 from pggirl.charts import figures, heatmaps, plots
-from pggirl.replication import DESCRIPTIONS, Chapter, Origin, by_sign, profiles_of, tabulate
+from pggirl.replication import (
+    DESCRIPTIONS,
+    Chapter,
+    Origin,
+    Verdict,
+    by_sign,
+    everywhere,
+    profiles_of,
+    tabulate,
+)
 
 page = Chapter("clustering", globals())
 sample, panel = page.sample, page.sample.panel
@@ -338,7 +348,7 @@ if list(profiles["name"]) == list(DESCRIPTIONS):
     )
     page.judge(
         "cluster-experiences",
-        [by_sign(each) for _, *experiences in runs for each in experiences],
+        [everywhere(map(by_sign, experiences)) for _, *experiences in runs],
         see=read,
         ours=f"""cluster 2 sees {extra.value:.2f} more back-and-forth than the rest, but
         {by_design:.2f} more within a design; clusters 3 and 4 see falls of {falls[0].value:.2f}
@@ -388,7 +398,8 @@ points = pd.concat(
     pggirl.switching_points(each.panel).assign(horizon=rounds, games=each.heading)
     for rounds, each in page.dataset.horizons.items()
 )
-shares = points.query("horizon == @page.horizon").pivot(index="round", columns="ties")["share"]
+here = points.query("horizon == @page.horizon")
+shares = here.pivot(index="round", columns="ties")["share"]
 
 # %% tags=["hide-input"]
 rules = {"first": "A tie goes to the earliest round", "shared": "Ties are shared"}
@@ -404,16 +415,26 @@ page.judge(
     "switching-u-shape",
     (early > middle) & (late > middle),
     see=points,
-    ours=f"""the first change is the largest for {early["first"]:.0%} of people if ties go to the
-    earliest round, but for {early["shared"]:.0%} if they are shared""",
+    ours=f"""the first change gets {early["first"]:.0%} of people if ties, and so all who never
+    change, go to the earliest round, and {early["shared"]:.0%} if ties are shared""",
     rule="Under both rules, the first and the last round each have more than the mean of the rest.",
 )
+
+
+def fills_every_round(people):
+    if people.min() >= (least := 0.25 / len(people)) * people.sum() > 0:
+        return Verdict.HOLDS
+    rarest = binomtest(round(people.min()), max(1, round(people.sum())), least)
+    return Verdict.FAILS if rarest.proportion_ci().high < least else Verdict.INCONCLUSIVE
+
+
 page.judge(
     "switching-every-round",
-    shares.min() >= 0.25 / len(shares),
+    [fills_every_round(each["people"]) for _, each in here.groupby("ties")],
     see=points,
     ours=f"at least {shares.min(axis=None):.0%} in each round",
-    rule="Under both rules, every round has at least a quarter of an even share.",
+    rule="""Under both rules, every round has at least a quarter of an even share. It fails if a
+    round's interval ends below that.""",
 )
 
 page.stop_unless(np.ptp(panel.horizons) == 0, "games of one length")
@@ -513,7 +534,7 @@ def separation(found):
 def switchers_apart(found):
     """Minus the mistakes per switcher, if the best cluster is to hold them all and nobody else."""
     mistakes = min(((found == label) != switcher for label in set(found)), key=np.mean)
-    return -1 / (switcher.mean() or 1) * mistakes
+    return -1 / (switcher.mean() or np.nan) * mistakes
 
 
 def measure(run):

@@ -223,14 +223,15 @@ note = "The printed shares are of all 2,938 people."
 page.table("first-round-types", starts, "First-round types, in per cent", note, digits=1)
 
 # %%
-page.judge(
-    "data-conditional-majority",
-    by_sign(lead),
-    see=starts,
-    ours=f"a lead of {lead:.0f} points",
-    rule="The interval of their lead over the larger other type is above 0.",
-    on=dataset.pooled.origin,
-)
+if not np.isin(pool.own, [0, 1]).all():
+    page.judge(
+        "data-conditional-majority",
+        by_sign(lead),
+        see=starts,
+        ours=f"a lead of {lead:.0f} points",
+        rule="The interval of their lead over the larger other type is above 0.",
+        on=dataset.pooled.origin,
+    )
 if dataset.pooled.origin == Origin.OWN:
     page.judge(
         "data-first-round-shares",

@@ -154,7 +154,7 @@ page.judge(
     "field-clearest",
     [by_sign(lead) for lead in leads],
     see=lead_by_seed,
-    ours=f"""they are better separated by {leads[0]:.2f}, on a scale up to 1, if likeness is
+    ours=f"""their lead in separation is {leads[0]:.2f}, on a scale up to 1, if likeness is
     measured as the paper does; that measure favours them""",
     rule="""With three seeds, its lead in silhouette over the best of the paper's three rivals has
     an interval above 0.""",

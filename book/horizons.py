@@ -14,7 +14,7 @@
 #
 # Of the paper's games, only those of 10 rounds are public. Other experiments can show whether the
 # readings carry over, but cannot reproduce the paper's numbers. They differ in more than length. The
-# paper's 20-round games had punishment, and ours do not; and some of Alsobay et al.'s groups could
+# paper's 20-round games had punishment, unlike the public ones; and some of Alsobay et al.'s groups could
 # chat, or did not know when the game would end.
 
 # %% tags=["parameters"]
@@ -45,6 +45,7 @@ from pggirl.replication import (
     by_protocol,
     by_range,
     by_sign,
+    everywhere,
     stays_and_scores,
     tabulate,
 )
@@ -262,11 +263,6 @@ def levels(h, labels):
     }
 
 
-def everywhere(outcomes):
-    """One clear failure is enough."""
-    return Verdict.FAILS if Verdict.FAILS in outcomes else min(outcomes, key=Verdict.HOLDS.__eq__)
-
-
 most = max(model.n_clusters for model in clusters.values())
 compared = [h for h in samples if clusters[h].n_clusters == most]
 runs = [{h: levels(h, reseeded[h][run].labels_) for h in compared} for run in range(len(seeds))]
@@ -295,7 +291,7 @@ for claim, name in [
         gaps = [[a[name].minus(b[name]) for a, b in combinations(run.values(), 2)] for run in runs]
         page.judge(
             claim,
-            [everywhere([by_range(gap, -0.15, 0.15) for gap in each]) for each in gaps],
+            [everywhere(by_range(gap, -0.15, 0.15) for gap in each) for each in gaps],
             see=measures,
             ours=f"""means from {span["min"][name]:.2f} to {span["max"][name]:.2f}, in samples that
             differ in other ways too""",

@@ -35,7 +35,7 @@ page.figure(
     "clusters",
     "The patterns of play",
     "Each thin row is a person, and time runs to the right. Above is what they gave, and below what "
-    "the others in their group gave, which the teaching file understates by a quarter.",
+    "the others in their group gave, as recorded. The teaching file records it a quarter too low.",
 )
 
 # %% [markdown]

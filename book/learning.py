@@ -38,6 +38,7 @@ from pggirl.replication import (
     Verdict,
     by_range,
     by_sign,
+    everywhere,
     labelled,
     printed_table,
     tabulate,
@@ -178,7 +179,7 @@ page.table("moodiness", moods, "Simulated learners", note, across="measure")
 steepest = max(patterns["Horita et al.'s", rule]["slope"] for rule in LEARNERS["pgg"])
 page.judge(
     "learning-produces-mcc",
-    [by_sign(each) for run in ezaki for each in run.values()],
+    [everywhere(map(by_sign, run.values())) for run in ezaki],
     see=moods,
     ours=f"""a slope of {ezaki[0]["slope"].value:.2f} and a shift of {ezaki[0]["shift"].value:.2f}
     at Ezaki et al.'s settings; at Horita et al.'s estimates, if their endowment was {ENDOWMENT},
@@ -267,7 +268,7 @@ page.figure(
 # For the public goods game we take games of 20 rounds, as Horita et al.'s were, or else the book's main
 # sample. For the dilemma we take all-or-nothing games. To the five rules we add a placebo: a Roth–Erev
 # learner who is told that every round paid the same. Its scores only count what it did before, so it is
-# pure **habit**.
+# pure **habit**. Where the data record no payoffs, we take the linear game's, before any punishment.
 
 
 # %%
@@ -409,7 +410,7 @@ for game, panel in panels.items():
         error = errors[game].set_index("model")["held_out_mse"]
         page.judge(
             f"learning-{game}-as-accurate",
-            [by_sign(run[rule]) for run in runs for rule in ("bm", "re")],
+            [everywhere(by_sign(run[rule]) for rule in ("bm", "re")) for run in runs],
             see=errors[game],
             ours=f"""errors of {error["bm"]:.3f} for Bush–Mosteller, {error["re"]:.3f} for Roth–Erev
             and {error["habit"]:.3f} for habit alone, against {error["mcc"]:.3f}; the worse of the
@@ -510,9 +511,10 @@ luck = luck_of(panel)
 effects = {"People": effects_of(luck, panel, tokens)}
 
 # %% [markdown]
-# What would each theory produce? We fit every rule to these same people, and let 2,000 **simulated**
-# players follow it in re-matched groups. Fitted learners may barely use their payoffs, so we add Ezaki
-# et al.'s, who do. Players with two hidden intentions take the real people's seats, ten times over.
+# What would each theory produce? We fit to these same people every rule that the data allow, and let
+# 2,000 **simulated** players follow it in re-matched groups. Fitted learners may barely use their
+# payoffs, so we add Ezaki et al.'s, who do. Players with two hidden intentions take the real people's
+# seats, ten times over.
 
 
 # %%
@@ -560,7 +562,7 @@ page.figure(
     chart.resolve_scale(x="independent"),
     "What one token of luck does",
     f"In {drawn.title}, at an endowment of {tokens:g} tokens. The 95% intervals are by matching group, "
-    "and for hidden intentions by replay.",
+    f"and for hidden intentions by replay. The learners play at an MPCR of {game['mpcr']:g}.",
     data=lucky,
 )
 

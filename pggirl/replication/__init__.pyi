@@ -7,6 +7,7 @@ from .ledger import Verdict as Verdict
 from .ledger import by_protocol as by_protocol
 from .ledger import by_range as by_range
 from .ledger import by_sign as by_sign
+from .ledger import everywhere as everywhere
 from .published import DESCRIPTIONS as DESCRIPTIONS
 from .published import printed_table as printed_table
 from .published import profiles_of as profiles_of

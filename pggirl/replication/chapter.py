@@ -64,6 +64,8 @@ class Chapter:
         _CONNECTIONS.enter_context(cluster(os.environ.get(SCHEDULER)))
         if not self.sample.is_published_file:
             self.say(f"**The main sample of this run is {wording.plain(self.sample.title)}.**")
+        if self.sample.panel.phase is not None:
+            self.say("Designs, clusters and types count a person once in each phase.")
 
     # Computing
 

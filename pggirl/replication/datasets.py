@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pggirl.core import DataError, Panel, ParameterError
+from pggirl.core.inference import FEWEST_UNITS
 from pggirl.data import hausladen, paper_file, registry
 from pggirl.data.reading.report import ReadingReport
 from pggirl.data.resources import printed_table
@@ -88,10 +89,12 @@ class Dataset:
         return sample if sample.stands_in else self.pooled
 
     def choose_horizon(self, horizon: int | None) -> int:
-        """The horizon asked for; by default the paper's, or else the one with most people."""
+        """The horizon asked for; by default the paper's if it has enough groups, or the commonest."""
         if horizon is None:
-            largest = max(self.horizons, key=lambda rounds: len(self.horizons[rounds].panel))
-            return PAPER_HORIZON if PAPER_HORIZON in self.horizons else largest
+            usual = self.horizons.get(PAPER_HORIZON)
+            if usual and len(set(usual.panel.units)) >= FEWEST_UNITS:
+                return PAPER_HORIZON
+            return max(self.horizons, key=lambda rounds: len(self.horizons[rounds].panel))
         if horizon not in self.horizons:
             raise ParameterError(
                 f"horizon={horizon} is not possible: these data have no such games. "

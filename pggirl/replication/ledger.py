@@ -1,6 +1,7 @@
 """The ledger: what the papers say, and how evidence becomes a verdict."""
 
 import tomllib
+from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
@@ -91,6 +92,11 @@ def by_range(estimate: Any, low: float, high: float) -> Verdict:
     if estimate.low > high or estimate.high < low:
         return Verdict.FAILS
     return Verdict.HOLDS if low <= estimate.low and estimate.high <= high else Verdict.INCONCLUSIVE
+
+
+def everywhere(parts: Iterable[Verdict]) -> Verdict:
+    """For a claim of several parts. It holds if all do, and one clear failure is enough."""
+    return Verdict.FAILS if Verdict.FAILS in (parts := [*parts]) else agreed(parts)
 
 
 def by_protocol(paper: Any, exact: Any) -> Verdict:

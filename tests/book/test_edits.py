@@ -86,3 +86,20 @@ def test_a_person_counts_once_however_many_phases(run_chapter, simulated, tmp_pa
     twice = pd.concat(simulated.to_frame().assign(phase=phase) for phase in (1, 2))
     write_panel(pggirl.Panel(twice), file := tmp_path / "phases.csv")
     assert run_chapter("data", data=str(file))["samples"]["people"].item() == len(simulated)
+
+
+def test_a_few_people_are_not_the_main_sample_for_having_played_ten_rounds(run_chapter, tmp_path):
+    few, many = (pggirl.simulate(*each).to_frame() for each in [(8, 10), (40, 6)])
+    few[["participant", "group", "matching_group"]] += "b"
+    binary = pd.concat([few, many]).drop(columns="simulated").round({"own": 0})
+    write_panel(pggirl.Panel(binary), file := tmp_path / "binary.csv")
+    run = run_chapter("data", data=str(file))
+    assert run["page"].horizon == 6
+    assert "all or nothing" in run["claims"].loc["data-conditional-majority", "note"]
+
+
+def test_an_empty_round_refutes_only_among_many_people(run_chapter, simulated, tmp_path):
+    write_panel(simulated[:24], file := tmp_path / "few.csv")
+    run = run_chapter("clustering", until="def fills_every", data=str(file), n_clusters=2, **QUICK)
+    found = [run["fills_every_round"](pd.Series([0, *[each] * 8])) for each in (3, 30)]
+    assert found == [Verdict.INCONCLUSIVE, Verdict.FAILS]

@@ -33,6 +33,8 @@ def test_rules():
     assert ledger.by_protocol(paper=True, exact=False) == Verdict.PAPER_ONLY
     assert ledger.by_protocol(paper=False, exact=False) == Verdict.FAILS
     assert ledger.by_protocol(Verdict.INCONCLUSIVE, exact=False) == Verdict.INCONCLUSIVE
+    assert ledger.everywhere([Verdict.HOLDS, Verdict.FAILS]) == Verdict.FAILS
+    assert ledger.everywhere([Verdict.HOLDS, Verdict.INCONCLUSIVE]) == Verdict.INCONCLUSIVE
     assert ledger.agreed([True, False]) == Verdict.INCONCLUSIVE
     verdicts = [ledger.by_sign(Estimate(x, x - 1, x + 1)) for x in (2, 0.5, -2)]
     assert verdicts == [Verdict.HOLDS, Verdict.INCONCLUSIVE, Verdict.FAILS]
