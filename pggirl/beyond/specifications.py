@@ -11,7 +11,7 @@ from sklearn.base import clone
 from pggirl.beyond.selection import one_standard_error_choice, score_by_k
 from pggirl.clustering.estimator import DTWClustering
 from pggirl.clustering.profiles import HIGH, LOW, cluster_profiles
-from pggirl.core import DataError, Panel, map_tasks
+from pggirl.core import DataError, Panel, ParameterError, map_tasks
 from pggirl.core.estimator import fitted
 from pggirl.hiql.estimator import HIQL
 
@@ -43,6 +43,8 @@ def specification_curve(
     second intention, the same `gain_without` one, the `later_gain` that is largest, the `best_k`
     of up to four, and the most volatile cluster's `stay` probability.
     """
+    if not all(np.ndim(each) for each in (bandwidths, n_clusters, n_bins, protocols, seeds)):
+        raise ParameterError("Give each choice as a list, such as n_clusters=[4].")
     versions = {"as given": panel} if isinstance(panel, Panel) else dict(panel)
 
     def hiql(bins: int, protocol: str, seed: int) -> HIQL:

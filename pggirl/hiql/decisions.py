@@ -49,16 +49,8 @@ class Decisions:
         rows = later | (first_round & (steps == 0))
         step = steps[rows] - (not first_round)
         lengths = np.bincount(panel.owner[rows], minlength=len(panel))
-        return cls(
-            state[rows],
-            action[rows],
-            reached[rows],
-            step,
-            lengths,
-            rows,
-            n_states + first_round,
-            n_bins,
-        )
+        n_states += first_round
+        return cls(state[rows], action[rows], reached[rows], step, lengths, rows, n_states, n_bins)
 
     def resampled(self, series: Ints) -> "Decisions":
         """The decisions of these series, which may repeat."""
@@ -104,4 +96,6 @@ class Decisions:
         shape = (self.n_states, self.n_actions, self.n_states)
         cells = np.ravel_multi_index((self.state, self.action, self.next_state), shape)
         counts = np.bincount(cells, minlength=math.prod(shape)).reshape(shape)
-        return normalised(counts.astype(float))
+        # Nothing leads to a first round's state, which follows the whole sets of bins.
+        reachable = np.arange(self.n_states) < self.n_states - self.n_states % self.n_actions
+        return normalised(np.where(counts.any(axis=2, keepdims=True), counts, 1.0 * reachable))

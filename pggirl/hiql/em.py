@@ -79,10 +79,11 @@ def bands(k: int, n_actions: int) -> Floats:
     return 1.0 * (np.arange(k)[::-1, None] == np.arange(n_actions) * k // n_actions)
 
 
-def tied_to_first_round(model: Model) -> Model:
+def tied_to_first_round(model: Model, decisions: Decisions) -> Model:
     """Make the first round's contribution reveal the intention: each gives within its own band."""
-    policy = model.policy.copy()
-    within_bands = normalised(bands(len(policy), policy.shape[2]))
+    policy, first = model.policy.copy(), decisions.action[decisions.step == 0]
+    counts = np.bincount(first, minlength=decisions.n_actions) + 0.5
+    within_bands = normalised(bands(len(policy), decisions.n_actions) * counts)
     policy[:, -1] = np.maximum(within_bands, em_kernels.SMALLEST_PROBABILITY)
     return model._replace(policy=policy)
 

@@ -183,8 +183,8 @@ class HIQL(IntentionTables, Estimator):
     def sample(self, panel: Panel, random_state: int | None = 0) -> Panel:
         """Replay `panel` with actions drawn from this model, at the centres of their bins.
 
-        First rounds and the others' column stay as they are. The result is marked as simulated,
-        and its `true_intention` counts from 1, with 0 in rounds that are no decision.
+        The others' column stays as it is, and so do rounds that are no decision. The result is
+        marked as simulated, and its `true_intention` counts from 1, with 0 in those rounds.
         """
         decisions, model = self.decisions(panel), self.parameters
         states, n_bins = np.zeros(panel.n_observations, dtype=np.int64), decisions.n_actions
@@ -206,8 +206,8 @@ class HIQL(IntentionTables, Estimator):
     def n_parameters_(self) -> int:
         """Free parameters of the policies, Λ and Π."""
         k, n_states, n_actions = self.parameters.policy.shape
-        n_states -= self.first_round == "tied"
-        return k * n_states * (n_actions - 1) + (k * (k - 1) if self.switching else 0) + k - 1
+        tied = (k - 1) * n_actions if self.first_round == "tied" else 0  # outside their bands
+        return k * n_states * (n_actions - 1) - tied + k * (k - 1) * bool(self.switching) + k - 1
 
     def aic(self, panel: Panel) -> float:
         """Akaike's criterion; lower is better."""
@@ -281,8 +281,8 @@ class HIQL(IntentionTables, Estimator):
                 raise ParameterError(f"start must have {k} intentions, like this model.")
             if not self.switching:
                 model = model._replace(transition=np.eye(k))
-            if self.first_round == "tied" and not (start and start.first_round == "tied"):
-                model = em.tied_to_first_round(model)
+            if self.first_round == "tied":
+                model = em.tied_to_first_round(model, decisions)
             return self.advance(em.Run(model, rng), decisions, self.screen_iter)
 
         n_starts = self.n_init if start is None and k > 1 else 1

@@ -63,10 +63,12 @@ class ClusterFits:
             if not (members := (self.labels == label) & (self.panel.n_decisions > 0)).any():
                 continue
             panel = self.panel.take(members & (missed == missed[members].min()))
-            ends = np.cumsum(model.decisions(panel).lengths)
-            centre = pd.DataFrame(dba(np.split(model.predict_proba(panel), ends[:-1])))
+            decisions = model.decisions(panel)
+            ends = np.cumsum(decisions.lengths)[:-1]
+            centre = pd.DataFrame(dba(np.split(model.predict_proba(panel), ends)))
             centre = centre.rename(columns=lambda k: f"intention_{k + 1}")
-            rounds = centre.index + panel.rounds.min() + (model.first_round == "skip")
+            played = np.split(panel.steps[decisions.rows] + panel.rounds.min(), ends)
+            rounds = next(each for each in played if len(each) == len(centre))
             frames.append(centre.assign(cluster=label + 1, round=rounds))
         return pd.concat(frames)
 

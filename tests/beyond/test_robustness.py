@@ -130,3 +130,8 @@ def test_a_variant_in_the_number_of_bins_replaces_given_edges(simulated):
         for model in (unequal, pggirl.HIQL(1))
     )
     assert found == expected
+
+
+def test_a_single_choice_is_asked_for_as_a_list(simulated):
+    with pytest.raises(pggirl.ParameterError, match="as a list"):
+        pggirl.specification_curve(simulated, protocols="exact")

@@ -71,3 +71,19 @@ def test_a_tied_model_is_tied_from_any_start(simulated):
     tied = pggirl.HIQL(2, first_round="tied").fit(simulated, start=free, warn=False)
     afresh = pggirl.HIQL(2, first_round="tied", n_init=1).fit(simulated, warn=False)
     assert tied.policy_[:, -1] == pytest.approx(afresh.policy_[:, -1])
+
+
+@pytest.mark.parametrize("k", [1, 2, 3])
+def test_tying_round_one_gains_nothing_on_it_and_nothing_leads_back_to_it(simulated, k):
+    model = pggirl.HIQL(k, first_round="tied", n_init=1).fit(simulated, warn=False)
+    first = np.bincount(model.decisions(simulated).action[::10]) / len(simulated)
+    half_counts = 0.02
+    assert model.initial_ @ model.policy_[:, -1] == pytest.approx(first, abs=half_counts)
+    assert not model.dynamics_[..., -1].any()
+    assert model.n_parameters_ == k * 5 * 4 + k * (k - 1) + 4
+
+
+def test_a_barycentre_skips_the_rounds_that_all_its_members_missed(simulated):
+    panel = pggirl.Panel(simulated.to_frame().query("round != 4"))
+    fits = pggirl.fit_by_cluster(pggirl.HIQL(1).fit(panel), panel, np.zeros(len(panel)))
+    assert list(fits.barycentres()["round"]) == [2, 3, 6, 7, 8, 9, 10]
