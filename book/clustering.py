@@ -44,6 +44,7 @@ from pggirl.replication import (
     Chapter,
     Origin,
     Verdict,
+    by_range,
     by_sign,
     everywhere,
     profiles_of,
@@ -410,27 +411,38 @@ page.figure("fig-2b", chart, "Counterpart of Fig. 2B", note, data=points)
 
 # %%
 page.stop_unless(page.horizon >= 4, "games of four rounds or more")
-early, middle, late = shares.iloc[0], shares.iloc[1:-1].mean(), shares.iloc[-1]
-page.judge(
-    "switching-u-shape",
-    (early > middle) & (late > middle),
-    see=points,
-    ours=f"""the first change gets {early["first"]:.0%} of people if ties, and so all who never
-    change, go to the earliest round, and {early["shared"]:.0%} if ties are shared""",
-    rule="Under both rules, the first and the last round each have more than the mean of the rest.",
-)
+early, by_rule = shares.iloc[0], [each["people"] for _, each in here.groupby("ties")]
+
+
+def interval_of_share(count, total):
+    return binomtest(round(count), max(1, round(total))).proportion_ci()
+
+
+def peaks_at_both_ends(people):
+    first, *middle, last = people
+    even = 1 / (1 + len(middle))
+    ends = (interval_of_share(end, end + sum(middle)) for end in (first, last))
+    return everywhere(by_range(each, even, 1) for each in ends)
 
 
 def fills_every_round(people):
     if people.min() >= (least := 0.25 / len(people)) * people.sum() > 0:
         return Verdict.HOLDS
-    rarest = binomtest(round(people.min()), max(1, round(people.sum())), least)
-    return Verdict.FAILS if rarest.proportion_ci().high < least else Verdict.INCONCLUSIVE
+    is_rarer = interval_of_share(people.min(), people.sum()).high < least
+    return Verdict.FAILS if is_rarer else Verdict.INCONCLUSIVE
 
 
 page.judge(
+    "switching-u-shape",
+    list(map(peaks_at_both_ends, by_rule)),
+    see=points,
+    ours=f"""the first change gets {early["first"]:.0%} of people if ties, and so all who never
+    change, go to the earliest round, and {early["shared"]:.0%} if ties are shared""",
+    rule="Under both rules, the first and the last round each have clearly more than the rest's mean.",
+)
+page.judge(
     "switching-every-round",
-    [fills_every_round(each["people"]) for _, each in here.groupby("ties")],
+    list(map(fills_every_round, by_rule)),
     see=points,
     ours=f"at least {shares.min(axis=None):.0%} in each round",
     rule="""Under both rules, every round has at least a quarter of an even share. It fails if a
@@ -578,7 +590,7 @@ page.judge(
 slight = 0.05
 must_lead = f"""Its lead over the best other algorithm is above 0. It fails if the interval ends
 below {slight}."""
-if steps["round"][switcher].nunique() > 1:
+if switcher.sum() >= 10 and steps["round"][switcher].nunique() > 1:
     page.judge(
         "distance-switch-timing",
         [a.value > b.value for a, b in zip(by_dtw, by_euclid, strict=True)],

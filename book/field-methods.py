@@ -210,13 +210,15 @@ if page.applies(all(map(np.any, plainly.values())), "both plain free riders and 
     simple = pd.DataFrame(rows, columns=["type", "by_the_rule", "by_the_mixture", "overlap"])
     note = "The overlap is the share of those whom either picks who are picked by both."
     page.table("simple-rule", simple, "A simple rule against the mixture", note)
+    is_firm = mixture.n_starts_at_best_ > 1 and simple["by_the_rule"].min() >= 10
     page.judge(
         "field-mixture-simple-rule",
-        simple["overlap"].min() > 0.5 if mixture.n_starts_at_best_ > 1 else Verdict.INCONCLUSIVE,
+        simple["overlap"].min() > 0.5 if is_firm else Verdict.INCONCLUSIVE,
         see=simple,
         ours=f"""overlaps of {simple["overlap"][0]:.2f} for free riders and
         {simple["overlap"][1]:.2f} for altruists""",
-        rule="Both are above one half, and more than one start reached the mixture's best fit.",
+        rule="""Both are above one half. Nothing is decided unless the rule picks ten of each, and more
+        than one start reached the mixture's best fit.""",
     )
 
 # %% [markdown]

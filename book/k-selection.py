@@ -29,7 +29,7 @@ import pandas as pd
 
 import pggirl
 from pggirl.charts import plots
-from pggirl.replication import Chapter, Origin, by_protocol, printed_table
+from pggirl.replication import Chapter, Origin, Verdict, by_protocol, printed_table
 
 page = Chapter("k-selection", globals())
 sample = page.sample
@@ -392,10 +392,11 @@ tells_apart = (second["data"] > 0) & (second["control"] < second["data"] / 2)
 )
 page.judge(
     "k-gain-is-evidence",
-    tells_apart["paper"],
+    tells_apart["paper"] if tells_apart.groupby("protocol").all().any() else Verdict.INCONCLUSIVE,
     see=table_1,
     ours=f"a gain of {real:.2f} on the data, and of {control:.2f} on players with one intention",
-    rule="Under the paper's protocol, in every repeat, the control gains less than half as much.",
+    rule="""Under the paper's protocol, in every repeat, the control gains less than half as much.
+    Nothing is decided if neither score does that.""",
     on=pool.origin,
 )
 

@@ -129,7 +129,7 @@ def study(games):
 # %% [markdown]
 # ## The test
 #
-# We run it on everybody: in the book's main sample, and in all other samples of 20 rounds or more.
+# We run it on the book's main sample, and on all other samples of 20 rounds or more.
 
 
 # %%
@@ -163,12 +163,13 @@ def outcome_of(rows):
 
 
 decisive, games = (long, long_games[0]) if long_games else (tests, sample)
+shortest = min(each.panel.horizons.min() for each in long_games or [sample])
 page.judge(
     "intentions-type-switching",
     outcome_of(decisive),
     see=tests,
-    ours=f"""the test finds change in {(decisive["p"] <= 0.05).sum()} of the {len(decisive)} samples
-    with the longest games, but cannot tell jumps from drift; in {sample.title}, p is
+    ours=f"""the test finds change in {(decisive["p"] <= 0.05).sum()} of {len(decisive)} samples
+    of {shortest} rounds or more, but cannot tell jumps from drift; in {sample.title}, p is
     {main["p"]:.2f}, at a power of {main["power"]:.0%} against switches in {SWITCHING_RATE:.0%} of
     rounds""",
     rule="""The test finds change in most samples of long games (in the main sample, if the build

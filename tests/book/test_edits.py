@@ -98,8 +98,10 @@ def test_a_few_people_are_not_the_main_sample_for_having_played_ten_rounds(run_c
     assert "all or nothing" in run["claims"].loc["data-conditional-majority", "note"]
 
 
-def test_an_empty_round_refutes_only_among_many_people(run_chapter, simulated, tmp_path):
+def test_the_rounds_of_switches_decide_only_among_many_people(run_chapter, simulated, tmp_path):
     write_panel(simulated[:24], file := tmp_path / "few.csv")
     run = run_chapter("clustering", until="def fills_every", data=str(file), n_clusters=2, **QUICK)
     found = [run["fills_every_round"](pd.Series([0, *[each] * 8])) for each in (3, 30)]
     assert found == [Verdict.INCONCLUSIVE, Verdict.FAILS]
+    found = [run["peaks_at_both_ends"]([2 * each, each, each, 2 * each]) for each in (2, 30)]
+    assert found == [Verdict.INCONCLUSIVE, Verdict.HOLDS]
