@@ -11,14 +11,16 @@ from pggirl.data.writers import WriteError, replacing, write_panel
 from pggirl.report.output import free_name, protect_inputs
 
 _OTHER_FORMATS = {".xlsx", ".xls", ".ods", ".dta", ".sav", ".rds", ".rda", ".rdata", ".parquet"}
+_COMPRESSED = {".gz", ".bz2", ".xz", ".zst", ".zip"}
 _TIDY = b"participant,round,own,others"
 
 
 def require_free(out: Path, inputs: Sequence[Path] = (), simulated: bool = False) -> None:
     """Refuse to replace an input, or anything but an earlier panel of the same kind."""
     protect_inputs(inputs, [out])
-    if out.suffix.lower() in _OTHER_FORMATS:
-        raise PggirlError(f"The panel is written as CSV. Name the file {out.stem}.csv.")
+    if out.suffix.lower() in _OTHER_FORMATS | _COMPRESSED:
+        plain = out.stem.removesuffix(".csv")
+        raise PggirlError(f"The panel is written as CSV. Name the file {plain}.csv.")
     try:
         out.parent.mkdir(parents=True, exist_ok=True)
         lines = out.read_bytes().splitlines() if out.is_file() else []

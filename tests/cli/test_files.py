@@ -123,3 +123,10 @@ def test_a_column_that_was_added_to_a_tidy_file_is_not_lost(invoke, tmp_path):
     assert "is now" in invoke("tidy", source, "--out", out)[2]
     assert (tmp_path / "out.yours-1.csv").read_text() == edited
     assert "mine" not in out.read_text()
+
+
+@pytest.mark.parametrize("name", ["tidy.xlsx", "tidy.csv.gz"])
+def test_a_panel_is_not_named_for_a_format_that_it_lacks(invoke, lab, tmp_path, name):
+    status, _, said = invoke("tidy", lab, "--out", tmp_path / name)
+    assert (status, (tmp_path / name).exists()) == (2, False)
+    assert "Name the file tidy.csv." in said
