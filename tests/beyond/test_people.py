@@ -86,6 +86,7 @@ def test_constant_players_are_named_by_what_they_did(share, name):
     followers = pggirl.simulate(40, 10, types=THREE[1])
     panel = followers.assign(own=np.where(followers.owner == 0, share, followers.own))
     people = name_people(ResponseTypes(1).fit(panel), panel)
+    assert list(people.filter(like="response").iloc[0]) == [share, share]
     assert people["type_name"].tolist() == [name] + [THREE[1]] * 39
     assert people["type_probability"][0] == 1
 

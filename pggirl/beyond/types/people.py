@@ -47,6 +47,7 @@ def name_people(model: ResponseTypes, panel: Panel) -> pd.DataFrame:
     """
     posterior, ends = model.predict_proba(panel), low_and_high(panel)
     slopes = _slopes(model, panel, posterior, ends)
+    slopes[np.isin(panel.mean_own, [0, 1])] = 0  # whoever never left a limit is named by that
     responses = _responses(panel, slopes, ends)
     low, high = np.moveaxis(responses, -1, 0)
     kinds = np.select(
@@ -54,7 +55,6 @@ def name_people(model: ResponseTypes, panel: Panel) -> pd.DataFrame:
         [_FREE_RIDER, _FULL, _CONDITIONAL],
         _OTHER,
     )
-    kinds[panel.mean_own == 0], kinds[panel.mean_own == 1] = _FREE_RIDER, _FULL
     chances = np.einsum("nk,nkj->nj", posterior, np.eye(len(KINDS))[kinds])
     best, expected = chances.argmax(axis=1), np.einsum("nk,nkx->xn", posterior, responses)
     return pd.DataFrame(
