@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from pggirl.beyond.treatments import holm
-from pggirl.core import Floats
+from pggirl.core import Flags, Floats
 from pggirl.lab.design import Design, Term
 from pggirl.lab.effects import estimate, in_use, is_between
 from pggirl.lab.outcomes import TOKENS, Gaps, Outcome
@@ -16,7 +16,7 @@ LEVEL = 0.05
 # Shares of missing choices that are this far apart differ, whatever a test says of them.
 UNEQUAL_ATTRITION = 0.05
 # A group's level drops out of an effect if its cells' weights cancel but for this share of them.
-_CANCELS = 0.1
+_CANCELS = 0.15
 _NUMBERS = ["difference", "low", "high", "p", "p_rank", "p_holm"]
 _CHECKS = ["standard_error", "range_low", "range_high", "p_sessions", "shown"]
 
@@ -111,15 +111,23 @@ def for_file(table: pd.DataFrame, labels: list[str]) -> pd.DataFrame:
 
 def _on_sessions(design: Design, term: Term, means: Floats, groups: int) -> dict[str, float]:
     """The test on sessions, if the term lies between them and they are fewer than its `groups`."""
-    seen = np.isfinite(means := in_use(means, term.weights, term.sides))
-    # In a crossover, it is the order of play that decides whether a group's level adds or subtracts.
-    parts = seen * term.weights / np.maximum(seen.sum(axis=0), 1)
-    net = parts.sum(axis=1, keepdims=True)
-    order = np.sign(net) * (np.abs(net) > _CANCELS * np.abs(parts).sum(axis=1, keepdims=True))
-    if not any(is_between(means, side, design.sessions) for side in (*term.sides, order)):
+    means = in_use(means, term.weights, term.sides)
+    sides = [*term.sides, _side_by_order(np.isfinite(means), term.weights)[:, None]]
+    if not any(is_between(means, side, design.sessions) for side in sides):
         return {}
     coarse = estimate(design.by_session(means), term.weights)
     return {"p_sessions": coarse.p, "sessions": coarse.groups} if coarse.groups < groups else {}
+
+
+def _side_by_order(seen: Flags, weights: Floats) -> Floats:
+    """Whether each group's own level adds to an effect or subtracts, as its order of play decides.
+
+    It is 0 for all if that concerns under a third of the groups, such as a few that missed a phase.
+    """
+    parts = seen * weights / np.maximum(seen.sum(axis=0), 1)
+    net = parts.sum(axis=1)
+    enters = np.abs(net) > _CANCELS * np.abs(parts).sum(axis=1)
+    return np.sign(net) * enters * (3 * enters.sum() > seen.any(axis=1).sum())
 
 
 def _range(term: Term, difference: float, gaps: Gaps | None) -> dict[str, float]:

@@ -110,13 +110,15 @@ def t_test(difference: Any, variances: Floats, sizes: Ints, fewest: int) -> tupl
     """The standard error, degrees of freedom and p-value. Strata lie along the last axis.
 
     A cell of two groups, the `fewest`, among larger ones leaves one degree of freedom: with
-    Satterthwaite's, a true null would be rejected twice as often as it should.
+    Satterthwaite's, a true null would be rejected twice as often as it should. Beside several
+    strata it weighs less, and leaves at most what equal variances would give.
     """
     variance = variances.sum(axis=-1)
     variance = np.where(variance > 10.0 ** (-2 * _DECIMALS), variance, np.nan)
     freedom = variance**2 / (variances**2 / (sizes - 1)).sum(axis=-1)
     if fewest == 2 < sizes.max():
-        freedom = 1
+        if_equal = (1 / sizes).sum() ** 2 / (1 / sizes**2 / (sizes - 1)).sum()
+        freedom = np.minimum(freedom, if_equal) if len(sizes) > 2 else 1
     error = np.sqrt(variance)
     return error, freedom, 2 * special.stdtr(freedom, -np.abs(difference) / error)
 

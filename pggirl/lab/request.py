@@ -52,8 +52,9 @@ def traits(reading: Reading, names: Names) -> dict[str, str]:
             raise DataError(
                 f"{name} changes within a participant: {panel.column('participant')[row]} has "
                 f"'{values[row - 1]}' in round {panel.rounds[row - 1]} and '{values[row]}' in "
-                f"round {panel.rounds[row]}. Correct it. If people played several games, also give "
-                "the column that numbers those as --phase; or this one, if all had the same order."
+                f"round {panel.rounds[row]}. Correct it, or fill it in. If people played several "
+                "games, also give the column that numbers those as --phase; or this one, if all had "
+                "the same order."
             )
     return found
 
@@ -89,7 +90,9 @@ class Request:
         # Whoever played only outside the chosen rounds has missed those.
         deselected = lost[lost["reason"].isin(self.report.selections - {OUTSIDE_ROUNDS})]
         self.design = Design(panel, self.by, listed(reference), deselected)
-        self.design.panel, self.warnings = without_unasked(self.design, self.recorded)
+        self.design.panel, self.warnings = without_unasked(
+            self.design, self.recorded, bool(options.get("withdrawal"))
+        )
         self.samples = self._split(self.design.panel)
         self.outcomes = {
             name: self._numbers(reading, name, column)
@@ -109,6 +112,7 @@ class Request:
         """Everybody, or those whose game has the length that was asked for."""
         if not isinstance(choice := self.settings.horizon, int):
             return panel
+        panel = Design(panel, self.by).panel  # in which those who quit have their arm's length
         if choice not in panel.horizons:
             raise ParameterError(
                 f"horizon={choice} is not possible: the games have "

@@ -26,9 +26,7 @@ def without_unasked(design: Design, roles: list[str], withdrawal: bool) -> tuple
     for role in (each for each in roles if each in _COLUMNS):
         answers = panel.kept.filter(regex=_COLUMNS[role]).astype(float)
         unasked = _only_zeros(panel, answers, rooms, withdrawal)
-        if (
-            role == "belief"
-        ):  # whereas tables of zeros can fill a cell, if groups are sorted by them
+        if role == "belief":  # tables of zeros can fill a cell, if groups are sorted by them
             unasked |= _only_zeros(panel, answers, design.cell, withdrawal)
         if unasked.any():
             panel = panel.assign(**{name: each.mask(unasked) for name, each in answers.items()})
@@ -52,6 +50,9 @@ def _only_zeros(panel: Panel, answers: pd.DataFrame, rooms: Ints, withdrawal: bo
         return found
     # One round in which the zeros cannot be meant shows that the question was not always asked.
     amounts = pd.DataFrame({"now": panel.own, "before": panel.lag(panel.own)}) - withdrawal
-    least = amounts.abs().groupby([*room, panel.steps]).transform("mean").min(axis=1)
+    given = amounts.abs().groupby([*room, panel.steps])
+    total, most, people = map(given.transform, ["sum", "max", "count"])
+    # Among a few people, one lone giver would lift the mean, and need not move any belief.
+    least = ((total - most * (people < FEWEST_PEOPLE)) / people).min(axis=1)
     implausible = (found & (least > NEARLY_NOTHING)).groupby(room).transform("any")
     return found & (implausible | silent.groupby(room).transform("all"))

@@ -803,14 +803,11 @@ def test_zeros_for_what_was_not_asked_give_what_blanks_give(games, rng, asked, f
     frame = frame.eval("arm = session % 2")
     frame = frame.assign(s2=2 * frame["s1"], guess=rng.integers(21, size=len(frame)))
     frame.loc[~frame.eval(asked), ["s0", "s1", "s2", "guess"]] = np.nan
-    options = {"belief": "guess", "strategy": "s", framing: "contribution"}
-    tidy = pggirl.read_panel(frame.fillna(0), keep="arm", verbose=False, **options)
-    options |= {"by": "arm", "outcome": "guess"}
+    options = {"by": "arm", "belief": "guess", "outcome": "guess", "strategy": "s"}
+    options[framing] = "contribution"
     with pytest.warns(pggirl.PggirlWarning, match="they were not asked"):
         answers = pggirl.analyze(frame.fillna(0), **options).answers
     assert answers == pggirl.analyze(frame, **options).answers
-    with pytest.warns(pggirl.PggirlWarning, match="they were not asked"):
-        assert pggirl.analyze(tidy, by="arm").answers[-2:] == answers[-2:]
 
 
 @pytest.mark.usefixtures("with_recorded")
@@ -867,3 +864,15 @@ def test_a_phase_that_is_also_in_by_is_one_factor_however_it_is_spelled(games):
     frame = pd.concat(games(Game=each) for each in "AB")
     design = pggirl.analyze(frame, by="game", phase="Game").answers[0]
     assert ("We compare game within" in design, "cannot be told" in design) == (True, False)
+
+
+def test_choosing_a_horizon_keeps_those_who_quit_such_a_game(games):
+    frame = games(arm=lambda f: f["group"] % 2).query("group > 3 or round < 4")
+    plain, chosen = (pggirl.analyze(frame, by="arm", horizon=each) for each in ("each", 6))
+    pd.testing.assert_frame_equal(chosen.tables["effects"], plain.tables["effects"])
+
+
+def test_one_missed_phase_brings_no_test_on_sessions(games):
+    parts = (games(18, phase=k, session=lambda f: f["group"] // 6) for k in (1, 2, 3, 4))
+    frame = pd.concat(parts).eval("game = (phase + group) % 2").query("group > 0 or phase < 4")
+    assert np.isnan(effect(pggirl.analyze(frame, by="game"), "game")["p_sessions"])

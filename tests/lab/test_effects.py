@@ -7,7 +7,7 @@ from scipy import stats
 from statsmodels.regression.linear_model import OLS, WLS
 
 import pggirl
-from pggirl.lab.effects import estimate, group_means
+from pggirl.lab.effects import estimate, group_means, t_test
 from pggirl.lab.outcomes import starters
 from pggirl.lab.regression import regression
 
@@ -121,3 +121,9 @@ def test_slopes_are_those_with_a_dummy_per_cell_and_round_and_twins_are_not_iden
 def test_first_round_thresholds_are_inclusive():
     alone = [pggirl.Panel.from_arrays([[own]], [[own]]) for own in (0.1, 0.15, 0.85, 0.3 * 3)]
     assert [starters(each)["count"].argmax() for each in alone] == [0, 1, 1, 2]
+
+
+def test_a_cell_of_two_among_several_leaves_the_freedom_of_equal_variances():
+    sizes = np.array([2, 3, 3, 3])
+    freedom = t_test(1.0, np.array([0.25, 1 / 3, 1 / 3, 1 / 3]), sizes, 2)[1]
+    assert freedom == pytest.approx((1 / 2 + 1) ** 2 / (1 / 4 + 3 / 18))

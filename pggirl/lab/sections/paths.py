@@ -173,7 +173,7 @@ def by_treatment(page: Page, fits: Fits) -> None:
         page,
         fits.found,
         name,
-        "Clusters and intentions, fitted to all arms together.",
+        "Clusters and intentions, fitted to all arms together. Any missed rounds are estimated.",
         fits.rows,
         labels,
         [f"Cluster {number}" for number in fits.profiles["cluster"]],
