@@ -63,9 +63,6 @@ def bootstrap_intentions(
     require.kind("model", model, HIQL)
     require.integer("n_resamples", n_resamples, 2)
     start, decisions = model.parameters, model.decisions(panel)
-    counts = np.bincount(decisions.state, minlength=decisions.n_states)
-    if not np.array_equal(counts, model.state_counts_):
-        raise DataError("These are not the data that were fitted. Pass those, or fit these.")
     playing = np.flatnonzero(decisions.lengths)
     units = pd.factorize(panel.units[playing])[0]
     if units.max() == 0:
@@ -90,7 +87,8 @@ def bootstrap_intentions(
         """The refit with a draw from the prior, and its Λ with the prior's mean."""
         drawn = decisions.resampled(np.repeat(playing, resample_counts(units, seed)))
         rng = np.random.default_rng([seed, 1])
-        fit = refitter.advance(em.Run(start, rng), drawn).model
+        begin = em.tied_to_first_round(start, drawn) if model.first_round == "tied" else start
+        fit = refitter.advance(em.Run(begin, rng), drawn).model
         draw, plain = (
             _with_prior(fit, drawn, model, each) if exact else fit for each in (rng, None)
         )

@@ -298,7 +298,8 @@ class Panel:
 
     def assign(self, **columns: Any) -> Self:
         """A new panel with columns added or replaced. Simulated choices lose recorded payoffs."""
-        stale = ["payoff_tokens"] if {"own", "simulated"} <= set(columns) else []
+        replayed = "own" in columns and columns.get("simulated") is True
+        stale = {"payoff_tokens"}.difference(columns) if replayed else []
         frame = self._frame.drop(columns=stale, errors="ignore").assign(**columns)
         if {*checks.LABELS, "round"} & set(columns):
             return type(self)(frame, self._keys)

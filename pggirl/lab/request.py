@@ -112,11 +112,15 @@ class Request:
         """Everybody, or those whose game has the length that was asked for."""
         if not isinstance(choice := self.settings.horizon, int):
             return panel
-        panel = Design(panel, self.by).panel  # in which those who quit have their arm's length
         if choice not in panel.horizons:
             raise ParameterError(
                 f"horizon={choice} is not possible: the games have "
                 f"{', '.join(map(str, np.unique(panel.horizons)))} rounds."
+            )
+        if self.by and (shorter := (panel.horizons < choice).sum()):
+            self.report.warnings.append(
+                f"horizon={choice} leaves out {shorter:,} people with fewer rounds. If they quit "
+                "longer games, that can make a false effect: run without horizon."
             )
         unwanted = pd.Series((panel.horizons != choice)[panel.owner])
         self.report.deselect(panel.to_frame(), unwanted, f"not of horizon {choice}")

@@ -92,6 +92,12 @@ def test_with_several_lengths_most_decisions_must_be_in_long_games(n_long, expec
     assert moves_are_identified(HIQL(2).fit(panel, warn=False), panel) == expected
 
 
-def test_intervals_are_not_from_other_people(simulated):
-    with pytest.raises(pggirl.DataError, match="not the data that were fitted"):
-        pggirl.bootstrap_intentions(HIQL(1).fit(simulated), pggirl.simulate(120, 10, seed=9))
+def test_a_tied_first_round_is_as_uncertain_as_a_free_one(simulated):
+    tied, free = (
+        pggirl.bootstrap_intentions(HIQL(1, first_round=each).fit(simulated), simulated, 39)
+        .query("quantity == 'policy' and state == 6")[["low", "high"]]
+        .to_numpy()
+        for each in ("tied", "include")
+    )
+    draws_from_the_prior = 0.03
+    assert tied == pytest.approx(free, abs=draws_from_the_prior)

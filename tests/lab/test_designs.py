@@ -866,10 +866,11 @@ def test_a_phase_that_is_also_in_by_is_one_factor_however_it_is_spelled(games):
     assert ("We compare game within" in design, "cannot be told" in design) == (True, False)
 
 
-def test_choosing_a_horizon_keeps_those_who_quit_such_a_game(games):
+def test_a_horizon_is_taken_from_every_arm_with_a_warning_about_those_who_may_have_quit(games):
     frame = games(arm=lambda f: f["group"] % 2).query("group > 3 or round < 4")
-    plain, chosen = (pggirl.analyze(frame, by="arm", horizon=each) for each in ("each", 6))
-    pd.testing.assert_frame_equal(chosen.tables["effects"], plain.tables["effects"])
+    assert effect(pggirl.analyze(frame, by="arm", horizon=3), "arm")["groups"] == 4
+    with pytest.warns(pggirl.PggirlWarning, match="leaves out 16 people with fewer rounds"):
+        assert effect(pggirl.analyze(frame, by="arm", horizon=6), "arm")["groups"] == 8
 
 
 def test_one_missed_phase_brings_no_test_on_sessions(games):
