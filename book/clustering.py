@@ -436,8 +436,8 @@ page.judge(
     "switching-u-shape",
     list(map(peaks_at_both_ends, by_rule)),
     see=points,
-    ours=f"""the first change gets {early["first"]:.0%} of people if ties, and so all who never
-    change, go to the earliest round, and {early["shared"]:.0%} if ties are shared""",
+    ours=f"""the second round has {early["first"]:.0%} of people if ties go to the earliest round,
+    which counts all who never change, but {early["shared"]:.0%} if ties are shared""",
     rule="Under both rules, the first and the last round each have clearly more than the rest's mean.",
 )
 page.judge(
@@ -603,7 +603,7 @@ if switcher.sum() >= 10 and steps["round"][switcher].nunique() > 1:
         "spectral-pyramid",
         [by_sign(each, negligible=slight) for each in purer],
         see=comparison,
-        ours=f"a lead in mistakes per switcher of {purer[0]:.2f}",
+        ours=f"a lead of {purer[0]:.2f}, in mistakes avoided per switcher",
         rule=must_lead,
     )
 page.judge(
