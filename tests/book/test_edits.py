@@ -9,6 +9,7 @@ import pggirl
 from pggirl.data.writers import write_panel
 from pggirl.replication import Chapter, Verdict
 from pggirl.replication.build.book import Build
+from pggirl.replication.chapter import FEWEST_DRAWS
 from pggirl.replication.parameters import Parameters
 
 QUICK = {"n_repeats": 2, "n_init": 2, "n_simulations": 2}
@@ -63,13 +64,14 @@ def test_a_file_without_groups_gives_whole_sentences(run_chapter, simulated, tmp
     assert not re.search(r"\(not identified\)|\bnan\b|\binf\b", prose)
 
 
-def test_a_main_sample_of_long_games_counts_among_them(run_chapter, tmp_path):
+def test_a_main_sample_of_long_games_counts_among_them(run_chapter, tmp_path, monkeypatch):
+    monkeypatch.setitem(FEWEST_DRAWS, "n_simulations", QUICK["n_simulations"])
     lengths = [pggirl.simulate(24, rounds).to_frame() for rounds in (20, 22)]
     lengths[1][["participant", "group", "matching_group"]] += "b"
     write_panel(pggirl.Panel(pd.concat(lengths)), file := tmp_path / "long.csv")
     edit = "def compete(", "raise SystemExit\ndef compete("  # only to save time
     run = run_chapter("switching", edit, data=str(file), n_intentions=3, **QUICK)
-    assert len(run["decisive"]) == 2
+    assert "of 2 samples of 20 rounds" in run["claims"].loc["intentions-type-switching", "ours"]
     assert (run["hiql"].n_intentions, run["hiql"].n_init) == (3, QUICK["n_init"])
 
 
