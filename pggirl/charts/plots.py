@@ -1,7 +1,6 @@
 """Lines, shares and intervals from tidy frames. Column names become axis and legend titles."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import altair as alt
 import numpy as np
@@ -32,10 +31,11 @@ def lines(
     data = _roles(frame, band, x=x, y=y, colour=colour, facet=facet)
     width, columns = _layout(data, columns)
     width = min(width, theme.PRINT_WIDTH) if for_print else width
-    whole = bool((data["x"] % 1 == 0).all())
-    ticks = min(max(3, width // 40), max(1, data["x"].nunique() - 1) if whole else width)
-    steps: dict[str, Any] = {"tickMinStep": 1, "format": "d"} if whole else {}
-    x_axis = alt.Axis(tickCount=ticks, grid=False, **steps)
+    ticks = max(3, width // 40)
+    x_axis = alt.Axis(tickCount=ticks, grid=False)
+    if (data["x"] % 1 == 0).all():
+        ticks = min(ticks, max(1, data["x"].nunique() - 1))
+        x_axis = alt.Axis(tickCount=ticks, grid=False, tickMinStep=1, format="d")
     scale = alt.Scale(domain=list(domain), clamp=True) if domain else alt.Scale(zero=False)
     base = alt.Chart(width=width, height=height or (110 if facet else 220)).encode(
         x=alt.X("x:Q", title=x, axis=x_axis).scale(zero=False, nice=False),

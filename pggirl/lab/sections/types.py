@@ -72,12 +72,11 @@ def types(page: Page, found: Findings) -> None:
     )
     x, y = "The others' mean, share", "Own contribution, share"
     ends = named.groupby(["type", "type_name"])[["response_low", "response_high"]].mean()
-    ends = ends.set_axis(pd.Index([low, high], name=x), axis=1).melt(
-        value_name=y, ignore_index=False
-    )
+    ends.columns = pd.Index([low, high], name=x)
+    points = ends.melt(value_name=y, ignore_index=False).reset_index()
     page.figure(
         "types",
-        plots.lines(ends.reset_index(), x, y, "type_name", domain=(0, 1), for_print=True),
+        plots.lines(points, x, y, "type_name", domain=(0, 1), for_print=True),
         "What the people of each type would give on average, to low and to high others.",
     )
     found.methods.append(
