@@ -119,10 +119,10 @@ for seen, channels in {"both": ["own", "others"], "own": ["own"]}.items():
         distances[f"silhouette_{metric}_{seen}"] = model.distances_between(model.series_of(panel))
 
 
-def silhouettes(labels, distance="silhouette_dtw_both"):
+def silhouettes(labels, apart=distances["silhouette_dtw_both"]):
     if len(set(labels)) == 1:
         return np.zeros(len(labels))
-    return silhouette_samples(distances[distance], labels, metric="precomputed")
+    return silhouette_samples(apart, labels, metric="precomputed")
 
 
 comparison = pd.DataFrame(
@@ -130,13 +130,10 @@ comparison = pd.DataFrame(
         "method": method,
         "converged": getattr(fits.get(method, clustering), "converged_", True),
         "ari": adjusted_rand_score(clustering.labels_, labels),
-        **{distance: silhouettes(labels, distance).mean() for distance in distances},
+        **{name: silhouettes(labels, apart).mean() for name, apart in distances.items()},
     }
     for method, labels in partitions.items()
 )
-best_rival = max((silhouettes(partitions[method]) for method in the_three), key=np.mean)
-reseeded = [clone(clustering).set_params(random_state=s).fit(panel) for s in page.seeds(3)]
-leads = [pggirl.clustered_mean(silhouettes(r.labels_) - best_rival, panel.units) for r in reseeded]
 
 # %% tags=["hide-input"]
 page.table(
@@ -146,18 +143,59 @@ page.table(
     "The first is the paper's. The ARI is each method's agreement with DTW-spectral. Types from a fit "
     "that has not converged are rough.",
 )
-lead_by_seed = tabulate(dict(enumerate(leads, start=1)), "run")
-page.save("leads", lead_by_seed, "The lead of DTW-spectral, with three seeds")
+
+# %% [markdown]
+# How much of a lead would the yardstick give by itself? As a placebo, we deal each round's choices out
+# anew among the players. The rounds keep their character, but nobody has a type. There we compare with
+# Manhattan–Ward, the one rival that also sorts paths.
+
 
 # %%
+def dealt_anew(random_state):
+    shuffle = np.random.default_rng(random_state).permutation
+    rows = pd.Series(range(panel.n_observations)).groupby(panel.steps).transform(shuffle)
+    return panel.assign(own=panel.own[rows], others=panel.others[rows], simulated=True)
+
+
+def lead_over(people, rival, random_state):
+    theirs = clone(clustering).set_params(random_state=random_state).fit(people)
+    apart = theirs.distances_
+    lead = silhouettes(theirs.labels_, apart) - silhouettes(rival, apart)
+    return pggirl.clustered_mean(lead, people.units)
+
+
+def placebo_lead(random_state):
+    people = dealt_anew(random_state)
+    ward = pggirl.ManhattanWard(n_clusters, n_resamples=1).fit(people)
+    return lead_over(people, ward.labels_, random_state).value
+
+
+best_rival = max((partitions[name] for name in the_three), key=lambda p: silhouettes(p).mean())
+leads = [lead_over(panel, best_rival, each) for each in page.seeds(3)]
+over_ward = [lead_over(panel, partitions["Manhattan–Ward"], each) for each in page.seeds(3)]
+placebos = np.array([placebo_lead(each) for each in page.seeds(19)])
+
+# %% tags=["hide-input"]
+rows = {
+    "Over the best of the paper's three rivals": leads[0],
+    "Over Manhattan–Ward": over_ward[0],
+    "… in the placebos, on average": (placebos.mean(), np.nan, np.nan),
+    "… in the placebos, at most": (placebos.max(), np.nan, np.nan),
+}
+note = f"With the first of three seeds. The {len(placebos)} placebos are simulated."
+page.table("leads", lead_table := tabulate(rows, "lead"), "DTW-spectral's lead in silhouette", note)
+
+# %%
+verdicts = [by_sign(each) for each in leads]
+beyond_placebo = all(each.low > placebos.max() for each in over_ward)
 page.judge(
     "field-clearest",
-    [by_sign(lead) for lead in leads],
-    see=lead_by_seed,
-    ours=f"""their lead in separation is {leads[0]:.2f}, on a scale up to 1, if likeness is
-    measured as the paper does; that measure favours them""",
-    rule="""With three seeds, its lead in silhouette over the best of the paper's three rivals has
-    an interval above 0.""",
+    Verdict.INCONCLUSIVE if Verdict.HOLDS in verdicts and not beyond_placebo else verdicts,
+    see=lead_table,
+    ours=f"""by the paper's measure of likeness, they lead hierarchical clustering by
+    {over_ward[0]:.2f}, on a scale up to 1; among players without types, by {placebos.mean():.2f}""",
+    rule="""With three seeds, the lead over the best rival has an interval above 0, and that over
+    Manhattan–Ward one above every placebo. It fails if the first is below 0.""",
 )
 
 # %% [markdown]
@@ -227,17 +265,20 @@ if page.applies(all(map(np.any, plainly.values())), "both plain free riders and 
 # %%
 winners = comparison.set_index("method")[list(distances)].idxmax()
 ranking_follows_the_yardstick = (
-    leads[0].low > 0 and winners["silhouette_euclidean_own"] == "Manhattan–Ward"
+    leads[0].low > 0
+    and over_ward[0].low < placebos.mean()
+    and winners["silhouette_euclidean_own"] == "Manhattan–Ward"
 )
 
 # %% tags=["hide-input"]
 page.conclude(
     ranking_follows_the_yardstick,
     f"""
-    By the paper's own idea of likeness, its clusters are the clearest. Judged round by round on own
-    contributions, Manhattan–Ward's are. So the ranking follows the yardstick, and the larger point is
-    how little the methods agree: none reaches an ARI above {comparison["ari"][1:].max():.2f} with the
-    paper's clusters. A person's type depends heavily on the method that assigns it.
+    By the paper's own idea of likeness, its clusters are the clearest. But they lead Manhattan–Ward's
+    just as clearly among players who have no types, and trail them if own contributions are compared
+    round by round. So the ranking follows the yardstick. The larger point is how little the methods
+    agree: none reaches an ARI above {comparison["ari"][1:].max():.2f} with the paper's clusters. A
+    person's type depends heavily on the method that assigns it.
     """,
 )
 page.close()

@@ -337,7 +337,7 @@ if max_intentions > 2:
         by_protocol(*(each.min() > 0 and each.idxmin() == 2 for each in (by_formula, by_usual))),
         see=bic,
         ours=f"""a second intention changes it by {by_formula[2]:.1f} by our reading of the formula,
-        and by {by_usual[2]:.1f} by the usual one""",
+        which rises on almost any data, and by {by_usual[2]:.1f} by the usual one""",
         rule="Every change is positive, and the first is the smallest.",
         on=pool.origin,
     )
