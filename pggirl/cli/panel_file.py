@@ -1,5 +1,6 @@
 """The one file that `tidy` or `simulate` writes."""
 
+import shutil
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
@@ -7,7 +8,7 @@ from pathlib import Path
 
 from pggirl.cli.terminal import tell
 from pggirl.core import Panel, PggirlError
-from pggirl.data.writers import WriteError, replacing, write_panel
+from pggirl.data.writers import WriteError, checksum, replacing, write_panel
 from pggirl.report.output import free_name, protect_inputs
 
 _OTHER_FORMATS = {".xlsx", ".xls", ".ods", ".dta", ".sav", ".rds", ".rda", ".rdata", ".parquet"}
@@ -31,12 +32,13 @@ def require_free(out: Path, inputs: Sequence[Path] = (), simulated: bool = False
         raise PggirlError(f"{out} exists and is no {kind} panel. Choose another --out.")
 
 
-def save(panel: Panel, out: Path) -> None:
-    """Write the whole panel, or leave the file as it was. One with other columns is set aside."""
+def save(panel: Panel, out: Path, keep_old: bool = False) -> None:
+    """Write the whole panel, or leave the file as it was. `keep_old` keeps one that differs."""
     with replacing(out) as draft:
         write_panel(panel, draft)
-        if (old := out.resolve()).is_file() and _headings(old) - _headings(draft):
-            tell(f"{out} had other columns, and is now {old.rename(free_name(old))}.")
+        if keep_old and out.is_file() and out.stat().st_size and checksum(out) != checksum(draft):
+            out.open("ab").close()  # no copy of a read-only file, which will stay
+            tell(f"{out} had other contents, and is now {shutil.copy2(out, free_name(out))}.")
 
 
 def show(panel: Panel) -> None:
@@ -50,11 +52,6 @@ def show(panel: Panel) -> None:
         with suppress(OSError):
             sys.stdout.close()  # or Python tries again as it exits
         raise WriteError.of("the output", error.strerror) from None
-
-
-def _headings(file: Path) -> set[bytes]:
-    with file.open("rb") as opened:
-        return set(opened.readline().rstrip().split(b",")) - {b""}
 
 
 def _is_simulated(lines: list[bytes]) -> bool:

@@ -113,13 +113,14 @@ def test_names_are_printed_where_the_code_page_lacks_their_letters(command):
     assert (done.returncode, "Gächter" in done.stdout) == (0, True)
 
 
-def test_a_column_that_was_added_to_a_tidy_file_is_not_lost(invoke, tmp_path):
+@pytest.mark.parametrize("edit", [("\n", ",mine\n"), ("\n2,", "\nmine,")], ids=["column", "cell"])
+def test_an_edit_to_a_tidy_file_is_not_lost(invoke, tmp_path, edit):
     source, out = tmp_path / "in.csv", tmp_path / "out.csv"
     source.write_text("participant,round,own,others\n1,1,0,1\n2,1,1,0\n")
     for _ in range(2):
         invoke("tidy", source, "--out", out)
     assert not list(tmp_path.glob("*yours*"))
-    out.write_text(edited := out.read_text().replace("\n", ",mine\n"))
+    out.write_text(edited := out.read_text().replace(*edit))
     assert "is now" in invoke("tidy", source, "--out", out)[2]
     assert (tmp_path / "out.yours-1.csv").read_text() == edited
     assert "mine" not in out.read_text()
