@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from pggirl.beyond.treatments import holm
-from pggirl.core import Flags, Floats
+from pggirl.core import Flags, Floats, Ints
 from pggirl.lab.design import Design, Term
 from pggirl.lab.effects import estimate, in_use, is_between
 from pggirl.lab.outcomes import TOKENS, Gaps, Outcome
@@ -15,8 +15,8 @@ from pggirl.lab.outcomes import TOKENS, Gaps, Outcome
 LEVEL = 0.05
 # Shares of missing choices that are this far apart differ, whatever a test says of them.
 UNEQUAL_ATTRITION = 0.05
-# A group's level drops out of an effect if its cells' weights cancel but for this share of them.
-_CANCELS = 0.15
+# See `_added_by`. If sessions vary as much as groups do, this turns a test at 5% into one at 6%.
+_TOO_MUCH = 0.1
 _NUMBERS = ["difference", "low", "high", "p", "p_rank", "p_holm"]
 _CHECKS = ["standard_error", "range_low", "range_high", "p_sessions", "shown"]
 
@@ -64,7 +64,7 @@ def compare(
     """One row for each outcome and term that the data can estimate, led by the term's labels.
 
     Holm's method adjusts within an outcome: over the levels of a `factor`, or else over all terms.
-    Where sessions have several groups, and most are on one side of a term, they are tested too.
+    Where sessions have several groups, and lean to one side of a term, they are tested too.
     """
     rows = []
     for number, outcome in enumerate(outcomes):
@@ -110,24 +110,23 @@ def for_file(table: pd.DataFrame, labels: list[str]) -> pd.DataFrame:
 
 
 def _on_sessions(design: Design, term: Term, means: Floats, groups: int) -> dict[str, float]:
-    """The test on sessions, if the term lies between them and they are fewer than its `groups`."""
+    """The test on sessions, if they could mislead that of a term, and are fewer than its `groups`."""
     means = in_use(means, term.weights, term.sides)
-    sides = [*term.sides, _side_by_order(np.isfinite(means), term.weights)[:, None]]
-    if not any(is_between(means, side, design.sessions) for side in sides):
+    between = any(is_between(means, side, design.sessions) for side in term.sides)
+    if not between and _added_by(design.sessions, np.isfinite(means), term.weights) < _TOO_MUCH:
         return {}
     coarse = estimate(design.by_session(means), term.weights)
     return {"p_sessions": coarse.p, "sessions": coarse.groups} if coarse.groups < groups else {}
 
 
-def _side_by_order(seen: Flags, weights: Floats) -> Floats:
-    """Whether each group's own level adds to an effect or subtracts, as its order of play decides.
+def _added_by(sessions: Ints, seen: Flags, weights: Floats) -> float:
+    """The variance that the test on groups overlooks if a session's groups share their level.
 
-    It is 0 for all if that concerns under a third of the groups, such as a few that missed a phase.
+    It is a share of the variance of independent means, and 0 or less if the levels cancel.
     """
     parts = seen * weights / np.maximum(seen.sum(axis=0), 1)
     net = parts.sum(axis=1)
-    enters = np.abs(net) > _CANCELS * np.abs(parts).sum(axis=1)
-    return np.sign(net) * enters * (3 * enters.sum() > seen.any(axis=1).sum())
+    return ((np.bincount(sessions, net) ** 2).sum() - (net**2).sum()) / (parts**2).sum()
 
 
 def _range(term: Term, difference: float, gaps: Gaps | None) -> dict[str, float]:

@@ -144,7 +144,7 @@ def _methods(found: Findings, asked: pd.DataFrame) -> list[str]:
         sentences.append("Holm's method adjusts for several arms or pairs, and not for outcomes.")
     if asked["p_sessions"].notna().any() or found.pairs["p_sessions"].notna().any():
         sentences.append(
-            "Where most sessions had one treatment or order, the t test was repeated on sessions."
+            "Where sessions differed in arm or order, the t test was repeated on them."
         )
     if asked["range_low"].notna().any():
         sentences.append(

@@ -522,6 +522,16 @@ def test_a_crossover_beside_a_control_order_is_tested_on_sessions(games):
     assert effect(result, "phase")["p_sessions"] == pytest.approx(p)
 
 
+@pytest.mark.parametrize(("fewer", "is_tested"), [(1, True), (2, False), (3, False)])
+def test_sessions_that_lean_to_one_arm_are_tested(games, fewer, is_tested):
+    frame = games(24, session=lambda f: f["group"] // 6)
+    frame["arm"] = 1 * (frame["group"] % 6 < np.where(frame["session"] % 2, fewer, 6 - fewer))
+    means = frame.groupby(["session", "arm"])["contribution"].mean().unstack()
+    expected = stats.ttest_rel(means[0], means[1]).pvalue if is_tested else np.nan
+    found = effect(pggirl.analyze(frame, by="arm"), "arm")["p_sessions"]
+    assert found == pytest.approx(expected, nan_ok=True)
+
+
 def test_one_odd_session_neither_brings_the_test_on_sessions_nor_takes_it_away(games):
     frame = games(26, session=lambda f: f["group"] // 4, arm=lambda f: f["group"] // 12)
     frame["arm"] = frame["arm"].mask(frame["session"] == 6, frame["group"] % 2)
