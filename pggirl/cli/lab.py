@@ -123,11 +123,11 @@ def tidy(
 ) -> None:
     """Turn a lab export into a tidy panel, and say how it was read."""
     from pggirl.cli import panel_file
-    from pggirl.data.reading.reader import read
+    from pggirl.data.paper_file import read_files
 
     if out:
         panel_file.require_free(out, files)
-    reading = read(files, **reader_options)
+    reading, _ = read_files(files, **reader_options)
     tell_reading(reading.report)
     if out:
         panel_file.save(reading.panel, out, keep_old=True)

@@ -4,6 +4,7 @@ Its others' column is the sum of the three other members' shares divided by four
 property of this file, not of its layout, so nothing here applies to other files.
 """
 
+import hashlib
 from pathlib import Path
 
 import numpy as np
@@ -20,11 +21,22 @@ MPCR = 0.4
 # are the study of this size in Table S.1, and had three options.
 WITH_THREE_OPTIONS = 102
 DESIGNS = ("three options", "any amount")
+_CHECKSUM_OF_PLAY = "15fb35db770d3fdc"
 
 
 def read(path: Path) -> Panel:
     """The file as published, with its groups and its two designs recovered."""
-    panel = reader.read(path).panel
+    return with_groups(reader.read(path).panel)
+
+
+def has_its_numbers(panel: Panel) -> bool:
+    """Whether this is all the play of the file, however it was saved since."""
+    tokens = np.rint(np.append(panel.own, panel.others) * GROUP_SIZE * ENDOWMENT).astype(np.uint8)
+    return hashlib.sha256(tokens.tobytes()).hexdigest().startswith(_CHECKSUM_OF_PLAY)
+
+
+def with_groups(panel: Panel) -> Panel:
+    """The whole file's panel, with what can be recovered."""
     # Members of a group share one total in every round; no two groups share all ten totals.
     totals = np.rint((panel.own + GROUP_SIZE * panel.others) * ENDOWMENT)
     group = pd.factorize(pd.Series([path.tobytes() for path in panel.split(totals)]))[0] + 1

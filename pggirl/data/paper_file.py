@@ -1,4 +1,4 @@
-"""Reading a user's files when one of them may be the paper's own, known by its checksum."""
+"""Reading a user's files when one of them may be the paper's own, known by its checksum or numbers."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -22,9 +22,11 @@ def read_files(sources: Sequence[Source], **options: Any) -> tuple[reader.Readin
     """
     reading, path = reader.read(sources, **options), sources[0]
     panel, paper = reading.panel, registry.entries()[registry.PAPER_DATA]
-    if len(sources) == 1 and isinstance(path, str | Path) and paper.matches(Path(path)):
+    is_file = len(sources) == 1 and isinstance(path, str | Path) and paper.matches(Path(path))
+    if is_file or hausladen.has_its_numbers(panel):
+        whole = hausladen.read(Path(str(path))) if is_file else hausladen.with_groups(panel)
         frame = panel.to_frame()
-        known = frame[_PLAY].merge(hausladen.read(Path(path)).to_frame(), how="left", on=_PLAY)
+        known = frame[_PLAY].merge(whole.to_frame(), how="left", on=_PLAY)
         if known["group"].notna().all():  # or else the options gave the columns other roles
             panel = panel.assign(**{name: known[name] for name in known if name not in frame})
     if not hausladen.is_as_published(panel):

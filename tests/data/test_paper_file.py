@@ -1,6 +1,7 @@
 """The paper's file keeps its groups and its correction under any reader options."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from pggirl.data import paper_file, registry
@@ -39,9 +40,22 @@ def test_payoffs_get_the_partners_true_mean(path):
 
 
 def test_the_same_layout_in_another_file_is_left_alone(path, tmp_path):
-    (tmp_path / "a.csv").write_bytes(path.read_bytes() + b"\n")
+    other = pd.read_csv(path)
+    other.loc[0, "contr_nrmd"] = abs(other.loc[0, "contr_nrmd"] - 0.05)
+    other.to_csv(tmp_path / "a.csv", index=False)
     reading, recognised = paper_file.read_files([tmp_path / "a.csv"])
     assert (recognised, reading.panel.group) == (False, None)
+
+
+@pytest.mark.parametrize("name", ["windows.csv", "sorted.xlsx", "tidy.csv"])
+def test_the_file_is_known_however_it_was_saved(path, tmp_path, invoke, name):
+    (tmp_path / "windows.csv").write_text(path.read_text("utf-8"), newline="\r\n")
+    pd.read_csv(path).sort_values("period").to_excel(tmp_path / "sorted.xlsx", index=False)
+    invoke("tidy", path, "--out", tmp_path / "tidy.csv")
+    (saved, report, *_), recognised = paper_file.read_files([tmp_path / name])
+    assert (recognised, report.warnings) == (True, [])
+    original = paper_file.read_files([path])[0].panel.to_frame()
+    pd.testing.assert_frame_equal(saved.to_frame()[original.columns], original)
 
 
 def test_the_loaded_panel_is_known_like_its_file_and_a_corrected_one_is_left_alone(path, published):
