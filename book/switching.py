@@ -57,21 +57,26 @@ page.stop_unless(is_testable(sample), "games of three rounds, in four independen
 # \end{aligned}
 # $$ (habits)
 #
+# The response and the trend draw on tables of what everybody did after the same last round, and at the
+# same stage of the game. Without them, players who merely follow such a table gain so much from
+# switching that no real change stands out. The price is that the tables also hide frequent switches.
+#
 # With **fixed types**, a person keeps one for good. With **switching**, it may change in any round. The
 # *ratio* is twice the gain in log-likelihood from letting it change.
 #
-# A richer model always gains something. To see how much, we fit players who never switch, let them
-# replay the games, and compute the ratio again. We make these players hard to beat: besides types and
-# habits, they remember the mean of all that they have given, and a second mean in which older rounds
-# fade. We say that people *change* if the real ratio beats all but 5% of the replays.
+# A richer model always gains something. To see how much, we let players who never switch replay the
+# games, and compute the ratio again. They are of two kinds. The first have fixed types, and also remember
+# the mean of all that they have given, and a second mean in which older rounds fade. The second,
+# *look-alikes*, follow no formula: each choice copies one that a real person made after a like round, at
+# a like stage, and with a like mean so far. We say that people *change* if the real ratio beats all but
+# 5% of the replays of each kind.
 #
-# A test that finds nothing is worth only as much as its *power*. So we also let those same players
+# A test that finds nothing is worth only as much as its *power*. So we also let the first kind
 # switch type in 3% of rounds, which is about what the long games will show, and count how often they
 # would pass.
 
 # %%
-model = pggirl.Habits(n_types=3, n_bins=n_bins, random_state=seed)
-never_switch = replace(model, memory=True, fading=0.7)
+model = pggirl.Habits(n_types=3, tables=True, n_bins=n_bins, random_state=seed)
 SWITCHING_RATE, THEIR_RATE = 0.03, 0.25
 n_quick = n_simulations if effort == "full" else min(n_simulations, 5)
 
@@ -91,45 +96,61 @@ def measure(designs, model=model):
     return pd.Series({"ratio": ratio, "rate": np.average(rates, weights=list(map(len, designs)))})
 
 
-def replayed(designs, rate, count=n_simulations):
+def replayed(designs, kind="fading memory", rate=0, count=n_simulations):
     """The measures of players who are fitted to these people, and change type at this rate."""
-    seats = [(copy(page.fit(never_switch, people)), people) for people in designs]
-    for players, _ in seats:
-        players.transition_ = np.where(np.eye(3), 1 - rate, rate / 2)
+    seats = [(copy(page.fit(model.null(kind), people)), people) for people in designs]
+    if rate:
+        for players, _ in seats:
+            players.transition_ = np.where(np.eye(3), 1 - rate, rate / 2)
     draws = np.array(page.seeds(count)) + (rate > 0)
     replays = ([players.sample(people, each) for players, people in seats] for each in draws)
     return pd.DataFrame(pggirl.map_tasks(measure, replays))
 
 
-def p_value(ratio, replays):
-    return (1 + np.sum(replays["ratio"] >= ratio)) / (1 + len(replays))
+def p_value(ratio, *kinds):
+    return max((1 + np.sum(replays >= ratio)) / (1 + len(replays)) for replays in kinds)
 
 
 def study(games):
     playing = games.panel.n_decisions > 0
     designs = list(games.true_scale.take(playing).by(games.designs[playing]).values())
-    steady, slow = replayed(designs, 0), replayed(designs, SWITCHING_RATE)
+    steady = replayed(designs)
     # The figures that we print get more random starts. They must not give the test an advantage.
     real = measure(designs, replace(model, n_init=32))
-    return {
+    ratios = {
+        "real": real["ratio"],
+        "tested": min(real["ratio"], measure(designs)["ratio"]),
+        "steady": steady["ratio"],
+        "look-alikes": replayed(designs, "look-alikes")["ratio"],
+        "slow": replayed(designs, rate=SWITCHING_RATE)["ratio"],
+    }
+    facts = {
         "sample": games.title,
         "rounds": games.heading.split()[0],
         "people": len(set(games.panel.participants[playing])),
-        "ratio": real["ratio"],
-        "largest_replay": steady["ratio"].max(),
-        "p": p_value(min(real["ratio"], measure(designs)["ratio"]), steady),
-        "power": np.mean([p_value(each, steady) <= 0.05 for each in slow["ratio"]]),
-        "power_at_rate": SWITCHING_RATE,
         "rate": real["rate"],
         "rate_of_steady_players": steady["rate"].median(),
-        "rate_of_quick_players": replayed(designs, THEIR_RATE, n_quick)["rate"].median(),
+        "rate_of_quick_players": replayed(designs, rate=THEIR_RATE, count=n_quick)["rate"].median(),
+    }
+    return facts, pd.DataFrame(ratios)
+
+
+def test(ratios):
+    never_switch = ratios["steady"], ratios["look-alikes"]
+    return {
+        "ratio": ratios["real"][0],
+        "largest_replay": np.max(never_switch),
+        "p": p_value(ratios["tested"][0], *never_switch),
+        "power": np.mean([p_value(each, *never_switch) <= 0.05 for each in ratios["slow"]]),
+        "power_at_rate": SWITCHING_RATE,
     }
 
 
 # %% [markdown]
 # ## The test
 #
-# We run it on the book's main sample, and on all other samples of 20 rounds or more.
+# We run it on the book's main sample, and on all other samples of 20 rounds or more. Since a single
+# sample may have little power, we also test the sum of the long games' ratios.
 
 
 # %%
@@ -139,8 +160,16 @@ def is_long(games):
 
 others = [each for each in page.dataset.samples if each.name != sample.name and is_long(each)]
 studied = [sample, *map(page.affordable, filter(is_testable, others))]
-tests, long_games = pd.DataFrame(map(study, studied)), list(filter(is_long, studied))
+facts, ratios = zip(*map(study, studied), strict=True)
+tests = pd.DataFrame(facts).join(pd.DataFrame(map(test, ratios)))
+rates = tests[["sample", "rate", "rate_of_steady_players", "rate_of_quick_players"]]
+
+long_games = list(filter(is_long, studied))
 main, long = tests.iloc[0], tests[list(map(is_long, studied))]
+together = test(sum(ratios[row] for row in long.index)) if long_games else main
+if len(long_games) > 1:
+    whole = {"sample": "The long games together", "rounds": "", "people": long["people"].sum()}
+    tests = pd.concat([tests, pd.DataFrame([whole | together])], ignore_index=True)
 
 # %% tags=["hide-input"]
 page.table(
@@ -153,27 +182,19 @@ page.table(
     digits={"ratio": 1, "largest_replay": 1},
 )
 
-
 # %%
-def outcome_of(rows):
-    if (rows["p"] <= 0.05).mean() > 0.5:
-        return Verdict.HOLDS
-    missed = (rows["p"] > 0.05) & (rows["power"] >= 0.8)
-    return Verdict.FAILS if missed.all() else Verdict.INCONCLUSIVE
-
-
-decisive, games = (long, long_games[0]) if long_games else (tests, sample)
-shortest = min(each.panel.horizons.min() for each in long_games or [sample])
+games, changing = (long_games or [sample])[0], long[long["p"] <= 0.05]
+in_long_games = f"""in games of 20 rounds or more, p is {together["p"]:.2f}, and {len(changing)} of
+{len(long)} samples show change by themselves; the test cannot tell jumps from drift; """
+missed = Verdict.FAILS if together["power"] >= 0.8 else Verdict.INCONCLUSIVE
 page.judge(
     "intentions-type-switching",
-    outcome_of(decisive),
+    Verdict.HOLDS if together["p"] <= 0.05 else missed,
     see=tests,
-    ours=f"""the test finds change in {(decisive["p"] <= 0.05).sum()} of {len(decisive)} samples
-    of {shortest} rounds or more, but cannot tell jumps from drift; in {sample.title}, p is
-    {main["p"]:.2f}, at a power of {main["power"]:.0%} against switches in {SWITCHING_RATE:.0%} of
-    rounds""",
-    rule="""The test finds change in most samples of long games (in the main sample, if the build
-    has no long games). The claim fails only if the test finds none, at a power of 80%.""",
+    ours=f"""{in_long_games * bool(long_games)}in {sample.title}, p is {main["p"]:.2f}, at a power of
+    {main["power"]:.0%} against switches in {SWITCHING_RATE:.0%} of rounds""",
+    rule="""The test finds change in the long games together (in the main sample, if the build has
+    no long games). The claim fails only if the test finds none, at a power of 80%.""",
     draws="n_simulations",
     on=games.origin,
 )
@@ -187,7 +208,6 @@ page.judge(
 # model to **simulated** players of both kinds.
 
 # %% tags=["hide-input"]
-rates = tests[["sample", "rate", "rate_of_steady_players", "rate_of_quick_players"]]
 note = f"""The share of rounds in which the fitted types change. The last two columns are
 medians of {n_simulations} and of {n_quick} simulated panels. Single panels vary widely."""
 page.table("rates", rates, "The rate that we would report", note, digits=3)
@@ -212,8 +232,9 @@ def aiming(panel, step):
 rows, seats = [], games.true_scale.take(games.panel.n_decisions > 0)
 for players, step in {"The level stays put": 0, "The level drifts": 0.08}.items():
     simulated = aiming(seats, step)
-    ratio, replays = measure([simulated])["ratio"], replayed([simulated], rate=0)
-    rows.append((players, ratio, replays["ratio"].max(), p_value(ratio, replays)))
+    ratio = measure([simulated])["ratio"]
+    replays = [replayed([simulated], kind)["ratio"] for kind in ("fading memory", "look-alikes")]
+    rows.append((players, ratio, np.max(replays), p_value(ratio, *replays)))
 controls = pd.DataFrame(rows, columns=["players", "ratio", "largest_replay", "p"])
 steady, drifting = controls.itertuples()
 
@@ -287,20 +308,20 @@ page.say(f"Among players who follow the paper's model, its lead is {control:.3f}
 # ## What we found
 
 # %%
-changing, quick = long[long["p"] <= 0.05], long["rate_of_quick_players"]
+quick = changing["rate_of_quick_players"]
 change_at_an_unknown_rate = (
-    outcome_of(long) == Verdict.HOLDS
+    together["p"] <= 0.05
+    and 0 < len(changing) < len(long)
     and main["p"] > 0.05
-    and main["power"] < 0.8
+    and main["power"] < 0.5
     and drift_passes_too
-    and (long["rate"] < quick).mean() > 0.5
     and quick.mean() < THEIR_RATE / 2
 )
 theirs = [contest.lead(THEIRS) for contest in contests.values()]
 ties_with_the_table = (
     theirs[0].low < 0 < theirs[-1].low
     and control.low > max(0, theirs[0].high)
-    and all(each.lead(CEILING, over=THEIRS).low > 0 for each in contests.values())
+    and contests[panel.n_participants].lead(CEILING, over=THEIRS).low > 0.05
 )
 
 # %% tags=["hide-input"]
@@ -308,14 +329,14 @@ if long_games:
     page.finding(
         "switching",
         change_at_an_unknown_rate,
-        "In long games people do change how they play, but it is hard to tell how often.",
-        f"""In {len(changing)} of {len(long)} sets of games with 20 rounds or more, play changes in ways
-        that habit, memory and lasting differences between people do not explain. That supports
-        Hausladen et al.'s broad idea, though the change may be a gradual drift. Their estimates suggest a
-        switch in a quarter of rounds or more, and ours in about {changing["rate"].mean():.0%}. But ours
-        may be far too low, since we put players who truly switch in a quarter of rounds at only
-        {quick.mean():.0%}. In the paper's ten-round games the test finds no change, but could well have
-        missed a rate of {SWITCHING_RATE:.0%}.""",
+        "In some long games people do change how they play, but it is hard to tell how often.",
+        f"""In {len(changing)} of {len(long)} sets of games with 20 rounds or more, and in all of them
+        together, play changes more than among simulated players with habits, memory and lasting
+        differences. That supports Hausladen et al.'s broad idea, though the change may be a gradual
+        drift. Their estimates suggest a switch in a quarter of rounds or more, and ours in about
+        {changing["rate"].mean():.0%}. But ours may be far too low, since we put players who truly switch
+        in a quarter of rounds at only {quick.mean():.0%}. In the paper's ten-round games the test finds
+        no change, but would probably have missed a rate of {SWITCHING_RATE:.0%}.""",
         see=rates,
     )
 page.finding(
@@ -324,9 +345,9 @@ page.finding(
     "For most people in our sample, Hausladen et al.'s model predicts no better than a simple table.",
     f"""The table looks up what people did after they and their partners had last given the same amounts.
     The model does no better for the {len(panel)} who could give any amount, though it would if they really
-    followed it. It does lead for the {len(designs[-1])} who had three options. A flexible predictor
-    beats it for both, so people do something that the model misses. Its authors built it to interpret
-    play, though, and not to predict it.""",
+    followed it. It does lead for the {len(designs[-1])} who had three options. In the larger sample
+    a flexible predictor is far ahead, so people do something that the model misses. Its authors built it
+    to interpret play, though, and not to predict it.""",
     see=ranking,
 )
 page.close()

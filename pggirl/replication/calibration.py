@@ -1,7 +1,6 @@
 """How the methods behave where the truth is known. Everything here is simulated."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -139,7 +138,7 @@ def switching_rates(
         truth, seed = task
         panel = players(SWITCHING_TRUTHS[truth], participants, 10, seed)
         model = habits.Habits(n_types, random_state=seed)
-        nulls = {null: replace(model, **habits.NULLS[null]) for null in habits.USUAL_NULLS}
+        nulls = {name: model.null(name) for name in habits.USUAL_NULLS}
         row = rejected_nulls(model.switching_ratio, panel, nulls, seed + 2)
         both = row["habit"] and row["fixed types"]
         return {"players": truth, **row, "both": both, "all": all(row.values())}

@@ -122,6 +122,8 @@ def _sizes(model: Any) -> dict[str, int]:
             fixed = {"P": len(REGRESSORS) + (model.by is not None), "O": N_OPENINGS, "E": 2}
             return fixed | {"K": model.n_types_, "L": model.n_levels_}
         case "Habits":
+            if model.tables:
+                _require("tables_", model.tables_, "EASA", _FINITE, {"K": 1, "A": model.n_bins})
             seen = model.seen(Panel.from_arrays([[0]], [[0]]), np.array([0]), np.array([0]))
             return {"K": model.n_types, "P": model.features(seen).shape[2]}
         case "BayesianTypes":

@@ -2,6 +2,7 @@ from itertools import product
 
 import numpy as np
 import pytest
+from scipy import stats
 from scipy.special import softmax
 from sklearn.base import clone
 
@@ -9,6 +10,7 @@ import pggirl
 from pggirl import Panel
 from pggirl.beyond.regimes.estimator import by_action
 from pggirl.beyond.regimes.habits import Habits, switching_test
+from pggirl.beyond.regimes.look_alikes import LookAlikes
 from pggirl.core.bins import bin_edges, to_bins
 from pggirl.core.errors import DataError, ParameterError
 from pggirl.replication import calibration
@@ -87,6 +89,43 @@ def test_inertia_is_not_taken_for_switching():
     assert rates["both"].item() <= MOST_FALSE_ALARMS
 
 
+@pytest.fixture(scope="module")
+def table_followers():
+    """Identical players whose next bin follows from the last round's two, by no simple pull."""
+    players = pggirl.HIQL(1, own_lag=True).fit(seats := pggirl.simulate(160, 20), warn=False)
+    players.policy_ = np.random.default_rng(0).dirichlet(np.full(5, 0.3), players.policy_.shape[:2])
+    return players.sample(seats)
+
+
+def test_followers_of_a_table_are_not_taken_for_switchers(table_followers):
+    p = switching_test(table_followers, n_simulations=19).set_index("null")["p"]
+    assert p["longer memory"] == 0.05 < p["inertia"]
+
+
+def test_with_tables_their_followers_gain_little_from_switching(table_followers):
+    plain, with_tables = (Habits(tables=t).switching_ratio(table_followers) for t in (False, True))
+    assert with_tables < stats.chi2.ppf(0.999, 6) < plain / 10
+
+
+def test_tables_are_smoothed_counts_and_survive_saving(tmp_path):
+    panel = Panel.from_arrays([[0, 0, 1, 1], [0, 1, 1, 0]], [[0, 0, 0, 0], [1, 1, 1, 1]])
+    pggirl.save_model(fit := Habits(1, tables=True, n_bins=2).fit(panel), tmp_path / "m.json")
+    by_others, by_time = np.exp(fit.tables_[..., 1])
+    np.testing.assert_allclose(by_others[:, :2], [[1.5 / 3, 1.5 / 2], [1.5 / 2, 1.5 / 3]])
+    np.testing.assert_allclose(by_time[:, [2, 5, 8]], [[0.5, 0.75, 0.5], [0.5, 0.75, 0.5]])
+    assert np.array_equal(
+        pggirl.load_model(tmp_path / "m.json").forecast(panel), fit.forecast(panel)
+    )
+
+
+def test_look_alikes_copy_what_followed_the_same_situation_through_gaps():
+    own = np.tile([[0, 1, 0, 1, 0, 1], [1, 0, 1, 0, 1, 0]], (70, 1))
+    panel = with_gaps(Panel.from_arrays(own, np.zeros(own.shape)))
+    blank = panel.assign(own=np.where(panel.streak > 0, 0.5, panel.own))
+    replay = LookAlikes(5).fit(panel).sample(blank)
+    assert (replay.simulated, list(replay.own)) == (True, list(panel.own))
+
+
 def test_switching_is_found_in_the_design_that_has_it():
     moving, staying = (calibration.players(stay, 400, 10, 0) for stay in (0.8, 1.0))
     own, others = (
@@ -112,7 +151,7 @@ def test_bad_input_is_refused():
     with pytest.raises(ParameterError, match="n_types"):
         switching_test(panel, 1)
     with pytest.raises(ParameterError, match="null"):
-        switching_test(panel, nulls=["inertia"])
+        switching_test(panel, nulls=["chance"])
     with pytest.raises(DataError, match="three rounds"):
         switching_test(pggirl.simulate(40, 2))
 

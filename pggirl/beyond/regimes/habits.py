@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass, replace
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -10,20 +10,14 @@ from numpy.typing import ArrayLike
 
 from pggirl.beyond.forecasts import discounted
 from pggirl.beyond.regimes.estimator import Regimes, by_action
+from pggirl.beyond.regimes.look_alikes import LookAlikes
 from pggirl.beyond.regimes.replays import replay_test
 from pggirl.core import DataError, Floats, Ints, Panel, require
 from pggirl.core.bins import to_bins
 from pggirl.core.estimator import report
 from pggirl.hiql.estimator import HIQL
 
-# How each null differs from the fixed types that the ratio is about.
-NULLS: dict[str, dict[str, Any]] = {
-    "habit": {"n_types": 1},
-    "fixed types": {},
-    "longer memory": {"memory": True},
-    "fading memory": {"memory": True, "fading": 0.7},
-}
-USUAL_NULLS = ("habit", "fixed types", "longer memory")
+USUAL_NULLS = ("habit", "fixed types", "longer memory", "inertia", "look-alikes")
 # Under the kernel's ridge, this gives every weight a prior standard deviation of 2.
 _SCALE = 0.2
 # Time and the running mean are taken to the nearest tenth, so that situations are few.
@@ -40,7 +34,9 @@ class Habits(Regimes):
     drifts with time. It has separate tastes in the first round, so the first contribution hints at
     the type. With `switching`, types follow a Markov chain. With `memory`, they are also pulled
     towards the mean of all their earlier contributions. With `fading`, they are pulled towards a
-    second mean, in which each round weighs that share of the next.
+    second mean, in which each round weighs that share of the next. With `tables`, they also follow
+    two counts of what everybody chose after the same own bin: by the others' bin, and by the time.
+    What the few pulls miss of those would otherwise pass for switching.
 
     Attributes
     ----------
@@ -54,6 +50,7 @@ class Habits(Regimes):
     switching: bool = False
     memory: bool = False
     fading: float = 0.0
+    tables: bool = False
     n_bins: int = 5
     n_init: int = 8
     random_state: int | None = 0
@@ -65,6 +62,18 @@ class Habits(Regimes):
         require.number("fading", self.fading, 0, below=1)
         shared = {name: getattr(self, name) for name in _CHAIN_SETTINGS}
         return HIQL(self.n_types, tol=_TOLERANCE, first_round="include", **shared)
+
+    def fit(self, panel: Panel, y: None = None, *, start: Regimes | None = None) -> Self:
+        """Any tables are counted first, with half a choice added to each cell."""
+        require.panel(panel)
+        if self.tables:
+            own, later = to_bins(panel.own, self.chain.bins), np.flatnonzero(panel.streak > 0)
+            _, last, others, time, *_ = self.seen(panel, own, later)
+            counts = np.full((2, self.n_bins, max(self.n_bins, _TENTHS + 1), self.n_bins), 0.5)
+            for table, key in zip(counts, (others, time), strict=True):
+                np.add.at(table, (last, key, own[later]), 1)
+            self.tables_ = np.log(counts / counts.sum(axis=3, keepdims=True))
+        return super().fit(panel, start=start)
 
     def seen(self, panel: Panel, own: Ints, rows: Ints) -> Ints:
         """Whether there was a round before, its two bins, the time, and any running means."""
@@ -94,6 +103,8 @@ class Habits(Regimes):
             2 * action / top * (time / _TENTHS - 0.5),
             *(abs(action / top - mean / _TENTHS) for mean in means),
         ]
+        if self.tables:
+            pulls += [self.tables_[0, own, others, action], self.tables_[1, own, time, action]]
         tastes = by_action(np.hstack([responds, 1 - responds]), self.n_bins)
         return _SCALE * np.dstack([tastes, *(responds * pull for pull in pulls)])
 
@@ -120,6 +131,19 @@ class Habits(Regimes):
         switching = max(fit(True), fit(True, fixed), key=lambda each: each.objective_)
         return max(fixed, fit(False, switching), key=lambda each: each.objective_), switching
 
+    def null(self, name: str) -> Any:
+        """Unfitted players who never switch, by their name in `switching_test`."""
+        players = {
+            "habit": replace(self, n_types=1),
+            "fixed types": self,
+            "longer memory": replace(self, memory=True),
+            "fading memory": replace(self, memory=True, fading=0.7),
+            "inertia": HIQL(1, n_bins=self.n_bins, own_lag=True),
+            "look-alikes": LookAlikes(),
+        }
+        require.choice("null", name, players)
+        return players[name]
+
     def switching_ratio(self, panel: Panel) -> float:
         """Twice the gain in penalised log-likelihood from letting the types switch."""
         fixed, switching = self.fixed_and_switching(panel)
@@ -132,32 +156,35 @@ def switching_test(
     *,
     designs: ArrayLike | None = None,
     nulls: Sequence[str] = USUAL_NULLS,
+    tables: bool = False,
     n_bins: int = 5,
     n_simulations: int = 99,
     random_state: int | None = 0,
 ) -> pd.DataFrame:
     """`replay_test` of types with habits who switch, against as many who never do.
 
-    Change is shown only if every null is rejected: "fixed types" alone is too easy to reject.
+    Change is shown only if every null is rejected: each alone can be too easy to reject.
 
     Parameters
     ----------
-    nulls : some of "habit", "fixed types", "longer memory" and "fading memory"
-        One type of `Habits`; `n_types` of them; as many who also remember their running mean; and
-        as many who also remember a mean of the recent rounds.
+    nulls : names of players who never switch
+        "habit" is one type of `Habits`, and "fixed types" are `n_types`. With "longer memory" they
+        know their running mean, and with "fading memory" also a recent one. "inertia" is a table
+        of the last round's bins. "look-alikes" copy real choices that followed like situations.
+    tables : bool
+        See `Habits`. On real play they show rare switches better, but they hide frequent ones.
     """
     require.panel(panel)
     require.integer("n_types", n_types, 2)
-    for null in nulls:
-        require.choice("null", null, NULLS)
+    model = Habits(n_types, tables=tables, n_bins=n_bins, random_state=random_state)
+    players = {name: model.null(name) for name in nulls}
     labels, playing = panel.per_series(designs), panel.n_decisions > 0
     if not pd.Series(panel.n_decisions)[playing].groupby(labels[playing]).max().min() >= 2:
         raise DataError("A test of switching needs games of at least three rounds in each design.")
-    model = Habits(n_types, n_bins=n_bins, random_state=random_state)
     return replay_test(
         model.switching_ratio,
         panel.take(playing),
-        {null: replace(model, **NULLS[null]) for null in nulls},
+        players,
         designs=labels[playing],
         n_simulations=n_simulations,
         random_state=random_state,
