@@ -310,22 +310,23 @@ if the_six:
 seen = true_scale.grid(true_scale.others)
 change = pd.DataFrame(seen).diff(axis=1)
 undone = (change.abs().sum(axis=1) - change.sum(axis=1).abs()).to_numpy() / (page.horizon - 1)
+others_fall = seen[:, 0] - seen[:, -1]
+
+
+def mean_among(values, who):
+    who = who & np.isfinite(values)
+    return pggirl.clustered_mean(1.0 * values[who], panel.units[who])
 
 
 def readings(labels):
-    own, falls = panel.grid(panel.own), seen[:, 0] - seen[:, -1]
+    own = panel.grid(panel.own)
     shifts = (own[:, :3] > 0.75).any(axis=1) & (own[:, -1] < 0.25)
-
-    def mean(values, who):
-        who = who & np.isfinite(values)
-        return pggirl.clustered_mean(1.0 * values[who], panel.units[who])
-
-    in_second, elsewhere = mean(undone, labels == 1), mean(undone, labels != 1)
+    in_second, elsewhere = mean_among(undone, labels == 1), mean_among(undone, labels != 1)
     return {
-        "Cluster 3: share who go from high to low": mean(shifts, labels == 2),
+        "Cluster 3: share who go from high to low": mean_among(shifts, labels == 2),
         "Cluster 2: others' extra back-and-forth": in_second.minus(elsewhere),
-        "Cluster 3: fall of the others": mean(falls, labels == 2),
-        "Cluster 4: fall of the others": mean(falls, labels == 3),
+        "Cluster 3: fall of the others": mean_among(others_fall, labels == 2),
+        "Cluster 4: fall of the others": mean_among(others_fall, labels == 3),
     }
 
 
@@ -336,7 +337,9 @@ if list(profiles["name"]) == list(DESCRIPTIONS):
     by_design = pggirl.jackknife_regression(undone, x, panel.units)["second"]
     found = readings(labels)
     shifts, extra, *falls = found.values()
-    read = tabulate(found | {"Cluster 2: the same, within designs": by_design}, "measure")
+    overall = mean_among(others_fall, labels >= 0)
+    beside = {"Cluster 2: the same, within designs": by_design, "Everybody: the same": overall}
+    read = tabulate(found | beside, "measure")
     read = read.sort_values("measure", ignore_index=True)
     page.table("readings", read, "Three clusters, closer up", "The others are on their true scale.")
     page.judge(
@@ -353,7 +356,7 @@ if list(profiles["name"]) == list(DESCRIPTIONS):
         see=read,
         ours=f"""cluster 2 sees {extra.value:.2f} more back-and-forth than the rest, but
         {by_design:.2f} more within a design; clusters 3 and 4 see falls of {falls[0].value:.2f}
-        and {falls[1].value:.2f}""",
+        and {falls[1].value:.2f}, where everybody sees {overall.value:.2f}""",
         rule="With every seed, all three intervals are above 0.",
     )
 if sample.has_the_papers_clusters(n_clusters) and len(panel) >= 600:

@@ -186,11 +186,10 @@ note = f"With the first of three seeds. The {len(placebos)} placebos are simulat
 page.table("leads", lead_table := tabulate(rows, "lead"), "DTW-spectral's lead in silhouette", note)
 
 # %%
-verdicts = [by_sign(each) for each in leads]
-beyond_placebo = all(each.low > placebos.max() for each in over_ward)
 page.judge(
     "field-clearest",
-    Verdict.INCONCLUSIVE if Verdict.HOLDS in verdicts and not beyond_placebo else verdicts,
+    [by_sign(each) for each in leads],
+    control=all(each.low > placebos.max() for each in over_ward),
     see=lead_table,
     ours=f"""by the paper's measure of likeness, they lead hierarchical clustering by
     {over_ward[0]:.2f}, on a scale up to 1; among players without types, by {placebos.mean():.2f}""",

@@ -123,6 +123,7 @@ theirs = theirs.sort_index()
 # We let **simulated** learners play each other: at Horita et al.'s estimates, and at the settings of
 # Ezaki et al., the simulation study on which they build. Two numbers sum up each run. The *slope* is
 # the response to the others' last mean, and the *shift* is how much more is given after giving much.
+# As a placebo, we also tell Ezaki et al.'s learners that every round paid the same.
 
 # %%
 LEARNERS = {"pdg": ["bm", "re"], "pgg": ["bm", "re", "directional"]}
@@ -163,7 +164,8 @@ learners = {
     for rule in LEARNERS[game]
 }
 ezaki = [moodiness(at_ezakis(each, noise="truncated")) for each in seeds]
-patterns = {("Ezaki et al.'s", "bm"): ezaki[0]}
+blind = moodiness(at_ezakis(seed, noise="truncated", sees_payoffs=False))
+patterns = {("Ezaki et al.'s", "bm"): ezaki[0], ("The placebo", "bm"): blind}
 patterns |= {
     ("Horita et al.'s", r): moodiness(learners["pgg", r, "fixed"]) for r in LEARNERS["pgg"]
 }
@@ -180,11 +182,14 @@ steepest = max(patterns["Horita et al.'s", rule]["slope"] for rule in LEARNERS["
 page.judge(
     "learning-produces-mcc",
     [everywhere(map(by_sign, run.values())) for run in ezaki],
+    control=all(run["slope"].minus(blind["slope"]).low > 0 for run in ezaki),
     see=moods,
     ours=f"""a slope of {ezaki[0]["slope"].value:.2f} and a shift of {ezaki[0]["shift"].value:.2f}
-    at Ezaki et al.'s settings; at Horita et al.'s estimates, if their endowment was {ENDOWMENT},
-    the steepest slope is {steepest:.2f}""",
-    rule="At Ezaki et al.'s settings, both intervals are above 0, with three seeds.",
+    at Ezaki et al.'s settings, though {blind["shift"].value:.2f} of the shift needs no payoffs; at
+    Horita et al.'s estimates, if their endowment was {ENDOWMENT}, the steepest slope is
+    {steepest:.2f}""",
+    rule="""At Ezaki et al.'s settings, with three seeds, both intervals are above 0, and the slope
+    is clearly steeper than the placebo's.""",
     on=Origin.SIMULATED,
 )
 
@@ -335,6 +340,10 @@ for game, panel in panels.items():
 # Three claims are about coefficients. One is that $\alpha_4$ is about zero. A wide interval cannot confirm
 # that, so we ask whether ours lies within theirs. Some of our all-or-nothing games had chat, which is
 # another way to respond, so a verdict must also stand without those.
+#
+# Generous people in generous groups would make $\alpha_1$ and $\alpha_3$ positive even if nobody
+# responded to anything. So each must also show *within persons*, in a linear regression that gives every
+# person and every round a level of its own.
 
 
 # %%
@@ -343,12 +352,21 @@ def coefficients(panel, rule, name):
     return [pggirl.Estimate(run.params[name], *run.intervals[name]) for run in runs]
 
 
+def within_persons(panel):
+    later = panel.streak > 0
+    rows = pd.get_dummies(panel.steps, dtype=float, prefix="round")[later].iloc[:, 2:]
+    lags = {"alpha1": panel.lag(panel.others)[later], "alpha3": panel.lag(panel.own)[later]}
+    rows = rows.assign(**lags, own=panel.own[later])
+    rows -= rows.groupby(panel.owner[later]).transform("mean")
+    return pggirl.jackknife_regression(rows.pop("own"), rows, panel.units[panel.owner][later])
+
+
 for game, panel in panels.items():
     alpha4 = theirs.xs((game, "alpha4"), level=["game", "parameter"])
     span = alpha4["low"].min(), alpha4["high"].max()
     tests = [
-        ("conditional", "cc", "alpha1", (0, np.inf), "above 0"),
-        ("level", "mcc", "alpha3", (0, np.inf), "above 0"),
+        ("conditional", "cc", "alpha1", (0, np.inf), "above 0, also within persons"),
+        ("level", "mcc", "alpha3", (0, np.inf), "above 0, also within persons"),
         ("slope", "mcc", "alpha4", span, f"within the span of theirs, {span[0]} to {span[1]}"),
     ]
     subsets = {"in all games": panel}
@@ -358,14 +376,20 @@ for game, panel in panels.items():
         (name, which): coefficients(games, rule, name)
         for (_, rule, name, *_), (which, games) in product(tests, subsets.items())
     }
-    judged = tabulate({key: runs[0] for key, runs in found.items()}, "parameter", "games")
+    within = within_persons(panel)
+    shown = {key: runs[0] for key, runs in found.items()}
+    shown |= {
+        (name, "within persons, as a linear slope"): within[name] for name in ("alpha1", "alpha3")
+    }
+    judged = tabulate(shown, "parameter", "games")
     page.save(f"judged-{game}", judged, f"The three coefficients, {SHORT[game]}")
     for claim, _, name, (low, high), where in tests:
         page.judge(
             f"learning-{game}-{claim}",
             [by_range(each, low, high) for which in subsets for each in found[name, which]],
+            control=name not in within or within[name].low > 0,
             see=judged,
-            ours=", and ".join(f"{found[name, which][0]:.2f} {which}" for which in subsets),
+            ours="; ".join(f"{shown[key]:.2f} {key[1]}" for key in shown if key[0] == name),
             rule=f"With three seeds, the interval lies {where}.",
             draws="n_bootstrap",
             on=origin,

@@ -184,8 +184,8 @@ page.table(
 
 # %%
 games, changing = (long_games or [sample])[0], long[long["p"] <= 0.05]
-in_long_games = f"""in games of 20 rounds or more, p is {together["p"]:.2f}, and {len(changing)} of
-{len(long)} samples show change by themselves; the test cannot tell jumps from drift; """
+in_long_games = f"""{len(changing)} of {len(long)} samples of 20 rounds or more show change, and for
+their sum p is {together["p"]:.2f}; the test cannot tell jumps from drift; """
 missed = Verdict.FAILS if together["power"] >= 0.8 else Verdict.INCONCLUSIVE
 page.judge(
     "intentions-type-switching",
@@ -314,7 +314,6 @@ change_at_an_unknown_rate = (
     and 0 < len(changing) < len(long)
     and main["p"] > 0.05
     and main["power"] < 0.5
-    and drift_passes_too
     and quick.mean() < THEIR_RATE / 2
 )
 theirs = [contest.lead(THEIRS) for contest in contests.values()]
@@ -330,8 +329,8 @@ if long_games:
         "switching",
         change_at_an_unknown_rate,
         "In some long games people do change how they play, but it is hard to tell how often.",
-        f"""In {len(changing)} of {len(long)} sets of games with 20 rounds or more, and in all of them
-        together, play changes more than among simulated players with habits, memory and lasting
+        f"""In {len(changing)} of {len(long)} sets of games with 20 rounds or more, and in the sets
+        taken together, play changes more than among simulated players with habits, memory and lasting
         differences. That supports Hausladen et al.'s broad idea, though the change may be a gradual
         drift. Their estimates suggest a switch in a quarter of rounds or more, and ours in about
         {changing["rate"].mean():.0%}. But ours may be far too low, since we put players who truly switch

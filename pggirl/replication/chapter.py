@@ -183,6 +183,7 @@ class Chapter:
         rule: str,
         on: Origin | None = None,
         draws: str | None = None,
+        control: object = True,
     ) -> None:
         """Give a claim of `data/claims.toml` its verdict, and show it.
 
@@ -193,10 +194,13 @@ class Chapter:
         ours, rule : what we found, and the rule in words
         on : whose data the result rests on; by default those of `sample`
         draws : the parameter that counts the draws behind the rule. Too few decide nothing.
+        control : whether a control bears the claim out. If not, what would hold is inconclusive.
         """
         if claim not in self.claims:
             raise ParameterError(f"There is no claim [{self.name}.{claim}] in data/claims.toml.")
         outcome, origin = ledger.agreed(outcome), on or self.sample.origin
+        if outcome == Verdict.HOLDS and not control:
+            outcome = Verdict.INCONCLUSIVE
         if draws and getattr(self.parameters, draws) < (fewest := FEWEST_DRAWS[draws]):
             outcome, ours = Verdict.INCONCLUSIVE, f"nothing, since {draws} is below {fewest}"
         verdict, note = self.claims[claim].verdict(outcome, origin, self._changed)

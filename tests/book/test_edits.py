@@ -84,6 +84,15 @@ def test_too_few_draws_decide_nothing(n_bootstrap, verdict):
     assert page.tables["claims"]["outcome"].item() == verdict
 
 
+@pytest.mark.usefixtures("published")
+@pytest.mark.parametrize(("outcome", "verdict"), [(True, "inconclusive"), (False, "does not hold")])
+def test_a_failed_control_takes_back_only_what_would_hold(outcome, verdict):
+    page = Chapter("learning", {"data": "published"})
+    page.save("found", table := pd.DataFrame({"alpha": [1]}), "Found")
+    page.judge("learning-pgg-level", outcome, see=table, ours="1", rule="", control=False)
+    assert page.tables["claims"]["outcome"].item() == verdict
+
+
 def test_a_person_counts_once_however_many_phases(run_chapter, simulated, tmp_path):
     twice = pd.concat(simulated.to_frame().assign(phase=phase) for phase in (1, 2))
     write_panel(pggirl.Panel(twice), file := tmp_path / "phases.csv")
