@@ -9,7 +9,7 @@ import pandas as pd
 from pggirl.beyond.treatments import holm
 from pggirl.core import Flags, Floats, Ints
 from pggirl.lab.design import Design, Term
-from pggirl.lab.effects import estimate, in_use, is_between
+from pggirl.lab.effects import Effect, estimate, in_use, is_between
 from pggirl.lab.outcomes import TOKENS, Gaps, Outcome
 
 LEVEL = 0.05
@@ -76,10 +76,10 @@ def compare(
             row: dict[str, object] = {"outcome": outcome, "term": term, **labels}
             row |= effect._asdict() | _range(term, effect.difference, outcome.gaps)
             if design.has_sessions:
-                row |= _on_sessions(design, term, means, effect.groups)
+                row |= _on_sessions(design, term, means, effect)
             family = number, labels.get("factor")
             rows.append(row | {"measure": outcome.measure, "unit": outcome.unit, "family": family})
-    optional = ["range_low", "range_high", "p_sessions", "sessions"]
+    optional = ["range_low", "range_high", "p_sessions", "sessions", "reversed"]
     table = pd.DataFrame(rows)
     if table.empty:
         return table
@@ -92,7 +92,7 @@ def compare(
         Shown.NO: tested >= LEVEL,
         Shown.DROP_OUTS: table["range_low"] * table["range_high"] <= 0,
         Shown.CHANCE: adjusted >= LEVEL,
-        Shown.SESSIONS: table["p_sessions"] >= LEVEL,
+        Shown.SESSIONS: (table["p_sessions"] >= LEVEL) | table["reversed"].eq(True),
         Shown.GROUPS_ONLY: table["sessions"].notna() & table["p_sessions"].isna(),
     }
     shown = np.select(list(doubts.values()), [each.value for each in doubts], Shown.YES.value)
@@ -109,14 +109,16 @@ def for_file(table: pd.DataFrame, labels: list[str]) -> pd.DataFrame:
     return shares.join(amounts, on=keys).reset_index(drop=True)
 
 
-def _on_sessions(design: Design, term: Term, means: Floats, groups: int) -> dict[str, float]:
-    """The test on sessions, if they could mislead that of a term, and are fewer than its `groups`."""
+def _on_sessions(design: Design, term: Term, means: Floats, fine: Effect) -> dict[str, float]:
+    """The test on sessions, if they could mislead that of a term, and are fewer than its groups."""
     means = in_use(means, term.weights, term.sides)
     between = any(is_between(means, side, design.sessions) for side in term.sides)
     if not between and _added_by(design.sessions, np.isfinite(means), term.weights) < _TOO_MUCH:
         return {}
     coarse = estimate(design.by_session(means), term.weights)
-    return {"p_sessions": coarse.p, "sessions": coarse.groups} if coarse.groups < groups else {}
+    opposed = coarse.p < LEVEL and coarse.difference * fine.difference < 0
+    found = {"p_sessions": coarse.p, "sessions": coarse.groups, "reversed": opposed}
+    return found if coarse.groups < fine.groups else {}
 
 
 def _added_by(sessions: Ints, seen: Flags, weights: Floats) -> float:

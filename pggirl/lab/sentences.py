@@ -90,6 +90,7 @@ def _sentence(row: Any, found: Findings) -> str:
         f"adjusted {p_value(row.p_holm, 'p')}": row.shown == Shown.CHANCE,
         f"rank test {p_value(row.p_rank, 'p')}": row.p_rank >= 0,
         f"on {row.sessions:.0f} sessions {p_value(row.p_sessions, 'p')}": row.p_sessions >= 0,
+        "but there in the other direction": row.reversed == 1,
         f"from the {row.groups} {found.units} that have both": row.unpaired,
     }
     text = "; ".join(part for part, applies in evidence.items() if applies)

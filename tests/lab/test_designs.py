@@ -532,6 +532,17 @@ def test_sessions_that_lean_to_one_arm_are_tested(games, fewer, is_tested):
     assert found == pytest.approx(expected, nan_ok=True)
 
 
+def test_sessions_that_show_the_opposite_confirm_nothing(games):
+    frame = games(36, session=lambda f: f["group"] // 6)
+    frame["arm"] = 1 * (frame["group"] % 6 < np.where(frame["session"] % 2, 5, 1))
+    frame["contribution"] = frame.eval("contribution // 8 + 3 + 14 * (session % 2) - 3 * arm")
+    result = pggirl.analyze(frame, by="arm")
+    row = effect(result, "arm")
+    assert row["difference"] > 0 and max(row["p"], row["p_sessions"]) < 0.05
+    assert row["shown"] == "not by sessions"
+    assert "in the other direction" in "".join(result.answers)
+
+
 def test_one_odd_session_neither_brings_the_test_on_sessions_nor_takes_it_away(games):
     frame = games(26, session=lambda f: f["group"] // 4, arm=lambda f: f["group"] // 12)
     frame["arm"] = frame["arm"].mask(frame["session"] == 6, frame["group"] % 2)
