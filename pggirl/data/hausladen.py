@@ -13,6 +13,7 @@ import pandas as pd
 from pggirl.core import Panel
 from pggirl.data.reading import reader
 
+N_ROWS = 3620
 ENDOWMENT = 20
 GROUP_SIZE = 4
 # 24 participants had 0.5, but the file does not say who they are.
@@ -36,7 +37,8 @@ def has_its_numbers(panel: Panel) -> bool:
 
 
 def with_groups(panel: Panel) -> Panel:
-    """The whole file's panel, with what can be recovered."""
+    """The whole file's play, with what can be recovered."""
+    panel = Panel(panel.to_frame()[["participant", "round", "own", "others"]], panel.keys)
     # Members of a group share one total in every round; no two groups share all ten totals.
     totals = np.rint((panel.own + GROUP_SIZE * panel.others) * ENDOWMENT)
     group = pd.factorize(pd.Series([path.tobytes() for path in panel.split(totals)]))[0] + 1
@@ -46,12 +48,15 @@ def with_groups(panel: Panel) -> Panel:
     )
 
 
+def has_its_designs(panel: Panel) -> bool:
+    """Whether the panel has the column of designs that `read` adds."""
+    return "design" in panel.columns and set(panel.first("design")) <= set(DESIGNS)
+
+
 def is_as_published(panel: Panel) -> bool:
     """Whether this is what `read` gave, or a part of it, with the others' column not corrected."""
-    if "design" not in panel.columns or not set(panel.first("design")) <= set(DESIGNS):
-        return False
     tokens = panel.others * GROUP_SIZE * ENDOWMENT
-    return bool(np.allclose(tokens, np.rint(tokens)))
+    return has_its_designs(panel) and bool(np.allclose(tokens, np.rint(tokens)))
 
 
 def corrected(panel: Panel) -> Panel:

@@ -1,17 +1,17 @@
-"""Reading a user's files when one of them may be the paper's own, known by its checksum or numbers."""
+"""Reading a user's files when one of them may be the paper's own, known by its numbers."""
 
 from collections.abc import Sequence
-from pathlib import Path
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
-from pggirl.core import Panel
-from pggirl.data import hausladen, registry
+from pggirl.core import DataError, Panel
+from pggirl.data import hausladen
 from pggirl.data.reading import reader
 from pggirl.data.reading.loading import Source
 
-_PLAY = ["participant", "round", "own", "others"]
+_SELECTIONS = ("where", "exclude", "rounds")
 
 
 def read_files(sources: Sequence[Source], **options: Any) -> tuple[reader.Reading, bool]:
@@ -20,15 +20,17 @@ def read_files(sources: Sequence[Source], **options: Any) -> tuple[reader.Readin
     That file gets its groups, and the game's parameters unless they are given. `others` stays as
     published; `others_tokens`, which payoffs use, is the true mean.
     """
-    reading, path = reader.read(sources, **options), sources[0]
-    panel, paper = reading.panel, registry.entries()[registry.PAPER_DATA]
-    is_file = len(sources) == 1 and isinstance(path, str | Path) and paper.matches(Path(path))
-    if is_file or hausladen.has_its_numbers(panel):
-        whole = hausladen.read(Path(str(path))) if is_file else hausladen.with_groups(panel)
+    reading = reader.read(sources, **options)
+    panel = whole = reading.panel
+    if panel.n_observations < hausladen.N_ROWS and any(map(options.get, _SELECTIONS)):
+        with suppress(DataError):  # then it is no copy of a file that reads whole
+            whole = reader.read(sources, **options | dict.fromkeys(_SELECTIONS)).panel
+    if hausladen.has_its_numbers(whole):
         frame = panel.to_frame()
-        known = frame[_PLAY].merge(whole.to_frame(), how="left", on=_PLAY)
-        if known["group"].notna().all():  # or else the options gave the columns other roles
-            panel = panel.assign(**{name: known[name] for name in known if name not in frame})
+        known = frame[["participant", "round"]].merge(
+            hausladen.with_groups(whole).to_frame(), how="left"
+        )
+        panel = panel.assign(**{name: known[name] for name in known if name not in frame})
     if not hausladen.is_as_published(panel):
         return reading, False
     true = hausladen.corrected(panel)
@@ -42,11 +44,10 @@ def read_files(sources: Sequence[Source], **options: Any) -> tuple[reader.Readin
     return reading._replace(panel=panel), True
 
 
-def is_whole(panel: Panel, published: Panel) -> bool:
-    """Whether the options left all of the published panel, and agree with its game."""
+def agrees_with(panel: Panel, published: Panel) -> bool:
+    """Whether the options agree with the groups and the game of the published panel."""
     return bool(
-        panel.n_observations == published.n_observations
-        and np.array_equal(panel.units, published.units)
+        np.array_equal(panel.units, published.units)
         and (panel.column("mpcr") == hausladen.MPCR).all()
         and (panel.column("group_size") == hausladen.GROUP_SIZE).all()
         # An endowment of 1 only says that the file holds shares.

@@ -46,7 +46,7 @@ class Entry:
         try:
             if not self.file.is_file():
                 return "missing"
-            return "present" if self.matches(self.file) else "corrupt"
+            return "present" if checksum(self.file) == self.sha256 else "corrupt"
         except PermissionError:
             if not os.access(data_folder(), os.F_OK):  # as under somebody else's home folder
                 return "missing"
@@ -54,10 +54,6 @@ class Entry:
                 f"You may not read {self.file}. Ask its owner to run `chmod -R a+rX` on "
                 f"{data_folder()}, or set PGGIRL_DATA to a folder of your own."
             ) from None
-
-    def matches(self, file: Path) -> bool:
-        """Whether `file` is this entry, byte for byte."""
-        return checksum(file) == self.sha256
 
     def verified_file(self) -> Path:
         """The file, or an error that says how to get it."""

@@ -54,7 +54,7 @@ class Sample:
     @property
     def designs(self) -> NDArray[Any]:
         """Each series' design. The published file mixes two, and any other sample has one."""
-        return self.panel.per_series("design" if self.is_published_file else None)
+        return self.panel.per_series("design" if hausladen.has_its_designs(self.panel) else None)
 
     @property
     def scale_note(self) -> str:
@@ -130,9 +130,10 @@ def open_dataset(source: str | None = None, **reader_options: Any) -> Dataset:
         raise DataError(f"There is no file {source}. Give published, simulated or a file's path.")
     path = Path(source)
     reading, is_paper_file = paper_file.read_files([path], **reader_options)
-    is_original = is_paper_file and paper.matches(path)
-    if is_original and paper_file.is_whole(reading.panel, published := hausladen.read(path)):
-        return _published(published, {}, path.name)
+    if is_paper_file and hausladen.has_its_numbers(reading.panel):
+        published = hausladen.with_groups(reading.panel)
+        if paper_file.agrees_with(reading.panel, published):
+            return _published(published, {}, path.name)
     panel = hausladen.corrected(reading.panel) if is_paper_file else reading.panel
     return replace(from_panel(panel, path.name), reading=reading.report)
 

@@ -56,6 +56,9 @@ def test_the_file_is_known_however_it_was_saved(path, tmp_path, invoke, name):
     assert (recognised, report.warnings) == (True, [])
     original = paper_file.read_files([path])[0].panel.to_frame()
     pd.testing.assert_frame_equal(saved.to_frame()[original.columns], original)
+    assert open_dataset(str(tmp_path / name)).pooled.is_published_file
+    part = open_dataset(str(tmp_path / name), rounds="1:5").pooled
+    assert (len(set(part.panel.units)), len(set(part.designs))) == (122, 2)
 
 
 def test_the_loaded_panel_is_known_like_its_file_and_a_corrected_one_is_left_alone(path, published):
