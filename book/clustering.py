@@ -283,9 +283,9 @@ if the_six:
         and need not be kinds of people""",
         rule="On the paper's people, each description gets a cluster of its own with every seed.",
     )
-    by_luck = met["identical_players"].sum(axis=1).median()
+    by_luck = met["identical_players"].sum(axis=1).mean()
     patterns_need_no_kinds = (
-        all_six["other_seeds"] == 1 and by_luck >= 4 and all_six["identical_players"] < 0.25
+        all_six["other_seeds"] == 1 and by_luck > 3.5 and all_six["identical_players"] < 0.25
     )
 
 # %% tags=["hide-input"]
@@ -294,9 +294,9 @@ if the_six:
         "clusters",
         patterns_need_no_kinds,
         "The six published patterns of play come out again, but they need not be six kinds of people.",
-        f"""Simulated players who differ only by luck, and by the game that they are in, typically show
-        {by_luck:.0f} of these patterns too. What they rarely produce is a cluster of people who keep giving
-        much more than their partners.""",
+        f"""Simulated players who differ only by luck, and by the game that they are in, show
+        {by_luck:.1f} of these patterns on average. What they rarely produce is a cluster of people who
+        keep giving much more than their partners.""",
         see=patterns,
     )
 
@@ -320,10 +320,12 @@ def mean_among(values, who):
 
 def readings(labels):
     own = panel.grid(panel.own)
-    shifts = (own[:, :3] > 0.75).any(axis=1) & (own[:, -1] < 0.25)
+    start, end = np.fmax.reduce(own[:, :3], axis=1), own[:, -1]
+    shifts, just_shifts = (start > 0.75) & (end < 0.25), (start >= 0.75) & (end <= 0.25)
     in_second, elsewhere = mean_among(undone, labels == 1), mean_among(undone, labels != 1)
     return {
         "Cluster 3: share who go from high to low": mean_among(shifts, labels == 2),
+        "Cluster 3: that share, with those at the bounds": mean_among(just_shifts, labels == 2),
         "Cluster 2: others' extra back-and-forth": in_second.minus(elsewhere),
         "Cluster 3: fall of the others": mean_among(others_fall, labels == 2),
         "Cluster 4: fall of the others": mean_among(others_fall, labels == 3),
@@ -336,23 +338,26 @@ if list(profiles["name"]) == list(DESCRIPTIONS):
     x = pd.get_dummies(sample.designs).assign(second=labels == 1).astype(float)
     by_design = pggirl.jackknife_regression(undone, x, panel.units)["second"]
     found = readings(labels)
-    shifts, extra, *falls = found.values()
+    shifts, just_shifts, extra, *falls = found.values()
     overall = mean_among(others_fall, labels >= 0)
-    beside = {"Cluster 2: the same, within designs": by_design, "Everybody: the same": overall}
+    beside = {
+        "Cluster 2: the same, within designs": by_design,
+        "Everybody: fall of the others": overall,
+    }
     read = tabulate(found | beside, "measure")
     read = read.sort_values("measure", ignore_index=True)
     page.table("readings", read, "Three clusters, closer up", "The others are on their true scale.")
     page.judge(
         "cluster-all-shift",
-        [shifts.value >= 0.95 for shifts, *_ in runs],
+        [share.value >= 0.95 for run in runs for share in run[:2]],
         see=read,
-        ours=f"{shifts.value:.0%} of them do",
+        ours=f"{shifts.value:.0%} of them do, or {just_shifts.value:.0%} with those at our bounds",
         rule="""With every seed, 95% exceed 0.75 in one of the first three rounds, and end below
-        0.25.""",
+        0.25. It must not matter whether the bounds themselves count.""",
     )
     page.judge(
         "cluster-experiences",
-        [everywhere(map(by_sign, experiences)) for _, *experiences in runs],
+        [everywhere(map(by_sign, experiences)) for _, _, *experiences in runs],
         see=read,
         ours=f"""cluster 2 sees {extra.value:.2f} more back-and-forth than the rest, but
         {by_design:.2f} more within a design; clusters 3 and 4 see falls of {falls[0].value:.2f}
@@ -676,7 +681,7 @@ page.conclude(
     The clustering replicates, and the authors are right that warping matters more than the algorithm.
     Their six clusters are a useful summary of these paths. They are not sharp divisions: they blend
     into each other, and another bandwidth or algorithm moves many people from one to the next.
-    Spectral clustering is a reasonable choice, but it separates people no better than its best rival.
+    Spectral clustering is a reasonable choice, though its silhouette is no better than its best rival's.
     """,
 )
 page.close()

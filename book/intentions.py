@@ -352,7 +352,7 @@ page.table("estimation", remarks, "What helps the estimation", note, digits=3)
 # %%
 for claim, change, ours in [
     ("em-iterations", iterations, f"the iterations change by {iterations:.0%}"),
-    ("em-noise", noise, f"the noise changes by {noise:.3f}"),
+    ("em-noise", noise, f"the noise changes by {noise:.3f}, from only {together[1].mean():.3f}"),
 ]:
     outcome = by_range(change, -np.inf, 0)
     page.judge(claim, outcome, see=remarks, ours=ours, rule="The interval is below 0.")

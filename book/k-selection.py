@@ -421,13 +421,29 @@ note = "The held-out score per decision, in the first repeat, and the usual BIC.
 digits = {"score": 3, "standard_error": 3, "BIC": 0}
 page.table("criteria", criteria, "Choosing the number of intentions", note, digits=digits)
 
+# %% [markdown]
+# The paper goes on to fit each cluster by itself. If each had two intentions of its own, the pooled
+# players would need more. So we also ask the usual BIC within each cluster.
+
+# %%
+in_clusters = ""
+if page.applies(sample.has_the_named_six(6), "the paper's own 10-round games"):
+    clusters = sample.panel.by(page.fit(clustering, sample.panel).labels_ + 1)
+    picks = [
+        min(candidates, key=lambda k: page.fit(hiql(k), people).bic(people))
+        for people in clusters.values()
+    ]
+    by_cluster = pd.DataFrame({"cluster": list(clusters), "n_intentions": picks})
+    page.save("by-cluster", by_cluster, "The best number within each cluster")
+    in_clusters = f", though within a cluster at most {max(picks)}"
+
 # %%
 page.judge(
     "k-two-is-best",
     [2 in (each, usual_bic.idxmin()) for each in chosen],
     see=criteria,
     ours=f"""among 1 to {max_intentions}, prediction picks {chosen[0]} and the usual criterion of fit
-    picks {usual_bic.idxmin()}; further intentions may only stand in for habits and lasting
+    picks {usual_bic.idxmin()}{in_clusters}; further intentions may only stand in for habits and lasting
     differences""",
     rule="In every repeat, at least one of the two usual rules chooses two.",
     on=pool.origin,
@@ -451,7 +467,7 @@ page.finding(
     close to their numbers if the model may see each choice before it is scored on it. By that measure, a
     second intention improves the fit by {real:.2f} for real people, but also by {control:.2f} for simulated
     players with just one. Scored by prediction, more than two intentions do better still, though
-    they may only stand in for habits.""",
+    they may only stand in for habits, or for differences between the patterns.""",
     see=table_1,
 )
 page.conclude(

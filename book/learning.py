@@ -376,20 +376,21 @@ for game, panel in panels.items():
         (name, which): coefficients(games, rule, name)
         for (_, rule, name, *_), (which, games) in product(tests, subsets.items())
     }
-    within = within_persons(panel)
+    within = {which: within_persons(games) for which, games in subsets.items()}
     shown = {key: runs[0] for key, runs in found.items()}
-    shown |= {
-        (name, "within persons, as a linear slope"): within[name] for name in ("alpha1", "alpha3")
-    }
+    for name, which in product(["alpha1", "alpha3"], subsets):
+        shown[name, f"as a linear slope within persons, {which}"] = within[which][name]
     judged = tabulate(shown, "parameter", "games")
-    page.save(f"judged-{game}", judged, f"The three coefficients, {SHORT[game]}")
+    page.table(
+        f"judged-{game}", judged, f"The three coefficients, {SHORT[game]}", across="parameter"
+    )
     for claim, _, name, (low, high), where in tests:
         page.judge(
             f"learning-{game}-{claim}",
             [by_range(each, low, high) for which in subsets for each in found[name, which]],
-            control=name not in within or within[name].low > 0,
+            control=all(each[name].low > 0 for each in within.values() if name in each),
             see=judged,
-            ours="; ".join(f"{shown[key]:.2f} {key[1]}" for key in shown if key[0] == name),
+            ours=", and ".join(f"{found[name, which][0]:.2f} {which}" for which in subsets),
             rule=f"With three seeds, the interval lies {where}.",
             draws="n_bootstrap",
             on=origin,
@@ -605,7 +606,8 @@ page.judge(
     ours=f"""after giving nothing, a token more from randomly drawn partners changes the chance of
     giving nothing again by {repeat:.3f}""",
     rule="""The interval is above 0, as for those who repeat what paid, and luck shows no effect on
-    what was given before it. This does not test directional learning.""",
+    what was given before it. This does not test directional learning, and a minority of
+    reciprocators is enough to make it fail.""",
     on=origin,
 )
 by_payoffs = [effects[name]["repeating_a_zero"] for name in controls if name not in ("cc", "mcc")]
@@ -696,6 +698,7 @@ reciprocity_wins = (
     and habit_does_as_well
     and lasting.low > effects["Two hidden intentions"]["lags_2_to_4"].high
     and real[fallen].high > 0
+    and -effects["cc"]["repeating_a_zero"].value > 5 * max(each.value for each in by_payoffs)
 )
 
 # %% tags=["hide-input"]
@@ -707,7 +710,8 @@ page.finding(
     on average raised a person's next contribution by {following.value:.2f} tokens. Someone who had
     given nothing, and so profited from generous partners, became less likely to give nothing again. A
     player who learns to repeat what paid, as in Horita et al.'s two main models, would not. Their third
-    model can be tuned to imitate both effects, though it then departs from people on a further test.""",
+    model can be tuned to imitate both effects, though it then departs from people on a further test.
+    These are averages, which a minority of the people could produce.""",
     see=lucky,
 )
 page.conclude(
@@ -723,8 +727,9 @@ page.conclude(
     imitate the effect. People do not respond as those do just after falling to zero, but such rounds
     are too few to show that people then reciprocate.
 
-    This is one experiment, and its average mechanism. Some of its people may well learn from payoffs,
-    and so may Horita et al.'s. We have not checked whether this test has been published before.
+    This is one experiment, and its average mechanism. As the figure shows, one reciprocator moves that
+    average as much as many learners do. So even most of its people might learn from payoffs, and so might
+    Horita et al.'s. We have not checked whether this test has been published before.
     """,
 )
 page.close()
