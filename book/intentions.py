@@ -322,6 +322,7 @@ together = from_single_starts(0 * labels)
 changes = from_single_starts(labels) - together
 changes[0] /= together[0].mean()
 iterations, noise = (pggirl.clustered_mean(each, starts) for each in changes)
+pooled_noise = pggirl.clustered_mean(together[1], starts)
 
 
 # %% [markdown]
@@ -341,6 +342,7 @@ better = [gain_from_first_round(each) for each in seeds]
 remarks = tabulate(
     {
         "Relative change in iterations, from clustering": iterations,
+        "Noise without clustering": pooled_noise,
         "Change in noise, from clustering": noise,
         "Score gained from the first round": better[0],
     },
@@ -352,7 +354,7 @@ page.table("estimation", remarks, "What helps the estimation", note, digits=3)
 # %%
 for claim, change, ours in [
     ("em-iterations", iterations, f"the iterations change by {iterations:.0%}"),
-    ("em-noise", noise, f"the noise changes by {noise:.3f}, from only {together[1].mean():.3f}"),
+    ("em-noise", noise, f"the noise changes by {noise:.3f}, from {pooled_noise.value:.3f}"),
 ]:
     outcome = by_range(change, -np.inf, 0)
     page.judge(claim, outcome, see=remarks, ours=ours, rule="The interval is below 0.")

@@ -26,7 +26,6 @@ seed = 42  # the random seed
 
 # %%
 from copy import copy
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -86,7 +85,7 @@ def changes_per_round(fit, rounds):
     return np.mean(shares, axis=0) @ (1 - np.diag(fit.transition_))
 
 
-def measure(designs, model=model):
+def measure(designs):
     """Designs would pass for types, so each is fitted by itself, and their ratios are summed."""
     ratio, rates = 0, []
     for people in designs:
@@ -114,12 +113,9 @@ def p_value(ratio, *kinds):
 def study(games):
     playing = games.panel.n_decisions > 0
     designs = list(games.true_scale.take(playing).by(games.designs[playing]).values())
-    steady = replayed(designs)
-    # The figures that we print get more random starts. They must not give the test an advantage.
-    real = measure(designs, replace(model, n_init=32))
+    real, steady = measure(designs), replayed(designs)
     ratios = {
         "real": real["ratio"],
-        "tested": min(real["ratio"], measure(designs)["ratio"]),
         "steady": steady["ratio"],
         "look-alikes": replayed(designs, "look-alikes")["ratio"],
         "slow": replayed(designs, rate=SWITCHING_RATE)["ratio"],
@@ -140,7 +136,7 @@ def test(ratios):
     return {
         "ratio": ratios["real"][0],
         "largest_replay": np.max(never_switch),
-        "p": p_value(ratios["tested"][0], *never_switch),
+        "p": p_value(ratios["real"][0], *never_switch),
         "power": np.mean([p_value(each, *never_switch) <= 0.05 for each in ratios["slow"]]),
         "power_at_rate": SWITCHING_RATE,
     }
