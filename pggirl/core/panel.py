@@ -1,5 +1,6 @@
 """The data that every method takes."""
 
+import pickle
 from collections.abc import Sequence
 from typing import Any, NamedTuple, Self
 
@@ -67,7 +68,7 @@ class Panel:
         if WINDOW[0] not in frame:
             frame = with_windows(frame, game_windows(frame))
         frame = checks.with_others_tokens(frame)
-        self.__setstate__((frame[_ordered(frame)], keys, offsets))
+        self._set(offsets, slice(None), _Source(frame[_ordered(frame)], keys, {}))
 
     @classmethod
     def from_arrays(
@@ -336,11 +337,12 @@ class Panel:
     def __setattr__(self, name: str, value: object) -> None:
         raise AttributeError("A Panel cannot be changed. Make a new one with assign() or take().")
 
-    def __getstate__(self) -> tuple[pd.DataFrame, pd.DataFrame, Ints]:
-        return self._frame, self._keys, self._offsets
+    def __getstate__(self) -> tuple[Ints, bytes]:
+        # Packed here, since joblib would visit each row's ids in Python to hash or store them.
+        return self._offsets, pickle.dumps((self._frame, self._keys, {}))
 
-    def __setstate__(self, state: tuple[pd.DataFrame, pd.DataFrame, Ints]) -> None:
-        self._set(state[2], slice(None), _Source(*state[:2], {}))
+    def __setstate__(self, state: tuple[Ints, bytes]) -> None:
+        self._set(state[0], slice(None), _Source(*pickle.loads(state[1])))
 
     def _set(self, *values: Any) -> Self:
         for name, value in zip(Panel.__slots__, values, strict=True):
