@@ -47,8 +47,8 @@ sample, panel = page.sample, page.sample.panel
 # %% [markdown]
 # ## Five partitions of the same people
 #
-# **Manhattan–Ward** sums two people's differences over rounds, and merges the closest clusters step by
-# step.
+# **Manhattan–Ward**, the paper's *hierarchical clustering*, sums two people's differences over rounds,
+# and merges the closest clusters step by step.
 #
 # **C-Lasso** regresses each person's contribution $y_{it}$ on $x_{it}$, the others' last mean and the
 # round, around that person's own level. A penalty pulls the slopes $b_i$ onto one of $K$ centres $a_k$ as it
@@ -193,8 +193,8 @@ page.judge(
     see=lead_table,
     ours=f"""by the paper's measure of likeness, they lead hierarchical clustering by
     {over_ward[0]:.2f}, on a scale up to 1; among players without types, by {placebos.mean():.2f}""",
-    rule="""With three seeds, the lead over the best rival has an interval above 0, and that over
-    Manhattan–Ward one above every placebo. It fails if the first is below 0.""",
+    rule="""With three seeds, they clearly lead the best rival, and lead Manhattan–Ward by clearly more
+    than in any placebo. It fails if they clearly trail.""",
 )
 
 # %% [markdown]

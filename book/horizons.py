@@ -290,14 +290,14 @@ for claim, name in [
     if len(compared) > 1:
         gaps = [[a[name].minus(b[name]) for a, b in combinations(run.values(), 2)] for run in runs]
         means = measures["value"][measures["measure"] == name]
-        usual_ones = (means - means.median()).abs() <= 0.15
+        n_apart = ((means - means.median()).abs() > 0.15).sum()
         page.judge(
             claim,
             [everywhere(by_range(gap, -0.15, 0.15) for gap in each) for each in gaps],
             see=measures,
             ours=f"""means from {span["min"][name]:.2f} to {span["max"][name]:.2f}, in samples that
-            differ in more than length; {usual_ones.sum()} of the {len(means)} are within 0.15 of their
-            median""",
+            differ in more than length; the gap to their median exceeds 0.15 in {n_apart} of the
+            {len(means)}""",
             rule="""With every seed, each difference between two samples has its interval inside
             ±0.15. It fails if one lies outside.""",
             on=origin,

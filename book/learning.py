@@ -185,8 +185,8 @@ page.judge(
     control=all(run["slope"].minus(blind["slope"]).low > 0 for run in ezaki),
     see=moods,
     ours=f"""a slope of {ezaki[0]["slope"].value:.2f} and a shift of {ezaki[0]["shift"].value:.2f}
-    at Ezaki et al.'s settings, though {blind["shift"].value:.2f} of the shift needs no payoffs; at
-    Horita et al.'s estimates, if their endowment was {ENDOWMENT}, the steepest slope is
+    at Ezaki et al.'s settings, against {blind["slope"].value:.2f} and {blind["shift"].value:.2f} without
+    payoffs; at Horita et al.'s estimates, if their endowment was {ENDOWMENT}, the steepest slope is
     {steepest:.2f}""",
     rule="""At Ezaki et al.'s settings, with three seeds, both intervals are above 0, and the slope
     is clearly steeper than the placebo's.""",
@@ -337,9 +337,10 @@ for game, panel in panels.items():
     )
 
 # %% [markdown]
-# Three claims are about coefficients. One is that $\alpha_4$ is about zero. A wide interval cannot confirm
-# that, so we ask whether ours lies within theirs. Some of our all-or-nothing games had chat, which is
-# another way to respond, so a verdict must also stand without those.
+# Three claims are about coefficients: the plain rule's $\alpha_1$, and the moody rule's $\alpha_3$ and
+# $\alpha_4$. The last is said to be about zero. A wide interval cannot confirm that, so we ask whether
+# ours lies within theirs. Some of our all-or-nothing games had chat, which is another way to respond, so
+# a verdict must also stand without those.
 #
 # Generous people in generous groups would make $\alpha_1$ and $\alpha_3$ positive even if nobody
 # responded to anything. So each must also show *within persons*, in a linear regression that gives every
@@ -438,8 +439,8 @@ for game, panel in panels.items():
             [everywhere(by_sign(run[rule]) for rule in ("bm", "re")) for run in runs],
             see=errors[game],
             ours=f"""errors of {error["bm"]:.3f} for Bush–Mosteller, {error["re"]:.3f} for Roth–Erev
-            and {error["habit"]:.3f} for habit alone, against {error["mcc"]:.3f}; the worse of the
-            first two has a margin of {min(lead["bm"], lead["re"]):.3f} to what we allow""",
+            and {error["habit"]:.3f} for habit alone, against the moody rule's {error["mcc"]:.3f}; the
+            worse of the first two is {min(lead["bm"], lead["re"]):.3f} under what we allow""",
             rule="""With three seeds, both rules are clearly below what we allow: an error halfway
             from moody conditional cooperation to the plain kind.""",
             on=origin,

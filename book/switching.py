@@ -57,8 +57,8 @@ page.stop_unless(is_testable(sample), "games of three rounds, in four independen
 # $$ (habits)
 #
 # The response and the trend draw on tables of what everybody did after the same last round, and at the
-# same stage of the game. Without them, players who merely follow such a table gain so much from
-# switching that no real change stands out. The price is that the tables also hide frequent switches.
+# same stage of the game. Without them, even players who only follow such a table seem to switch, and
+# no real change stands out. The price is that the tables also hide frequent switches.
 #
 # With **fixed types**, a person keeps one for good. With **switching**, it may change in any round. The
 # *ratio* is twice the gain in log-likelihood from letting it change.
@@ -66,12 +66,12 @@ page.stop_unless(is_testable(sample), "games of three rounds, in four independen
 # A richer model always gains something. To see how much, we let players who never switch replay the
 # games, and compute the ratio again. They are of two kinds. The first have fixed types, and also remember
 # the mean of all that they have given, and a second mean in which older rounds fade. The second,
-# *look-alikes*, follow no formula: each choice copies one that a real person made after a like round, at
-# a like stage, and with a like mean so far. We say that people *change* if the real ratio beats all but
-# 5% of the replays of each kind.
+# *look-alikes*, follow no formula: each choice copies that of a real person with a similar last round,
+# stage and mean so far. We say that people *change* if the real ratio beats all but 5% of the replays of
+# each kind.
 #
 # A test that finds nothing is worth only as much as its *power*. So we also let the first kind
-# switch type in 3% of rounds, which is about what the long games will show, and count how often they
+# switch type in 3% of rounds, about the most that the long games will show, and count how often they
 # would pass.
 
 # %%
@@ -180,8 +180,9 @@ page.table(
 
 # %%
 games, changing = (long_games or [sample])[0], long[long["p"] <= 0.05]
-in_long_games = f"""{len(changing)} of {len(long)} samples of 20 rounds or more show change, and for
-their sum p is {together["p"]:.2f}; the test cannot tell jumps from drift; """
+in_long_games = f"""{len(changing)} of {len(long)} samples of 20 rounds or more show change; for all of
+them summed, the ratio is {together["ratio"]:.1f}, and at most {together["largest_replay"]:.1f} in the
+replays; the test cannot tell jumps from drift; """
 missed = Verdict.FAILS if together["power"] >= 0.8 else Verdict.INCONCLUSIVE
 page.judge(
     "intentions-type-switching",
@@ -201,7 +202,7 @@ page.judge(
 # In the paper's Table 2, players leave the first intention with a chance of a quarter to a half in each
 # round. Switching every other round can leave [no trace at all](intentions.ipynb). Our fitted types have
 # a rate of change too, but what would it be if the truth were a quarter, or nothing? We fit the same
-# model to **simulated** players of both kinds.
+# model to **simulated** players at each of those rates.
 
 # %% tags=["hide-input"]
 note = f"""The share of rounds in which the fitted types change. The last two columns are
@@ -239,7 +240,7 @@ page.table(
     "controls", controls, "Players who never jump", note, digits={"ratio": 1, "largest_replay": 1}
 )
 drift_passes_too = steady.p > 0.05 >= drifting.p
-page.conclude(drift_passes_too, "Drift passes too. So the test shows change, but not jumps.")
+page.conclude(drift_passes_too, "Drift passes too, so the test cannot tell it from jumps.")
 
 # %% [markdown]
 # ## How well does the paper's model predict?
@@ -328,10 +329,11 @@ if long_games:
         f"""In {len(changing)} of {len(long)} sets of games with 20 rounds or more, and in the sets
         taken together, play changes more than among simulated players with habits, memory and lasting
         differences. That supports Hausladen et al.'s broad idea, though the change may be a gradual
-        drift. Their estimates suggest a switch in a quarter of rounds or more, and ours in about
-        {changing["rate"].mean():.0%}. But ours may be far too low, since we put players who truly switch
-        in a quarter of rounds at only {quick.mean():.0%}. In the paper's ten-round games the test finds
-        no change, but would probably have missed a rate of {SWITCHING_RATE:.0%}.""",
+        drift. Their estimates suggest a switch in a quarter of rounds or more. In the sets that show change,
+        ours average {changing["rate"].mean():.0%}. But that may be far too low: for players who truly
+        switch in a quarter of rounds, we would report {quick.min():.0%} to {quick.max():.0%}. In the
+        paper's ten-round games the test finds no change, but would probably have missed a rate of
+        {SWITCHING_RATE:.0%}.""",
         see=rates,
     )
 page.finding(
@@ -340,9 +342,9 @@ page.finding(
     "For most people in our sample, Hausladen et al.'s model predicts no better than a simple table.",
     f"""The table looks up what people did after they and their partners had last given the same amounts.
     The model does no better for the {len(panel)} who could give any amount, though it would if they really
-    followed it. It does lead for the {len(designs[-1])} who had three options. In the larger sample
-    a flexible predictor is far ahead, so people do something that the model misses. Its authors built it
-    to interpret play, though, and not to predict it.""",
+    followed it. It does lead for the {len(designs[-1])} who had three options. Among the {len(panel)},
+    a flexible predictor is far ahead of it, so people do something that the model misses. Its authors
+    built it to interpret play, though, and not to predict it.""",
     see=ranking,
 )
 page.close()
