@@ -543,6 +543,26 @@ def test_sessions_that_show_the_opposite_confirm_nothing(games):
     assert "in the other direction" in "".join(result.answers)
 
 
+def test_what_a_session_shares_is_not_put_down_to_its_groups(games, monkeypatch):
+    monkeypatch.setattr(analysis, "_SECTIONS", ALL)
+    frame = games(24, session=lambda f: f["group"] // 6)
+    frame["contribution"] = 20 * (frame["session"] % 2 == (frame["participant"] % 8 > 0))
+    assert "go with the groups" in "".join(pggirl.analyze(frame.drop(columns="session")).answers)
+    assert "go with the groups" not in "".join(pggirl.analyze(frame).answers)
+
+
+@pytest.mark.usefixtures("with_recorded")
+@pytest.mark.parametrize("slope", [0, 0.5])
+def test_the_slope_within_persons_is_free_of_their_levels(games, slope):
+    frame, rng = games(24), np.random.default_rng(0)
+    level = rng.uniform(5, 15, frame["participant"].max() + 1)[frame["participant"]]
+    surprise = rng.uniform(-4, 4, len(frame))
+    frame = frame.assign(belief=level + surprise, contribution=level + slope * surprise)
+    tables = pggirl.analyze(frame, belief="belief").tables
+    assert tables["belief-changes"]["estimate"].iloc[0] == pytest.approx(slope, abs=ROUNDING)
+    assert tables["beliefs"].query("term == 'Belief'")["low"].item() > slope
+
+
 def test_one_odd_session_neither_brings_the_test_on_sessions_nor_takes_it_away(games):
     frame = games(26, session=lambda f: f["group"] // 4, arm=lambda f: f["group"] // 12)
     frame["arm"] = frame["arm"].mask(frame["session"] == 6, frame["group"] % 2)

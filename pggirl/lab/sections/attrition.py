@@ -52,7 +52,7 @@ def attrition(page: Page, found: Findings) -> None:
         )
     text = f"{amount}."
     if not panel.complete.all():
-        text += " Means use an estimate for each missed round."
+        text += " Means use an estimate for each missed round, as if it had followed the trend."
         found.methods.append(
             "For means, a missed round was estimated as the person's effect plus the round's, "
             "within the arm, and kept between nothing and the endowment."

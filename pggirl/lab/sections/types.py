@@ -38,8 +38,11 @@ def types(page: Page, found: Findings) -> None:
     ).rename(columns={"type_name": "name"})
     table["share"] = table["people"] / len(named)
     shares = table["share"].map("{:.0%}".format)
+    # People change places only within a session, or its level would pass for the group's.
+    session = design.sessions[design.units[rows]] * design.has_sessions
+    seated = panel.assign(room=(session * len(design.cells) + design.cell[rows])[panel.owner])
     likeness = {
-        what: people.mates_alike(labels, panel, s.seed, arm)
+        what: people.mates_alike(labels, seated, s.seed, "room")
         for what, labels in [
             ("a type", named["type"]),
             ("a class of the fitted model", model.labels_),
