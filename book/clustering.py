@@ -362,7 +362,7 @@ if list(profiles["name"]) == list(DESCRIPTIONS):
         ours=f"""cluster 2 sees {extra.value:.2f} more back-and-forth than the rest, but
         {by_design:.2f} more within a design; clusters 3 and 4 see falls of {falls[0].value:.2f}
         and {falls[1].value:.2f}, where everybody sees {overall.value:.2f}""",
-        rule="With every seed, cluster 2's excess over all others, and both falls, are clearly above 0.",
+        rule="With every seed, cluster 2's excess over the rest and both falls are clearly above 0.",
     )
 if sample.has_the_papers_clusters(n_clusters) and len(panel) >= 600:
     page.judge(

@@ -193,8 +193,8 @@ page.judge(
     see=lead_table,
     ours=f"""by the paper's measure of likeness, they lead hierarchical clustering by
     {over_ward[0]:.2f}, on a scale up to 1; among players without types, by {placebos.mean():.2f}""",
-    rule="""With three seeds, they clearly lead the best rival, and lead Manhattan–Ward by clearly more
-    than in any placebo. It fails if they clearly trail.""",
+    rule="""With three seeds, they clearly lead the best rival, and lead Manhattan–Ward by clearly
+    more than in any placebo. It fails if they clearly trail.""",
 )
 
 # %% [markdown]
@@ -254,8 +254,8 @@ if page.applies(all(map(np.any, plainly.values())), "both plain free riders and 
         see=simple,
         ours=f"""overlaps of {simple["overlap"][0]:.2f} for free riders and
         {simple["overlap"][1]:.2f} for altruists""",
-        rule="""Both are above one half. Nothing is decided unless the rule picks ten of each, and more
-        than one start reached the mixture's best fit.""",
+        rule="""Both are above one half. Nothing is decided unless the rule picks ten of each,
+        and more than one start reached the mixture's best fit.""",
     )
 
 # %% [markdown]

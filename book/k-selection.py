@@ -443,8 +443,8 @@ page.judge(
     [2 in (each, usual_bic.idxmin()) for each in chosen],
     see=criteria,
     ours=f"""among 1 to {max_intentions}, prediction picks {chosen[0]} and the usual criterion of fit
-    picks {usual_bic.idxmin()}{in_clusters}; further intentions may only stand in for habits and lasting
-    differences""",
+    picks {usual_bic.idxmin()}{in_clusters}; further intentions may only stand in for habits and
+    lasting differences""",
     rule="In every repeat, at least one of the two usual rules chooses two.",
     on=pool.origin,
 )

@@ -185,9 +185,9 @@ page.judge(
     control=all(run["slope"].minus(blind["slope"]).low > 0 for run in ezaki),
     see=moods,
     ours=f"""a slope of {ezaki[0]["slope"].value:.2f} and a shift of {ezaki[0]["shift"].value:.2f}
-    at Ezaki et al.'s settings, against {blind["slope"].value:.2f} and {blind["shift"].value:.2f} without
-    payoffs; at Horita et al.'s estimates, if their endowment was {ENDOWMENT}, the steepest slope is
-    {steepest:.2f}""",
+    at Ezaki et al.'s settings, against {blind["slope"].value:.2f} and {blind["shift"].value:.2f}
+    without payoffs; at Horita et al.'s estimates, if their endowment was {ENDOWMENT}, the steepest
+    slope is {steepest:.2f}""",
     rule="""At Ezaki et al.'s settings, with three seeds, both intervals are above 0, and the slope
     is clearly steeper than the placebo's.""",
     on=Origin.SIMULATED,
@@ -439,8 +439,8 @@ for game, panel in panels.items():
             [everywhere(by_sign(run[rule]) for rule in ("bm", "re")) for run in runs],
             see=errors[game],
             ours=f"""errors of {error["bm"]:.3f} for Bush–Mosteller, {error["re"]:.3f} for Roth–Erev
-            and {error["habit"]:.3f} for habit alone, against the moody rule's {error["mcc"]:.3f}; the
-            worse of the first two is {min(lead["bm"], lead["re"]):.3f} under what we allow""",
+            and {error["habit"]:.3f} for habit alone, against the moody rule's {error["mcc"]:.3f};
+            the worse of the first two is {min(lead["bm"], lead["re"]):.3f} under what we allow""",
             rule="""With three seeds, both rules are clearly below what we allow: an error halfway
             from moody conditional cooperation to the plain kind.""",
             on=origin,

@@ -72,7 +72,7 @@ page.stop_unless(is_testable(sample), "games of three rounds, in four independen
 #
 # A test that finds nothing is worth only as much as its *power*. So we also let the first kind
 # switch type in 3% of rounds, about the most that the long games will show, and count how often they
-# would pass.
+# would pass. We do the same for a quarter of rounds, which is about the paper's rate.
 
 # %%
 model = pggirl.Habits(n_types=3, tables=True, n_bins=n_bins, random_state=seed)
@@ -114,11 +114,13 @@ def study(games):
     playing = games.panel.n_decisions > 0
     designs = list(games.true_scale.take(playing).by(games.designs[playing]).values())
     real, steady = measure(designs), replayed(designs)
+    quick = replayed(designs, rate=THEIR_RATE, count=n_quick)
     ratios = {
         "real": real["ratio"],
         "steady": steady["ratio"],
         "look-alikes": replayed(designs, "look-alikes")["ratio"],
         "slow": replayed(designs, rate=SWITCHING_RATE)["ratio"],
+        "quick": quick["ratio"],
     }
     facts = {
         "sample": games.title,
@@ -126,19 +128,21 @@ def study(games):
         "people": len(set(games.panel.participants[playing])),
         "rate": real["rate"],
         "rate_of_steady_players": steady["rate"].median(),
-        "rate_of_quick_players": replayed(designs, rate=THEIR_RATE, count=n_quick)["rate"].median(),
+        "rate_of_quick_players": quick["rate"].median(),
     }
     return facts, pd.DataFrame(ratios)
 
 
 def test(ratios):
     never_switch = ratios["steady"], ratios["look-alikes"]
+    passes = ratios.map(lambda each: float(p_value(each, *never_switch) <= 0.05), "ignore")
     return {
         "ratio": ratios["real"][0],
         "largest_replay": np.max(never_switch),
         "p": p_value(ratios["real"][0], *never_switch),
-        "power": np.mean([p_value(each, *never_switch) <= 0.05 for each in ratios["slow"]]),
+        "power": passes["slow"].mean(),
         "power_at_rate": SWITCHING_RATE,
+        "power_at_a_quarter": passes["quick"].mean(),
     }
 
 
@@ -146,7 +150,8 @@ def test(ratios):
 # ## The test
 #
 # We run it on the book's main sample, and on all other samples of 20 rounds or more. Since a single
-# sample may have little power, we also test the sum of the long games' ratios.
+# sample may have little power, we also test the sum of the long games' ratios. We settled on that
+# sum, the tables and the look-alikes knowing the data, after a simpler test had failed its placebo.
 
 
 # %%
@@ -173,25 +178,26 @@ page.table(
     tests,
     "The test of change",
     f"With {n_simulations} replays, p cannot be below {1 / (n_simulations + 1):.2g}, and the power is "
-    "rough.",
-    columns=["sample", "rounds", "ratio", "largest_replay", "p", "power"],
+    f"rough. That at a quarter is from {n_quick} panels.",
+    columns=["sample", "rounds", "ratio", "largest_replay", "p", "power", "power_at_a_quarter"],
     digits={"ratio": 1, "largest_replay": 1},
 )
 
 # %%
 games, changing = (long_games or [sample])[0], long[long["p"] <= 0.05]
-in_long_games = f"""{len(changing)} of {len(long)} samples of 20 rounds or more show change; for all of
-them summed, the ratio is {together["ratio"]:.1f}, and at most {together["largest_replay"]:.1f} in the
-replays; the test cannot tell jumps from drift; """
-missed = Verdict.FAILS if together["power"] >= 0.8 else Verdict.INCONCLUSIVE
+in_long_games = f"""{len(changing)} of {len(long)} samples of 20 rounds or more show change; for
+all of them summed, the ratio is {together["ratio"]:.1f}, and in the replays at most
+{together["largest_replay"]:.1f}; the test cannot tell jumps from drift; """
+would_be_seen = min(together["power"], together["power_at_a_quarter"]) >= 0.8
+missed = Verdict.FAILS if would_be_seen else Verdict.INCONCLUSIVE
 page.judge(
     "intentions-type-switching",
     Verdict.HOLDS if together["p"] <= 0.05 else missed,
     see=tests,
-    ours=f"""{in_long_games * bool(long_games)}in {sample.title}, p is {main["p"]:.2f}, at a power of
-    {main["power"]:.0%} against switches in {SWITCHING_RATE:.0%} of rounds""",
+    ours=f"""{in_long_games * bool(long_games)}in {sample.title}, p is {main["p"]:.2f}, at a
+    power of {main["power"]:.0%} against switches in {SWITCHING_RATE:.0%} of rounds""",
     rule="""The test finds change in the long games together (in the main sample, if the build has
-    no long games). The claim fails only if the test finds none, at a power of 80%.""",
+    no long games). The claim fails only if it finds none, at a power of 80% for both rates.""",
     draws="n_simulations",
     on=games.origin,
 )
@@ -310,7 +316,7 @@ change_at_an_unknown_rate = (
     together["p"] <= 0.05
     and 0 < len(changing) < len(long)
     and main["p"] > 0.05
-    and main["power"] < 0.5
+    and max(main["power"], main["power_at_a_quarter"]) < 0.5
     and quick.mean() < THEIR_RATE / 2
 )
 theirs = [contest.lead(THEIRS) for contest in contests.values()]
@@ -333,7 +339,7 @@ if long_games:
         ours average {changing["rate"].mean():.0%}. But that may be far too low: for players who truly
         switch in a quarter of rounds, we would report {quick.min():.0%} to {quick.max():.0%}. In the
         paper's ten-round games the test finds no change, but would probably have missed a rate of
-        {SWITCHING_RATE:.0%}.""",
+        {SWITCHING_RATE:.0%}, or of a quarter.""",
         see=rates,
     )
 page.finding(
