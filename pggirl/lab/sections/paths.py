@@ -92,7 +92,7 @@ def _cluster_diagnostics(page: Page, fits: Fits) -> None:
         nearest["poor_match"].agg(people="size", poor="sum"),
         "The nearest of Hausladen et al.'s six clusters, as we reconstruct them. A poor match is "
         "further from it than 95% of their participants, or plays evenly in the volatile one. The "
-        "names are of paths: whoever follows generous partners is near the unconditional cooperators.",
+        "names are of paths: followers of generous partners can look like unconditional cooperators.",
         {"paper_type_name": "Their cluster", "people": "People", "poor": "Poor matches"},
     )
 
