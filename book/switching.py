@@ -261,8 +261,13 @@ page.conclude(drift_passes_too, "Drift passes too, so the test cannot tell it fr
 
 # %%
 THEIRS, CEILING = "HIQL per cluster", "Flexible predictor"
-designs = sorted(sample.true_scale.by(sample.designs).values(), key=len, reverse=True)
-panel = designs[0]
+by_size = sorted(sample.true_scale.by(sample.designs).items(), key=lambda each: -len(each[1]))
+designs = {
+    f"{people.n_participants:,} players" + f" ({name})" * (len(by_size) > 1): people
+    for name, people in by_size
+    if len(set(people.units)) > 1
+}
+panel, *smaller = designs.values()
 starts = {"n_init": n_init, "screen_iter": page.screening("exact"), "random_state": seed}
 hiql = pggirl.HIQL(n_intentions, n_bins=n_bins, **starts)
 page.compare_settings(hiql)
@@ -274,11 +279,11 @@ def compete(people, entrants):
 
 
 entrants = [CEILING, THEIRS, "HIQL pooled", "Moody conditional cooperation"]
-contests = {people.n_participants: compete(people, entrants) for people in designs}
+contests = {who: compete(people, entrants) for who, people in designs.items()}
 leads = {
-    (name, f"The data: {count:,} players"): contest.lead(name)
+    (name, f"The data: {who}"): contest.lead(name)
     for name in entrants
-    for count, contest in contests.items()
+    for who, contest in contests.items()
 }
 
 clustering = pggirl.DTWClustering(min(n_clusters, len(panel) // 2), random_state=seed)
@@ -298,10 +303,10 @@ page.figure(
     "Log-likelihood per decision from round 3 on, with 95% intervals by group.",
     data=ranking,
 )
-for count, contest in contests.items():
+for who, contest in contests.items():
     page.say(
         f"""
-        In the design with {count:,} players, the lead over the table is {contest.lead(THEIRS):.3f} for
+        Among the {who}, the lead over the table is {contest.lead(THEIRS):.3f} for
         the paper's model, and {contest.lead(CEILING):.3f} for the flexible predictor.
         """
     )
@@ -323,7 +328,7 @@ theirs = [contest.lead(THEIRS) for contest in contests.values()]
 ties_with_the_table = (
     theirs[0].low < 0 < theirs[-1].low
     and control.low > max(0, theirs[0].high)
-    and contests[panel.n_participants].lead(CEILING, over=THEIRS).low > 0.05
+    and next(iter(contests.values())).lead(CEILING, over=THEIRS).low > 0.05
 )
 
 # %% tags=["hide-input"]
@@ -348,7 +353,7 @@ page.finding(
     "For most people in our sample, Hausladen et al.'s model predicts no better than a simple table.",
     f"""The table looks up what people did after they and their partners had last given the same amounts.
     The model does no better for the {len(panel)} who could give any amount, though it would if they really
-    followed it. It does lead for the {len(designs[-1])} who had three options. Among the {len(panel)},
+    followed it. It does lead for the {sum(map(len, smaller))} who had three options. Among the {len(panel)},
     a flexible predictor is far ahead of it, so people do something that the model misses. Its authors
     built it to interpret play, though, and not to predict it.""",
     see=ranking,

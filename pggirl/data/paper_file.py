@@ -22,7 +22,7 @@ def read_files(sources: Sequence[Source], **options: Any) -> tuple[reader.Readin
     """
     reading = reader.read(sources, **options)
     panel = whole = reading.panel
-    if panel.n_observations < hausladen.N_ROWS and any(map(options.get, _SELECTIONS)):
+    if 0 < hausladen.N_ROWS - panel.n_observations == len(reading.report.left_out):
         with suppress(DataError):  # then it is no copy of a file that reads whole
             whole = reader.read(sources, **options | dict.fromkeys(_SELECTIONS)).panel
     if hausladen.has_its_numbers(whole):

@@ -61,6 +61,12 @@ def test_the_file_is_known_however_it_was_saved(path, tmp_path, invoke, name):
     assert (len(set(part.panel.units)), len(set(part.designs))) == (122, 2)
 
 
+@pytest.mark.parametrize("selection", [{"where": "uid!=3"}, {"exclude": "uid=3"}])
+def test_a_selection_of_people_is_known_too(path, selection):
+    reading, recognised = paper_file.read_files([path], **selection)
+    assert (recognised, len(reading.panel), len(set(reading.panel.units))) == (True, 361, 122)
+
+
 def test_the_loaded_panel_is_known_like_its_file_and_a_corrected_one_is_left_alone(path, published):
     of_file = paper_file.read_files([path])[0].panel
     (panel, report, *_), recognised = paper_file.read_files([published.to_frame()])

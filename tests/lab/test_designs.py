@@ -549,6 +549,8 @@ def test_what_a_session_shares_is_not_put_down_to_its_groups(games, monkeypatch)
     frame["contribution"] = 20 * (frame["session"] % 2 == (frame["participant"] % 8 > 0))
     assert "go with the groups" in "".join(pggirl.analyze(frame.drop(columns="session")).answers)
     assert "go with the groups" not in "".join(pggirl.analyze(frame).answers)
+    one_shared = frame.assign(session=frame["group"].replace(2, 0))
+    assert "go with the groups" in "".join(pggirl.analyze(one_shared).answers)
 
 
 @pytest.mark.usefixtures("with_recorded")

@@ -66,7 +66,9 @@ def _from_round_to_round(page: Page, found: Findings, belief: Floats) -> str:
     fit = regression(given - panel.lag(given), terms, panel, found.design.cell)
     caption = "The same least squares on changes from round to round, so within persons."
     regression_table(page, "belief-changes", {"Change in contribution": fit}, caption, found)
-    return f" Within persons, contributions go with beliefs at {_first(fit):.2f}."
+    slope = _first(fit)
+    sentence = f" Within persons, contributions go with beliefs at {slope:.2f}."
+    return only_if(np.isfinite(slope.value), sentence)
 
 
 def punishment(page: Page, found: Findings) -> None:

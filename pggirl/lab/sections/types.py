@@ -38,9 +38,11 @@ def types(page: Page, found: Findings) -> None:
     ).rename(columns={"type_name": "name"})
     table["share"] = table["people"] / len(named)
     shares = table["share"].map("{:.0%}".format)
-    # People change places only within a session, or its level would pass for the group's.
-    session = design.sessions[design.units[rows]] * design.has_sessions
-    seated = panel.assign(room=(session * len(design.cells) + design.cell[rows])[panel.owner])
+    # Where most can, people change places within a session, or its level would pass for the group's.
+    units, cell = design.units[rows], design.cell[rows]
+    room = design.sessions[units] * len(design.cells) + cell
+    in_sessions = (pd.Series(units).groupby(room).transform("nunique") > 1).mean() > 0.5
+    seated = panel.assign(room=(room if in_sessions else cell)[panel.owner])
     likeness = {
         what: people.mates_alike(labels, seated, s.seed, "room")
         for what, labels in [
@@ -48,8 +50,9 @@ def types(page: Page, found: Findings) -> None:
             ("a class of the fitted model", model.labels_),
         ]
     }
+    mates = _mates(likeness, "by chance" + only_if(in_sessions, " within sessions"))
     found.answers.append(
-        ("Types", f"By their play: {', '.join(table['name'] + ' ' + shares)}.{_mates(likeness)}")
+        ("Types", f"By their play: {', '.join(table['name'] + ' ' + shares)}.{mates}")
     )
     low, high = people.low_and_high(panel)
     page.say(
@@ -104,14 +107,14 @@ def types(page: Page, found: Findings) -> None:
     found.notes += model.flags_
 
 
-def _mates(likeness: dict[str, people.Likeness | None]) -> str:
+def _mates(likeness: dict[str, people.Likeness | None], how: str) -> str:
     """Whether mates are alike. Where most have one name, only the finer classes can show it."""
     tests = {what: each for what, each in likeness.items() if each}
     alike = [what for what, each in tests.items() if each.p < LEVEL / len(tests)]
     for what in alike or tests:
         mates, chance, p = tests[what]
         return (
-            f" Group mates share {what} in {mates:.0%} of pairs, against {chance:.0%} by chance "
+            f" Group mates share {what} in {mates:.0%} of pairs, against {chance:.0%} {how} "
             f"({p_value(p, 'p')})."
             + only_if(alike, " So the types go with the groups, and partners may shape them.")
         )
