@@ -345,7 +345,9 @@ if list(profiles["name"]) == list(DESCRIPTIONS):
         "Everybody: fall of the others": overall,
     }
     read = tabulate(found | beside, "measure")
-    read = read.sort_values("measure", ignore_index=True)
+    read = read.sort_values("measure", ignore_index=True).assign(
+        high=lambda f: f["high"].clip(upper=1)
+    )
     page.table("readings", read, "Three clusters, closer up", "The others are on their true scale.")
     page.judge(
         "cluster-all-shift",

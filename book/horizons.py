@@ -282,22 +282,19 @@ page.figure("measures", chart, "The extremes, and the switchers", note, data=mea
 # %%
 origins = {samples[h].origin for h in compared}
 origin = origins.pop() if len(origins) == 1 else Origin.OTHER
-span = measures.groupby("measure")["value"].agg(["min", "max"])
+lowest = measures.groupby("measure")["value"].min()
 for claim, name in [
     ("horizon-cooperators", "Top cluster's mean"),
     ("horizon-free-riders", "Bottom cluster's mean"),
 ]:
     if len(compared) > 1:
         gaps = [[a[name].minus(b[name]) for a, b in combinations(run.values(), 2)] for run in runs]
-        means = measures["value"][measures["measure"] == name]
-        n_apart = ((means - means.median()).abs() > 0.15).sum()
+        means = measures["value"][measures["measure"] == name].map("{:.2f}".format)
         page.judge(
             claim,
             [everywhere(by_range(gap, -0.15, 0.15) for gap in each) for each in gaps],
             see=measures,
-            ours=f"""means from {span["min"][name]:.2f} to {span["max"][name]:.2f}, in samples that
-            differ in more than length; the gap to their median exceeds 0.15 in {n_apart} of the
-            {len(means)}""",
+            ours=f"means of {', '.join(means)}, in samples that differ in more than length",
             rule="""With every seed, each difference between two samples has its interval inside
             ±0.15. It fails if one lies outside.""",
             on=origin,
@@ -413,8 +410,7 @@ for h in theirs:
 # %%
 if slopes:
     readings_fail_elsewhere = (
-        slopes["Everybody", "contribution"].high < 0.02
-        and span.loc["Top cluster's mean", "min"] < 0.5
+        slopes["Everybody", "contribution"].high < 0.02 and lowest["Top cluster's mean"] < 0.5
     )
 
 # %% tags=["hide-input"]
@@ -425,7 +421,7 @@ if slopes:
         In the one experiment that varied the length, longer games are not rougher. A long game drawn at
         the same width as a short one does look rougher, which may be part of what the authors saw. Nor
         is the top cluster alike everywhere: in one sample it gives only
-        {span.loc["Top cluster's mean", "min"]:.0%} of the endowment. That says as much about the
+        {lowest["Top cluster's mean"]:.0%} of the endowment. That says as much about the
         experiment as about its length. The paper's own longer games may well behave as it describes,
         and only they can settle that.
         """,

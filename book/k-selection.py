@@ -435,7 +435,7 @@ if page.applies(sample.has_the_named_six(6), "the paper's own 10-round games"):
     ]
     by_cluster = pd.DataFrame({"cluster": list(clusters), "n_intentions": picks})
     page.save("by-cluster", by_cluster, "The best number within each cluster")
-    in_clusters = f", though within a cluster at most {max(picks)}"
+    in_clusters = f", though the latter picks at most {max(picks)} within a cluster"
 
 # %%
 page.judge(
