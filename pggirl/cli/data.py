@@ -51,5 +51,5 @@ def simulate(
 
     panel_file.require_free(out, simulated=True)
     panel = simulator.simulate(participants, rounds, seed=seed)
-    panel_file.save(panel, out)
+    panel_file.save(panel, out, simulated=True)
     tell(f"{panel!r}. Written to {out}.")

@@ -130,7 +130,7 @@ def tidy(
     reading, _ = read_files(files, **reader_options)
     tell_reading(reading.report)
     if out:
-        panel_file.save(reading.panel, out, keep_old=True)
+        panel_file.save(reading.panel, out)
         tell(f"Written to {out}.")
     else:
         panel_file.show(reading.panel)

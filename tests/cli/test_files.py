@@ -62,6 +62,17 @@ def test_simulate_keeps_a_panel_that_was_added_to(invoke, lab, edit):
     assert (invoke("simulate", "--out", lab, "--rounds", 2)[0], lab.read_bytes()) == (2, content)
 
 
+def test_simulate_replaces_its_own_rows_and_keeps_a_column_put_among_them(invoke, tmp_path):
+    out = tmp_path / "out.csv"
+    for seed in range(2):
+        invoke("simulate", "--out", out, "--participants", 8, "--seed", seed)
+    assert list(tmp_path.iterdir()) == [out]
+    edited = "".join(line.replace(",", ",mine,", 1) for line in out.read_text().splitlines(True))
+    out.write_text(edited)
+    invoke("simulate", "--out", out, "--participants", 8)
+    assert (tmp_path / "out.yours-1.csv").read_text() == edited
+
+
 @pytest.mark.parametrize("fault", ["full", "locked"])
 @pytest.mark.parametrize("command", ["tidy", "simulate"])
 def test_a_failed_write_leaves_the_earlier_file(invoke, lab, tmp_path, monkeypatch, command, fault):
