@@ -344,10 +344,8 @@ if list(profiles["name"]) == list(DESCRIPTIONS):
         "Cluster 2: the same, within designs": by_design,
         "Everybody: fall of the others": overall,
     }
-    read = tabulate(found | beside, "measure")
-    read = read.sort_values("measure", ignore_index=True).assign(
-        high=lambda f: f["high"].clip(upper=1)
-    )
+    read = tabulate(found | beside, "measure").sort_values("measure", ignore_index=True)
+    read["high"] = read["high"].clip(upper=1)
     page.table("readings", read, "Three clusters, closer up", "The others are on their true scale.")
     page.judge(
         "cluster-all-shift",

@@ -157,22 +157,26 @@ def dealt_anew(random_state):
     return panel.assign(own=panel.own[rows], others=panel.others[rows], simulated=True)
 
 
-def lead_over(people, rival, random_state):
-    theirs = clone(clustering).set_params(random_state=random_state).fit(people)
+def clusters_of(people, random_state):
+    return clone(clustering).set_params(random_state=random_state).fit(people)
+
+
+def lead_over(rival, theirs):
     apart = theirs.distances_
     lead = silhouettes(theirs.labels_, apart) - silhouettes(rival, apart)
-    return pggirl.clustered_mean(lead, people.units)
+    return pggirl.clustered_mean(lead, panel.units)
 
 
 def placebo_lead(random_state):
     people = dealt_anew(random_state)
     ward = pggirl.ManhattanWard(n_clusters, n_resamples=1).fit(people)
-    return lead_over(people, ward.labels_, random_state).value
+    return lead_over(ward.labels_, clusters_of(people, random_state)).value
 
 
 best_rival = max((partitions[name] for name in the_three), key=lambda p: silhouettes(p).mean())
-leads = [lead_over(panel, best_rival, each) for each in page.seeds(3)]
-over_ward = [lead_over(panel, partitions["Manhattan–Ward"], each) for each in page.seeds(3)]
+reseeded = [clusters_of(panel, each) for each in page.seeds(3)]
+leads = [lead_over(best_rival, theirs) for theirs in reseeded]
+over_ward = [lead_over(partitions["Manhattan–Ward"], theirs) for theirs in reseeded]
 placebos = np.array([placebo_lead(each) for each in page.seeds(19)])
 
 # %% tags=["hide-input"]

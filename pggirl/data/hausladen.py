@@ -32,6 +32,8 @@ def read(path: Path) -> Panel:
 
 def has_its_numbers(panel: Panel) -> bool:
     """Whether this is all the play of the file, however it was saved since."""
+    if panel.n_observations != N_ROWS:
+        return False
     tokens = np.rint(np.append(panel.own, panel.others) * GROUP_SIZE * ENDOWMENT).astype(np.uint8)
     return hashlib.sha256(tokens.tobytes()).hexdigest().startswith(_CHECKSUM_OF_PLAY)
 
@@ -55,8 +57,10 @@ def has_its_designs(panel: Panel) -> bool:
 
 def is_as_published(panel: Panel) -> bool:
     """Whether this is what `read` gave, or a part of it, with the others' column not corrected."""
+    if not has_its_designs(panel):
+        return False
     tokens = panel.others * GROUP_SIZE * ENDOWMENT
-    return has_its_designs(panel) and bool(np.allclose(tokens, np.rint(tokens)))
+    return bool(np.allclose(tokens, np.rint(tokens)))
 
 
 def corrected(panel: Panel) -> Panel:

@@ -27,21 +27,19 @@ class LookAlikes(Estimator):
         """Remember every choice that followed an observed round."""
         later = np.flatnonzero(panel.streak > 0)
         situations = _situations(panel, panel.own)[later - 1]
-        self.situations_ = np.random.default_rng(0).normal(situations, _JITTER)
+        self.tree_ = KDTree(np.random.default_rng(0).normal(situations, _JITTER))
         self.choices_ = panel.own[later]
         return self
 
     def sample(self, panel: Panel, random_state: int | None = 0) -> Panel:
         """Replay `panel` from its real first choices, while the others play as they did."""
         rng, own = np.random.default_rng(random_state), panel.own.copy()
-        tree, count = KDTree(self.situations_), min(self.n_neighbours, len(self.choices_))
-        steps = panel.steps * (panel.streak > 0)
+        count, steps = min(self.n_neighbours, self.tree_.n), panel.steps * (panel.streak > 0)
         for step in np.unique(steps[steps > 0]):
             rows = np.flatnonzero(steps == step)
-            nearest = tree.query(_situations(panel, own)[rows - 1], range(1, count + 1))[1]
-            own[rows] = self.choices_[
-                nearest[range(len(rows)), rng.integers(count, size=len(rows))]
-            ]
+            nearest = self.tree_.query(_situations(panel, own)[rows - 1], range(1, count + 1))[1]
+            copied = nearest[range(len(rows)), rng.integers(count, size=len(rows))]
+            own[rows] = self.choices_[copied]
         return panel.assign(own=own, simulated=True)
 
 
