@@ -96,7 +96,7 @@ class Regimes(Forecaster):
         return situated, self.features(seen[:, first])
 
     def _best_run(self, decisions: Decisions, values: Floats, given: Floats | None) -> _Run:
-        chain, design = self.chain, values.reshape(-1, values.shape[2]).T.copy()
+        chain, design = self.chain, values.T.copy()
         data, switching = em.packed(decisions, decisions.n_states), bool(chain.switching)
         k, max_iter = chain.n_intentions, chain.max_iter or DEFAULT_MAX_ITER["exact"]
         least_gain, even = float(chain.tol * len(decisions)), np.full(k, 1 / k)

@@ -28,40 +28,47 @@ def climb(
 ) -> tuple[float, float]:
     """Update the parameters in place, by one Newton step on each policy per iteration.
 
-    `design` has shape (features, situations * actions) and `weights` (K, features). Returns the
-    log-likelihood less the ridge, and the log-likelihood.
+    `design` has shape (features, actions, situations), so that the inner loops are long enough to
+    be vectorised. `weights` has shape (K, features). Returns the log-likelihood less the ridge, and
+    the log-likelihood.
     """
-    k, n_features = weights.shape
-    n_cells, n_actions = design.shape[1], data.n_actions
-    policy, logs = np.empty((k, n_cells)), np.empty((k, n_cells))
-    counts, inverse = np.empty((n_cells, k)), np.empty((k, n_features, n_features))
-    work = workspace(data.block_starts, n_cells, k, NO)
+    k, (n_features, n_actions, n_situations) = len(weights), design.shape
+    policy = np.empty((k, n_actions, n_situations))
+    logs, seen = np.empty_like(policy), np.empty_like(policy)
+    table, inverse = np.empty((policy[0].size, k)), np.empty((k, n_features, n_features))
+    work = workspace(data.block_starts, len(table), k, NO)
     for j in range(k):
-        _softmax(design, weights[j], n_actions, policy[j], logs[j])
+        _softmax(design, weights[j], policy[j], logs[j])
     log_likelihood, objective, refresh_at = 0.0, -np.inf, 0
     for n in range(max_iter + 1):
-        log_likelihood = expect(data, policy.T.copy(), initial, transition, work, NO)
+        _transpose(policy, table.reshape(n_situations, n_actions, k))
+        log_likelihood = expect(data, table, initial, transition, work, NO)
         before, objective = objective, log_likelihood - RIDGE / 2 * (weights * weights).sum()
         if objective - before < least_gain or n == max_iter:
             break
-        tally(data, work.posterior, counts)
+        tally(data, work.posterior, table)
+        _transpose(table.reshape(n_situations, n_actions, k), seen)
         update_chain(data, work, initial, transition, 0.0, switching)
         refresh = n >= refresh_at
         if refresh:
             refresh_at = n + min(1 + n // 2, _CURVATURE_LASTS)
         for j in range(k):
-            seen = counts[:, j].copy()
-            if _newton(
-                design, n_actions, seen, weights[j], policy[j], logs[j], inverse[j], refresh
-            ):
+            if _newton(design, seen[j], weights[j], policy[j], logs[j], inverse[j], refresh):
                 refresh_at = 0
     return objective, log_likelihood
 
 
 @kernel
+def _transpose(source: Floats, target: Floats) -> None:
+    for i in range(source.shape[0]):
+        for j in range(source.shape[1]):
+            for k in range(source.shape[2]):
+                target[k, j, i] = source[i, j, k]
+
+
+@kernel
 def _newton(
     design: Floats,
-    n_actions: int,
     seen: Floats,
     weights: Floats,
     policy: Floats,
@@ -70,52 +77,69 @@ def _newton(
     refresh: bool,
 ) -> bool:
     """One step in place, halved until it gains. Returns whether it had to be halved."""
-    expected = np.empty(len(seen))
-    for first in range(0, len(seen), n_actions):
-        total = 0.0
-        for cell in range(first, first + n_actions):
-            total += seen[cell]
-        for cell in range(first, first + n_actions):
-            expected[cell] = total * policy[cell]
+    totals, expected = _over_actions(seen), np.empty_like(seen)
+    for action in range(len(seen)):
+        for situation in range(len(totals)):
+            expected[action, situation] = totals[situation] * policy[action, situation]
     if refresh:
-        centred = np.empty_like(design)
-        root = np.sqrt(expected)
-        for feature in range(len(design)):
-            for first in range(0, len(seen), n_actions):
-                mean = 0.0
-                for cell in range(first, first + n_actions):
-                    mean += policy[cell] * design[feature, cell]
-                for cell in range(first, first + n_actions):
-                    centred[feature, cell] = root[cell] * (design[feature, cell] - mean)
-        inverse[:] = np.linalg.inv(centred @ centred.T + RIDGE * np.eye(len(design)))
-    step = inverse @ (design @ (seen - expected) - RIDGE * weights)
-    before = seen @ logs - RIDGE / 2 * (weights @ weights)
+        inverse[:] = np.linalg.inv(_curvature(design, policy, expected))
+    slope = design.reshape(len(design), -1) @ (seen.ravel() - expected.ravel())
+    step = inverse @ (slope - RIDGE * weights)
+    before = seen.ravel() @ logs.ravel() - RIDGE / 2 * (weights @ weights)
     weights += step
     for halvings in range(_HALVINGS):
-        _softmax(design, weights, n_actions, policy, logs)
-        if seen @ logs - RIDGE / 2 * (weights @ weights) >= before - 1e-9:
+        _softmax(design, weights, policy, logs)
+        if seen.ravel() @ logs.ravel() - RIDGE / 2 * (weights @ weights) >= before - 1e-9:
             return halvings > 0
         step /= 2
         weights -= step
-    _softmax(design, weights, n_actions, policy, logs)
+    _softmax(design, weights, policy, logs)
     return True
 
 
 @kernel
-def _softmax(design: Floats, weights: Floats, n_actions: int, policy: Floats, logs: Floats) -> None:
-    utility = weights @ design
-    for first in range(0, len(utility), n_actions):
-        top = utility[first]
-        for cell in range(first + 1, first + n_actions):
-            top = max(top, utility[cell])
-        for cell in range(first, first + n_actions):
-            policy[cell] = logs[cell] = utility[cell] - top
-    exponentiate(policy, len(policy))
-    for first in range(0, len(utility), n_actions):
-        total = 0.0
-        for cell in range(first, first + n_actions):
-            total += policy[cell]
-        log_total = np.log(total)
-        for cell in range(first, first + n_actions):
-            policy[cell] = max(policy[cell] / total, SMALLEST_PROBABILITY)
-            logs[cell] -= log_total
+def _curvature(design: Floats, policy: Floats, expected: Floats) -> Floats:
+    """The features' covariance within situations, weighted by the counts, plus the ridge."""
+    centred, root, mean = np.empty_like(design), np.sqrt(expected), np.empty(design.shape[2])
+    for feature in range(len(design)):
+        values = design[feature]
+        mean[:] = 0.0
+        for action in range(len(values)):
+            for situation in range(len(mean)):
+                mean[situation] += policy[action, situation] * values[action, situation]
+        for action in range(len(values)):
+            for situation in range(len(mean)):
+                spread = values[action, situation] - mean[situation]
+                centred[feature, action, situation] = root[action, situation] * spread
+    rows = centred.reshape(len(design), -1)
+    return rows @ rows.T + RIDGE * np.eye(len(design))
+
+
+@kernel(error_model="numpy")
+def _softmax(design: Floats, weights: Floats, policy: Floats, logs: Floats) -> None:
+    utility = (weights @ design.reshape(len(design), -1)).reshape(policy.shape)
+    top = utility[0].copy()
+    for action in range(1, len(utility)):
+        for situation in range(len(top)):
+            top[situation] = max(top[situation], utility[action, situation])
+    for action in range(len(utility)):
+        for situation in range(len(top)):
+            below = utility[action, situation] - top[situation]
+            policy[action, situation] = logs[action, situation] = below
+    exponentiate(policy.ravel(), policy.size)
+    totals = _over_actions(policy)
+    log_totals = np.log(totals)
+    for action in range(len(utility)):
+        for situation in range(len(top)):
+            share = policy[action, situation] / totals[situation]
+            policy[action, situation] = max(share, SMALLEST_PROBABILITY)
+            logs[action, situation] -= log_totals[situation]
+
+
+@kernel
+def _over_actions(values: Floats) -> Floats:
+    totals = np.zeros(values.shape[1])
+    for action in range(len(values)):
+        for situation in range(len(totals)):
+            totals[situation] += values[action, situation]
+    return totals
