@@ -28,7 +28,15 @@ BUILT_IN = ("published", "simulated")
 # Each kernel holds a few hundred megabytes; more cores go to threads instead.
 MOST_KERNELS = 4
 # Started first, in this order, so that no long chapter is left to run alone at the end.
-SLOWEST = ("switching", "clustering", "k-selection", "learning", "intentions", "horizons")
+SLOWEST = (
+    "switching",
+    "learning",
+    "clustering",
+    "k-selection",
+    "intentions",
+    "horizons",
+    "field-methods",
+)
 CACHE, CACHE_LIMIT = ".pggirl-cache", "100M"
 
 
