@@ -6,12 +6,13 @@ import numpy as np
 import pandas as pd
 
 from pggirl.beyond.treatments import PRIMARY
-from pggirl.core import describe
+from pggirl.core import Floats, describe
 from pggirl.core.panel_checks import people_who_met
 from pggirl.data.reading.options import listed
 from pggirl.data.reading.play import may_restart
 from pggirl.data.reading.report import how_many
 from pggirl.lab import outcomes
+from pggirl.lab.comparisons import LEVEL
 from pggirl.lab.design import Design
 from pggirl.lab.findings import Findings
 from pggirl.report.wording import only_if
@@ -48,11 +49,32 @@ def _level(found: Findings) -> str:
         text = f"{number(mean)}{interval} {found.unit} on average"
     if first.empty or found.panel.horizons.min() == 1:
         return f"People give {text}."
-    changes = design.means(last["outcome"].iloc[0].values - first["outcome"].iloc[0].values)
-    by_cell = (design.mean(changes, cell) for cell in range(len(design.cells)))
+    return (
+        f"People give {text}. {_trend(design, first['outcome'].iloc[0], last['outcome'].iloc[0])}"
+    )
+
+
+def _trend(design: Design, first: outcomes.Outcome, last: outcomes.Outcome) -> str:
+    """Each cell's change, and where the missing choices could account for one that seems clear."""
+    changes = design.means(last.values - first.values)
+    by_cell = [design.mean(changes, cell) for cell in range(len(design.cells))]
     trends = "; ".join(f"{describe.Estimate(c.difference, c.low, c.high):.2f}" for c in by_cell)
-    order = only_if(design.factors, ", in that order")
-    return f"People give {text}. From the first round to the last, that changes by {trends}{order}."
+    text = f"From the first round to the last, that changes by {trends}"
+    text += only_if(design.factors, ", in that order")
+
+    def extremes(outcome: outcomes.Outcome) -> Floats:
+        gaps, means = outcome.gaps, design.means(outcome.values)
+        return np.nanmean([gaps.lowest, gaps.highest] if gaps else [means, means], axis=1)
+
+    # If people leave after a low round, those who stay regress to the mean, which looks like a fall.
+    least, most = extremes(last) - extremes(first)[::-1]
+    doubtful = [
+        name
+        for cell, (name, change) in enumerate(zip(design.names, by_cell, strict=True))
+        if change.p < LEVEL and least[cell] <= 0 <= most[cell]
+    ]
+    where = only_if(design.factors, f" with {', and with '.join(doubtful)}")
+    return text + only_if(doubtful, f". Drop-outs could explain the change{where}") + "."
 
 
 def _design(found: Findings) -> str:

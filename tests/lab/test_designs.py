@@ -920,3 +920,14 @@ def test_one_missed_phase_brings_no_test_on_sessions(games):
     parts = (games(18, phase=k, session=lambda f: f["group"] // 6) for k in (1, 2, 3, 4))
     frame = pd.concat(parts).eval("game = (phase + group) % 2").query("group > 0 or phase < 4")
     assert np.isnan(effect(pggirl.analyze(frame, by="game"), "game")["p_sessions"])
+
+
+@pytest.mark.parametrize(("fall", "doubted"), [(0, True), (2, False)])
+def test_quitting_after_a_low_round_does_not_pass_for_a_decline(games, rng, fall, doubted):
+    frame = games(200)
+    frame["contribution"] = rng.integers(10, 21, len(frame)) - fall * (frame["round"] - 1)
+    quits = (frame["round"] == 1) & (frame["contribution"] <= 14) & (frame["participant"] % 2 == 0)
+    gone = frame["participant"].isin(frame["participant"][quits]) & (frame["round"] > 1)
+    text = " ".join(pggirl.analyze(frame[~gone]).answers)
+    assert re.search(r"changes by \S+ \(\S+ to [-−]", text)
+    assert ("Drop-outs could explain the change." in text) == doubted
