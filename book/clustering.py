@@ -198,8 +198,8 @@ page.figure("what-if", chart, "Mean paths of the clusters", sample.scale_note, d
 # A cluster may pass several tests, so a pattern is *found* only if it has one of its own.
 #
 # Would any data pass? We try three things: other seeds; the real groups, drawn again with replacement;
-# and simulated players who are all alike. Each of those looks up the 25 real decisions that were made
-# in the most similar situation, in the same design of game, and copies one at random.
+# and simulated players who are all alike. Each of those starts like a random real person. It then copies
+# one of the 25 real decisions of its design that are closest in the round, and in what both sides last gave.
 
 # %%
 true_scale, the_six = sample.true_scale, sample.has_the_named_six(n_clusters)
@@ -285,7 +285,9 @@ if the_six:
     )
     by_luck = met["identical_players"].sum(axis=1).mean()
     patterns_need_no_kinds = (
-        all_six["other_seeds"] == 1 and by_luck > 3.5 and all_six["identical_players"] < 0.25
+        all_six["other_seeds"] == 1
+        and by_luck > 3.5
+        and rates.loc["unconditional cooperators", "identical_players"] < 0.25
     )
 
 # %% tags=["hide-input"]
@@ -295,7 +297,7 @@ if the_six:
         patterns_need_no_kinds,
         "The six published patterns of play come out again, but they need not be six kinds of people.",
         f"""Simulated players who differ only by luck, and by the game that they are in, show
-        {by_luck:.1f} of these patterns on average. What they rarely produce is a cluster of people who
+        {by_luck:.1f} of these patterns on average. What they seldom if ever show is a cluster of people who
         keep giving much more than their partners.""",
         see=patterns,
     )
@@ -633,7 +635,8 @@ page.judge(
 
 # %% [markdown]
 # Different is not yet better. Only **simulated** players have types that we know, so we cluster panels
-# of them, and compare the result with their five true types.
+# of them, and compare the result with their five true types: free riders, conditional and full cooperators,
+# and those who switch once or at random.
 
 
 # %%

@@ -61,7 +61,8 @@ page.judge(
 # We found only the 10-round part in public, in the first author's teaching materials. We identify
 # that file by its size, and because it gives the paper's clusters; its tutorial credits other studies
 # than Table S.1. Three other studies supply longer games, re-matched groups and all-or-nothing
-# choices. The [data statement](docs/data-statement.md) credits them.
+# choices. Half of Gächter et al.'s people took from a full pot, and we count what they left as given.
+# The [data statement](docs/data-statement.md) credits them.
 
 # %% tags=["hide-input"]
 samples = pd.DataFrame(

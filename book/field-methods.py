@@ -6,8 +6,8 @@
 # %% [markdown]
 # # The field's methods
 #
-# Economists have long sorted players into types. Hausladen et al. argue that the earlier methods find
-# little beyond free riders and altruists, whom a simple rule would find too. Everybody else lands in a
+# Economists have long sorted players into types. Hausladen et al. argue that the earlier methods at
+# best find free riders and altruists, as a simple rule would too. Everybody else lands in a
 # large, mixed class, which their own [clusters](clustering.ipynb) take apart. They run three such
 # methods, and discuss a fourth. The paper does not say how it specified them, so **all four are
 # reconstructions**, which the [manual](docs/methods.md#the-fields-methods) sets out.

@@ -248,8 +248,8 @@ for claim, who in {"horizon-rough": "Everybody", "horizon-free-rider": "Free rid
 # %% [markdown]
 # ## Are the extremes alike at every length?
 #
-# These claims are about clusters, so we compare the samples that have equally many. A *threshold
-# switcher* is someone whose path is one step down, by at least half the endowment.
+# These claims are about clusters, so we compare the samples that have equally many. We count a
+# person as a *threshold switcher* if their own path is one step down, by at least half the endowment.
 
 
 # %%
@@ -409,8 +409,9 @@ for h in theirs:
 
 # %%
 if slopes:
-    readings_fail_elsewhere = (
-        slopes["Everybody", "contribution"].high < 0.02 and lowest["Top cluster's mean"] < 0.5
+    longest = runs[0][compared[-1]]["Top cluster's mean"].value
+    readings_fail_elsewhere = slopes["Everybody", "contribution"].high < 0.02 and (
+        lowest["Top cluster's mean"] < 0.5 < longest
     )
 
 # %% tags=["hide-input"]
@@ -421,9 +422,9 @@ if slopes:
         In the one experiment that varied the length, longer games are not rougher. A long game drawn at
         the same width as a short one does look rougher, which may be part of what the authors saw. Nor
         is the top cluster alike everywhere: in one sample it gives only
-        {lowest["Top cluster's mean"]:.0%} of the endowment. That says as much about the
-        experiment as about its length. The paper's own longer games may well behave as it describes,
-        and only they can settle that.
+        {lowest["Top cluster's mean"]:.0%} of the endowment. Another of about that length gives
+        {longest:.0%}, so the experiment matters more than its length. The paper's own longer games
+        may well behave as it describes, and only they can settle that.
         """,
     )
 page.close()

@@ -171,16 +171,8 @@ note = "A score of 0 would be perfect prediction."
 page.table("coin", coin, "A simulated coin, scored three ways", note, digits=3)
 
 # %% [markdown]
-# By the paper's score, two intentions explain a coin almost perfectly. The library's compiled kernel
-# does the same sums for many players at once, as a lopsided chain confirms.
-
-# %%
-chain = np.array([0.7, 0.3]), np.array([[0.9, 0.1], [0.4, 0.6]])
-by_hand = forward_backward(likelihood, *chain, count_twice=True)[1]
-compiled = pggirl.forward_backward(likelihood, *chain, count_twice=True).posterior
-page.say(f"The largest difference between the two is {np.abs(by_hand - compiled).max():.9f}.")
-
-# %% [markdown]
+# By the paper's score, two intentions explain a coin almost perfectly.
+#
 # We therefore fit everything under two **protocols**. *The paper's protocol* is the procedure in Zhu
 # et al.'s code, scored by {eq}`paper-score`. Calling it the paper's is **our reconstruction**. *The
 # exact protocol* is textbook estimation, scored by {eq}`held-out-score` on groups that the fit did not
@@ -433,9 +425,12 @@ if page.applies(sample.has_the_named_six(6), "the paper's own 10-round games"):
         min(candidates, key=lambda k: page.fit(hiql(k), people).bic(people))
         for people in clusters.values()
     ]
-    by_cluster = pd.DataFrame({"cluster": list(clusters), "n_intentions": picks})
-    page.save("by-cluster", by_cluster, "The best number within each cluster")
-    in_clusters = f", though the latter picks at most {max(picks)} within a cluster"
+    sizes = list(map(len, clusters.values()))
+    by_cluster = pd.DataFrame({"cluster": list(clusters), "size": sizes, "n_intentions": picks})
+    page.table("by-cluster", by_cluster, "The best number within each cluster")
+    two = by_cluster.query("n_intentions == 2")["size"]
+    in_clusters = f""", though within clusters the latter picks 2 in {len(two)} of them, which hold
+    {two.sum()} of the {sum(sizes)} people"""
 
 # %%
 page.judge(
@@ -462,12 +457,13 @@ table_1_is_no_evidence = (
 page.finding(
     "score",
     table_1_is_no_evidence,
-    "The evidence for two hidden intentions also appears among players who have only one.",
+    "As we reconstruct it, the evidence for two hidden intentions also appears among players who have "
+    "only one.",
     f"""Hausladen et al. choose two intentions by a measure of fit that they do not spell out. We come
     close to their numbers if the model may see each choice before it is scored on it. By that measure, a
     second intention improves the fit by {real:.2f} for real people, but also by {control:.2f} for simulated
-    players with just one. Scored by prediction, more than two intentions do better still, though
-    they may only stand in for habits, or for differences between the patterns.""",
+    players with just one. Scored by prediction, a second does help real people more than those players. So do
+    further ones, which may only stand in for habits, or for differences between the patterns.""",
     see=table_1,
 )
 page.conclude(

@@ -338,9 +338,9 @@ for game, panel in panels.items():
 
 # %% [markdown]
 # Three claims are about coefficients: the plain rule's $\alpha_1$, and the moody rule's $\alpha_3$ and
-# $\alpha_4$. The last is said to be about zero. A wide interval cannot confirm that, so we ask whether
-# ours lies within theirs. Some of our all-or-nothing games had chat, which is another way to respond, so
-# a verdict must also stand without those.
+# $\alpha_4$. The last is said to be about zero, though one of the authors' own intervals excludes that.
+# So we ask whether ours lies within theirs. Some of our all-or-nothing games had chat, which is
+# another way to respond, so a verdict must also stand without those.
 #
 # Generous people in generous groups would make $\alpha_1$ and $\alpha_3$ positive even if nobody
 # responded to anything. So each must also show *within persons*, in a linear regression that gives every
@@ -588,7 +588,7 @@ page.figure(
     chart.resolve_scale(x="independent"),
     "What one token of luck does",
     f"In {drawn.title}, at an endowment of {tokens:g} tokens. The 95% intervals are by matching group, "
-    f"and for hidden intentions by replay. The learners play at an MPCR of {game['mpcr']:g}.",
+    f"and for hidden intentions by replay. For the learners, a token returns {game['mpcr']:g}.",
     data=lucky,
 )
 
@@ -720,17 +720,16 @@ page.conclude(
     """
     Horita et al. are right that learning can produce moody conditional cooperation. Bush–Mosteller and
     Roth–Erev also predict play tolerably. But habit alone predicts about as well, so the fit says little
-    about payoffs. Where chance parts reciprocity from repeating what paid, people side with
-    reciprocity. The effect also outlasts the next round, which HIQL cannot give, since its intentions
-    ignore experience.
+    about payoffs. The effect of luck also outlasts the next round, which HIQL cannot give, since its
+    intentions ignore experience.
 
-    That does not rule out every way of learning from payoffs. Directional learners can be tuned to
-    imitate the effect. People do not respond as those do just after falling to zero, but such rounds
-    are too few to show that people then reciprocate.
+    Just after falling to zero, people do not respond as the tuned learners do. But such rounds are too
+    few to show that people then reciprocate.
 
-    This is one experiment, and its average mechanism. As the figure shows, one reciprocator moves that
-    average as much as many learners do. So even most of its people might learn from payoffs, and so might
-    Horita et al.'s. We have not checked whether this test has been published before.
+    This is one experiment, and its average response. As the figure shows, one reciprocator moves that
+    average as much as many learners do. So even most of these people might repeat what paid. That would
+    just not be why their giving follows the others'. Horita et al.'s people may differ. We have not
+    checked whether this test has been published before.
     """,
 )
 page.close()

@@ -72,7 +72,7 @@ page.stop_unless(is_testable(sample), "games of three rounds, in four independen
 #
 # A test that finds nothing is worth only as much as its *power*. So we also let the first kind
 # switch type in 3% of rounds, about the most that the long games will show, and count how often they
-# would pass. We do the same for a quarter of rounds, which is about the paper's rate.
+# would pass. We do the same for a quarter of rounds, just under the paper's lowest rate.
 
 # %%
 model = pggirl.Habits(n_types=3, tables=True, n_bins=n_bins, random_state=seed)
@@ -254,7 +254,8 @@ page.conclude(drift_passes_too, "Drift passes too, so the test cannot tell it fr
 # HIQL was built to interpret play, but a model that explains should also predict. Here every model
 # forecasts the next contribution of people whom it has not seen, from their earlier rounds alone. The
 # yardstick is a plain **table** of what people did after the same last round. A **flexible predictor**,
-# which sees the whole history and explains nothing, shows what is attainable.
+# which sees the whole history and explains nothing, shows what is attainable. HIQL is fitted by the
+# exact protocol, both per cluster, as in the paper, and *pooled* over everybody.
 #
 # Knowing the design would help, so each has a contest of its own. As a positive control we repeat the
 # largest on simulated players who really follow the paper's model, as fitted to each cluster.
@@ -339,10 +340,11 @@ if long_games:
         "In some long games people do change how they play, but it is hard to tell how often.",
         f"""In {len(changing)} of {len(long)} sets of games with 20 rounds or more, and in the sets
         taken together, play changes more than among simulated players with habits, memory and lasting
-        differences. That supports Hausladen et al.'s broad idea, though the change may be a gradual
-        drift. Their estimates suggest a switch in a quarter of rounds or more. In the sets that show change,
-        ours average {changing["rate"].mean():.0%}. But that may be far too low: for players who truly
-        switch in a quarter of rounds, we would report {quick.min():.0%} to {quick.max():.0%}. In the
+        differences. That supports Hausladen et al.'s broad idea, but not yet their sudden switches: a
+        gradual drift would pass too. Their estimates suggest a switch in a quarter of rounds or more.
+        In the sets that show change, ours average {changing["rate"].mean():.0%}. That says little: we
+        would typically report {changing["rate_of_steady_players"].mean():.0%} if nobody switched, and
+        {quick.min():.0%} to {quick.max():.0%} at a true quarter. In the
         paper's ten-round games the test finds no change, but would probably have missed a rate of
         {SWITCHING_RATE:.0%}, or of a quarter.""",
         see=rates,
