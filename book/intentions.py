@@ -37,7 +37,6 @@ from pggirl.replication import (
     Chapter,
     Verdict,
     by_protocol,
-    by_range,
     by_sign,
     stays_and_scores,
     tabulate,
@@ -69,8 +68,8 @@ for name, twice in {"Exact protocol": False, "Paper's protocol": True}.items():
 page.table("example", example, "The probability of being generous", "A made-up example.")
 
 # %% [markdown]
-# The paper's protocol, [as we reconstruct it](k-selection.ipynb), counts each later action twice. Its
-# intentions therefore follow single actions more closely.
+# The paper's protocol, [as we reconstruct it](k-selection.ipynb), counts a round's own action twice, from
+# the second round on. Its intentions therefore follow single actions more closely.
 #
 # ## From policies to rewards
 #
@@ -178,9 +177,9 @@ page.figure("fig-s9", chart, "Counterpart of Fig. S.9", "Two more people from ea
 #
 # ## Do the printed tables return?
 #
-# The *stay probability* is the chance of keeping intention 1 for another round. It is *identified* only
-# where behaviour changes often enough for a switch to show: we ask for 50 actions outside the commonest
-# bin.
+# The *stay probability* is the chance of keeping intention 1 for another round. It cannot be *identified*
+# unless behaviour changes often enough for a switch to show. The tables mark where it does, with 50
+# actions outside the commonest bin.
 
 # %% tags=["hide-input"]
 columns = ["name", "identified", "printed_stay", "paper_stay", "exact_stay"]
@@ -251,8 +250,8 @@ page.table("recovery", recovery, "Estimates of a known stay probability", note, 
 # %% [markdown]
 # ## Does the volatile cluster switch every other round?
 #
-# An intention that is kept half of the time is drawn afresh in each round. Two such intentions make the
-# same choices as one that blends them, so no data can tell the two apart. What, then, does the paper's
+# If both intentions are kept half of the time, each round is a fresh draw. They then make the same
+# choices as one that blends them, so no data can tell the two apart. What, then, does the paper's
 # protocol report for players who have no intentions at all? We replace the most volatile cluster by
 # players with mere *inertia*, who choose from a table of their own last action and the state.
 
@@ -297,33 +296,56 @@ if the_six:
 # %% [markdown]
 # ## Two remarks on the estimation
 #
-# HIQL is fitted by expectation–maximisation (EM), which climbs from a random start. Does clustering
-# first make that faster and less noisy? We fit from many single starts, under the exact protocol.
-# *Noise* is the mean distance of one start's intentions from those of the best start.
+# HIQL is fitted by expectation–maximisation (EM), which climbs from a starting guess. Does clustering
+# make that faster and less noisy? We fit everybody from many single starts, under the exact protocol.
+# As in the paper, each cluster then goes on from that fit. *Noise* is the mean distance of one start's
+# intentions from those of the best start. A head start might help any subset, so we also shuffle the
+# clusters.
 
 # %%
-starts = page.seeds(4 * n_repeats)
+starts, playing = page.seeds(4 * n_repeats), panel.n_decisions > 0
+single = [hiql("exact", n_init=1, screen_iter=None, random_state=each) for each in starts]
+of_everybody = [model.fit(panel, warn=False) for model in single]
 
 
-def from_single_starts(split):
-    """Iterations and noise for each start, as means over people."""
-    total = np.zeros((2, len(starts)))
+def iterations_and_noise(fits, people):
+    best = max(fits, key=lambda fit: fit.log_likelihood_).predict_proba(people)
+    noise = [np.abs(fit.predict_proba(people) - best).mean() for fit in fits]
+    return pd.DataFrame({"iterations": [fit.n_iter_ for fit in fits], "noise": noise})
+
+
+def within(split):
+    """Both measures for each start, as means over people."""
+    total = 0
     for people in panel.take(playing).by(split[playing]).values():
-        models = [hiql("exact", n_init=1, screen_iter=None, random_state=each) for each in starts]
-        fits = [model.fit(people, warn=False) for model in models]
-        best = max(fits, key=lambda fit: fit.log_likelihood_).predict_proba(people)
-        noise = [np.abs(fit.predict_proba(people) - best).mean() for fit in fits]
-        total += np.array([[fit.n_iter_ for fit in fits], noise]) * len(people) / playing.sum()
+        fits = [clone(first).fit(people, start=first, warn=False) for first in of_everybody]
+        total += iterations_and_noise(fits, people) * len(people) / playing.sum()
     return total
 
 
-playing = panel.n_decisions > 0
-together = from_single_starts(0 * labels)
-changes = from_single_starts(labels) - together
-changes[0] /= together[0].mean()
-iterations, noise = (pggirl.clustered_mean(each, starts) for each in changes)
-pooled_noise = pggirl.clustered_mean(together[1], starts)
+together, real = iterations_and_noise(of_everybody, panel), within(labels)
+shuffled = within(np.random.default_rng(seed).permutation(labels))
+splits = {"Everybody": together, "Clusters": real, "Shuffled clusters": shuffled}
+remarks = pd.DataFrame({"fitted_to": name, **each.mean()} for name, each in splits.items())
 
+DIGITS, note = {"iterations": 0, "noise": 5}, f"Means over {len(starts)} starts."
+page.table("estimation", remarks, "What clusters do for the estimation", note, digits=DIGITS)
+
+# %%
+for what, digits in DIGITS.items():
+    gain, lead = (
+        pggirl.clustered_mean((each - real)[what], starts) for each in (together, shuffled)
+    )
+    before, after, placebo = (f"{each:.{digits}f}" for each in remarks[what])
+    page.judge(
+        f"em-{what}",
+        by_sign(gain),
+        see=remarks,
+        ours=f"{what} of {after} in place of {before}, and of {placebo} in shuffled clusters",
+        rule="""Over the starts, the interval of the fall is above 0. Nothing is decided unless real
+        clusters also beat shuffled ones.""",
+        control=lead.low > 0,
+    )
 
 # %% [markdown]
 # The paper also conjectures that the model would gain from seeing the first contribution, which it
@@ -339,29 +361,12 @@ def gain_from_first_round(random_state):
 
 page.stop_unless(panel.streak.max() >= 2, "games of three rounds or more")
 better = [gain_from_first_round(each) for each in seeds]
-remarks = tabulate(
-    {
-        "Relative change in iterations, from clustering": iterations,
-        "Noise without clustering": pooled_noise,
-        "Change in noise, from clustering": noise,
-        "Score gained from the first round": better[0],
-    },
-    "measure",
-)
-note = f"Intervals are over {len(starts)} starts, and in the last row by group."
-page.table("estimation", remarks, "What helps the estimation", note, digits=3)
-
-# %%
-for claim, change, ours in [
-    ("em-iterations", iterations, f"the iterations change by {iterations:.0%}"),
-    ("em-noise", noise, f"the noise changes by {noise:.3f}, from {pooled_noise.value:.3f}"),
-]:
-    outcome = by_range(change, -np.inf, 0)
-    page.judge(claim, outcome, see=remarks, ours=ours, rule="The interval is below 0.")
+gains = tabulate(dict(zip(seeds, better, strict=True)), "seed")
+page.save("first-round", gains, "The score gained from the first round")
 page.judge(
     "robust-first-round",
     list(map(by_sign, better)),
-    see=remarks,
+    see=gains,
     ours=f"a gain of {better[0]:.3f} per decision",
     rule="With every seed, the interval is above 0.",
 )
@@ -386,7 +391,7 @@ protocol_decides = (
 page.conclude(
     protocol_decides,
     f"""
-    Where the data can speak, a typical run of our reconstruction comes close to the paper's Table 2.
+    Where behaviour varies, a typical run of our reconstruction comes close to the paper's Table 2.
     But the numbers owe much to the protocol, which makes lasting intentions seem short-lived.
     Where the truth is 0.9, it reports {at_high["paper"]:.2f}, and the exact protocol
     {at_high["exact"]:.2f}.
