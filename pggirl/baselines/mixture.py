@@ -1,10 +1,12 @@
 """A finite mixture in the manner of Bardsley and Moffatt, adapted to simultaneous play."""
 
 from dataclasses import KW_ONLY, dataclass
+from itertools import cycle
 from typing import Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from scipy.optimize import OptimizeResult, minimize
 from scipy.special import softmax
 
@@ -18,6 +20,8 @@ from pggirl.core.estimator import Estimator, report, warn_about
 from pggirl.hiql.sampling import beliefs
 
 _START = np.array([0.5, -0.3, -1.0, 0.1, 0.8, -0.1, -1.2, -2.5, -2.5, 0.5, 0.5, 0.0])
+# The starts take turns. Strategists who stay near all, or near nothing, are optima of their own.
+_STRATEGISTS = [_START[:3]] * 3 + [[1, 0, -2], [0, 0, -2]]
 _SAME_OPTIMUM, _LEAST_PROBABILITY = 0.01, 1e-12
 
 
@@ -69,7 +73,7 @@ class FiniteMixture(PosteriorTypes, Estimator):
         self._horizon, self._ids = float(data.step.max()), panel.ids
         likelihood = Likelihood(data, self.n_levels_, self._horizon)
         seeds = spawn_seeds(self.random_state, self.n_init)
-        runs = [self._maximise(likelihood, seed) for seed in seeds]
+        runs = [self._maximise(likelihood, *each) for each in zip(seeds, cycle(_STRATEGISTS))]
         best = min(runs, key=lambda run: run.fun)
         by_series, self.posterior_, scores = likelihood.evaluate(best.x)
         self._theta, self.labels_ = best.x, self.posterior_.argmax(axis=1)
@@ -137,12 +141,13 @@ class FiniteMixture(PosteriorTypes, Estimator):
     def _likelihood(self, panel: Panel) -> Likelihood:
         return Likelihood(Lagged.of(panel), self.n_levels_, self._horizon)
 
-    def _maximise(self, likelihood: Likelihood, seed: int) -> OptimizeResult:
+    def _maximise(self, likelihood: Likelihood, seed: int, strategist: ArrayLike) -> OptimizeResult:
         def loss(theta: Floats) -> tuple[float, Floats]:
             log_likelihood, _, gradient = likelihood.evaluate(theta)
             return -log_likelihood.mean(), -gradient.mean(axis=0)
 
-        start = np.clip(np.random.default_rng(seed).normal(_START, 0.4), *BOUNDS.T)
+        centre = np.append(strategist, _START[3:])
+        start = np.clip(np.random.default_rng(seed).normal(centre, 0.4), *BOUNDS.T)
         options = {"maxiter": self.max_iter, "ftol": 1e-11, "maxcor": 20}
         return minimize(loss, start, jac=True, method="L-BFGS-B", bounds=BOUNDS, options=options)
 

@@ -138,6 +138,13 @@ def test_scikit_learn_scores_the_mixture_on_held_out_people(rng):
     assert search.best_params_ == {"max_iter": 500}
 
 
+def test_the_mixtures_default_starts_reach_the_best_of_many():
+    panel, a_hundredth = pggirl.simulate(200, 10, seed=2), 0.01
+    many = pggirl.FiniteMixture(n_init=10).fit(panel, warn=False)
+    usual = pggirl.FiniteMixture(random_state=2).fit(panel, warn=False)
+    assert usual.log_likelihood_ == pytest.approx(many.log_likelihood_, abs=a_hundredth)
+
+
 def test_an_empty_type_of_the_mixture_is_flagged(rng):
     with pytest.warns(pggirl.PggirlWarning, match="Nobody is of the type altruist"):
         model = FiniteMixture(n_init=2).fit(mixture_panel(rng, 150, shares=[0.3, 0.3, 0.4, 0])[0])
