@@ -4,6 +4,7 @@ from .baselines.hierarchical import ManhattanWard as ManhattanWard
 from .baselines.mixture import FiniteMixture as FiniteMixture
 from .beyond.contest.scoring import held_out_contest as held_out_contest
 from .beyond.experience import ExperienceHIQL as ExperienceHIQL
+from .beyond.jackknife import jackknife_regression as jackknife_regression
 from .beyond.paper_types import assign_paper_types as assign_paper_types
 from .beyond.regimes.habits import Habits as Habits
 from .beyond.regimes.habits import switching_test as switching_test
@@ -23,7 +24,6 @@ from .clustering.switch_points import switching_points as switching_points
 from .clustering.validity import cluster_indices as cluster_indices
 from .core.describe import Estimate as Estimate
 from .core.describe import clustered_mean as clustered_mean
-from .core.describe import jackknife_regression as jackknife_regression
 from .core.errors import DataError as DataError
 from .core.errors import ParameterError as ParameterError
 from .core.errors import PggirlError as PggirlError

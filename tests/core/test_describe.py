@@ -1,5 +1,4 @@
 import numpy as np
-import pandas as pd
 import pytest
 from scipy import stats
 
@@ -18,8 +17,6 @@ def test_one_unit_gives_no_interval():
     assert f"{describe.clustered_mean(np.ones(3), np.zeros(3, int)):.1f}" == "1.0 (no interval)"
 
 
-def test_a_regression_refuses_a_missing_regressor_and_units_by_series(simulated):
-    lagged, units = pd.DataFrame({"x": simulated.lag(simulated.others)}), simulated.units
-    for x, by in [(lagged, units[simulated.owner]), (lagged.fillna(0), units)]:
-        with pytest.raises(pggirl.DataError, match="the same rows"):
-            pggirl.jackknife_regression(simulated.own, x, by)
+def test_a_mean_refuses_units_by_series(simulated):
+    with pytest.raises(pggirl.DataError, match="a unit for each value"):
+        pggirl.clustered_mean(simulated.own, simulated.units)

@@ -1,0 +1,43 @@
+"""Least squares with intervals that hold for few matching groups."""
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from scipy import stats
+
+from pggirl.core import DataError, Floats
+from pggirl.core.describe import Estimate
+
+_SINGULAR = 1e-10
+
+
+def jackknife_regression(y: ArrayLike, x: pd.DataFrame, units: ArrayLike) -> dict[str, Estimate]:
+    """Least squares on the columns of `x`, with intervals from leaving out one unit at a time.
+
+    A `constant` is added, unless the columns hold one or add up to one. A sandwich would be too
+    narrow for few units. What rests on a single unit has no interval.
+    """
+    x = pd.DataFrame(x).astype(float)
+    if x.isna().any(axis=None) or not np.shape(y) == np.shape(units) == (len(x),):
+        raise DataError("y, x and units need the same rows. Leave out those where x is missing.")
+    basis, back = _orthonormal(x.to_numpy())
+    if not np.allclose(basis @ basis.sum(axis=0), 1):
+        basis, back = _orthonormal((x := x.assign(constant=1.0)).to_numpy())
+    y, units = np.asarray(y, float), pd.factorize(np.asarray(units))[0]
+    members = [(basis[units == unit], y[units == unit]) for unit in np.unique(units)]
+    xx, xy = np.array([a.T @ a for a, _ in members]), np.array([a.T @ b for a, b in members])
+    coef, rest, n = back @ xy.sum(axis=0), xx.sum(axis=0) - xx, len(members)
+    inverse = back @ np.linalg.pinv(rest, _SINGULAR, hermitian=True)
+    without = np.einsum("uij,uj->ui", inverse, xy.sum(axis=0) - xy)
+    errors = np.sqrt(((without - coef) ** 2).sum(axis=0) * (n - 1) / n)
+    identified = np.isclose(np.einsum("uij,ji->ui", inverse @ rest, basis.T @ x), 1).all(axis=0)
+    margins = np.where(identified, stats.t.ppf(0.975, max(1, n - 1)) * errors, np.inf)
+    return dict(zip(x, map(Estimate, coef, coef - margins, coef + margins), strict=True))
+
+
+def _orthonormal(x: Floats) -> tuple[Floats, Floats]:
+    """A basis, in which no column's unit or origin matters, and the way back to coefficients."""
+    scales = np.linalg.norm(x, axis=0).clip(_SINGULAR)
+    u, lengths, vt = np.linalg.svd(x / scales, full_matrices=False)
+    kept = lengths > _SINGULAR
+    return u[:, kept], (vt[kept] / lengths[kept, None] / scales).T
