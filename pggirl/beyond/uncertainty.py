@@ -9,6 +9,7 @@ from pggirl.core import DataError, Floats, Panel, map_tasks, require, spawn_seed
 from pggirl.core.bins import normalised
 from pggirl.core.estimator import fitted
 from pggirl.core.folds import resample_counts
+from pggirl.core.games import meetings
 from pggirl.core.inference import bootstrap_interval
 from pggirl.hiql import em
 from pggirl.hiql.decisions import Decisions
@@ -39,7 +40,19 @@ def moves_are_identified(model: HIQL, panel: Panel) -> bool:
     cells = np.unique(decisions.state * decisions.n_actions + decisions.action)
     added = len(cells) - len(np.unique(decisions.state)) + 2 * k - 1
     fewer = fitted(clone(model).set_params(n_intentions=k - 1), panel)
-    return bool((model.score(panel) - fewer.score(panel)) * len(decisions) > PRICE * added)
+    gain = (model.score(panel) - fewer.score(panel)) * len(decisions)
+    return bool(gain > PRICE * added * _copies(panel))
+
+
+def _copies(panel: Panel) -> float:
+    """How often a round's chance counts, since group mates share it, as they do behind a leader."""
+    if panel.group is None:
+        return 1.0
+    own = pd.Series(panel.own)
+    chance = own - own.groupby(panel.owner).transform("mean")
+    chance -= chance.groupby(panel.steps).transform("mean")
+    shared = (chance.groupby(meetings(panel.to_frame())).sum() ** 2).sum()
+    return max(1.0, shared / max((chance**2).sum(), 1e-12))
 
 
 def bootstrap_intentions(

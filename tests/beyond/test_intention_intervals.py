@@ -101,3 +101,15 @@ def test_a_tied_first_round_is_as_uncertain_as_a_free_one(simulated):
     )
     draws_from_the_prior = 0.03
     assert tied == pytest.approx(free, abs=draws_from_the_prior)
+
+
+def test_a_leaders_fresh_draws_are_no_lasting_intentions(rng):
+    def is_identified():
+        leader = rng.random((20, 1, 10))
+        own = np.hstack([leader, rng.normal(0.8 * leader, 0.1, (20, 3, 10)).clip(0, 1)])
+        others = (own.sum(axis=1, keepdims=True) - own) / 3
+        panel = Panel.from_arrays(own.reshape(80, 10), others.reshape(80, 10))
+        panel = panel.assign(group=panel.owner // 4)
+        return moves_are_identified(HIQL(2).fit(panel, warn=False), panel)
+
+    assert sum(is_identified() for _ in range(40)) <= 2  # one in twenty
