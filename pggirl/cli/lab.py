@@ -104,6 +104,10 @@ def power(
     table = pilot.power(effect, [*map(int, counts)], random_state=seed)
     arms = "Each group has both arms" if pilot.paired else "Each arm has this many groups"
     tell(f"{arms}, half of them in each order." if pilot.crossover else f"{arms}.")
+    if pilot.n_arms > 2:
+        tell(
+            f"The test is adjusted for {pilot.n_arms} arms. To plan two, select them with --where."
+        )
     if over := " and ".join(pilot.averaged_over):
         tell(
             f"The effect is the mean over all levels of {over}. Leave out any baseline with --where."

@@ -35,7 +35,8 @@ def power(
     """How often an experiment like this pilot would detect `effect`, a share of the endowment.
 
     Matching groups are drawn from the pilot's, one arm is shifted, and the two-sided test of
-    `analyze` compares them. So the treatment is taken to leave the spread as it is.
+    `analyze` compares it with the control, adjusted for as many arms as the pilot has. So the
+    treatment is taken to leave the spread as it is.
 
     Parameters
     ----------
@@ -79,6 +80,7 @@ class Pilot:
             )
         means = pd.DataFrame(design.means(game_means(panel, panel.own, design.cell)))
         self.paired = self.crossover = self.whole_sessions = False
+        self.n_arms = 2
         if planned := next(iter(by), None):
             if twin := design.twins.get(planned):
                 raise DataError(
@@ -88,7 +90,7 @@ class Pilot:
             alone = [cells for cells, pair in design.pairs.items() if [*pair.levels] == [planned]]
             means = means[np.unique(alone)] if alone else means
             arms = means.T.groupby(design.cells[planned], observed=True).mean()
-            self.paired = bool(arms.count().max() > 1)
+            self.paired, self.n_arms = bool(arms.count().max() > 1), max(2, len(arms))
             if design.has_sessions:
                 self.whole_sessions = not design.compared_within(planned, sessions=True)
         scores = means.mean(axis=1)
@@ -164,7 +166,7 @@ class Pilot:
             means = draws @ noise / sizes
             variances = np.maximum(draws @ noise**2 / sizes - means**2, 0) / (sizes - 1)
             p = t_test(means @ weights + effect, weights**2 * variances, sizes, sizes.min())[2]
-            return np.mean(p < level)
+            return np.mean(p < level / (self.n_arms - 1))  # Holm's first step
 
         counts = np.atleast_1d(groups).tolist()
         for count in counts:

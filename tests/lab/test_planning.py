@@ -131,8 +131,8 @@ def test_the_levels_that_share_groups_are_planned_for(games):
     mixed = games(role=lambda f: np.where(f["participant"] % 2, "poor", "rich"))
     pilots = mixed, pd.concat([mixed, games(first_group=20, role="equal")])
     alone, among = (
-        pggirl.power(pggirl.read_panel(each, keep="role", verbose=False), 0.02, by="role")
-        for each in pilots
+        pggirl.power(pggirl.read_panel(each, keep="role", verbose=False), 0.02, by="role", level=p)
+        for each, p in zip(pilots, [0.025, 0.05], strict=True)  # a third arm halves the level
     )
     pd.testing.assert_frame_equal(alone, among)
 
@@ -161,3 +161,12 @@ def test_the_command_says_what_it_averages_over_and_why_a_power_is_missing(games
     )
     assert ("all levels of phase" in both, "all levels" in later) == (True, False)
     assert "an arm has one session" in both
+
+
+def test_a_third_arm_halves_the_level_as_holms_method_will():
+    panel = pggirl.simulate(240, 6)
+    means = pd.Series(panel.mean_own).groupby(panel.units).mean()
+    spread = np.sqrt(means.groupby(means.index % 3).var().mean())
+    found = pggirl.power(panel.assign(arm=panel.units[panel.owner] % 3), 0.15, [20], by="arm")
+    exact = TTestIndPower().power(0.15 / spread, 20, 0.025)
+    assert found["power"].item() == pytest.approx(exact, abs=RESAMPLING_ERROR)
