@@ -17,6 +17,7 @@ def switching_weights(panel: Panel, ties: str) -> Floats:
     second round. `ties="shared"` splits a person between equal changes, and gives those nothing.
     No change is measured across a missed round.
     """
+    require.panel(panel)
     require.choice("ties", ties, TIE_RULES)
     weights = np.zeros((len(panel), panel.horizons.max() - 1))
     # Rounded, so that changes of equally many tokens tie.
@@ -31,7 +32,7 @@ def switching_weights(panel: Panel, ties: str) -> Floats:
 
 
 def switching_points(panel: Panel) -> pd.DataFrame:
-    """People per round of their largest change, under both rules for ties."""
+    """People by the round of their largest change, counted from 1, under both rules for ties."""
     frames = []
     for ties in TIE_RULES:
         people = switching_weights(panel, ties).sum(axis=0)
@@ -43,9 +44,10 @@ def switching_points(panel: Panel) -> pd.DataFrame:
 def best_steps(panel: Panel) -> pd.DataFrame:
     """The single step that fits each series best: its first round, its depth, and its R².
 
-    A threshold `switcher` has one deep step down. A step that falls in a gap is
+    A threshold `switcher` has one deep step down. Rounds count from 1, and a step in a gap is
     dated to the first round seen after it.
     """
+    require.panel(panel)
     rows = []
     for own, steps in zip(panel.split(panel.own), panel.split(panel.steps), strict=True):
         before = np.arange(1, len(own))

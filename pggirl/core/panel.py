@@ -300,9 +300,9 @@ class Panel:
     def assign(self, **columns: Any) -> Self:
         """A new panel with columns added or replaced. Simulated choices lose recorded payoffs."""
         replayed = "own" in columns and columns.get("simulated") is True
-        stale = {"payoff_tokens"}.difference(columns) if replayed else []
+        stale = ["payoff_tokens"] * replayed + [*checks.OF_OTHERS] * ("endowment" in columns)
         frame = self._frame.drop(columns=stale, errors="ignore").assign(**columns)
-        if {*checks.LABELS, "round"} & set(columns):
+        if {*checks.LABELS, "round", "endowment"} & set(columns):
             return type(self)(frame, self._keys)
         # The order of the rows stands, so only the new values need checking.
         moved = set(WINDOW) & set(columns)

@@ -14,7 +14,8 @@ from pggirl.core.games import WINDOW, meetings, of_partners, series_keys
 
 REQUIRED = ("participant", "round", "own", "others")
 LABELS = ("participant", "phase", "group", "matching_group")
-GAME = ("endowment", "mpcr", "group_size", "others_tokens", "others_endowment", "payoff_tokens")
+OF_OTHERS = ("others_tokens", "others_endowment")
+GAME = ("endowment", "mpcr", "group_size", *OF_OTHERS, "payoff_tokens")
 KNOWN = (*REQUIRED, *LABELS[1:], *GAME, *WINDOW, "simulated", "lab_session")
 # Shares computed by division may overshoot the unit interval by rounding error.
 SHARE_TOLERANCE = 1e-9
@@ -100,7 +101,7 @@ def series_offsets(frame: pd.DataFrame) -> Ints:
 
 def with_others_tokens(frame: pd.DataFrame) -> pd.DataFrame:
     """Where a group's endowments differ, add what its others gave and had, as means in tokens."""
-    if {"others_tokens", "others_endowment"} <= set(frame):
+    if set(OF_OTHERS) <= set(frame):
         return frame
     if not {"group", "endowment"} <= set(frame) or (whole := frame["endowment"]).nunique() == 1:
         return frame

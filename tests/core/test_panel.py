@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import pggirl
 from pggirl import DataError, Panel
 from pggirl.core.panel_checks import natural_rank
 
@@ -97,3 +98,12 @@ def test_bad_rows_are_named(changes, message):
 def test_from_arrays_refuses_bad_shapes(own, others):
     with pytest.raises(DataError):
         Panel.from_arrays(own, others)
+
+
+def test_assigned_endowments_reach_the_payoffs():
+    equal = pggirl.simulate(8, 3)
+    tokens = np.where(equal.owner % 4 < 2, 10, 30)
+    expected = pggirl.round_payoffs(Panel(equal.to_frame().assign(endowment=tokens)))
+    unequal = equal.assign(endowment=tokens)
+    for panel in (unequal, unequal.assign(endowment=2 * tokens)):
+        assert pggirl.round_payoffs(panel) == pytest.approx(expected)

@@ -43,7 +43,8 @@ class ResponseTypes(PosteriorTypes, Estimator):
         The column that names each series' arm; it may hold one value. Each rule then has a fifth
         regressor, the backdrop: the others' usual mean in that arm and round. Levels and trends
         that people share no longer pass for a response. The prior over types stays the same in
-        all arms. `names_`, `response_frame` and `simulate` describe the average arm.
+        all arms. `names_`, `response_frame` and `simulate` describe the average arm. For an arm that
+        the fit did not see, the backdrop comes from the panel to be predicted, so give that whole.
     random_state : int or None
 
     Attributes
