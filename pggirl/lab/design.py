@@ -195,15 +195,19 @@ class Design:
         return not _is_steady(self.factors[factor], self.units if who is None else who)
 
     def compared_within(self, factor: str, sessions: bool = False) -> bool:
-        """Whether a factor's effects, or else their stand-ins, lie within groups, or within sessions."""
+        """Whether any of a factor's effects lies within groups, or within sessions."""
+        return not all(self.lie_between(factor, sessions))
+
+    def lie_between(self, factor: str, sessions: bool = False) -> list[bool]:
+        """For each of a factor's effects, or else their stand-ins: is it between groups or sessions?"""
         played = self.means(np.ones(len(self.cell)))
         terms = [each for each in self.terms if [*each.levels] == [factor]]
         terms = terms or [pair for main, pair in self.nearest_pairs() if factor in main]
         rooms = self.sessions if sessions else np.arange(len(played))
-        return not all(
+        return [
             is_between(in_use(played, term.weights, term.sides), term.sides[0], rooms)
             for term in terms
-        )
+        ]
 
     @property
     def reference(self) -> str:

@@ -102,12 +102,12 @@ def _design(found: Findings) -> str:
         if each.nunique() > 1
         for cases in [_explained(design, each).items()]
     ]
-    within = pd.Series({name: design.compared_within(name) for name in design.factors}, dtype=bool)
+    ways = pd.Series({name: _way(design.lie_between(name)) for name in design.factors}, dtype=str)
     sentences += [
-        f"We compare {' and '.join(names)} {'within' if inside else 'between'} {found.units}"
-        for inside, names in within.index.groupby(within).items()
+        f"We compare {' and '.join(names)} {way} {found.units}"
+        for way, names in ways.index.groupby(ways).items()
     ]
-    sentences += _advice(found, list(within.index[~within]))
+    sentences += _advice(found, list(ways.index[ways == "between"]))
     sentences += [
         f"The effect of {first} cannot be told from that of {twin}"
         for twin, first in design.twins.items()
@@ -118,6 +118,12 @@ def _design(found: Findings) -> str:
         else "Everybody is in one matching group, so there are no intervals"
     )
     return ". ".join(sentences).replace("for 1 rounds", "for one round") + "."
+
+
+def _way(between: list[bool]) -> str:
+    if all(between):
+        return "between"
+    return "partly within and partly between" if any(between) else "within"
 
 
 def _advice(found: Findings, between: list[str]) -> Iterator[str]:

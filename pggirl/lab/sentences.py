@@ -1,5 +1,6 @@
 """Effects in words, for the first screen and the methods paragraph."""
 
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -106,13 +107,14 @@ def _others(rows: pd.DataFrame) -> str:
     """Which of the outcomes that were not asked for differ."""
     is_shown = rows["shown"].isin(_SEEN)
     # Where endowments differ, the tokens may differ and the shares not, or the other way round.
-    in_both = is_shown.groupby([rows["measure"], rows["term"].map(id)]).transform("all")
+    factors = rows["term"].map(attrgetter("factor"))
+    in_unit = is_shown.groupby([rows["measure"], factors, rows["unit"]]).transform("any")
+    in_both = in_unit.groupby([rows["measure"], factors]).transform("all")
     only = np.where(rows["unit"] == TOKENS, " (only in tokens)", " (only as a share)")
     differing = rows.assign(name=rows["measure"].where(in_both, rows["measure"] + only))[is_shown]
-    factors = differing["term"].map(lambda term: term.factor)
     lines = [
         f" By {factor}: {', '.join(names.unique()).lower()}."
-        for factor, names in differing["name"].groupby(factors, sort=False)
+        for factor, names in differing["name"].groupby(factors[is_shown], sort=False)
     ]
     if doubtful := {*rows["measure"][rows["shown"] == Shown.SESSIONS]} - {*differing["measure"]}:
         lines.append(f" Sessions could explain what is seen in {len(doubtful)} of the rest.")
@@ -125,7 +127,8 @@ def _others(rows: pd.DataFrame) -> str:
 def _methods(found: Findings, asked: pd.DataFrame) -> list[str]:
     """The tests that were run for the first screen."""
     tested = asked[asked["p"].notna()]
-    factors = tested["term"].map(lambda term: term.factor)
+    factors, labels = (tested["term"].map(attrgetter(name)) for name in ("factor", "label"))
+    factors = factors.where(tested["test"].groupby(factors).transform("nunique") == 1, labels)
     sentences = [
         f"For {', '.join(names.unique())} we used {test}, two-sided, on the means of {found.units}."
         for test, names in factors.groupby(tested["test"], sort=False)

@@ -1,7 +1,7 @@
 """The strategy method's tables, which a file repeats in every round or gives in only one."""
 
-from collections.abc import Callable
-from typing import NamedTuple
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -16,7 +16,7 @@ class Stated(NamedTuple):
     """What people said that they would give."""
 
     kinds: pd.Series  # one per series; missing without a whole table, or if its tables disagree
-    tables: list[pd.DataFrame]  # the one in force in each row, apart for each endowment
+    tables: list[pd.DataFrame]  # the one in force in each row, apart for each length
     doubt: str | None
 
     def at(self, belief: Floats) -> Floats:
@@ -34,6 +34,21 @@ class Stated(NamedTuple):
 NONE = Stated(pd.Series(dtype=object), [], None)
 
 
+def by_lengths(tables: pd.DataFrame, panel: Panel) -> Iterator[tuple[Any, pd.DataFrame]]:
+    """The rows' tables, parted by how long a whole one may be.
+
+    It has an entry for each token of one's own or the others' endowment, or else, where all give all
+    or nothing, for each number of others who give.
+    """
+    known = panel.to_frame().filter(["endowment", "others_endowment"])
+    lengths = [*(rounded(known[name]) + 1 for name in known for rounded in (np.floor, np.ceil))]
+    if panel.group_size is not None and np.isin(panel.own, [0, 1]).all():
+        lengths.append(pd.Series(panel.group_size))
+    # A person's group may shrink in the course of a game, and their table stays.
+    keys = [each.groupby(panel.owner).transform("first") for each in lengths]
+    return iter(tables.groupby([*keys, np.full(len(tables), tables.shape[1])]))
+
+
 def stated(panel: Panel, title_of: Callable[[str], str]) -> Stated:
     """Classify every version of everyone's table. `title_of` gives the file's name of a column."""
     frame = panel.kept.filter(regex=TABLE_COLUMNS).astype(float)
@@ -41,11 +56,9 @@ def stated(panel: Panel, title_of: Callable[[str], str]) -> Stated:
     # A phase without a table of its own has the person's table from another.
     person, lacks = panel.column("participant"), tables.isna().all(axis=1)
     tables = tables.mask(lacks, tables.groupby(person).ffill().groupby(person).bfill(), axis=0)
-    # With an entry for each token, a smaller endowment has a shorter table.
-    endowment = np.ones(len(tables)) if panel.endowment is None else panel.endowment
     parts = [
-        rows.dropna(axis=1, how="all") if rows.notna().any().sum() == tokens + 1 else rows
-        for tokens, rows in tables.groupby(endowment)
+        rows.dropna(axis=1, how="all") if rows.notna().any().sum() in lengths else rows
+        for lengths, rows in by_lengths(tables, panel)
     ]
     owned = (part.assign(owner=panel.owner[part.index]).dropna() for part in parts)
     versions = [each.drop_duplicates().set_index("owner") for each in owned if len(each)]

@@ -1,11 +1,11 @@
-"""Beliefs and strategy tables that nobody was asked for, which z-Tree stores as zeros."""
+"""Zeros that stand for no answer, as z-Tree stores them, and blanks that stand for a zero."""
 
 import numpy as np
 import pandas as pd
 
-from pggirl.core import Ints, Panel
+from pggirl.core import Floats, Ints, Panel
 from pggirl.lab.design import Design
-from pggirl.lab.strategies import TABLE_COLUMNS
+from pggirl.lab.strategies import TABLE_COLUMNS, by_lengths
 
 # In a smaller session, everybody may really have answered 0.
 FEWEST_PEOPLE = 12
@@ -15,9 +15,9 @@ _COLUMNS = {"belief": r"^belief$", "strategy": TABLE_COLUMNS}
 
 
 def without_unasked(design: Design, roles: list[str], withdrawal: bool) -> tuple[Panel, list[str]]:
-    """The panel with such zeros emptied, and a warning for each of the `roles` that had any.
+    """The panel with those mended, and a warning for each of the `roles` that had any.
 
-    They show as a round in which a whole session has nothing else; without sessions, a whole cell.
+    Such zeros show as a round in which a whole session has nothing else; without sessions, a whole cell.
     """
     panel, doubts = design.panel, []
     session = design.sessions[design.units]
@@ -34,15 +34,52 @@ def without_unasked(design: Design, roles: list[str], withdrawal: bool) -> tuple
                 f"--{role} is 0 for everybody in some rounds, sessions or arms. We take it that they "
                 f"were not asked, and leave it empty in those {unasked.sum():,} rows."
             )
+    if "strategy" in roles:
+        tables = panel.kept.filter(regex=TABLE_COLUMNS).astype(float)
+        if (padding := _padding(panel, tables, withdrawal)).any(axis=None):
+            panel = panel.assign(**tables.mask(padding))
+            doubts.append(
+                "Some strategy tables are 0 for everybody beyond what their others could give. We "
+                "take it that those entries were not asked, and leave them empty."
+            )
+    if "punishment" in roles:
+        points = pd.Series(panel.column("punishment").astype(float))
+        never_zero = points.abs().groupby(design.cell[panel.owner]).transform("min") > 0
+        if (blank := never_zero & points.isna()).any():
+            panel = panel.assign(punishment=points.mask(blank, 0))
+            doubts.append(
+                f"--punishment is never 0 in an arm, but empty in {blank.sum():,} rows. We take it "
+                "that nobody punished there."
+            )
     return panel, doubts
+
+
+def _padding(panel: Panel, tables: pd.DataFrame, withdrawal: bool) -> pd.DataFrame:
+    """Which entries are zeros after the end of a table that is shorter than the file's columns."""
+    as_filed = (
+        tables.rsub(_whole(panel, "endowment"), axis=0).iloc[:, ::-1] if withdrawal else tables
+    )
+    found = pd.DataFrame(False, as_filed.index, as_filed.columns)
+    for lengths, rows in by_lengths(as_filed, panel):
+        used = np.flatnonzero((rows > 0).any())
+        if len(used):
+            end = int(min(each for each in lengths if each > used[-1]))
+            found.iloc[rows.index, end:] = rows.iloc[:, end:] == 0
+    return found
+
+
+def _whole(panel: Panel, column: str) -> Floats | float:
+    """The own or the others' endowment, which is what a withdrawal of 0 leaves."""
+    name = column if column in panel.columns else "endowment"
+    return panel.column(name) if name in panel.columns else 1.0
 
 
 def _only_zeros(panel: Panel, answers: pd.DataFrame, rooms: Ints, withdrawal: bool) -> pd.Series:
     """The rows in whose round nobody of the room or the matching group has an answer but 0."""
     phase = panel.per_series(panel.phase)[panel.owner]
     room, group = ([each[panel.owner], phase] for each in (rooms, panel.units))
-    # A withdrawal of 0 leaves the whole endowment.
-    is_zero = answers.eq(withdrawal * (1 if panel.endowment is None else panel.endowment), axis=0)
+    whole = _whole(panel, "others_endowment" if "belief" in answers else "endowment")
+    is_zero = answers.eq(withdrawal * whole, axis=0)
     silent, found = (is_zero | answers.isna()).all(axis=1), is_zero.any(axis=1)
     for who in (room, group):
         found &= silent.groupby([*who, panel.steps]).transform("all")

@@ -1,6 +1,7 @@
 """Designs that experimenters run, from the export to the first screen."""
 
 import re
+from contextlib import nullcontext
 
 import numpy as np
 import pandas as pd
@@ -8,6 +9,8 @@ import pytest
 from scipy import stats
 
 import pggirl
+from pggirl.core import PggirlWarning
+from pggirl.data.reading.reader import read
 from pggirl.data.writers import write_panel
 from pggirl.lab import analysis
 
@@ -825,6 +828,79 @@ def test_a_smaller_endowment_has_a_shorter_strategy_table(games, rng):
     )
     slopes = result.tables["beliefs"].query("model == 'Contribution'")["estimate"]
     assert list(slopes) == pytest.approx([0, 1, 0], abs=ROUNDING)
+
+
+@pytest.mark.usefixtures("with_recorded")
+@pytest.mark.parametrize("framing", ["contribution", "withdrawal"])
+@pytest.mark.parametrize("unasked", [np.nan, 0])
+@pytest.mark.parametrize("design", ["endowments by arm", "endowments by role", "all or nothing"])
+def test_a_table_ends_with_what_the_others_could_give(games, rng, design, unasked, framing):
+    frame = games(arm=lambda f: f["group"] % 2, endowment=lambda f: 10 + 10 * f["arm"])
+    last = frame["endowment"]
+    if design == "endowments by role":
+        frame["endowment"] = np.where(frame["participant"] % 4 < 2, 10, 30)
+        last = ((80 - frame["endowment"]) / 3).round()
+    if design == "all or nothing":
+        frame = frame[(frame["arm"] == 1) | (frame["participant"] % 4 > 0)].assign(endowment=1)
+        last = 2 + frame["arm"]
+    follows, whole = frame["participant"] % 2, frame["endowment"]
+    for j in range(int(last.max()) + 1):
+        rising = whole * j / last if design != "all or nothing" else 1 * (j > 1)
+        never = whole * (framing == "withdrawal")
+        frame[f"s{j}"] = np.where(j > last, unasked, np.where(follows, rising, never))
+    frame["contribution"] = whole * rng.integers(2, size=len(frame))
+    with pytest.warns(PggirlWarning, match="not asked") if unasked == 0 else nullcontext():
+        people = pggirl.analyze(
+            frame, by="arm", strategy="s", **{framing: "contribution"}
+        ).participants
+    expected = np.where(
+        people["participant"].astype(int) % 2, "conditional cooperator", "free rider"
+    )
+    assert list(people["strategy_type"]) == list(expected)
+
+
+def test_a_belief_about_taking_is_taken_from_the_others_endowment(games):
+    frame = games(endowment=lambda f: np.where(f["participant"] % 4 == 0, 15, 60), guess=20)
+    panel = pggirl.read_panel(frame, withdrawal="contribution", belief="guess", verbose=False)
+    assert list(panel.first("belief")[:2]) == [60 - 20, 45 - 20]
+
+
+@pytest.mark.usefixtures("with_recorded")
+def test_punishment_that_is_blank_where_there_was_none_is_zero(games, rng):
+    frame = games(arm=lambda f: f["group"] % 2, points=lambda f: rng.integers(3, size=len(f)))
+    with_zeros = pggirl.analyze(frame, by="arm", punishment="points").tables
+    frame["points"] = frame["points"].replace(0, np.nan)
+    with pytest.warns(PggirlWarning, match="nobody punished there"):
+        with_blanks = pggirl.analyze(frame, by="arm", punishment="points").tables
+    for name in ("means", "punishment"):
+        pd.testing.assert_frame_equal(with_zeros[name], with_blanks[name])
+
+
+@pytest.mark.usefixtures("with_recorded")
+def test_the_slope_within_persons_is_also_beyond_the_strategy_tables(games, rng):
+    frame = games(endowment=4, guess=lambda f: rng.integers(5, size=len(f)))
+    follows = frame["participant"] % 2
+    frame = frame.assign(contribution=frame["guess"] * follows)
+    frame = frame.assign(**{f"s{j}": j * follows for j in range(5)})
+    slopes = pggirl.analyze(frame, belief="guess", strategy="s").tables["belief-changes"]
+    assert list(slopes["estimate"]) == pytest.approx([0, 1, 0], abs=ROUNDING)
+
+
+@pytest.mark.usefixtures("with_recorded")
+def test_arms_that_are_compared_in_two_ways_are_said_to_be(games):
+    frame = games(arm=lambda f: np.where(f["group"] < 6, 1 + 2 * (f["participant"] % 2), 2))
+    result = pggirl.analyze(frame, by="arm", group_size=4)
+    assert "arm partly within and partly between matching groups" in result.answers[0]
+    assert "For arm = 2 we used Welch" in result.to_html()
+    assert "For arm = 3 we used the paired t test" in result.to_html()
+
+
+@pytest.mark.parametrize(
+    ("name", "first", "warns"), [("Period", 0, 1), ("round", -1, 1), ("round", 0, 0)]
+)
+def test_practice_periods_are_pointed_out_in_any_file(games, name, first, warns):
+    frame = games(round=lambda f: f["round"] - 1 + first).rename(columns={"round": name})
+    assert sum("practice periods" in each for each in read(frame).report.warnings) == warns
 
 
 @pytest.mark.usefixtures("with_recorded")

@@ -187,6 +187,14 @@ def check_rounds(
             report.warnings.append(f"{problem} It counts as a round that everybody missed.")
 
 
+def check_practice(frame: pd.DataFrame, roles: Roles, report: ReadingReport) -> None:
+    """Warn of z-Tree's practice periods, however its table was saved. Others may count from 0."""
+    if (frame["round"] < (1 if roles["round"] == ["Period"] else 0)).any():
+        report.warnings.append(
+            "z-Tree numbers practice periods below 1. Leave them out with --rounds 1:."
+        )
+
+
 def check_payoffs(frame: pd.DataFrame, roles: Roles, report: ReadingReport) -> None:
     """Warn of a payoff column that was never filled in, or that adds up the rounds."""
     if not roles["payoff"]:

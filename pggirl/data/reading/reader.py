@@ -13,7 +13,7 @@ from pggirl.core.panel_checks import KNOWN, with_others_tokens
 from pggirl.data.reading import cells, checks, columns, others, otree, play, selection, zeros
 from pggirl.data.reading.loading import Loaded, Source, load
 from pggirl.data.reading.options import ReaderOptions
-from pggirl.data.reading.recorded import recorded_columns, with_recorded
+from pggirl.data.reading.recorded import recorded_columns, with_beliefs_as_given, with_recorded
 from pggirl.data.reading.report import ReadingReport
 from pggirl.data.reading.roles import Roles
 from pggirl.data.writers import unguarded
@@ -91,11 +91,13 @@ def read(source: Source | Sequence[Source], **given: Any) -> Reading:
     frame = with_recorded(frame, table.loc[frame.index], options)
     frame = checks.without_repeats(frame, table, _kept(table, roles), roles, report)
     frame = play.with_files_apart(frame) if roles.tidy else frame
-    everybody = _with_others(frame, table, roles, report)
+    everybody = with_beliefs_as_given(_with_others(frame, table, roles, report), options)
     checks.check_matching_groups(everybody, table, roles, options)
     frame = selection.wanted_people(everybody, loaded, options, report)
     _require_rows(frame, report)
     checks.check_rounds(frame, listed_rows, roles, report)
+    if options.rounds is None and not roles.tidy:
+        checks.check_practice(frame, roles, report)
     checks.check_payoffs(frame, roles, report)
     if not roles.tidy:
         used = everybody["participant"].isin(frame["participant"].unique())

@@ -45,6 +45,14 @@ def with_recorded(frame: pd.DataFrame, table: pd.DataFrame, options: ReaderOptio
                 "which is not between 0 and the endowment. It must be in tokens per person; give a "
                 "code for missing as --values=CODE=NA."
             )
-        flipped = options.withdrawal and role != "punishment"
+        flipped = options.withdrawal and role.startswith("strategy")
         frame = frame.assign(**{role: most - values if flipped else values})
     return frame
+
+
+def with_beliefs_as_given(frame: pd.DataFrame, options: ReaderOptions) -> pd.DataFrame:
+    """From what the others are expected to take, what they would leave of their own endowments."""
+    if not (options.withdrawal and options.belief):
+        return frame
+    theirs = frame.get("others_endowment", frame.get("endowment", 1))
+    return frame.assign(belief=theirs - frame["belief"])

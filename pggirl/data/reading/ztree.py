@@ -95,10 +95,6 @@ def prepare(
         table = table[holds]
         table = _chosen(table, session, treatment, variable[0], options, report)
     report.understood.append(f"z-Tree, subjects table, treatment {examples(table[treatment], 20)}.")
-    if options.rounds is None and (pd.to_numeric(table["Period"], errors="coerce") < 1).any():
-        report.warnings.append(
-            "z-Tree numbers practice periods below 1. Leave them out with --rounds 1:."
-        )
     roles = {"session": [session], "participant": ["Subject"], "round": ["Period"]}
     if treatment != "treatment":
         report.understood.append(f"Treatment is your own variable. z-Tree's count is {treatment}.")

@@ -5,7 +5,7 @@ from contextlib import suppress
 import numpy as np
 import pandas as pd
 
-from pggirl.core import DataError, Floats
+from pggirl.core import DataError
 from pggirl.core.describe import Estimate
 from pggirl.lab import outcomes
 from pggirl.lab.findings import Findings
@@ -55,15 +55,15 @@ def beliefs(page: Page, found: Findings) -> None:
         answer += f" Beliefs go with what the others last gave at a slope of {slope:.2f}."
     answer += " Such slopes also reflect lasting differences between people."
     with suppress(DataError):  # too few were asked in two rounds in a row
-        answer += _from_round_to_round(page, found, belief)
+        answer += _from_round_to_round(page, found, terms)
     found.answers.append(("Beliefs", answer + _left_out(found)))
 
 
-def _from_round_to_round(page: Page, found: Findings, belief: Floats) -> str:
+def _from_round_to_round(page: Page, found: Findings, terms: pd.DataFrame) -> str:
     """The slope between changes, out of which each person's own level drops."""
     panel, given = found.panel, found.amounts(found.panel.own)
-    terms = pd.DataFrame({"Change in belief": belief - panel.lag(belief)})
-    fit = regression(given - panel.lag(given), terms, panel, found.design.cell)
+    changes = (terms - terms.apply(panel.lag)).rename(columns=lambda x: f"Change in {x.lower()}")
+    fit = regression(given - panel.lag(given), changes, panel, found.design.cell)
     caption = "The same least squares on changes from round to round, so within persons."
     regression_table(page, "belief-changes", {"Change in contribution": fit}, caption, found)
     slope = _first(fit)
