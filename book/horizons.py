@@ -166,8 +166,9 @@ page.figure(
 # We measure *roughness* as the mean change per round. The path 1, 1, 0, 0, 0 changes by a quarter, and
 # 1, 0, 1, 0, 1 by one. Comparing samples from different laboratories would confound length with all
 # else. But Alsobay et al. varied the length within one experiment, so there we can regress roughness on
-# it. Without their data, we use whatever lengths the build has. *Free riders* here give less than a
-# quarter on average.
+# it. Half of their groups were not told the length, so a verdict on everybody must also stand among those
+# who were. Without their data, we use whatever lengths the build has. *Free riders* here give less than
+# a quarter on average.
 
 # %%
 games = dataset.others.get("alsobay2025, all lengths", dataset.pooled)
@@ -194,6 +195,8 @@ if page.applies(people and np.ptp(people.horizons), "several lengths of three ro
         rough[protocol] = roughness(posterior["intention_1"].to_numpy())
     usual = {what: np.nanmean(each) for what, each in rough.items()}
     chosen = {"Everybody": people.mean_own >= 0, "Free riders": people.mean_own < 0.25}
+    if games.stands_in:
+        chosen["Those told the length"] = people.first("horizon_shown").astype(bool)
     slopes = {
         (w, what): per_ten_rounds(rough[what], chosen[w]) for w, what in product(chosen, rough)
     }
@@ -213,35 +216,38 @@ if slopes:
         f"From {people.units.max() + 1} independent groups in {games.title}. The mean roughness is "
         f"{usual['contribution']:.3f} for contributions. For intentions it is {usual['paper']:.3f} "
         f"under the paper's protocol, and {usual['exact']:.3f} under the exact one.",
-        columns=["roughness_of", "who", "value"],
-        across="who",
+        columns=["who", "roughness_of", "value"],
         digits=3,
     )
 
 
 # %%
-def is_rougher(who, what):
-    return by_sign(slopes[who, what], negligible=usual[what] / 10)
+def is_rougher(among, what):
+    return [by_sign(slopes[who, what], negligible=usual[what] / 10) for who in among]
 
 
-rule = "The interval is above 0. It fails if it ends below a tenth of the mean roughness."
-for claim, who in {"horizon-rough": "Everybody", "horizon-free-rider": "Free riders"}.items():
-    if slopes:
+def changes(among, what):
+    return ", and ".join(f"{slopes[who, what]:.3f} for {who.lower()}" for who in among)
+
+
+rule = "Each interval is above 0. It fails if each ends below a tenth of the mean roughness."
+if slopes:
+    everybody = [who for who in chosen if who != "Free riders"]
+    for claim, among in {"horizon-rough": everybody, "horizon-free-rider": ["Free riders"]}.items():
         page.judge(
             f"{claim}-actions",
-            is_rougher(who, "contribution"),
+            is_rougher(among, "contribution"),
             see=effects,
-            ours=f"ten more rounds change roughness by {slopes[who, 'contribution']:.3f}",
+            ours=f"ten more rounds change roughness by {changes(among, 'contribution')}",
             rule=rule,
             on=games.origin,
         )
         page.judge(
             f"{claim}-intentions",
-            [is_rougher(who, "paper"), is_rougher(who, "exact")],
+            is_rougher(among, "paper") + is_rougher(among, "exact"),
             see=effects,
-            ours=f"""a change of {slopes[who, "paper"]:.3f} under the paper's protocol, and of
-            {slopes[who, "exact"]:.3f} under the exact one""",
-            rule=f"{rule} The protocols must agree.",
+            ours=f"under the paper's protocol, a change of {changes(among, 'paper')}",
+            rule=f"{rule} The exact protocol must agree.",
             on=games.origin,
         )
 
@@ -410,21 +416,27 @@ for h in theirs:
 # %%
 if slopes:
     longest = runs[0][compared[-1]]["Top cluster's mean"].value
-    readings_fail_elsewhere = slopes["Everybody", "contribution"].high < 0.02 and (
-        lowest["Top cluster's mean"] < 0.5 < longest
+    meanest = samples[min(compared, key=lambda h: runs[0][h]["Top cluster's mean"].value)].panel
+    length_shows_no_effect = (
+        [slopes[who, "contribution"].high < 0.02 for who in everybody] == [True, False]
+        and all(slopes[who, "contribution"].low < 0 for who in everybody)
+        and lowest["Top cluster's mean"] < 0.5 < longest
     )
 
 # %% tags=["hide-input"]
 if slopes:
     page.conclude(
-        readings_fail_elsewhere,
+        length_shows_no_effect,
         f"""
-        In the one experiment that varied the length, longer games are not rougher. A long game drawn at
-        the same width as a short one does look rougher, which may be part of what the authors saw. Nor
-        is the top cluster alike everywhere: in one sample it gives only
-        {lowest["Top cluster's mean"]:.0%} of the endowment. Another of about that length gives
-        {longest:.0%}, so the experiment matters more than its length. The paper's own longer games
-        may well behave as it describes, and only they can settle that.
+        In the one experiment that varied the length, longer games are no rougher on the whole. But the
+        groups that knew their length are too few to decide. A long game drawn at the same width as a
+        short one does look rougher, which may be part of what the authors saw.
+
+        The top cluster is not alike everywhere. In one sample it gives {lowest["Top cluster's mean"]:.0%}
+        of the endowment, and only {(meanest.mean_own > 0.75).sum()} of {len(meanest)} people give over three
+        quarters, too few for a cluster. In another of about that length it gives {longest:.0%}, so the
+        experiment matters more than its length. The paper's own longer games may well behave as it
+        describes, and only they can settle that.
         """,
     )
 page.close()

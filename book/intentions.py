@@ -375,12 +375,13 @@ page.judge(
 # ## What we found
 
 # %%
-identified = table[table["identified"]]
+identified, steady = table[table["identified"]], table[~table["identified"]]
 recovered = recovery.set_index(["truth", "protocol"])["estimate"]
 at_half, at_high = recovered[0.5], recovered[0.9]
 protocol_decides = (
     the_six
     and close("stay", "paper") == Verdict.HOLDS
+    and (steady["paper_stay"] - steady["printed_stay"]).abs().mean() > 0.2
     and like_placebo.any()
     and (switches["data"] - 0.5).abs().max() <= 0.1
     and (identified["exact_stay"] > identified["paper_stay"]).all()
@@ -391,10 +392,10 @@ protocol_decides = (
 page.conclude(
     protocol_decides,
     f"""
-    Where behaviour varies, a typical run of our reconstruction comes close to the paper's Table 2.
-    But the numbers owe much to the protocol, which makes lasting intentions seem short-lived.
-    Where the truth is 0.9, it reports {at_high["paper"]:.2f}, and the exact protocol
-    {at_high["exact"]:.2f}.
+    Where behaviour varies, a typical run of our reconstruction comes close to the paper's Table 2;
+    in the steadier clusters it does not. The numbers owe much to the protocol, which makes lasting
+    intentions seem short-lived. Where the truth is 0.9, it reports {at_high["paper"]:.2f}, and the exact
+    protocol {at_high["exact"]:.2f}.
 
     For the volatile cluster it reports about one half, and it does the same for players who have no
     intentions. So that estimate does not show that erratic players switch every other round. Nor does

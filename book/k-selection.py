@@ -395,8 +395,9 @@ page.judge(
 # %% [markdown]
 # ## Which number predicts best?
 #
-# The paper weighs gains against BIC by judgement. We apply two usual rules: the lowest usual BIC, and
-# the fewest intentions whose held-out score is within one standard error of the best.
+# The paper takes the step with the largest gain and the least rise in BIC. We judged both above. Such a
+# rule favours the first step in almost any data. We apply two usual rules: the lowest usual
+# BIC, and the fewest intentions whose held-out score is within one standard error of the best.
 
 
 # %%

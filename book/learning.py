@@ -675,7 +675,7 @@ if page.applies((np.isfinite(belief) & never_gave).any(), "the beliefs of people
         by_sign(moved),
         see=beliefs,
         ours=f"""a token of luck moves the beliefs of the {beliefs["size"][0]} people who never gave
-        by {moved:.2f} tokens""",
+        by {moved:.2f} tokens; this tests only whether they notice the group""",
         rule="The interval is above 0.",
         on=origin,
     )
