@@ -7,6 +7,7 @@ import pandas as pd
 
 from pggirl.beyond.treatments import PRIMARY
 from pggirl.core import Floats, describe
+from pggirl.core.games import meetings
 from pggirl.core.panel_checks import people_who_met
 from pggirl.data.reading.options import listed
 from pggirl.data.reading.play import may_restart
@@ -152,13 +153,16 @@ def _advice(found: Findings, between: list[str]) -> Iterator[str]:
 
 
 def _matching(found: Findings) -> pd.Series | str:
-    """For each cell, whether people ever meet more partners in a game than a group holds."""
+    """For each cell, whether people ever meet more partners in a game than in one round."""
     panel = found.panel
     if panel.group is None:
         return ""
-    meetings = panel.to_frame().filter(["phase", "round", "group"]).assign(participant=panel.owner)
-    circle = pd.Series(panel.owner).groupby(people_who_met(meetings)).transform("nunique")
-    fixed = circle <= pd.Series(panel.group_size).groupby(panel.owner).transform("max")
+    rows = panel.to_frame().filter(["phase", "round", "group"]).assign(participant=panel.owner)
+    owner, circles = rows["participant"], people_who_met(rows)
+    together = owner.groupby(meetings(rows)).transform("size").groupby(circles).transform("max")
+    if together.max() == 1 or panel.lengths.max() == 1:  # what is left cannot tell
+        return ""
+    fixed = owner.groupby(circles).transform("nunique") <= together
     share = fixed.groupby(found.design.cell[panel.owner]).mean()
     return share.map({0: "changing ", 1: "fixed "}).fillna("partly fixed and partly changing ")
 

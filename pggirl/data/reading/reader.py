@@ -71,7 +71,7 @@ def read(source: Source | Sequence[Source], **given: Any) -> Reading:
     options, report = ReaderOptions.checked(given), ReadingReport()
     loaded = load(source, options, report)
     table, roles = loaded.table, loaded.roles
-    frame = play.identified(table, roles)
+    frame = ids = play.identified(table, roles)
     checks.check_people(frame, table, roles, options, report)
     unreached = otree.unreached(frame, table, roles["contribution"][0])
 
@@ -93,6 +93,7 @@ def read(source: Source | Sequence[Source], **given: Any) -> Reading:
     frame = play.with_files_apart(frame) if roles.tidy else frame
     everybody = with_beliefs_as_given(_with_others(frame, table, roles, report), options)
     checks.check_matching_groups(everybody, table, roles, options)
+    everybody = selection.with_all_who_met(everybody, ids, loaded, options)
     frame = selection.wanted_people(everybody, loaded, options, report)
     _require_rows(frame, report)
     checks.check_rounds(frame, listed_rows, roles, report)

@@ -3,6 +3,7 @@
 import pandas as pd
 
 from pggirl.core.games import meetings, series_keys
+from pggirl.core.panel_checks import people_who_met
 from pggirl.data.reading import cells, columns, otree
 from pggirl.data.reading.loading import Loaded
 from pggirl.data.reading.options import Condition, ReaderOptions
@@ -18,10 +19,9 @@ def chosen_games(
     first, last = options.round_range()
     outside = (frame["round"] < first) | (frame["round"] > last)
     frame = report.deselect(frame, outside, OUTSIDE_ROUNDS)
-    if not (conditions := options.conditions("where")):
+    if not options.conditions("where"):
         return frame
-    tests = [_meets(loaded, condition, "where") for condition in conditions]
-    chosen = pd.concat(tests, axis=1).all(axis=1)[frame.index]
+    chosen = _selected(loaded, options)[frame.index]
     if "group" in frame:
         # Ids that also occur among the chosen rows belong to another game, not to a split group.
         keys = [*series_keys(frame), "round"]
@@ -61,6 +61,31 @@ def wanted_people(
     marks = [otree.BOT, *(name for name in table if columns.simplified(name) == "simulated")]
     simulated = any(otree.flag(table, name)[frame.index].any() for name in marks)
     return frame.assign(simulated=True) if simulated else frame
+
+
+def with_all_who_met(
+    frame: pd.DataFrame, ids: pd.DataFrame, loaded: Loaded, options: ReaderOptions
+) -> pd.DataFrame:
+    """Matching groups that `exclude` and `rounds` do not break up. `ids` has the file's every row.
+
+    People who met in earlier rounds, or through somebody who is left out, are not independent.
+    """
+    if "group" not in frame or "matching_group" in frame or not (options.exclude or options.rounds):
+        return frame
+    earlier = ids[ids["round"].between(1, options.round_range()[0], "left")]
+    earlier = earlier[_selected(loaded, options)[earlier.index]].dropna()
+    earlier = earlier[earlier["participant"].isin(frame["participant"].unique())]
+    # A larger group than those of the game only holds people who had none yet.
+    size, largest = (
+        each.groupby(meetings(each))["round"].transform("size") for each in (earlier, frame)
+    )
+    met = pd.concat([frame[ids.columns], earlier[size <= largest.max()]])
+    return frame.assign(matching_group=people_who_met(met).to_numpy()[: len(frame)])
+
+
+def _selected(loaded: Loaded, options: ReaderOptions) -> pd.Series:
+    tests = {n: _meets(loaded, each, "where") for n, each in enumerate(options.conditions("where"))}
+    return pd.DataFrame(tests, loaded.table.index).all(axis=1)
 
 
 def _meets(loaded: Loaded, condition: Condition, option: str) -> pd.Series:
