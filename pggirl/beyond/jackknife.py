@@ -8,7 +8,7 @@ from scipy import stats
 from pggirl.core import DataError, Floats
 from pggirl.core.describe import Estimate
 
-_SINGULAR = 1e-10
+_SINGULAR, _ROUNDING = 1e-10, 1e-4
 
 
 def jackknife_regression(y: ArrayLike, x: pd.DataFrame, units: ArrayLike) -> dict[str, Estimate]:
@@ -21,7 +21,7 @@ def jackknife_regression(y: ArrayLike, x: pd.DataFrame, units: ArrayLike) -> dic
     if x.isna().any(axis=None) or not np.shape(y) == np.shape(units) == (len(x),):
         raise DataError("y, x and units need the same rows. Leave out those where x is missing.")
     basis, back = _orthonormal(x.to_numpy())
-    if not np.allclose(basis @ basis.sum(axis=0), 1):
+    if not np.allclose(basis @ basis.sum(axis=0), 1, rtol=_SINGULAR, atol=0):
         basis, back = _orthonormal((x := x.assign(constant=1.0)).to_numpy())
     y, units = np.asarray(y, float), pd.factorize(np.asarray(units))[0]
     members = [(basis[units == unit], y[units == unit]) for unit in np.unique(units)]
@@ -30,7 +30,10 @@ def jackknife_regression(y: ArrayLike, x: pd.DataFrame, units: ArrayLike) -> dic
     inverse = back @ np.linalg.pinv(rest, _SINGULAR, hermitian=True)
     without = np.einsum("uij,uj->ui", inverse, xy.sum(axis=0) - xy)
     errors = np.sqrt(((without - coef) ** 2).sum(axis=0) * (n - 1) / n)
-    identified = np.isclose(np.einsum("uij,ji->ui", inverse @ rest, basis.T @ x), 1).all(axis=0)
+    # A coefficient is identified if every refit returns it, whatever the others are.
+    returned = inverse @ rest @ (basis.T @ x.to_numpy()) - np.eye(len(back))
+    sizes = np.linalg.norm(x, axis=0).clip(_SINGULAR)
+    identified = (np.abs(returned) * sizes[:, None] / sizes < _ROUNDING).all(axis=(0, 2))
     margins = np.where(identified, stats.t.ppf(0.975, max(1, n - 1)) * errors, np.inf)
     return dict(zip(x, map(Estimate, coef, coef - margins, coef + margins), strict=True))
 

@@ -300,13 +300,15 @@ class Panel:
     def assign(self, **columns: Any) -> Self:
         """A new panel with columns added or replaced. Simulated choices lose recorded payoffs."""
         replayed = "own" in columns and columns.get("simulated") is True
-        stale = ["payoff_tokens"] * replayed + [*checks.OF_OTHERS] * ("endowment" in columns)
+        endowed = "endowment" in columns and np.any(columns["endowment"] != self.endowment)
+        stale = ["payoff_tokens"] * replayed + [*checks.OF_OTHERS] * bool(endowed)
         frame = self._frame.drop(columns=stale, errors="ignore").assign(**columns)
-        if {*checks.LABELS, "round", "endowment"} & set(columns):
+        if {*checks.LABELS, "round"} & set(columns):
             return type(self)(frame, self._keys)
         # The order of the rows stands, so only the new values need checking.
         moved = set(WINDOW) & set(columns)
         checked = checks.typed(frame) if moved else checks.with_numbers(frame, list(columns))
+        checked = checks.with_others_tokens(checked) if endowed else checked
         source = _Source(checked[_ordered(checked)], self._keys, {})
         return object.__new__(type(self))._set(self._offsets, slice(None), source)
 

@@ -9,7 +9,7 @@ import pggirl
 SIX_DIGITS = 1e-6
 
 
-@pytest.mark.parametrize(("origin", "unit"), [(0, 1), (1995, 1), (0, 1e6), (0, 1e-6)])
+@pytest.mark.parametrize(("origin", "unit"), [(0, 1), (1995, 1), (1e6, 1), (0, 1e6), (0, 1e-6)])
 def test_intervals_are_those_of_refits_whatever_a_columns_origin_and_unit(rng, origin, unit):
     units, x = np.arange(120) // 10, pd.DataFrame(rng.normal(size=(120, 2)), columns=["a", "b"])
     y, design = x["a"] + x["b"] + rng.normal(size=120), sm.add_constant(x)
@@ -25,6 +25,8 @@ def test_twins_and_what_rests_on_one_unit_have_no_interval(rng):
     x = pd.DataFrame({"a": a, "b": b, "twin": 2 * b, "lone": units == 0, "never": 0})
     found = pggirl.jackknife_regression(y, x, units)
     assert [name for name in x if np.isfinite(found[name].high)] == ["a"]
+    against_one = pggirl.jackknife_regression(y, pd.DataFrame({"treated": units > 0}), units)
+    assert against_one["treated"].high == np.inf
 
 
 def test_a_regression_refuses_a_missing_regressor_and_units_by_series(simulated):

@@ -107,3 +107,6 @@ def test_assigned_endowments_reach_the_payoffs():
     unequal = equal.assign(endowment=tokens)
     for panel in (unequal, unequal.assign(endowment=2 * tokens)):
         assert pggirl.round_payoffs(panel) == pytest.approx(expected)
+    some = unequal[[5, 2]]
+    assert some.assign(endowment=some.endowment).to_frame().equals(some.to_frame())
+    assert list(some.assign(endowment=40).participants) == list(some.participants)
