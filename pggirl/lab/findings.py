@@ -49,7 +49,7 @@ class Findings:
     def stated(self) -> strategies.Stated:
         """The strategy method's types. Without tables, nobody has one."""
         asked = "strategy" in self.request.recorded
-        return strategies.stated(self.panel, self.request.title_of) if asked else strategies.NONE
+        return strategies.stated(self.design, self.request.title_of) if asked else strategies.NONE
 
     @cached_property
     def outcomes(self) -> list[outcomes.Outcome]:

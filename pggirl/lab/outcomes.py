@@ -103,11 +103,15 @@ def recorded(design: Design, roles: Collection[str]) -> list[Outcome]:
     return found
 
 
-def believed(panel: Panel) -> Floats:
-    """Beliefs as shares of the others' mean endowment. Without groups, that is one's own."""
+def others_endowment(panel: Panel) -> Floats | float:
+    """The others' mean endowment. Without groups, that is one's own."""
     differ = "others_endowment" in panel.columns
-    whole = panel.column("others_endowment") if differ else _scales(panel).get(TOKENS, 1.0)
-    return panel.column("belief").astype(float) / whole
+    return panel.column("others_endowment") if differ else _scales(panel).get(TOKENS, 1.0)
+
+
+def believed(panel: Panel) -> Floats:
+    """Beliefs as shares of what the others have."""
+    return panel.column("belief").astype(float) / others_endowment(panel)
 
 
 def punishment_points(panel: Panel) -> Floats:

@@ -11,7 +11,7 @@ from pggirl.core import DataError, Flags, Floats, Panel, ParameterError
 from pggirl.data import paper_file
 from pggirl.data.reading import cells, columns
 from pggirl.data.reading.loading import Source
-from pggirl.data.reading.options import Names, listed
+from pggirl.data.reading.options import Names, ReaderOptions, folded, listed
 from pggirl.data.reading.reader import Reading
 from pggirl.data.reading.selection import OUTSIDE_ROUNDS
 from pggirl.lab.design import Design
@@ -86,7 +86,12 @@ class Request:
             raise ParameterError(f"--compare-with takes one column. Choose {' or '.join(theirs)}.")
         self.compare_with = next(iter(theirs.values()), None)
         self.recorded = _recorded(reading, options, self.by)
+        self._missing = ReaderOptions.checked(options).missing_codes()
         panel, lost = self._chosen(reading.panel), self.report.left_out
+        if self.compare_with and self._missing:
+            kinds = pd.Series(panel.column(self.compare_with))
+            is_code = cells.as_text(kinds).map(folded).isin(self._missing)
+            panel = panel.assign(**{self.compare_with: kinds.mask(is_code)})
         # Whoever played only outside the chosen rounds has missed those.
         deselected = lost[lost["reason"].isin(self.report.selections - {OUTSIDE_ROUNDS})]
         self.design = Design(panel, self.by, listed(reference), deselected)
@@ -145,7 +150,8 @@ class Request:
         """A kept column, read by the same rules as a contribution."""
         texts = reading.table[columns.find(reading.table, name, "outcome")]
         numbers = cells.as_numbers(
-            texts.replace({"(?i)^true$": "1", "(?i)^false$": "0"}, regex=True)
+            texts.replace({"(?i)^true$": "1", "(?i)^false$": "0"}, regex=True),
+            self._missing or None,
         )
         labelled = column == f"{texts.name}_label"
         values = self.design.panel.column(str(texts.name) if labelled else column)

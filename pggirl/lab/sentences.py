@@ -78,7 +78,7 @@ def _sentence(row: Any, found: Findings) -> str:
             f"With {term.to}, {'people give' if gives else f'{outcome.measure} is'} {size} "
             f"{words[int(row.difference < 0)]} than with {term.against}"
         )
-        if row.difference == 0:
+        if round(row.difference, 10) == 0:
             claim = f"With {term.to}, {what} is the same as with {term.against}"
     if gives and outcome.measure != PRIMARY:
         claim += f" in the {outcome.measure.removeprefix(f'{PRIMARY}, ')}"

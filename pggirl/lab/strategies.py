@@ -1,13 +1,15 @@
 """The strategy method's tables, which a file repeats in every round or gives in only one."""
 
-from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from pggirl.beyond.types.classic import strategy_types
-from pggirl.core import Floats, Panel
+from pggirl.core import Floats
+from pggirl.data.reading.recorded import FEWEST_ENTRIES
+from pggirl.lab.design import Design
 
 TABLE_COLUMNS = r"^strategy\d+$"
 
@@ -34,31 +36,24 @@ class Stated(NamedTuple):
 NONE = Stated(pd.Series(dtype=object), [], None)
 
 
-def by_lengths(tables: pd.DataFrame, panel: Panel) -> Iterator[tuple[Any, pd.DataFrame]]:
-    """The rows' tables, parted by how long a whole one may be.
-
-    It has an entry for each token of one's own or the others' endowment, or else, where all give all
-    or nothing, for each number of others who give.
-    """
-    known = panel.to_frame().filter(["endowment", "others_endowment"])
-    lengths = [*(rounded(known[name]) + 1 for name in known for rounded in (np.floor, np.ceil))]
-    if panel.group_size is not None and np.isin(panel.own, [0, 1]).all():
-        lengths.append(pd.Series(panel.group_size))
-    # A person's group may shrink in the course of a game, and their table stays.
-    keys = [each.groupby(panel.owner).transform("first") for each in lengths]
-    return iter(tables.groupby([*keys, np.full(len(tables), tables.shape[1])]))
+def of_one_length(tables: pd.DataFrame, design: Design) -> list[pd.DataFrame]:
+    """The rows' tables by cell and endowment, on which it depends how much the others can give."""
+    panel = design.panel
+    keys = [design.cell[panel.owner], *([] if panel.endowment is None else [panel.endowment])]
+    return [rows for _, rows in tables.groupby(keys)]
 
 
-def stated(panel: Panel, title_of: Callable[[str], str]) -> Stated:
+def stated(design: Design, title_of: Callable[[str], str]) -> Stated:
     """Classify every version of everyone's table. `title_of` gives the file's name of a column."""
+    panel = design.panel
     frame = panel.kept.filter(regex=TABLE_COLUMNS).astype(float)
     tables = frame.groupby(panel.owner).ffill().groupby(panel.owner).bfill()
     # A phase without a table of its own has the person's table from another.
     person, lacks = panel.column("participant"), tables.isna().all(axis=1)
     tables = tables.mask(lacks, tables.groupby(person).ffill().groupby(person).bfill(), axis=0)
     parts = [
-        rows.dropna(axis=1, how="all") if rows.notna().any().sum() in lengths else rows
-        for lengths, rows in by_lengths(tables, panel)
+        rows.dropna(axis=1, how="all") if rows.notna().any().sum() >= FEWEST_ENTRIES else rows
+        for rows in of_one_length(tables, design)
     ]
     owned = (part.assign(owner=panel.owner[part.index]).dropna() for part in parts)
     versions = [each.drop_duplicates().set_index("owner") for each in owned if len(each)]

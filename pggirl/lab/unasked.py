@@ -4,8 +4,10 @@ import numpy as np
 import pandas as pd
 
 from pggirl.core import Floats, Ints, Panel
+from pggirl.data.reading.recorded import FEWEST_ENTRIES
 from pggirl.lab.design import Design
-from pggirl.lab.strategies import TABLE_COLUMNS, by_lengths
+from pggirl.lab.outcomes import others_endowment
+from pggirl.lab.strategies import TABLE_COLUMNS, of_one_length
 
 # In a smaller session, everybody may really have answered 0.
 FEWEST_PEOPLE = 12
@@ -35,50 +37,61 @@ def without_unasked(design: Design, roles: list[str], withdrawal: bool) -> tuple
                 f"were not asked, and leave it empty in those {unasked.sum():,} rows."
             )
     if "strategy" in roles:
-        tables = panel.kept.filter(regex=TABLE_COLUMNS).astype(float)
-        if (padding := _padding(panel, tables, withdrawal)).any(axis=None):
-            panel = panel.assign(**tables.mask(padding))
-            doubts.append(
-                "Some strategy tables are 0 for everybody beyond what their others could give. We "
-                "take it that those entries were not asked, and leave them empty."
-            )
+        panel = _without_padding(panel, design, doubts)
     if "punishment" in roles:
-        points = pd.Series(panel.column("punishment").astype(float))
-        never_zero = points.abs().groupby(design.cell[panel.owner]).transform("min") > 0
-        if (blank := never_zero & points.isna()).any():
-            panel = panel.assign(punishment=points.mask(blank, 0))
-            doubts.append(
-                f"--punishment is never 0 in an arm, but empty in {blank.sum():,} rows. We take it "
-                "that nobody punished there."
-            )
+        panel = _with_blanks_as_zeros(panel, design.cell[panel.owner], doubts)
     return panel, doubts
 
 
-def _padding(panel: Panel, tables: pd.DataFrame, withdrawal: bool) -> pd.DataFrame:
-    """Which entries are zeros after the end of a table that is shorter than the file's columns."""
-    as_filed = (
-        tables.rsub(_whole(panel, "endowment"), axis=0).iloc[:, ::-1] if withdrawal else tables
+def _without_padding(panel: Panel, design: Design, doubts: list[str]) -> Panel:
+    """Empty the zeros after a short table. They show where most tables peak, and then all are 0."""
+    tables = panel.kept.filter(regex=TABLE_COLUMNS).astype(float)
+    padding = pd.DataFrame(False, tables.index, tables.columns)
+    # Tables of withdrawals were turned round in reading, perhaps before a tidy file was saved.
+    for as_filed in (tables, tables.rsub(_endowment(panel), axis=0).iloc[:, ::-1]):
+        for rows in of_one_length(as_filed, design):
+            used = rows[(rows > 0).any(axis=1)]
+            if used.empty:
+                continue
+            end = np.flatnonzero((used > 0).any())[-1] + 1
+            peaks = (
+                (used.iloc[:, end - 1] == used.max(axis=1)).groupby(panel.owner[used.index]).all()
+            )
+            if end >= FEWEST_ENTRIES and peaks.sum() > max(1, len(peaks) / 2):
+                padding.loc[rows.index, rows.columns[end:]] |= rows.iloc[:, end:] == 0
+    if not padding.any(axis=None):
+        return panel
+    doubts.append(
+        "In some arm or role, strategy tables rise to the same entry, and then are 0 for everybody. "
+        "We take it that those entries were not asked, and leave them empty."
     )
-    found = pd.DataFrame(False, as_filed.index, as_filed.columns)
-    for lengths, rows in by_lengths(as_filed, panel):
-        used = np.flatnonzero((rows > 0).any())
-        if len(used):
-            end = int(min(each for each in lengths if each > used[-1]))
-            found.iloc[rows.index, end:] = rows.iloc[:, end:] == 0
-    return found
+    return panel.assign(**tables.mask(padding))
 
 
-def _whole(panel: Panel, column: str) -> Floats | float:
-    """The own or the others' endowment, which is what a withdrawal of 0 leaves."""
-    name = column if column in panel.columns else "endowment"
-    return panel.column(name) if name in panel.columns else 1.0
+def _with_blanks_as_zeros(panel: Panel, cell: Ints, doubts: list[str]) -> Panel:
+    """In a cell that never has a 0, blanks are no points, from the first round that has any."""
+    points = pd.Series(panel.column("punishment").astype(float))
+    begins = pd.Series(panel.steps).where(points.notna()).groupby(cell).transform("min")
+    never_zero = points.abs().groupby(cell).transform("min") > 0
+    if not (blank := points.isna() & never_zero & (panel.steps >= begins)).any():
+        return panel
+    doubts.append(
+        f"--punishment is never 0 in an arm, but empty in {blank.sum():,} of its rows. We take it "
+        "that nobody punished there."
+    )
+    return panel.assign(punishment=points.mask(blank, 0))
+
+
+def _endowment(panel: Panel) -> Floats | float:
+    return 1.0 if panel.endowment is None else panel.endowment
 
 
 def _only_zeros(panel: Panel, answers: pd.DataFrame, rooms: Ints, withdrawal: bool) -> pd.Series:
     """The rows in whose round nobody of the room or the matching group has an answer but 0."""
     phase = panel.per_series(panel.phase)[panel.owner]
     room, group = ([each[panel.owner], phase] for each in (rooms, panel.units))
-    whole = _whole(panel, "others_endowment" if "belief" in answers else "endowment")
+    # A withdrawal of 0 leaves the whole endowment.
+    whole = others_endowment(panel) if "belief" in answers else _endowment(panel)
     is_zero = answers.eq(withdrawal * whole, axis=0)
     silent, found = (is_zero | answers.isna()).all(axis=1), is_zero.any(axis=1)
     for who in (room, group):

@@ -13,6 +13,8 @@ from pggirl.core import PggirlWarning
 from pggirl.data.reading.reader import read
 from pggirl.data.writers import write_panel
 from pggirl.lab import analysis
+from pggirl.lab.request import Request
+from pggirl.lab.settings import AnalysisSettings
 
 ALL = analysis._SECTIONS
 ROUNDING = 1e-9
@@ -868,6 +870,7 @@ def test_a_belief_about_taking_is_taken_from_the_others_endowment(games):
 @pytest.mark.usefixtures("with_recorded")
 def test_punishment_that_is_blank_where_there_was_none_is_zero(games, rng):
     frame = games(arm=lambda f: f["group"] % 2, points=lambda f: rng.integers(3, size=len(f)))
+    frame["points"] = frame["points"].mask((frame["arm"] == 1) & (frame["round"] < 3))
     with_zeros = pggirl.analyze(frame, by="arm", punishment="points").tables
     frame["points"] = frame["points"].replace(0, np.nan)
     with pytest.warns(PggirlWarning, match="nobody punished there"):
@@ -1007,3 +1010,59 @@ def test_quitting_after_a_low_round_does_not_pass_for_a_decline(games, rng, fall
     text = " ".join(pggirl.analyze(frame[~gone]).answers)
     assert re.search(r"changes by \S+ \(\S+ to [-−]", text)
     assert ("Drop-outs could explain the change." in text) == doubted
+
+
+@pytest.fixture
+def strangers(games, rng):
+    """Six matching groups of two groups. Each round, a group draws one member of each role."""
+    frame = games(role=lambda f: f["participant"] % 4, circle=lambda f: f["group"] // 2)
+    swaps = rng.integers(2, size=(6, 4, 7))[frame["circle"], frame["role"], frame["round"]]
+    return frame.assign(group=frame["group"] ^ swaps, arm=frame["circle"] % 2)
+
+
+@pytest.mark.parametrize(
+    ("selection", "groups"),
+    [
+        ({"exclude": "role!=0"}, "in groups of 4"),
+        ({"exclude": "role=0,1"}, "in changing groups of 4"),
+        ({"rounds": "6:6"}, "in groups of 4"),
+    ],
+)
+def test_a_selection_does_not_part_people_who_met(strangers, selection, groups):
+    found, told = (
+        pggirl.analyze(strangers, by="arm", **selection, **options)
+        for options in ({}, {"matching_group": "circle"})
+    )
+    assert groups in found.answers[0]
+    assert "6 independent matching groups" in found.answers[0]
+    pd.testing.assert_frame_equal(found.tables["effects"], told.tables["effects"])
+
+
+def test_later_rounds_and_rounds_without_groups_link_nobody(games):
+    frame = games()
+    frame["group"] = frame["group"].mask(frame["round"] == 1, 0)
+    frame["group"] = frame["group"].mask(frame["round"] == 6, frame["participant"] % 12)
+    assert pggirl.read_panel(frame, rounds="2:5", verbose=False).units.max() + 1 == 12
+
+
+@pytest.mark.usefixtures("with_recorded")
+def test_a_missing_code_holds_for_outcomes_and_types(games):
+    frame = games(age=lambda f: np.where(f["participant"] % 4, 20, -99), kind=lambda f: f["age"])
+    request = Request(
+        frame, AnalysisSettings(), compare_with="kind", outcome="age", values="-99=NA"
+    )
+    assert list(pd.isna(request.design.panel.first("kind"))) == [True, False, False, False] * 12
+    result = analysis.Analysis(request)
+    assert result.tables["means"].query("measure == 'age'")["value"].item() == 20
+    assert "A blank in age was estimated" in result.to_html()
+
+
+@pytest.mark.usefixtures("with_recorded")
+def test_whole_tables_that_fall_back_to_zero_are_not_taken_for_padded(games):
+    frame = games()
+    hump = [0, 1, 2, 1, 0, 0, 0]
+    frame = frame.assign(
+        **{f"s{j}": each * (frame["participant"] % 2) for j, each in enumerate(hump)}
+    )
+    kinds = pggirl.analyze(frame, strategy="s").participants["strategy_type"]
+    assert list(kinds) == ["free rider", "other"] * 24

@@ -4,6 +4,7 @@
 import unicodedata
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
+from math import isnan
 from typing import Any, NamedTuple
 
 from pggirl.core import ParameterError
@@ -133,6 +134,10 @@ class ReaderOptions:
             return {folded(text): float("nan" if n in ("NA", None) else n) for text, n in pairs}
         except ValueError:
             raise _miswritten("values", "TEXT=NUMBER,..., such as C=1,D=0", given) from None
+
+    def missing_codes(self) -> dict[str, float]:
+        """The part of `value_map` that also holds for what else was measured."""
+        return {text: number for text, number in self.value_map().items() if isnan(number)}
 
 
 def _miswritten(option: str, form: str, given: object) -> ParameterError:

@@ -8,6 +8,7 @@ from pggirl.core import DataError
 from pggirl.data.reading import cells, columns, wide
 from pggirl.data.reading.options import ReaderOptions
 
+FEWEST_ENTRIES = 3
 _PLAYER = re.compile(r"^[Pp]layer\.")
 
 
@@ -22,7 +23,7 @@ def recorded_columns(table: pd.DataFrame, options: ReaderOptions) -> dict[str, s
         fields = {_PLAYER.sub("", name): name for name in table}
         numbered = wide.numbered_columns(fields, _PLAYER.sub("", options.strategy))
         levels = sorted(numbered, reverse=bool(options.withdrawal))
-        if len(levels) < 3:
+        if len(levels) < FEWEST_ENTRIES:
             raise DataError(
                 f"--strategy {options.strategy}: a table needs at least three columns, called "
                 f"{options.strategy}0, {options.strategy}1, and so on."
@@ -34,11 +35,10 @@ def recorded_columns(table: pd.DataFrame, options: ReaderOptions) -> dict[str, s
 def with_recorded(frame: pd.DataFrame, table: pd.DataFrame, options: ReaderOptions) -> pd.DataFrame:
     """Add the `recorded_columns`, as numbers that may be missing."""
     most = frame.get("endowment", 1)
-    missing = {text: number for text, number in options.value_map().items() if pd.isna(number)}
     # A belief is about the others, whose endowment may be larger.
     largest = pd.Series(most).max()
     for role, name in recorded_columns(table, options).items():
-        values = cells.as_numbers(table[name], missing)
+        values = cells.as_numbers(table[name], options.missing_codes())
         if role != "punishment" and (outside := (values < 0) | (values > largest)).any():
             raise DataError(
                 f"{cells.place(values.index[outside][0])}: {name} is {values[outside].iloc[0]:g}, "
@@ -55,4 +55,4 @@ def with_beliefs_as_given(frame: pd.DataFrame, options: ReaderOptions) -> pd.Dat
     if not (options.withdrawal and options.belief):
         return frame
     theirs = frame.get("others_endowment", frame.get("endowment", 1))
-    return frame.assign(belief=theirs - frame["belief"])
+    return frame.assign(belief=(theirs - frame["belief"]).clip(lower=0))

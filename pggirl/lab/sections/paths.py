@@ -63,6 +63,7 @@ def clusters(page: Page, fits: Fits) -> None:
         table = table.rename_axis(columns=None).reset_index()
         caption = (
             f"Clusters against {fits.found.request.title_of(column)}. {agreement(ours, theirs)}"
+            + fits.found.counting
         )
         page.table(
             "compare-with", table, caption, {c: c.replace("_", " ").capitalize() for c in table}
@@ -92,7 +93,8 @@ def _cluster_diagnostics(page: Page, fits: Fits) -> None:
         nearest["poor_match"].agg(people="size", poor="sum"),
         "The nearest of Hausladen et al.'s six clusters, as we reconstruct them. A poor match is "
         "further from it than 95% of their participants, or plays evenly in the volatile one. The "
-        "names are of paths: followers of generous partners can look like unconditional cooperators.",
+        "names are of paths: followers of generous partners can look like unconditional cooperators."
+        + fits.found.counting,
         {"paper_type_name": "Their cluster", "people": "People", "poor": "Poor matches"},
     )
 

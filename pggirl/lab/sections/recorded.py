@@ -46,7 +46,8 @@ def beliefs(page: Page, found: Findings) -> None:
         terms["Strategy table at that belief"] = found.stated.at(outcomes.believed(panel))
     fits["Contribution"] = regression(found.amounts(panel.own), terms, panel, cell)
     _show(page, found, "beliefs", fits, "Beliefs about the others' mean, and contributions")
-    held = only_if(terms.shape[1] > 1, ", beyond what the strategy tables predict")
+    identified = fits["Contribution"]["estimate"].count() > 2  # not if all tables just match
+    held = only_if(identified, ", beyond what the strategy tables predict")
     answer = (
         f"Contributions go with beliefs at a slope of {_first(fits['Contribution']):.2f}{held}."
     )
@@ -55,11 +56,11 @@ def beliefs(page: Page, found: Findings) -> None:
         answer += f" Beliefs go with what the others last gave at a slope of {slope:.2f}."
     answer += " Such slopes also reflect lasting differences between people."
     with suppress(DataError):  # too few were asked in two rounds in a row
-        answer += _from_round_to_round(page, found, terms)
+        answer += _from_round_to_round(page, found, terms, held)
     found.answers.append(("Beliefs", answer + _left_out(found)))
 
 
-def _from_round_to_round(page: Page, found: Findings, terms: pd.DataFrame) -> str:
+def _from_round_to_round(page: Page, found: Findings, terms: pd.DataFrame, held: str) -> str:
     """The slope between changes, out of which each person's own level drops."""
     panel, given = found.panel, found.amounts(found.panel.own)
     changes = (terms - terms.apply(panel.lag)).rename(columns=lambda x: f"Change in {x.lower()}")
@@ -67,7 +68,7 @@ def _from_round_to_round(page: Page, found: Findings, terms: pd.DataFrame) -> st
     caption = "The same least squares on changes from round to round, so within persons."
     regression_table(page, "belief-changes", {"Change in contribution": fit}, caption, found)
     slope = _first(fit)
-    sentence = f" Within persons, contributions go with beliefs at {slope:.2f}."
+    sentence = f" Within persons, contributions go with beliefs at {slope:.2f}{held}."
     return only_if(np.isfinite(slope.value), sentence)
 
 

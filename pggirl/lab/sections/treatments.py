@@ -11,7 +11,7 @@ from pggirl.lab import comparisons, outcomes, sentences
 from pggirl.lab.findings import Findings
 from pggirl.report.page import Page
 from pggirl.report.tables import TableView
-from pggirl.report.wording import minus_signs, only_if, p_value
+from pggirl.report.wording import HALF_UP, minus_signs, only_if, p_value
 
 
 def treatments(page: Page, found: Findings) -> None:
@@ -121,7 +121,7 @@ def regression_table(
     columns = {}
     for model, fit in fits.items():
         cells = {
-            row.term: minus_signs(f"{row.estimate:.3f}")
+            row.term: minus_signs(f"{row.estimate * HALF_UP:.3f}")
             + only_if(row.standard_error >= 0, f" ({row.standard_error:.3f})")
             if np.isfinite(row.estimate)
             else "not identified"

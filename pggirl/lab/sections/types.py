@@ -128,7 +128,7 @@ def cross_table(page: Page, found: Findings, name: str, theirs: pd.Series, title
         table = pd.crosstab(ours, theirs.fillna("(missing)").astype(str)).rename_axis(columns=None)
         table = table.loc[[kind for kind in people.KINDS if kind in table.index]]
         caption = f"People by their type from play (rows) and by {title}. {agreement(ours, theirs)}"
-        page.table(name, table.reset_index(allow_duplicates=True), caption)
+        page.table(name, table.reset_index(allow_duplicates=True), caption + found.counting)
 
 
 def agreement(ours: pd.Series, theirs: pd.Series) -> str:
