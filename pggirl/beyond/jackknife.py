@@ -21,7 +21,9 @@ def jackknife_regression(y: ArrayLike, x: pd.DataFrame, units: ArrayLike) -> dic
     if x.isna().any(axis=None) or not np.shape(y) == np.shape(units) == (len(x),):
         raise DataError("y, x and units need the same rows. Leave out those where x is missing.")
     basis, back = _orthonormal(x.to_numpy())
-    if not np.allclose(basis @ basis.sum(axis=0), 1, rtol=_SINGULAR, atol=0):
+    ones = basis.sum(axis=0)  # the nearest that the columns come to a constant
+    add_up = np.allclose(x @ np.rint(back @ ones), 1)  # as shares do, even if rounded
+    if not (add_up or np.allclose(basis @ ones, 1, rtol=_SINGULAR, atol=0)):
         basis, back = _orthonormal((x := x.assign(constant=1.0)).to_numpy())
     y, units = np.asarray(y, float), pd.factorize(np.asarray(units))[0]
     members = [(basis[units == unit], y[units == unit]) for unit in np.unique(units)]

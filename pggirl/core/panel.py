@@ -300,9 +300,11 @@ class Panel:
     def assign(self, **columns: Any) -> Self:
         """A new panel with columns added or replaced. Simulated choices lose recorded payoffs."""
         replayed = "own" in columns and columns.get("simulated") is True
-        endowed = "endowment" in columns and np.any(columns["endowment"] != self.endowment)
-        stale = ["payoff_tokens"] * replayed + [*checks.OF_OTHERS] * bool(endowed)
-        frame = self._frame.drop(columns=stale, errors="ignore").assign(**columns)
+        frame = self._frame.assign(**columns)
+        endowed = "endowment" in columns and (frame["endowment"] != self.endowment).any()
+        stale = {"payoff_tokens"} if replayed else set()
+        stale |= set(checks.OF_OTHERS) if endowed else set()
+        frame = frame.drop(columns=stale.difference(columns), errors="ignore")
         if {*checks.LABELS, "round"} & set(columns):
             return type(self)(frame, self._keys)
         # The order of the rows stands, so only the new values need checking.

@@ -155,12 +155,14 @@ class Design:
 
     @cached_property
     def sessions(self) -> Ints:
-        """Each matching group's session. Unless each lies in one, each group is its own."""
+        """Each matching group's session. It is its own if it has none, or if any spans two."""
         if "lab_session" in self.panel.columns:
-            session = pd.Series(pd.factorize(self.panel.column("lab_session"))[0])
-            codes = session.groupby(self.units[self.panel.owner])
-            if codes.nunique().max() == 1 and session.min() == 0:
-                return codes.first().to_numpy()
+            labels = pd.Series(self.panel.column("lab_session")).groupby(
+                self.units[self.panel.owner]
+            )
+            if labels.nunique().max() == 1:
+                codes = pd.factorize(labels.first())[0]
+                return np.where(codes < 0, codes.max() + np.cumsum(codes < 0), codes)
         return np.arange(self.units.max() + 1)
 
     @cached_property

@@ -34,6 +34,7 @@ class Outcome(NamedTuple):
     values: Floats  # one per series, NaN where it is not known
     gaps: Gaps | None = None  # if any round is missing
     asked: bool = False  # whether its effects belong on the first screen
+    filled: bool = False  # whether it rests on estimates for missing rounds
 
     @property
     def title(self) -> str:
@@ -171,7 +172,9 @@ def _outcome(
     paths = np.nan_to_num(_filled(design, values, least, most))
     known, missing = (weights * seen * paths).sum(axis=1), 1 - (weights * seen).sum(axis=1)
     gaps = _gaps(design, known, missing.round(12), least, most)
-    return Outcome(measure, unit, (weights * paths).sum(axis=1), gaps)
+    return Outcome(
+        measure, unit, (weights * paths).sum(axis=1), gaps, filled=(missing > 1e-9).any()
+    )
 
 
 def _gaps(

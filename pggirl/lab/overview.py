@@ -160,11 +160,13 @@ def _matching(found: Findings) -> pd.Series | str:
     rows = panel.to_frame().filter(["phase", "round", "group"]).assign(participant=panel.owner)
     owner, circles = rows["participant"], people_who_met(rows)
     together = owner.groupby(meetings(rows)).transform("size").groupby(circles).transform("max")
-    if together.max() == 1 or panel.lengths.max() == 1:  # what is left cannot tell
-        return ""
-    fixed = owner.groupby(circles).transform("nunique") <= together
-    share = fixed.groupby(found.design.cell[panel.owner]).mean()
-    return share.map({0: "changing ", 1: "fixed "}).fillna("partly fixed and partly changing ")
+    circle, cell = owner.groupby(circles).transform("nunique"), found.design.cell[panel.owner]
+    # A fixed group may never be complete in any one round. Then it still keeps its number.
+    keeps = rows["group"].groupby(circles).transform("nunique") == 1
+    fixed = (circle <= together) | (keeps & (circle <= panel.group_size))
+    words = fixed.groupby(cell).mean().map({0: "changing ", 1: "fixed "})
+    can_tell = (together.groupby(cell).max() > 1) & (panel.lengths.max() > 1)
+    return words.fillna("partly fixed and partly changing ").where(can_tell, "")
 
 
 def _explained(design: Design, facts: pd.Series) -> Mapping[str, str]:

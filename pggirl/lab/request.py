@@ -72,8 +72,8 @@ class Request:
         outcome: Names = None,
         **options: Any,
     ) -> None:
-        source = source.to_frame() if isinstance(source, Panel) else source
-        sources = list(source) if isinstance(source, list | tuple) else [source]
+        given = source if isinstance(source, list | tuple) else [source]
+        sources = [each.to_frame() if isinstance(each, Panel) else each for each in given]
         self.files = [Path(each) for each in sources if isinstance(each, str | Path)]
         self.settings, self.options = settings, options
         self.asked = {"by": by, "compare_with": compare_with, "outcome": outcome}
@@ -86,11 +86,11 @@ class Request:
             raise ParameterError(f"--compare-with takes one column. Choose {' or '.join(theirs)}.")
         self.compare_with = next(iter(theirs.values()), None)
         self.recorded = _recorded(reading, options, self.by)
-        self._missing = ReaderOptions.checked(options).missing_codes()
+        missing = ReaderOptions.checked(options).missing_codes()
         panel, lost = self._chosen(reading.panel), self.report.left_out
-        if self.compare_with and self._missing:
+        if self.compare_with and missing:
             kinds = pd.Series(panel.column(self.compare_with))
-            is_code = cells.as_text(kinds).map(folded).isin(self._missing)
+            is_code = cells.as_text(kinds).map(folded).isin(missing)
             panel = panel.assign(**{self.compare_with: kinds.mask(is_code)})
         # Whoever played only outside the chosen rounds has missed those.
         deselected = lost[lost["reason"].isin(self.report.selections - {OUTSIDE_ROUNDS})]
@@ -100,7 +100,7 @@ class Request:
         )
         self.samples = self._split(self.design.panel)
         self.outcomes = {
-            name: self._numbers(reading, name, column)
+            name: self._numbers(reading, name, column, missing)
             for name, column in kept(reading, outcome).items()
         }
         if reading.panel.matching_group is None:
@@ -146,12 +146,14 @@ class Request:
             return {"pooled": horizons > 1}
         return {int(horizon): horizons == horizon for horizon in present}
 
-    def _numbers(self, reading: Reading, name: str, column: str) -> Floats:
+    def _numbers(
+        self, reading: Reading, name: str, column: str, missing: Mapping[str, float]
+    ) -> Floats:
         """A kept column, read by the same rules as a contribution."""
         texts = reading.table[columns.find(reading.table, name, "outcome")]
+        known = texts.mask(texts.map(folded).isin(missing))
         numbers = cells.as_numbers(
-            texts.replace({"(?i)^true$": "1", "(?i)^false$": "0"}, regex=True),
-            self._missing or None,
+            known.replace({"(?i)^true$": "1", "(?i)^false$": "0"}, regex=True)
         )
         labelled = column == f"{texts.name}_label"
         values = self.design.panel.column(str(texts.name) if labelled else column)

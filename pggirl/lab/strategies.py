@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 
 from pggirl.beyond.types.classic import strategy_types
-from pggirl.core import Floats
+from pggirl.core import Floats, Panel
 from pggirl.data.reading.recorded import FEWEST_ENTRIES
 from pggirl.lab.design import Design
+from pggirl.lab.outcomes import others_endowment
 
 TABLE_COLUMNS = r"^strategy\d+$"
 
@@ -37,10 +38,22 @@ NONE = Stated(pd.Series(dtype=object), [], None)
 
 
 def of_one_length(tables: pd.DataFrame, design: Design) -> list[pd.DataFrame]:
-    """The rows' tables by cell and endowment, on which it depends how much the others can give."""
+    """The rows' tables, apart for cells and endowments, which set how much the others can give."""
     panel = design.panel
-    keys = [design.cell[panel.owner], *([] if panel.endowment is None else [panel.endowment])]
-    return [rows for _, rows in tables.groupby(keys)]
+    whole = np.ones(len(tables)) if panel.endowment is None else panel.endowment
+    unequal = pd.Series(whole != others_endowment(panel)).groupby(panel.owner).transform("any")
+    return [rows for _, rows in tables.groupby([design.cell[panel.owner], whole, unequal])]
+
+
+def _trimmed(rows: pd.DataFrame, panel: Panel) -> pd.DataFrame:
+    """Without empty ends, if several people's tables end there, or one has an entry per token."""
+    filled = np.flatnonzero(rows.notna().any())
+    if len(filled) < FEWEST_ENTRIES:
+        return rows
+    short = rows.iloc[:, filled[0] : filled[-1] + 1]
+    several = len(set(panel.owner[short.dropna().index])) > 1
+    by_token = panel.endowment is not None and short.shape[1] == panel.endowment[rows.index[0]] + 1
+    return short if several or by_token else rows
 
 
 def stated(design: Design, title_of: Callable[[str], str]) -> Stated:
@@ -51,10 +64,7 @@ def stated(design: Design, title_of: Callable[[str], str]) -> Stated:
     # A phase without a table of its own has the person's table from another.
     person, lacks = panel.column("participant"), tables.isna().all(axis=1)
     tables = tables.mask(lacks, tables.groupby(person).ffill().groupby(person).bfill(), axis=0)
-    parts = [
-        rows.dropna(axis=1, how="all") if rows.notna().any().sum() >= FEWEST_ENTRIES else rows
-        for rows in of_one_length(tables, design)
-    ]
+    parts = [_trimmed(rows, panel) for rows in of_one_length(tables, design)]
     owned = (part.assign(owner=panel.owner[part.index]).dropna() for part in parts)
     versions = [each.drop_duplicates().set_index("owner") for each in owned if len(each)]
     if not versions:

@@ -34,3 +34,8 @@ def test_a_regression_refuses_a_missing_regressor_and_units_by_series(simulated)
     for x, by in [(lagged, units[simulated.owner]), (lagged.fillna(0), units)]:
         with pytest.raises(pggirl.DataError, match="the same rows"):
             pggirl.jackknife_regression(simulated.own, x, by)
+
+
+def test_rounded_shares_stand_for_the_constant(rng):
+    shares = pd.DataFrame(rng.dirichlet([1, 1, 1], 120)).round(6)
+    assert list(pggirl.jackknife_regression(rng.random(120), shares, np.arange(120))) == [0, 1, 2]

@@ -1026,6 +1026,7 @@ def strangers(games, rng):
         ({"exclude": "role!=0"}, "in groups of 4"),
         ({"exclude": "role=0,1"}, "in changing groups of 4"),
         ({"rounds": "6:6"}, "in groups of 4"),
+        ({"where": "round=6"}, "in groups of 4"),
     ],
 )
 def test_a_selection_does_not_part_people_who_met(strangers, selection, groups):
@@ -1054,7 +1055,29 @@ def test_a_missing_code_holds_for_outcomes_and_types(games):
     assert list(pd.isna(request.design.panel.first("kind"))) == [True, False, False, False] * 12
     result = analysis.Analysis(request)
     assert result.tables["means"].query("measure == 'age'")["value"].item() == 20
-    assert "A blank in age was estimated" in result.to_html()
+    assert "a blank was estimated" not in result.to_html()
+
+
+@pytest.mark.usefixtures("with_recorded")
+def test_the_methods_say_that_a_blank_outcome_was_estimated(games):
+    frame = games(mood=lambda f: f["round"].mask(f.index == 3))
+    assert "a blank was estimated" in pggirl.analyze(frame, outcome="mood").to_html()
+
+
+def test_a_fixed_group_that_is_never_complete_is_still_fixed(games):
+    frame = games().query("not (participant == 0 and round < 4 or participant == 1 and round > 3)")
+    assert ", in fixed groups of 4" in pggirl.analyze(frame, group_size=4).answers[0]
+
+
+@pytest.mark.usefixtures("with_recorded")
+def test_a_table_that_one_person_broke_off_is_not_a_short_one(games):
+    frame = games(endowment=lambda f: 20 + (f["participant"] == 0))
+    tables = {
+        f"s{j}": j + 0 * frame["round"].mask((frame["participant"] == 0) & (j > 3))
+        for j in range(8)
+    }
+    kinds = pggirl.analyze(frame.assign(**tables), strategy="s").participants["strategy_type"]
+    assert list(kinds.isna()) == [True] + [False] * 47
 
 
 @pytest.mark.usefixtures("with_recorded")
@@ -1066,3 +1089,36 @@ def test_whole_tables_that_fall_back_to_zero_are_not_taken_for_padded(games):
     )
     kinds = pggirl.analyze(frame, strategy="s").participants["strategy_type"]
     assert list(kinds) == ["free rider", "other"] * 24
+
+
+@pytest.mark.parametrize("dropped_by", [{}, {"rounds": "2:"}])
+def test_a_flag_in_a_row_that_is_not_used_still_excludes(games, dropped_by):
+    frame = games(late=lambda f: 1 * ((f["participant"] < 3) & (f["round"] == 1)))
+    if not dropped_by:
+        frame["contribution"] = frame["contribution"].mask(frame["late"] == 1)
+    assert read(frame, exclude="late=1", **dropped_by).panel.n_participants == 45
+
+
+@pytest.mark.parametrize(("name", "blank"), [("SessionNr", []), ("session", [0])])
+def test_sessions_are_tested_under_any_usual_name_and_despite_a_blank(games, name, blank):
+    frame = games(session=lambda f: f["group"] // 2, arm=lambda f: f["session"] % 2)
+    changed = frame.assign(session=frame["session"].drop(blank)).rename(columns={"session": name})
+    expected, found = (effect(pggirl.analyze(each, by="arm"), "arm") for each in (frame, changed))
+    assert found["p_sessions"] == expected["p_sessions"]
+
+
+def test_appended_tidy_tables_are_pointed_out_and_a_list_of_panels_is_read(games):
+    panels = [read(games(first_group=20 * day, session=day)).panel for day in (1, 2)]
+    (warning,) = read(pd.concat(each.to_frame() for each in panels)).report.warnings
+    assert "span sessions" in warning
+    assert "24 independent matching groups" in pggirl.analyze(panels).answers[0]
+
+
+@pytest.mark.parametrize(("part", "units"), [(1, 12), (3, 6)])
+@pytest.mark.parametrize("rounds_run_on", [False, True])
+def test_only_earlier_games_link_the_people_of_a_chosen_one(
+    games, strangers, part, units, rounds_run_on
+):
+    frame = pd.concat([games(phase=1), strangers.assign(phase=2), games(phase=3)])
+    frame["round"] += 6 * (frame["phase"] - 1) * rounds_run_on
+    assert read(frame, where=f"phase={part}").panel.units.max() + 1 == units

@@ -140,12 +140,24 @@ def check_groups(
 
 
 def check_matching_groups(
-    frame: pd.DataFrame, table: pd.DataFrame, roles: Roles, options: ReaderOptions
+    frame: pd.DataFrame,
+    table: pd.DataFrame,
+    roles: Roles,
+    options: ReaderOptions,
+    report: ReadingReport,
 ) -> None:
     """Stop if one number stands for matching groups of several sessions or arms, who never met."""
-    if roles.tidy or not roles["matching_group"]:
+    if not roles["matching_group"]:
         return
     units = frame["matching_group"]
+    if roles.tidy:  # which may hold a unit that its maker chose, and must open
+        sessions = table.loc[frame.index, roles["session"]]
+        if (sessions.groupby(units).nunique() > 1).any(axis=None):
+            report.warnings.append(
+                "Some matching groups span sessions. If you appended tidy tables, which each number "
+                "their own, give them as separate files instead."
+            )
+        return
     for name in _boundaries(table, roles):
         labels = table.loc[frame.index, name]
         if not (spans := labels.groupby(units).nunique() > 1).any():

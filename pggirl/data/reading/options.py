@@ -136,7 +136,7 @@ class ReaderOptions:
             raise _miswritten("values", "TEXT=NUMBER,..., such as C=1,D=0", given) from None
 
     def missing_codes(self) -> dict[str, float]:
-        """The part of `value_map` that also holds for what else was measured."""
+        """The part of `value_map` that marks a value as missing, also of what else was measured."""
         return {text: number for text, number in self.value_map().items() if isnan(number)}
 
 

@@ -92,9 +92,9 @@ def read(source: Source | Sequence[Source], **given: Any) -> Reading:
     frame = checks.without_repeats(frame, table, _kept(table, roles), roles, report)
     frame = play.with_files_apart(frame) if roles.tidy else frame
     everybody = with_beliefs_as_given(_with_others(frame, table, roles, report), options)
-    checks.check_matching_groups(everybody, table, roles, options)
-    everybody = selection.with_all_who_met(everybody, ids, loaded, options)
-    frame = selection.wanted_people(everybody, loaded, options, report)
+    checks.check_matching_groups(everybody, table, roles, options, report)
+    everybody = selection.with_all_who_met(everybody, ids, loaded, options, report)
+    frame = selection.wanted_people(everybody, ids, loaded, options, report)
     _require_rows(frame, report)
     checks.check_rounds(frame, listed_rows, roles, report)
     if options.rounds is None and not roles.tidy:

@@ -53,10 +53,6 @@ def attrition(page: Page, found: Findings) -> None:
     text = f"{amount}."
     if not panel.complete.all():
         text += " Means use an estimate for each missed round, as if it had followed the trend."
-        found.methods.append(
-            "For means, a missed round was estimated as the person's effect plus the round's, "
-            "within the arm, and kept between nothing and the endowment."
-        )
     if absent.any():
         text += (
             " The means of a phase are of those who played it. If some lack it by design, add a "

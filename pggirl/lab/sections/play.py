@@ -22,11 +22,10 @@ def play(page: Page, found: Findings) -> None:
     found.methods.append(
         f"Means and effects, and their tests, count each of the {found.units} once."
     )
-    patchy = dict.fromkeys(each.measure for each in found.outcomes if each.gaps)
-    if patchy and found.panel.complete.all() and not len(found.design.absent_cells):
+    if any(each.filled for each in found.outcomes):
         found.methods.append(
-            f"A blank in {', '.join(patchy)} was estimated as the person's effect plus the round's. "
-            "People with nothing but blanks were left out."
+            "For means, a missed round or a blank was estimated as the person's effect plus the "
+            "round's, within the arm. Contributions were kept between nothing and the endowment."
         )
     _means(page, found)
     _paths(page, found)
