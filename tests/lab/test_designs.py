@@ -1122,3 +1122,22 @@ def test_only_earlier_games_link_the_people_of_a_chosen_one(
     frame = pd.concat([games(phase=1), strangers.assign(phase=2), games(phase=3)])
     frame["round"] += 6 * (frame["phase"] - 1) * rounds_run_on
     assert read(frame, where=f"phase={part}").panel.units.max() + 1 == units
+
+
+@pytest.mark.parametrize("idle_round", [0, 7])
+def test_defaults_in_a_round_that_was_not_played_exclude_and_link_nobody(games, idle_round):
+    frame = games(passed=lambda f: 1 * (f["participant"] > 0))
+    idle = frame.query("round == 1").assign(round=idle_round, passed=0)
+    idle = idle.assign(group=idle["participant"] % 12, contribution=np.nan if idle_round else 5)
+    panel = read(pd.concat([frame, idle]), rounds="1:", exclude="passed=0").panel
+    assert (panel.n_participants, panel.units.max() + 1) == (47, 12)
+
+
+def test_digits_in_the_names_of_games_are_not_their_order(games, strangers):
+    frame = pd.concat([games(phase="mpcr 0.8"), strangers.assign(phase="mpcr 0.4")])
+    assert read(frame, where="phase=mpcr 0.8").panel.units.max() + 1 == 12
+
+
+def test_a_selection_that_leaves_everybody_alone_says_so(strangers):
+    with pytest.raises(pggirl.DataError, match="alone in the group"):
+        read(strangers, where="role=1")

@@ -152,7 +152,10 @@ def check_matching_groups(
     units = frame["matching_group"]
     if roles.tidy:  # which may hold a unit that its maker chose, and must open
         sessions = table.loc[frame.index, roles["session"]]
-        if (sessions.groupby(units).nunique() > 1).any(axis=None):
+        by_unit, by_person = (
+            sessions.groupby(each).nunique() for each in (units, frame["participant"])
+        )
+        if (by_unit > 1).any(axis=None) and not (by_person > 1).any(axis=None):
             report.warnings.append(
                 "Some matching groups span sessions. If you appended tidy tables, which each number "
                 "their own, give them as separate files instead."
@@ -203,7 +206,7 @@ def check_practice(frame: pd.DataFrame, roles: Roles, report: ReadingReport) -> 
     """Warn of z-Tree's practice periods, however its table was saved. Others may count from 0."""
     if (frame["round"] < (1 if roles["round"] == ["Period"] else 0)).any():
         report.warnings.append(
-            "z-Tree numbers practice periods below 1. Leave them out with --rounds 1:."
+            "If rounds below 1 are practice periods, as in z-Tree, leave them out with --rounds 1:."
         )
 
 

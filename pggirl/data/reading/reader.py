@@ -11,6 +11,7 @@ from pggirl.core import DataError, Panel, PggirlWarning
 from pggirl.core.games import meetings
 from pggirl.core.panel_checks import KNOWN, with_others_tokens
 from pggirl.data.reading import cells, checks, columns, others, otree, play, selection, zeros
+from pggirl.data.reading.links import with_all_who_met
 from pggirl.data.reading.loading import Loaded, Source, load
 from pggirl.data.reading.options import ReaderOptions
 from pggirl.data.reading.recorded import recorded_columns, with_beliefs_as_given, with_recorded
@@ -93,7 +94,7 @@ def read(source: Source | Sequence[Source], **given: Any) -> Reading:
     frame = play.with_files_apart(frame) if roles.tidy else frame
     everybody = with_beliefs_as_given(_with_others(frame, table, roles, report), options)
     checks.check_matching_groups(everybody, table, roles, options, report)
-    everybody = selection.with_all_who_met(everybody, ids, loaded, options, report)
+    everybody = with_all_who_met(everybody, ids, loaded, options, report)
     frame = selection.wanted_people(everybody, ids, loaded, options, report)
     _require_rows(frame, report)
     checks.check_rounds(frame, listed_rows, roles, report)

@@ -88,7 +88,8 @@ def settle(
             else columns.recognise(table, role, spoken_for, prefixes)
         )
     if not (tidy or found["session"]):
-        found["session"] = [name for name in table if columns.names_sessions(name)][:1]
+        free = table.columns.drop([*found["participant"], *found["round"], *found["phase"]])
+        found["session"] = [name for name in free if columns.names_sessions(name)][:1]
     missing = [role for role in ("participant", "round", "contribution") if not found[role]]
     if missing:
         usual = columns.USUAL_NAMES["contribution"]

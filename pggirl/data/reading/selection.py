@@ -1,12 +1,8 @@
 """Which games and which people the user wants."""
 
-import re
-
-import numpy as np
 import pandas as pd
 
 from pggirl.core.games import meetings, series_keys
-from pggirl.core.panel_checks import natural_rank, people_who_met
 from pggirl.data.reading import cells, columns, otree
 from pggirl.data.reading.loading import Loaded
 from pggirl.data.reading.options import Condition, ReaderOptions
@@ -24,7 +20,7 @@ def chosen_games(
     frame = report.deselect(frame, outside, OUTSIDE_ROUNDS)
     if not options.conditions("where"):
         return frame
-    chosen = _selected(loaded, options)[frame.index]
+    chosen = selected(loaded, options)[frame.index]
     if "group" in frame:
         # Ids that also occur among the chosen rows belong to another game, not to a split group.
         keys = [*series_keys(frame), "round"]
@@ -50,12 +46,15 @@ def wanted_people(
 ) -> pd.DataFrame:
     """Apply `exclude`, and drop demos and bots unless asked for. Bots mark the rest as simulated.
 
-    `ids` has the file's every row. An entry in a round that is not used excludes a person too.
+    `ids` has the file's every row. An entry in an unused row counts too, if its round was played.
     """
     table = loaded.table
     for condition in options.conditions("exclude"):
         entered = table[columns.find(table, condition.column, "exclude")].notna()
-        counts = (entered & _selected(loaded, options)) | table.index.isin(frame.index)
+        rounds = [ids[name] for name in ids.columns.intersection(["phase", "round"])]
+        chosen = selected(loaded, options)
+        played = (chosen & has_choice(ids, loaded)).groupby(rounds).transform("any").eq(True)
+        counts = (entered & chosen & played) | table.index.isin(frame.index)
         met = counts & _meets(loaded, condition, "exclude")
         unwanted = frame["participant"].isin(ids["participant"][met].unique())
         frame = report.drop(frame, unwanted, f"--exclude {condition.column}")
@@ -75,52 +74,13 @@ def wanted_people(
     return frame.assign(simulated=True) if simulated else frame
 
 
-def with_all_who_met(
-    frame: pd.DataFrame,
-    ids: pd.DataFrame,
-    loaded: Loaded,
-    options: ReaderOptions,
-    report: ReadingReport,
-) -> pd.DataFrame:
-    """Matching groups that a selection does not break up. `ids` has the file's every row.
-
-    People who met earlier, or through somebody who is excluded, are not independent.
-    """
-    selects = options.exclude or options.rounds or options.where
-    if "group" not in frame or "matching_group" in frame or not selects:
-        return frame
-    if ids.duplicated([*series_keys(ids), "round"]).any():  # then other games have the same ids
-        ids = ids[_selected(loaded, options)]
-    earlier = _earlier(ids.dropna(), frame.index)
-    sizes, usual = (
-        each.groupby(meetings(each))["round"].transform("size") for each in (earlier, frame)
-    )
-    # A far larger group than those of the game only holds people who had none yet.
-    met = pd.concat([frame[ids.columns], earlier[sizes <= 2 * usual.max()]])
-    units = people_who_met(met).to_numpy()[: len(frame)]
-    if len(met) > len(frame) and len(set(units)) < people_who_met(frame).nunique():
-        report.understood.append(
-            "People who met in earlier rounds or games are one matching group. If those were "
-            "only practice, give --matching-group."
-        )
-    elif not options.exclude:
-        return frame
-    return frame.assign(matching_group=units)
+def has_choice(ids: pd.DataFrame, loaded: Loaded) -> pd.Series:
+    """Which of the file's rows have a contribution, other than in a practice period."""
+    return loaded.table[loaded.roles["contribution"][0]].notna() & (ids["round"] >= 1)
 
 
-def _earlier(ids: pd.DataFrame, used: pd.Index) -> pd.DataFrame:
-    """The unused rows that come before a used one of the same person. Practice periods do not count."""
-    time, person = ids["round"], ["participant"]
-    if "phase" in ids and ids.duplicated([*person, "round"]).any():
-        if all(re.search(r"\d", label) for label in ids["phase"].unique()):
-            time = time + natural_rank(ids["phase"]) * (np.ptp(time) + 1)
-        else:  # names do not tell the order of the games
-            person.append("phase")
-    last = time.where(is_used := ids.index.isin(used)).groupby([ids[each] for each in person])
-    return ids[~is_used & (ids["round"] >= 1) & (time <= last.transform("max"))]
-
-
-def _selected(loaded: Loaded, options: ReaderOptions) -> pd.Series:
+def selected(loaded: Loaded, options: ReaderOptions) -> pd.Series:
+    """Which of the file's rows meet all of `where`."""
     tests = {n: _meets(loaded, each, "where") for n, each in enumerate(options.conditions("where"))}
     return pd.DataFrame(tests, loaded.table.index).all(axis=1)
 

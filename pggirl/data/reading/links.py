@@ -1,0 +1,54 @@
+"""People who met earlier, or through somebody who is excluded, are not independent."""
+
+import numpy as np
+import pandas as pd
+
+from pggirl.core.games import meetings, series_keys
+from pggirl.core.panel_checks import people_who_met
+from pggirl.data.reading.loading import Loaded
+from pggirl.data.reading.options import ReaderOptions
+from pggirl.data.reading.report import ReadingReport
+from pggirl.data.reading.selection import has_choice, selected
+
+
+def with_all_who_met(
+    frame: pd.DataFrame,
+    ids: pd.DataFrame,
+    loaded: Loaded,
+    options: ReaderOptions,
+    report: ReadingReport,
+) -> pd.DataFrame:
+    """Matching groups that a selection does not break up. `ids` has the file's every row."""
+    selects = options.exclude or options.rounds or options.where
+    if frame.empty or "group" not in frame or "matching_group" in frame or not selects:
+        return frame
+    ids = ids[has_choice(ids, loaded) | ids.index.isin(frame.index)].dropna()
+    if ids.duplicated([*series_keys(ids), "round"]).any():  # then other games have the same ids
+        ids = ids[selected(loaded, options)[ids.index]]
+    used = pd.Series(ids.index.isin(frame.index), ids.index)
+    together = used.groupby(meetings(ids))
+    size, usual = together.transform("size"), frame.groupby(meetings(frame)).size().max()
+    # A group with used rows may share its number with another game's. A huge one is a placeholder.
+    earlier = _come_before(ids, used) & ~together.transform("any") & (size <= 2 * usual)
+    units = people_who_met(pd.concat([frame[ids.columns], ids[earlier]])).to_numpy()[: len(frame)]
+    if earlier.any() and len(set(units)) < people_who_met(frame).nunique():
+        report.understood.append(
+            "People who met in earlier rounds or games are one matching group. If those were only "
+            "practice, give --matching-group."
+        )
+    elif not options.exclude:
+        return frame
+    return frame.assign(matching_group=units)
+
+
+def _come_before(ids: pd.DataFrame, used: pd.Series) -> pd.Series:
+    """Which rows come before a used one of the same person."""
+    time, person = ids["round"], ["participant"]
+    if "phase" in ids and ids.duplicated([*person, "round"]).any():
+        codes, names = pd.factorize(ids["phase"])
+        numbers = names.str.extract(r"^\D*(\d+)$", expand=False).astype(float).to_numpy()
+        if sorted(numbers) == list(range(1, len(names) + 1)):
+            time = time + numbers[codes] * (np.ptp(time) + 1)
+        else:  # other names do not tell the order of the games
+            person.append("phase")
+    return time < time.where(used).groupby([ids[each] for each in person]).transform("max")
