@@ -198,8 +198,8 @@ page.figure("what-if", chart, "Mean paths of the clusters", sample.scale_note, d
 # A cluster may pass several tests, so a pattern is *found* only if it has one of its own.
 #
 # Would any data pass? We try three things: other seeds; the real groups, drawn again with replacement;
-# and simulated players who are all alike. Each of those starts like a random real person. It then copies
-# one of the 25 real decisions of its design that are closest in the round, and in what both sides last gave.
+# and simulated players who are all alike. Each such player starts like a random real person, and then
+# copies one of the 25 most similar real decisions: same design, similar round and last contributions.
 
 # %%
 true_scale, the_six = sample.true_scale, sample.has_the_named_six(n_clusters)

@@ -432,10 +432,11 @@ if slopes:
         groups that knew their length are too few to decide. A long game drawn at the same width as a
         short one does look rougher, which may be part of what the authors saw.
 
-        The top cluster is not alike everywhere. In one sample it gives {lowest["Top cluster's mean"]:.0%}
-        of the endowment, and only {(meanest.mean_own > 0.75).sum()} of {len(meanest)} people give over three
-        quarters, too few for a cluster. In another of about that length it gives {longest:.0%}, so the
-        experiment matters more than its length. The paper's own longer games may well behave as it
+        The top cluster is not alike everywhere. At {meanest.horizons.max()} rounds it gives
+        {lowest["Top cluster's mean"]:.0%} of the endowment: only {(meanest.mean_own > 0.75).sum()} of those
+        {len(meanest)} people give over three quarters, too few for a cluster. In other games about as long it
+        gives {longest:.0%}, so length alone does not explain that.
+        The paper's own longer games may well behave as it
         describes, and only they can settle that.
         """,
     )

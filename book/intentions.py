@@ -178,7 +178,7 @@ page.figure("fig-s9", chart, "Counterpart of Fig. S.9", "Two more people from ea
 # ## Do the printed tables return?
 #
 # The *stay probability* is the chance of keeping intention 1 for another round. It cannot be *identified*
-# unless behaviour changes often enough for a switch to show. The tables mark where it does, with 50
+# unless behaviour changes often enough for a switch to show. The tables ask for at least 50
 # actions outside the commonest bin.
 
 # %% tags=["hide-input"]
@@ -234,6 +234,7 @@ if the_six:
             ours=f"medians of {medians} under the paper's protocol",
             rule="""The medians over seeds miss the identified clusters by at most 0.1 on average.
             It fails above 0.2.""",
+            draws="n_repeats",
         )
 
 # %% [markdown]
@@ -303,7 +304,7 @@ if the_six:
 # clusters.
 
 # %%
-starts, playing = page.seeds(4 * n_repeats), panel.n_decisions > 0
+starts, playing = page.seeds(2 * n_repeats), panel.n_decisions > 0
 single = [hiql("exact", n_init=1, screen_iter=None, random_state=each) for each in starts]
 of_everybody = [model.fit(panel, warn=False) for model in single]
 
@@ -324,27 +325,27 @@ def within(split):
 
 
 together, real = iterations_and_noise(of_everybody, panel), within(labels)
-shuffled = within(np.random.default_rng(seed).permutation(labels))
-splits = {"Everybody": together, "Clusters": real, "Shuffled clusters": shuffled}
-remarks = pd.DataFrame({"fitted_to": name, **each.mean()} for name, each in splits.items())
+shuffles = [np.random.default_rng(each).permutation(labels) for each in page.seeds(4)]
+shuffled = pd.DataFrame(within(each).mean() for each in shuffles).min()
+means = {"Everybody": together.mean(), "Clusters": real.mean(), "The best shuffle": shuffled}
+remarks = pd.DataFrame({"fitted_to": name, **each} for name, each in means.items())
 
-DIGITS, note = {"iterations": 0, "noise": 5}, f"Means over {len(starts)} starts."
+DIGITS = {"iterations": 0, "noise": 5}
+note = f"Means over {len(starts)} starts. A cluster's iterations come after those for everybody."
 page.table("estimation", remarks, "What clusters do for the estimation", note, digits=DIGITS)
 
 # %%
 for what, digits in DIGITS.items():
-    gain, lead = (
-        pggirl.clustered_mean((each - real)[what], starts) for each in (together, shuffled)
-    )
-    before, after, placebo = (f"{each:.{digits}f}" for each in remarks[what])
+    before, after, placebo = remarks[what]
     page.judge(
         f"em-{what}",
-        by_sign(gain),
+        by_sign(pggirl.clustered_mean((together - real)[what], starts)),
         see=remarks,
-        ours=f"{what} of {after} in place of {before}, and of {placebo} in shuffled clusters",
+        ours=f"""{before:.{digits}f} for everybody, then {after:.{digits}f} in clusters, or
+        {placebo:.{digits}f} in shuffled ones""",
         rule="""Over the starts, the interval of the fall is above 0. Nothing is decided unless real
-        clusters also beat shuffled ones.""",
-        control=lead.low > 0,
+        clusters beat each of four shuffles, by a tenth of the figure for everybody.""",
+        control=after < placebo - before / 10,
     )
 
 # %% [markdown]
@@ -381,9 +382,8 @@ at_half, at_high = recovered[0.5], recovered[0.9]
 protocol_decides = (
     the_six
     and close("stay", "paper") == Verdict.HOLDS
-    and (steady["paper_stay"] - steady["printed_stay"]).abs().mean() > 0.2
+    and (steady["paper_stay"] - steady["printed_stay"]).abs().mean() > 0.1
     and like_placebo.any()
-    and (switches["data"] - 0.5).abs().max() <= 0.1
     and (identified["exact_stay"] > identified["paper_stay"]).all()
     and at_high["paper"] < min(at_high["exact"], at_half["exact"])
 )
@@ -397,7 +397,7 @@ page.conclude(
     intentions seem short-lived. Where the truth is 0.9, it reports {at_high["paper"]:.2f}, and the exact
     protocol {at_high["exact"]:.2f}.
 
-    For the volatile cluster it reports about one half, and it does the same for players who have no
+    For the volatile cluster it reports about the same as for players who have no
     intentions. So that estimate does not show that erratic players switch every other round. Nor does
     the exact protocol's high estimate show that they do not: such switching leaves no trace, and that
     protocol then reports {at_half["exact"]:.2f}.

@@ -256,7 +256,7 @@ page.table(
 
 
 # %%
-def judge_gains(claim, test, tell, rule):
+def judge_gains(claim, test, tell, rule, draws=None):
     page.judge(
         claim,
         by_protocol(test(paper), test(exact)),
@@ -265,6 +265,7 @@ def judge_gains(claim, test, tell, rule):
         the exact one""",
         rule=rule,
         on=pool.origin,
+        draws=draws,
     )
 
 
@@ -274,6 +275,7 @@ if pool.origin != Origin.OTHER:
         lambda gain: (gain.mean() - printed["gain"]).abs().max() < 0.15,
         lambda gain: f"gains from {gain.iloc[0]:.2f} to {gain.iloc[-1]:.2f}",
         "Each gain's mean over the repeats, to one decimal, is within 0.1 of the printed one.",
+        draws="n_repeats",
     )
 judge_gains(
     "k-steady-gains",
@@ -430,7 +432,7 @@ if page.applies(sample.has_the_named_six(6), "the paper's own 10-round games"):
     by_cluster = pd.DataFrame({"cluster": list(clusters), "size": sizes, "n_intentions": picks})
     page.table("by-cluster", by_cluster, "The best number within each cluster")
     two = by_cluster.query("n_intentions == 2")["size"]
-    in_clusters = f""", though within clusters the latter picks 2 in {len(two)} of them, which hold
+    in_clusters = f""", though the latter picks two for {len(two)} of the {len(sizes)} clusters, with
     {two.sum()} of the {sum(sizes)} people"""
 
 # %%

@@ -720,15 +720,15 @@ page.conclude(
     """
     Horita et al. are right that learning can produce moody conditional cooperation. Bush–Mosteller and
     Roth–Erev also predict play tolerably. But habit alone predicts about as well, so the fit says little
-    about payoffs. The effect of luck also outlasts the next round, which HIQL cannot give, since its
+    about payoffs. The effect of luck outlasts the next round, which HIQL cannot give, since its
     intentions ignore experience.
 
     Just after falling to zero, people do not respond as the tuned learners do. But such rounds are too
     few to show that people then reciprocate.
 
     This is one experiment, and its average response. As the figure shows, one reciprocator moves that
-    average as much as many learners do. So even most of these people might repeat what paid. That would
-    just not be why their giving follows the others'. Horita et al.'s people may differ. We have not
+    average as much as many learners do. So most of these people might still repeat what paid, but that
+    cannot be why giving follows the others'. Horita et al.'s people may differ. We have not
     checked whether this test has been published before.
     """,
 )

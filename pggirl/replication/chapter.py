@@ -30,7 +30,8 @@ from pggirl.report import wording
 # A build sets these: a folder for fits, the data as it has read them, and any Dask scheduler.
 CACHE_FOLDER, DATASET_FILE, SCHEDULER = "PGGIRL_CACHE", "PGGIRL_DATASET", "PGGIRL_SCHEDULER"
 STATED_IN_THE_PAPER = ("n_clusters", "n_intentions", "max_intentions", "n_bins", "n_folds")
-FEWEST_DRAWS = {"n_simulations": 19, "n_bootstrap": 39}  # for a test at 5%, an interval at 95%
+# For a test at 5%, an interval at 95%, and a mean that one odd run does not decide.
+FEWEST_DRAWS = {"n_simulations": 19, "n_bootstrap": 39, "n_repeats": 3}
 AFFORDABLE_ROWS = 4000
 _CONNECTIONS = ExitStack()  # open for as long as the chapter's kernel lives
 
