@@ -33,7 +33,7 @@ def test_an_edited_line_counts(run_chapter, setting):
 @pytest.mark.usefixtures("published")
 def test_other_bins_refute_nothing(run_chapter):
     edit = "{2, 3, 5, 7} - {n_bins}", "[]"  # only to save time
-    run = run_chapter("k-selection", edit, data="published", n_bins=3, n_repeats=1, n_init=2)
+    run = run_chapter("k-selection", edit, data="published", n_bins=3, n_repeats=3, n_init=2)
     assert set(run["claims"]["verdict"]) == {Verdict.NOT_CHECKABLE}
     assert run["claims"].loc["k-printed-gains", "outcome"] == Verdict.FAILS
     assert run["text"].count(LEFT_OUT) == 2
