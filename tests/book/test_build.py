@@ -3,6 +3,7 @@ import signal
 import subprocess
 import sys
 import time
+from contextlib import closing
 
 import jupytext
 import nbformat
@@ -12,7 +13,7 @@ import pytest
 
 from pggirl.data.writers import checksum
 from pggirl.replication import contents
-from pggirl.replication.build.execute import notebook_of
+from pggirl.replication.build.execute import BuildError, Runner, notebook_of
 from pggirl.replication.ledger import COLUMNS, Verdict, claims_of
 from pggirl.replication.parameters import Parameters
 
@@ -98,11 +99,23 @@ def test_the_summaries_compute_nothing_so_they_cannot_mix_two_builds():
 
 
 def test_one_chapter_on_one_core_keeps_the_rest_and_cached_results_equal_forced_ones(build, copy):
-    before = snapshot(copy / "results")
+    before = snapshot(copy / "results"), snapshot(copy / "figures")
     assert list(copy.glob(".pggirl-cache/**/fitted/*/output.pkl"))
     said = build("--chapter", "intentions", "--jobs", 1, "--out", copy)
     assert "Kept from the previous build: data" in said
-    assert snapshot(copy / "results") == before
+    assert (snapshot(copy / "results"), snapshot(copy / "figures")) == before
+
+
+def test_a_chapter_does_not_see_the_names_of_the_one_before(tmp_path):
+    notebooks = {}
+    for name, code in {"first": "leftover = 1", "second": "leftover"}.items():
+        notebooks[name] = notebook_of("data", {})
+        notebooks[name].cells = [nbformat.v4.new_code_cell(code)]
+    with (
+        closing(Runner(tmp_path, {}, lambda *_: None)) as runner,
+        pytest.raises(BuildError, match=r"(?s)Chapter second failed.*NameError"),
+    ):
+        runner.run(notebooks, 1)
 
 
 def test_a_rebuild_runs_only_what_declares_the_parameter(build, copy):

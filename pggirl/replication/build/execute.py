@@ -1,4 +1,4 @@
-"""Run chapters as notebooks, several at a time, each in a kernel of its own."""
+"""Run chapters as notebooks, several at a time. A kernel forgets one chapter, and takes the next."""
 
 import gc
 import logging
@@ -6,7 +6,9 @@ import re
 import sys
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import suppress
 from pathlib import Path
+from queue import Empty, SimpleQueue
 from typing import Any
 
 import jupytext
@@ -30,6 +32,8 @@ _START = (
     "from ipykernel.kernelapp import launch_new_instance; launch_new_instance()"
 )
 _OPTIONS = ["-f", "{connection_file}", "--log-level=CRITICAL", "--HistoryManager.enabled=False"]
+# A new kernel would spend seconds on the same imports.
+_FORGET = "get_ipython().reset()"
 _DECLARATION = re.compile(r"^(\w+) = (.+?)(  # .*)?$", re.MULTILINE)
 
 
@@ -52,12 +56,13 @@ def notebook_of(chapter: str, values: Mapping[str, Any]) -> Any:
 
 
 class Runner:
-    """Executes chapters into one folder."""
+    """Executes chapters into one folder. Its kernels live until it is closed."""
 
     def __init__(self, folder: Path, environment: dict[str, str], progress: Progress) -> None:
         self.folder, self.environment, self.progress = folder, environment, progress
         self.warnings: list[str] = []
         self._kernels: list[KernelManager] = []
+        self._idle: SimpleQueue[KernelManager] = SimpleQueue()
         self._cancelled = False
         logging.getLogger("papermill").setLevel(logging.CRITICAL)
 
@@ -71,9 +76,16 @@ class Runner:
             except BaseException:
                 self._cancelled = True
                 pool.shutdown(wait=False, cancel_futures=True)
-                for kernel in self._kernels:
-                    _kill(kernel)
+                self.close()
                 raise
+
+    def close(self) -> None:
+        """Stop all kernels."""
+        for kernel in self._kernels:
+            if process := getattr(kernel.provisioner, "process", None):
+                process.kill()
+                process.wait()
+            kernel.cleanup_connection_file()
 
     def skip(self, name: str) -> None:
         """Write a page that says that the chapter was not run."""
@@ -81,18 +93,15 @@ class Runner:
         self._save(name, [nbformat.v4.new_markdown_cell(text)])
 
     def _execute(self, name: str, notebook: Any) -> None:
-        n_cells, file = len(notebook.cells) + 1, self.folder / f"{name}.ipynb"
+        n_cells, file = len(notebook.cells) + 2, self.folder / f"{name}.ipynb"
 
         def on_cell_start(cell: Any, cell_index: int) -> None:
             if self._cancelled:
                 raise BuildError("cancelled")
             self.progress(name, cell_index, n_cells)
 
-        kernel = KernelManager(client_class="jupyter_client.asynchronous.AsyncKernelClient")
-        # This interpreter, whatever the user has registered as python3.
-        command = [sys.executable, "-P", "-c", _START.format(gc.get_threshold()), *_OPTIONS]
-        kernel._kernel_spec = KernelSpec(argv=command, env=self.environment)
-        self._kernels.append(kernel)
+        kernel = self._free_kernel()
+        notebook.cells.insert(0, nbformat.v4.new_code_cell(_FORGET))
         self.progress(name, 0, n_cells)
         try:
             done = papermill.execute_notebook(
@@ -110,10 +119,19 @@ class Runner:
                 raise errors.PggirlError(f"Chapter {name}: {error.evalue}") from None
             trace = re.sub(r"\x1b\[[\d;]*m", "", "\n".join(error.traceback))
             raise BuildError(f"Chapter {name} failed.\n{trace}") from None
-        finally:
-            _kill(kernel)
-        self._save(name, done.cells)
+        self._idle.put(kernel)
+        self._save(name, done.cells[1:])
         self.progress(name, n_cells, n_cells)
+
+    def _free_kernel(self) -> KernelManager:
+        with suppress(Empty):
+            return self._idle.get_nowait()
+        kernel = KernelManager(client_class="jupyter_client.asynchronous.AsyncKernelClient")
+        # This interpreter, whatever the user has registered as python3.
+        command = [sys.executable, "-P", "-c", _START.format(gc.get_threshold()), *_OPTIONS]
+        kernel._kernel_spec = KernelSpec(argv=command, env=self.environment)
+        self._kernels.append(kernel)
+        return kernel
 
     def _save(self, name: str, cells: list[Any]) -> None:
         """Save without timestamps or paths, since notebooks are published with the book."""
@@ -130,10 +148,3 @@ class Runner:
                     cell.outputs.remove(output)
         notebook = nbformat.v4.new_notebook(cells=nbformat.from_dict(cells), metadata=_METADATA)
         nbformat.write(notebook, self.folder / f"{name}.ipynb")
-
-
-def _kill(kernel: KernelManager) -> None:
-    if process := getattr(kernel.provisioner, "process", None):
-        process.kill()
-        process.wait()
-    kernel.cleanup_connection_file()
