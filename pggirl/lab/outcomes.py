@@ -104,10 +104,15 @@ def recorded(design: Design, roles: Collection[str]) -> list[Outcome]:
     return found
 
 
-def others_endowment(panel: Panel) -> Floats | float:
+def own_endowment(panel: Panel) -> Floats:
+    """Each row's endowment, which is 1 if amounts are known only as shares."""
+    return np.ones(panel.n_observations) if panel.endowment is None else panel.endowment
+
+
+def others_endowment(panel: Panel) -> Floats:
     """The others' mean endowment. Without groups, that is one's own."""
     differ = "others_endowment" in panel.columns
-    return panel.column("others_endowment") if differ else _scales(panel).get(TOKENS, 1.0)
+    return panel.column("others_endowment") if differ else own_endowment(panel)
 
 
 def believed(panel: Panel) -> Floats:

@@ -86,12 +86,9 @@ class Request:
             raise ParameterError(f"--compare-with takes one column. Choose {' or '.join(theirs)}.")
         self.compare_with = next(iter(theirs.values()), None)
         self.recorded = _recorded(reading, options, self.by)
-        missing = ReaderOptions.checked(options).missing_codes()
         panel, lost = self._chosen(reading.panel), self.report.left_out
-        if self.compare_with and missing:
-            kinds = pd.Series(panel.column(self.compare_with))
-            is_code = cells.as_text(kinds).map(folded).isin(missing)
-            panel = panel.assign(**{self.compare_with: kinds.mask(is_code)})
+        if (kinds := self.compare_with) and options.get("values"):
+            panel = panel.assign(**{kinds: self._without_codes(pd.Series(panel.column(kinds)))})
         # Whoever played only outside the chosen rounds has missed those.
         deselected = lost[lost["reason"].isin(self.report.selections - {OUTSIDE_ROUNDS})]
         self.design = Design(panel, self.by, listed(reference), deselected)
@@ -100,7 +97,7 @@ class Request:
         )
         self.samples = self._split(self.design.panel)
         self.outcomes = {
-            name: self._numbers(reading, name, column, missing)
+            name: self._numbers(reading, name, column)
             for name, column in kept(reading, outcome).items()
         }
         if reading.panel.matching_group is None:
@@ -146,14 +143,16 @@ class Request:
             return {"pooled": horizons > 1}
         return {int(horizon): horizons == horizon for horizon in present}
 
-    def _numbers(
-        self, reading: Reading, name: str, column: str, missing: Mapping[str, float]
-    ) -> Floats:
+    def _without_codes(self, column: pd.Series) -> pd.Series:
+        """Empty what `values` names as missing."""
+        codes = ReaderOptions.checked(self.options).missing_codes()
+        return column.mask(cells.as_text(column).map(folded).isin(codes)) if codes else column
+
+    def _numbers(self, reading: Reading, name: str, column: str) -> Floats:
         """A kept column, read by the same rules as a contribution."""
         texts = reading.table[columns.find(reading.table, name, "outcome")]
-        known = texts.mask(texts.map(folded).isin(missing))
         numbers = cells.as_numbers(
-            known.replace({"(?i)^true$": "1", "(?i)^false$": "0"}, regex=True)
+            self._without_codes(texts).replace({"(?i)^true$": "1", "(?i)^false$": "0"}, regex=True)
         )
         labelled = column == f"{texts.name}_label"
         values = self.design.panel.column(str(texts.name) if labelled else column)

@@ -10,7 +10,7 @@ from pggirl.beyond.types.classic import strategy_types
 from pggirl.core import Floats, Panel
 from pggirl.data.reading.recorded import FEWEST_ENTRIES
 from pggirl.lab.design import Design
-from pggirl.lab.outcomes import others_endowment
+from pggirl.lab.outcomes import others_endowment, own_endowment
 
 TABLE_COLUMNS = r"^strategy\d+$"
 
@@ -39,8 +39,7 @@ NONE = Stated(pd.Series(dtype=object), [], None)
 
 def of_one_length(tables: pd.DataFrame, design: Design) -> list[pd.DataFrame]:
     """The rows' tables, apart for cells and endowments, which set how much the others can give."""
-    panel = design.panel
-    whole = np.ones(len(tables)) if panel.endowment is None else panel.endowment
+    panel, whole = design.panel, own_endowment(design.panel)
     unequal = pd.Series(whole != others_endowment(panel)).groupby(panel.owner).transform("any")
     return [rows for _, rows in tables.groupby([design.cell[panel.owner], whole, unequal])]
 
@@ -52,7 +51,7 @@ def _trimmed(rows: pd.DataFrame, panel: Panel) -> pd.DataFrame:
         return rows
     short = rows.iloc[:, filled[0] : filled[-1] + 1]
     several = len(set(panel.owner[short.dropna().index])) > 1
-    by_token = panel.endowment is not None and short.shape[1] == panel.endowment[rows.index[0]] + 1
+    by_token = short.shape[1] == own_endowment(panel)[rows.index[0]] + 1
     return short if several or by_token else rows
 
 

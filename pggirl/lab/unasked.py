@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from pggirl.core import Floats, Ints, Panel
+from pggirl.core import Ints, Panel
 from pggirl.data.reading.recorded import FEWEST_ENTRIES
 from pggirl.lab.design import Design
-from pggirl.lab.outcomes import others_endowment
+from pggirl.lab.outcomes import others_endowment, own_endowment
 from pggirl.lab.strategies import TABLE_COLUMNS, of_one_length
 
 # In a smaller session, everybody may really have answered 0.
@@ -48,7 +48,7 @@ def _without_padding(panel: Panel, design: Design, doubts: list[str]) -> Panel:
     tables = panel.kept.filter(regex=TABLE_COLUMNS).astype(float)
     padding = pd.DataFrame(False, tables.index, tables.columns)
     # Tables of withdrawals were turned round in reading, perhaps before a tidy file was saved.
-    for as_filed in (tables, tables.rsub(_endowment(panel), axis=0).iloc[:, ::-1]):
+    for as_filed in (tables, tables.rsub(own_endowment(panel), axis=0).iloc[:, ::-1]):
         for rows in of_one_length(as_filed, design):
             used = rows[(rows > 0).any(axis=1)]
             if used.empty:
@@ -82,16 +82,12 @@ def _with_blanks_as_zeros(panel: Panel, cell: Ints, doubts: list[str]) -> Panel:
     return panel.assign(punishment=points.mask(blank, 0))
 
 
-def _endowment(panel: Panel) -> Floats | float:
-    return 1.0 if panel.endowment is None else panel.endowment
-
-
 def _only_zeros(panel: Panel, answers: pd.DataFrame, rooms: Ints, withdrawal: bool) -> pd.Series:
     """The rows in whose round nobody of the room or the matching group has an answer but 0."""
     phase = panel.per_series(panel.phase)[panel.owner]
     room, group = ([each[panel.owner], phase] for each in (rooms, panel.units))
     # A withdrawal of 0 leaves the whole endowment.
-    whole = others_endowment(panel) if "belief" in answers else _endowment(panel)
+    whole = others_endowment(panel) if "belief" in answers else own_endowment(panel)
     is_zero = answers.eq(withdrawal * whole, axis=0)
     silent, found = (is_zero | answers.isna()).all(axis=1), is_zero.any(axis=1)
     for who in (room, group):
