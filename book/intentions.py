@@ -341,7 +341,7 @@ for what, digits in DIGITS.items():
         f"em-{what}",
         by_sign(pggirl.clustered_mean((together - real)[what], starts)),
         see=remarks,
-        ours=f"""{before:.{digits}f} for everybody, then {after:.{digits}f} in clusters, or
+        ours=f"""{what} of {before:.{digits}f} for everybody, then {after:.{digits}f} in clusters, or
         {placebo:.{digits}f} in shuffled ones""",
         rule="""Over the starts, the interval of the fall is above 0. Nothing is decided unless real
         clusters beat each of four shuffles, by a tenth of the figure for everybody.""",
@@ -397,7 +397,7 @@ page.conclude(
     intentions seem short-lived. Where the truth is 0.9, it reports {at_high["paper"]:.2f}, and the exact
     protocol {at_high["exact"]:.2f}.
 
-    For the volatile cluster it reports about the same as for players who have no
+    For the volatile cluster the paper's protocol reports about the same as for players who have no
     intentions. So that estimate does not show that erratic players switch every other round. Nor does
     the exact protocol's high estimate show that they do not: such switching leaves no trace, and that
     protocol then reports {at_half["exact"]:.2f}.

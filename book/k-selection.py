@@ -465,8 +465,8 @@ page.finding(
     f"""Hausladen et al. choose two intentions by a measure of fit that they do not spell out. We come
     close to their numbers if the model may see each choice before it is scored on it. By that measure, a
     second intention improves the fit by {real:.2f} for real people, but also by {control:.2f} for simulated
-    players with just one. Scored by prediction, a second does help real people more than those players. So do
-    further ones, which may only stand in for habits, or for differences between the patterns.""",
+    players with just one. Scored by prediction, a second does help real people more than those players.
+    Further ones help too, perhaps only as stand-ins for habits, or for differences between the patterns.""",
     see=table_1,
 )
 page.conclude(
