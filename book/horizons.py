@@ -288,7 +288,6 @@ page.figure("measures", chart, "The extremes, and the switchers", note, data=mea
 # %%
 origins = {samples[h].origin for h in compared}
 origin = origins.pop() if len(origins) == 1 else Origin.OTHER
-lowest = measures.groupby("measure")["value"].min()
 for claim, name in [
     ("horizon-cooperators", "Top cluster's mean"),
     ("horizon-free-riders", "Bottom cluster's mean"),
@@ -415,12 +414,12 @@ for h in theirs:
 
 # %%
 if slopes:
-    longest = runs[0][compared[-1]]["Top cluster's mean"].value
-    meanest = samples[min(compared, key=lambda h: runs[0][h]["Top cluster's mean"].value)].panel
+    tops = pd.Series({h: found["Top cluster's mean"].value for h, found in runs[0].items()})
+    lowest, longest, meanest = tops.min(), tops.iloc[-1], samples[tops.idxmin()].panel
     length_shows_no_effect = (
         [slopes[who, "contribution"].high < 0.02 for who in everybody] == [True, False]
         and all(slopes[who, "contribution"].low < 0 for who in everybody)
-        and lowest["Top cluster's mean"] < 0.5 < longest
+        and lowest < 0.5 < longest
     )
 
 # %% tags=["hide-input"]
@@ -433,11 +432,10 @@ if slopes:
         short one does look rougher, which may be part of what the authors saw.
 
         The top cluster is not alike everywhere. At {meanest.horizons.max()} rounds it gives
-        {lowest["Top cluster's mean"]:.0%} of the endowment: only {(meanest.mean_own > 0.75).sum()} of those
-        {len(meanest)} people give over three quarters, too few for a cluster. In other games about as long it
-        gives {longest:.0%}, so length alone does not explain that.
-        The paper's own longer games may well behave as it
-        describes, and only they can settle that.
+        {lowest:.0%} of the endowment: only {(meanest.mean_own > 0.75).sum()} of those {len(meanest)} people
+        give over three quarters, too few for a cluster. In other games about as long it gives
+        {longest:.0%}, so length alone does not explain that. The paper's own longer games may well behave
+        as it describes, and only they can settle that.
         """,
     )
 page.close()

@@ -5,26 +5,19 @@ import pandas as pd
 
 from pggirl.core.games import meetings, series_keys
 from pggirl.core.panel_checks import people_who_met
-from pggirl.data.reading.loading import Loaded
-from pggirl.data.reading.options import ReaderOptions
 from pggirl.data.reading.report import ReadingReport
-from pggirl.data.reading.selection import has_choice, selected
+from pggirl.data.reading.selection import FileRows
 
 
-def with_all_who_met(
-    frame: pd.DataFrame,
-    ids: pd.DataFrame,
-    loaded: Loaded,
-    options: ReaderOptions,
-    report: ReadingReport,
-) -> pd.DataFrame:
-    """Matching groups that a selection does not break up. `ids` has the file's every row."""
+def with_all_who_met(frame: pd.DataFrame, rows: FileRows, report: ReadingReport) -> pd.DataFrame:
+    """Matching groups that a selection does not break up."""
+    options = rows.options
     selects = options.exclude or options.rounds or options.where
     if frame.empty or "group" not in frame or "matching_group" in frame or not selects:
         return frame
-    ids = ids[has_choice(ids, loaded) | ids.index.isin(frame.index)].dropna()
+    ids = rows.ids[rows.has_choice | rows.ids.index.isin(frame.index)].dropna()
     if ids.duplicated([*series_keys(ids), "round"]).any():  # then other games have the same ids
-        ids = ids[selected(loaded, options)[ids.index]]
+        ids = ids[rows.selected[ids.index]]
     used = pd.Series(ids.index.isin(frame.index), ids.index)
     together = used.groupby(meetings(ids))
     size, usual = together.transform("size"), frame.groupby(meetings(frame)).size().max()

@@ -72,11 +72,12 @@ def read(source: Source | Sequence[Source], **given: Any) -> Reading:
     options, report = ReaderOptions.checked(given), ReadingReport()
     loaded = load(source, options, report)
     table, roles = loaded.table, loaded.roles
-    frame = ids = play.identified(table, roles)
+    frame = play.identified(table, roles)
+    rows = selection.FileRows(frame, loaded, options)
     checks.check_people(frame, table, roles, options, report)
     unreached = otree.unreached(frame, table, roles["contribution"][0])
 
-    frame = selection.chosen_games(frame, loaded, options, report)
+    frame = selection.chosen_games(frame, rows, report)
     frame = report.drop(
         frame, ~otree.flag(table, otree.VISITED, True)[frame.index], "they never started"
     )
@@ -94,8 +95,8 @@ def read(source: Source | Sequence[Source], **given: Any) -> Reading:
     frame = play.with_files_apart(frame) if roles.tidy else frame
     everybody = with_beliefs_as_given(_with_others(frame, table, roles, report), options)
     checks.check_matching_groups(everybody, table, roles, options, report)
-    everybody = with_all_who_met(everybody, ids, loaded, options, report)
-    frame = selection.wanted_people(everybody, ids, loaded, options, report)
+    everybody = with_all_who_met(everybody, rows, report)
+    frame = selection.wanted_people(everybody, rows, report)
     _require_rows(frame, report)
     checks.check_rounds(frame, listed_rows, roles, report)
     if options.rounds is None and not roles.tidy:

@@ -1,5 +1,8 @@
 """Which games and which people the user wants."""
 
+from dataclasses import dataclass
+from functools import cached_property
+
 import pandas as pd
 
 from pggirl.core.games import meetings, series_keys
@@ -11,16 +14,42 @@ from pggirl.data.reading.report import ReadingReport, examples
 OUTSIDE_ROUNDS = "outside --rounds"
 
 
-def chosen_games(
-    frame: pd.DataFrame, loaded: Loaded, options: ReaderOptions, report: ReadingReport
-) -> pd.DataFrame:
+@dataclass
+class FileRows:
+    """Every row of the file, also those that are then left out."""
+
+    ids: pd.DataFrame
+    loaded: Loaded
+    options: ReaderOptions
+
+    @cached_property
+    def selected(self) -> pd.Series:
+        """Which meet all of `where`."""
+        tests = [_meets(self.loaded, each, "where") for each in self.options.conditions("where")]
+        return pd.DataFrame(dict(enumerate(tests)), self.ids.index).all(axis=1)
+
+    @cached_property
+    def has_choice(self) -> pd.Series:
+        """Which have a contribution, other than in a practice period."""
+        given = self.loaded.table[self.loaded.roles["contribution"][0]]
+        return given.notna() & (self.ids["round"] >= 1)
+
+    @cached_property
+    def in_play(self) -> pd.Series:
+        """Which are selected, and of a round in which anybody who is selected chose."""
+        rounds = [self.ids[name] for name in self.ids.columns.intersection(["phase", "round"])]
+        played = (self.selected & self.has_choice).groupby(rounds).transform("any").eq(True)
+        return self.selected & played
+
+
+def chosen_games(frame: pd.DataFrame, rows: FileRows, report: ReadingReport) -> pd.DataFrame:
     """Apply `where` and `rounds`."""
-    first, last = options.round_range()
+    first, last = rows.options.round_range()
     outside = (frame["round"] < first) | (frame["round"] > last)
     frame = report.deselect(frame, outside, OUTSIDE_ROUNDS)
-    if not options.conditions("where"):
+    if not rows.options.conditions("where"):
         return frame
-    chosen = selected(loaded, options)[frame.index]
+    chosen = rows.selected[frame.index]
     if "group" in frame:
         # Ids that also occur among the chosen rows belong to another game, not to a split group.
         keys = [*series_keys(frame), "round"]
@@ -37,26 +66,17 @@ def chosen_games(
     return report.deselect(frame, ~chosen, "not selected by --where")
 
 
-def wanted_people(
-    frame: pd.DataFrame,
-    ids: pd.DataFrame,
-    loaded: Loaded,
-    options: ReaderOptions,
-    report: ReadingReport,
-) -> pd.DataFrame:
+def wanted_people(frame: pd.DataFrame, rows: FileRows, report: ReadingReport) -> pd.DataFrame:
     """Apply `exclude`, and drop demos and bots unless asked for. Bots mark the rest as simulated.
 
-    `ids` has the file's every row. An entry in an unused row counts too, if its round was played.
+    An entry in an unused row counts too, if its round was played.
     """
-    table = loaded.table
+    table, options = rows.loaded.table, rows.options
     for condition in options.conditions("exclude"):
         entered = table[columns.find(table, condition.column, "exclude")].notna()
-        rounds = [ids[name] for name in ids.columns.intersection(["phase", "round"])]
-        chosen = selected(loaded, options)
-        played = (chosen & has_choice(ids, loaded)).groupby(rounds).transform("any").eq(True)
-        counts = (entered & chosen & played) | table.index.isin(frame.index)
-        met = counts & _meets(loaded, condition, "exclude")
-        unwanted = frame["participant"].isin(ids["participant"][met].unique())
+        counts = (entered & rows.in_play) | table.index.isin(frame.index)
+        met = counts & _meets(rows.loaded, condition, "exclude")
+        unwanted = frame["participant"].isin(rows.ids["participant"][met].unique())
         frame = report.drop(frame, unwanted, f"--exclude {condition.column}")
     asked = [
         columns.find(table, condition.column, "where") for condition in options.conditions("where")
@@ -72,17 +92,6 @@ def wanted_people(
     marks = [otree.BOT, *(name for name in table if columns.simplified(name) == "simulated")]
     simulated = any(otree.flag(table, name)[frame.index].any() for name in marks)
     return frame.assign(simulated=True) if simulated else frame
-
-
-def has_choice(ids: pd.DataFrame, loaded: Loaded) -> pd.Series:
-    """Which of the file's rows have a contribution, other than in a practice period."""
-    return loaded.table[loaded.roles["contribution"][0]].notna() & (ids["round"] >= 1)
-
-
-def selected(loaded: Loaded, options: ReaderOptions) -> pd.Series:
-    """Which of the file's rows meet all of `where`."""
-    tests = {n: _meets(loaded, each, "where") for n, each in enumerate(options.conditions("where"))}
-    return pd.DataFrame(tests, loaded.table.index).all(axis=1)
 
 
 def _meets(loaded: Loaded, condition: Condition, option: str) -> pd.Series:
