@@ -113,7 +113,7 @@ def power(
             f"The effect is the mean over all levels of {over}. Leave out any baseline with --where."
         )
     if table.isna().any(axis=None):
-        tell("power_sessions is empty where an arm has one session, here or in the pilot.")
+        tell("power_sessions is empty where an arm or order has one session, here or in the pilot.")
     print(table.to_csv(index=False, lineterminator="\n"), end="")
 
 

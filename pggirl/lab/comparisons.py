@@ -9,7 +9,7 @@ import pandas as pd
 from pggirl.beyond.treatments import holm
 from pggirl.core import Flags, Floats, Ints
 from pggirl.lab.design import Design, Term
-from pggirl.lab.effects import Effect, estimate, in_use, is_between
+from pggirl.lab.effects import Effect, estimate, in_use
 from pggirl.lab.outcomes import TOKENS, Gaps, Outcome
 
 LEVEL = 0.05
@@ -112,7 +112,7 @@ def for_file(table: pd.DataFrame, labels: list[str]) -> pd.DataFrame:
 def _on_sessions(design: Design, term: Term, means: Floats, fine: Effect) -> dict[str, float]:
     """The test on sessions, if they could mislead that of a term, and are fewer than its groups."""
     means = in_use(means, term.weights, term.sides)
-    between = any(is_between(means, side, design.sessions) for side in term.sides)
+    between = any(design.is_between(means, side, sessions=True) for side in term.sides)
     if not between and _added_by(design.sessions, np.isfinite(means), term.weights) < _TOO_MUCH:
         return {}
     coarse = estimate(design.by_session(means), term.weights)

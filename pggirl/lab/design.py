@@ -16,7 +16,7 @@ from pggirl.core.panel_checks import natural_rank
 from pggirl.data.reading import cells
 from pggirl.data.reading.options import separated
 from pggirl.lab import phases
-from pggirl.lab.effects import Effect, estimate, group_means, in_use, is_between
+from pggirl.lab.effects import Effect, estimate, group_means, in_use, mostly_have_one
 
 MOST_CELLS = 60
 ORDER = "order of play"
@@ -133,6 +133,7 @@ class Design:
             )
         periods = [name for name in self.factors if name == ORDER or columns[name] == "phase"]
         self.crossed = phases.crossed(self.cells, periods, steady)
+        self._period = pd.factorize(self.cells[periods[-1]] if periods else self.cells.index * 0)[0]
         self.units = panel.units
         self.absent_units, self.absent_cells = phases.absences(panel, self.cell, deselected)
         self.panel = _with_games_by_cell(panel, self.cell) if self.factors else panel
@@ -205,11 +206,21 @@ class Design:
         played = self.means(np.ones(len(self.cell)))
         terms = [each for each in self.terms if [*each.levels] == [factor]]
         terms = terms or [pair for main, pair in self.nearest_pairs() if factor in main]
-        rooms = self.sessions if sessions else np.arange(len(played))
         return [
-            is_between(in_use(played, term.weights, term.sides), term.sides[0], rooms)
+            self.is_between(in_use(played, term.weights, term.sides), term.sides[0], sessions)
             for term in terms
         ]
+
+    def is_between(self, means: Floats, side: Floats, sessions: bool) -> bool:
+        """Whether most groups, or sessions, have one level of a `side` in the `means` in use.
+
+        For sessions, one at a time is enough: a crossover's effect compares those of two orders.
+        """
+        group, cell = np.nonzero(np.isfinite(means) * side)
+        rooms = self.sessions[group] if sessions else group
+        if sessions and {*self._period[side < 0]} & {*self._period[side > 0]}:
+            rooms = rooms * len(side) + self._period[cell]
+        return mostly_have_one(side[cell], rooms)
 
     @property
     def reference(self) -> str:

@@ -90,12 +90,6 @@ def in_use(means: Floats, weights: Floats, sides: Sequence[Floats]) -> Floats:
     return np.where(seen, means, np.nan)
 
 
-def is_between(means: Floats, side: Floats, rooms: Ints) -> bool:
-    """Whether most `rooms`, one for each group, have one level of a `side` in the `means` in use."""
-    levels = np.isfinite(means) * side
-    return mostly_have_one(levels[levels != 0], rooms[np.nonzero(levels)[0]])
-
-
 def mostly_have_one(levels: np.ndarray, rooms: Ints) -> bool:
     """Whether most of the `rooms` have just one of the `levels`."""
     return pd.Series(levels).groupby(rooms).nunique().eq(1).mean() > 0.5

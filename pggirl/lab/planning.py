@@ -49,9 +49,10 @@ def power(
 
     Returns
     -------
-    DataFrame with `groups` and `power`. If the pilot's treatment went to whole sessions, `analyze`
-    tests those too. Then `sessions` of the pilot's size hold an arm's groups, and `power_sessions`
-    is the power of that test. That needs two sessions an arm, in the pilot too, and is otherwise NaN.
+    DataFrame with `groups` and `power`. If the pilot's treatment, or its order, went to whole
+    sessions, `analyze` tests those too. Then `sessions` of the pilot's size hold the `groups`, and
+    `power_sessions` is that test's power. It is NaN without two sessions an arm or order, in the
+    pilot too.
 
     Examples
     --------
@@ -168,16 +169,16 @@ class Pilot:
             p = t_test(means @ weights + effect, weights**2 * variances, sizes, sizes.min())[2]
             return np.mean(p < level / (self.n_arms - 1))  # Holm's first step
 
-        counts = np.atleast_1d(groups).tolist()
+        counts, fewest = np.atleast_1d(groups).tolist(), 4 if self.crossover else 2
         for count in counts:
-            require.integer("groups", count, 4 if self.crossover else 2)
+            require.integer("groups", count, fewest)
         table = pd.DataFrame({"groups": counts})
         table["power"] = [rate(count, self.noise.to_numpy()) for count in counts]
         if self.whole_sessions:
             size, spread = self._sessions()
             table["sessions"] = np.ceil(table["groups"] / size).astype(int)
             table["power_sessions"] = [
-                rate(count, spread * _NORMAL_SCORES) if count > 1 and spread > 0 else np.nan
+                rate(count, spread * _NORMAL_SCORES) if count >= fewest and spread > 0 else np.nan
                 for count in table["sessions"]
             ]
         return table

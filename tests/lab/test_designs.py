@@ -516,7 +516,9 @@ def test_a_crossover_beside_a_control_order_is_tested_on_sessions(games):
     means = frame.groupby("session")["contribution"].mean()
     orders = stats.ttest_ind(means[3:6], means[6:], equal_var=False).pvalue
     assert effect(result, "game × phase")["p_sessions"] == pytest.approx(orders)
-    assert np.isnan(effect(result, "game")["p_sessions"])
+    change = frame.groupby(["session", "phase"])["contribution"].mean().unstack() @ [-1, 1]
+    crossing = stats.ttest_ind(change[3:6], change[6:], equal_var=False).pvalue
+    assert effect(result, "game")["p_sessions"] == pytest.approx(crossing)
     # The control order unbalances the cells, so a session's level enters the effect of the phase.
     cells = frame.groupby(["session", "phase", "game"])["contribution"].mean().unstack([1, 2])
     signs = cells.columns.get_level_values("phase") - 1.5
@@ -606,7 +608,21 @@ def test_a_crossovers_order_by_session_is_tested_on_sessions(games):
     on_sessions = stats.ttest_ind(means[:3], means[3:], equal_var=False).pvalue
     assert effect(result, "game × phase")["p_sessions"] == pytest.approx(on_sessions)
     assert effect(result, "game × phase")["shown"] == "not by sessions"
-    assert np.isnan(effect(result, "game")["p_sessions"])
+
+
+@pytest.mark.parametrize("options", [{"by": "game"}, {"phase": "game"}])
+def test_sessions_with_trends_of_their_own_make_no_effect_in_a_crossover(games, options):
+    parts = (games(24, phase=k, session=lambda f: f["group"] // 4) for k in (1, 2))
+    frame = pd.concat(parts).eval("game = (phase + session // 3) % 2")
+    frame["contribution"] += (frame["phase"] - 1) * np.take([0, 0, 5, 1, 8, 8], frame["session"])
+    frame["round"] += 6 * (frame["phase"] - 1)
+    change = frame.groupby(["session", "phase"])["contribution"].mean().unstack() @ [-1, 1]
+    on_sessions = stats.ttest_ind(change[:3], change[3:], equal_var=False).pvalue
+    result = pggirl.analyze(frame.drop(columns="phase") if "phase" in options else frame, **options)
+    assert effect(result, "game")["p_sessions"] == pytest.approx(on_sessions)
+    assert effect(result, "game")["shown"] == "not by sessions"
+    both_orders = frame.eval("session = group % 4")
+    assert np.isnan(effect(pggirl.analyze(both_orders, by="game"), "game")["p_sessions"])
 
 
 def test_arms_after_a_common_baseline_are_compared_between_groups(after_a_baseline):

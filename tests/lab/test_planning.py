@@ -82,6 +82,20 @@ def test_a_treatment_of_whole_sessions_also_has_the_power_of_the_test_on_them(ga
     assert pggirl.power(too_few, spread, by="arm")["power_sessions"].isna().all()
 
 
+def test_a_crossover_whose_orders_went_to_sessions_has_the_power_of_the_test_on_them(games):
+    frame = pd.concat(games(48, phase=k, session=lambda f: f["group"] // 4) for k in (1, 2))
+    frame["game"] = (frame["phase"] + frame["session"]) % 2
+    frame["contribution"] += frame["game"] * (frame["session"] // 2)
+    gaps = frame.groupby(["session", "game"])["contribution"].mean().unstack() @ [-1, 1] / 20
+    spread = np.sqrt(gaps.groupby(gaps.index % 2).var().mean())
+    panel = pggirl.read_panel(frame, keep="game,session", verbose=False)
+    found = pggirl.power(panel, spread / 2, [12, 64], by="game")
+    assert list(found["sessions"]) == [3, 16]
+    # The two orders' changes from one phase to the next differ by twice the effect.
+    exact = [np.nan, TTestIndPower().power(1, 8, 0.05)]
+    assert list(found["power_sessions"]) == pytest.approx(exact, abs=RESAMPLING_ERROR, nan_ok=True)
+
+
 def test_sessions_that_are_given_as_matching_groups_are_planned_for(games):
     frame = games(24, session=lambda f: f["group"] // 4, arm=lambda f: f["group"] // 12)
     options = {"session": "session", "keep": "arm", "verbose": False}
