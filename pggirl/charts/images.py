@@ -1,6 +1,5 @@
 """Specifications as images. This imports little, so that a process of its own starts quickly."""
 
-import re
 from functools import cache
 from typing import Any
 
@@ -8,15 +7,11 @@ import vl_convert
 
 FONT = "Liberation Sans, Arial, Helvetica, sans-serif"
 _LAST_LATIN, _IN_NO_FONT = 0x17F, "\U000effff"
-# Vega numbers its gradients on from one image to the next.
-_GRADIENT = re.compile(r'(?:(?<= id="gradient_)|(?<=="url\(#gradient_))\d+')
 
 
 def svg(spec: dict[str, Any]) -> str:
-    """The chart as an SVG image, the same whatever this process drew before."""
-    image = vl_convert.vegalite_to_svg(spec, allowed_base_urls=[])
-    numbers = {found: str(n) for n, found in enumerate(dict.fromkeys(_GRADIENT.findall(image)))}
-    return _GRADIENT.sub(lambda found: numbers[found[0]], image)
+    """The chart as an SVG image."""
+    return vl_convert.vegalite_to_svg(spec, allowed_base_urls=[])
 
 
 def files(spec: dict[str, Any]) -> dict[str, bytes]:

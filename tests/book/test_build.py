@@ -3,7 +3,6 @@ import signal
 import subprocess
 import sys
 import time
-from contextlib import closing
 
 import jupytext
 import nbformat
@@ -13,7 +12,7 @@ import pytest
 
 from pggirl.data.writers import checksum
 from pggirl.replication import contents
-from pggirl.replication.build.execute import BuildError, Runner, notebook_of
+from pggirl.replication.build.execute import Runner, notebook_of
 from pggirl.replication.ledger import COLUMNS, Verdict, claims_of
 from pggirl.replication.parameters import Parameters
 
@@ -106,16 +105,18 @@ def test_one_chapter_on_one_core_keeps_the_rest_and_cached_results_equal_forced_
     assert (snapshot(copy / "results"), snapshot(copy / "figures")) == before
 
 
-def test_a_chapter_does_not_see_the_names_of_the_one_before(tmp_path):
-    notebooks = {}
-    for name, code in {"first": "leftover = 1", "second": "leftover"}.items():
-        notebooks[name] = notebook_of("data", {})
+def test_what_one_chapter_sets_reaches_no_other(tmp_path):
+    codes = {
+        "first": "import math, warnings; math.pi = 3; warnings.simplefilter('ignore')",
+        "second": "import math, warnings; warnings.warn(f'pi is {math.pi:.2f}')",
+    }
+    notebooks = {name: notebook_of("data", {}) for name in codes}
+    for name, code in codes.items():
         notebooks[name].cells = [nbformat.v4.new_code_cell(code)]
-    with (
-        closing(Runner(tmp_path, {}, lambda *_: None)) as runner,
-        pytest.raises(BuildError, match=r"(?s)Chapter second failed.*NameError"),
-    ):
-        runner.run(notebooks, 1)
+    runner = Runner(tmp_path, {}, lambda *_: None)
+    runner.run(notebooks, 1)
+    (warning,) = runner.warnings
+    assert warning.startswith("Chapter second") and "pi is 3.14" in warning
 
 
 def test_a_rebuild_runs_only_what_declares_the_parameter(build, copy):

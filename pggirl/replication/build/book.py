@@ -3,7 +3,6 @@
 import glob
 import shutil
 from collections.abc import Sequence
-from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -138,11 +137,11 @@ class Build:
             skipped = [name for name in self.names if name not in due + kept]
 
             environment = self._environment(output, n_jobs, scheduler)
-            with closing(Runner(staging / "notebooks", environment, progress)) as runner:
-                for name in skipped:
-                    runner.skip(name)
-                for names in (sorted(due, key=[*SLOWEST, *due].index), contents.SUMMARIES):
-                    runner.run({name: notebooks[name] for name in names}, min(n_jobs, MOST_KERNELS))
+            runner = Runner(staging / "notebooks", environment, progress)
+            for name in skipped:
+                runner.skip(name)
+            for names in (sorted(due, key=[*SLOWEST, *due].index), contents.SUMMARIES):
+                runner.run({name: notebooks[name] for name in names}, min(n_jobs, MOST_KERNELS))
             memory = joblib.Memory(staging / CACHE, verbose=0)
             memory.reduce_size(CACHE_LIMIT)
             progress("html", 0, 1)

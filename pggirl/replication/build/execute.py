@@ -1,4 +1,8 @@
-"""Run chapters as notebooks, several at a time. A kernel forgets one chapter, and takes the next."""
+"""Run chapters as notebooks, several at a time.
+
+Each has a kernel of its own, though that repeats the imports: in a shared one, an edited chapter
+could change another's results, or silence its warnings.
+"""
 
 import gc
 import logging
@@ -6,9 +10,7 @@ import re
 import sys
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from contextlib import suppress
 from pathlib import Path
-from queue import Empty, SimpleQueue
 from typing import Any
 
 import jupytext
@@ -32,8 +34,6 @@ _START = (
     "from ipykernel.kernelapp import launch_new_instance; launch_new_instance()"
 )
 _OPTIONS = ["-f", "{connection_file}", "--log-level=CRITICAL", "--HistoryManager.enabled=False"]
-# A new kernel would spend seconds on the same imports.
-_FORGET = "get_ipython().reset()"
 _DECLARATION = re.compile(r"^(\w+) = (.+?)(  # .*)?$", re.MULTILINE)
 
 
@@ -56,13 +56,12 @@ def notebook_of(chapter: str, values: Mapping[str, Any]) -> Any:
 
 
 class Runner:
-    """Executes chapters into one folder. Its kernels live until it is closed."""
+    """Executes chapters into one folder."""
 
     def __init__(self, folder: Path, environment: dict[str, str], progress: Progress) -> None:
         self.folder, self.environment, self.progress = folder, environment, progress
         self.warnings: list[str] = []
         self._kernels: list[KernelManager] = []
-        self._idle: SimpleQueue[KernelManager] = SimpleQueue()
         self._cancelled = False
         logging.getLogger("papermill").setLevel(logging.CRITICAL)
 
@@ -76,16 +75,9 @@ class Runner:
             except BaseException:
                 self._cancelled = True
                 pool.shutdown(wait=False, cancel_futures=True)
-                self.close()
+                for kernel in self._kernels:
+                    _kill(kernel)
                 raise
-
-    def close(self) -> None:
-        """Stop all kernels."""
-        for kernel in self._kernels:
-            if process := getattr(kernel.provisioner, "process", None):
-                process.kill()
-                process.wait()
-            kernel.cleanup_connection_file()
 
     def skip(self, name: str) -> None:
         """Write a page that says that the chapter was not run."""
@@ -93,15 +85,18 @@ class Runner:
         self._save(name, [nbformat.v4.new_markdown_cell(text)])
 
     def _execute(self, name: str, notebook: Any) -> None:
-        n_cells, file = len(notebook.cells) + 2, self.folder / f"{name}.ipynb"
+        n_cells, file = len(notebook.cells) + 1, self.folder / f"{name}.ipynb"
 
         def on_cell_start(cell: Any, cell_index: int) -> None:
             if self._cancelled:
                 raise BuildError("cancelled")
             self.progress(name, cell_index, n_cells)
 
-        kernel = self._free_kernel()
-        notebook.cells.insert(0, nbformat.v4.new_code_cell(_FORGET))
+        kernel = KernelManager(client_class="jupyter_client.asynchronous.AsyncKernelClient")
+        # This interpreter, whatever the user has registered as python3.
+        command = [sys.executable, "-P", "-c", _START.format(gc.get_threshold()), *_OPTIONS]
+        kernel._kernel_spec = KernelSpec(argv=command, env=self.environment)
+        self._kernels.append(kernel)
         self.progress(name, 0, n_cells)
         try:
             done = papermill.execute_notebook(
@@ -119,19 +114,10 @@ class Runner:
                 raise errors.PggirlError(f"Chapter {name}: {error.evalue}") from None
             trace = re.sub(r"\x1b\[[\d;]*m", "", "\n".join(error.traceback))
             raise BuildError(f"Chapter {name} failed.\n{trace}") from None
-        self._idle.put(kernel)
-        self._save(name, done.cells[1:])
+        finally:
+            _kill(kernel)
+        self._save(name, done.cells)
         self.progress(name, n_cells, n_cells)
-
-    def _free_kernel(self) -> KernelManager:
-        with suppress(Empty):
-            return self._idle.get_nowait()
-        kernel = KernelManager(client_class="jupyter_client.asynchronous.AsyncKernelClient")
-        # This interpreter, whatever the user has registered as python3.
-        command = [sys.executable, "-P", "-c", _START.format(gc.get_threshold()), *_OPTIONS]
-        kernel._kernel_spec = KernelSpec(argv=command, env=self.environment)
-        self._kernels.append(kernel)
-        return kernel
 
     def _save(self, name: str, cells: list[Any]) -> None:
         """Save without timestamps or paths, since notebooks are published with the book."""
@@ -148,3 +134,10 @@ class Runner:
                     cell.outputs.remove(output)
         notebook = nbformat.v4.new_notebook(cells=nbformat.from_dict(cells), metadata=_METADATA)
         nbformat.write(notebook, self.folder / f"{name}.ipynb")
+
+
+def _kill(kernel: KernelManager) -> None:
+    if process := getattr(kernel.provisioner, "process", None):
+        process.kill()
+        process.wait()
+    kernel.cleanup_connection_file()
