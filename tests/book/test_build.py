@@ -105,18 +105,32 @@ def test_one_chapter_on_one_core_keeps_the_rest_and_cached_results_equal_forced_
     assert (snapshot(copy / "results"), snapshot(copy / "figures")) == before
 
 
+def notebook_with(*codes):
+    notebook = notebook_of("data", {})
+    notebook.cells = [nbformat.v4.new_code_cell(code) for code in codes]
+    return notebook
+
+
 def test_what_one_chapter_sets_reaches_no_other(tmp_path):
-    codes = {
-        "first": "import math, warnings; math.pi = 3; warnings.simplefilter('ignore')",
-        "second": "import math, warnings; warnings.warn(f'pi is {math.pi:.2f}')",
-    }
-    notebooks = {name: notebook_of("data", {}) for name in codes}
-    for name, code in codes.items():
-        notebooks[name].cells = [nbformat.v4.new_code_cell(code)]
+    first = notebook_with("import math, warnings; math.pi = 3; warnings.simplefilter('ignore')")
+    second = notebook_with("import math, warnings; warnings.warn(f'pi is {math.pi:.2f}')")
     runner = Runner(tmp_path, {}, lambda *_: None)
-    runner.run(notebooks, 1)
+    runner.run({"first": first, "second": second}, 1)
     (warning,) = runner.warnings
     assert warning.startswith("Chapter second") and "pi is 3.14" in warning
+
+
+def test_a_signal_that_reaches_a_worker_thread_stops_the_chapter(tmp_path, request):
+    def interrupt(name, cell, n_cells):
+        if cell == 1:
+            signal.raise_signal(signal.SIGINT)
+
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
+    notebook = notebook_with("import time", f"time.sleep({PATIENCE})")
+    with pytest.raises(KeyboardInterrupt):
+        Runner(tmp_path, {}, interrupt).run({"slow": notebook}, 1)
+    assert not (tmp_path / "slow.ipynb").exists()
 
 
 def test_a_rebuild_runs_only_what_declares_the_parameter(build, copy):

@@ -9,7 +9,7 @@ import logging
 import re
 import sys
 from collections.abc import Callable, Mapping
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 from typing import Any
 
@@ -69,9 +69,11 @@ class Runner:
         """Execute the chapters. The first failure, or an interrupt, stops them all."""
         with ThreadPoolExecutor(n_jobs) as pool:
             try:
-                futures = [pool.submit(self._execute, *each) for each in notebooks.items()]
-                for future in as_completed(futures):
-                    future.result()
+                pending = {pool.submit(self._execute, *each) for each in notebooks.items()}
+                while pending:  # a wait without end would miss a signal that another thread gets
+                    done, pending = wait(pending, timeout=0.1)
+                    for future in done:
+                        future.result()
             except BaseException:
                 self._cancelled = True
                 pool.shutdown(wait=False, cancel_futures=True)
