@@ -45,7 +45,7 @@ total = studies[["participants", "observations"]].sum()
 studies.loc[len(studies)] = {"study": "All", **total}
 studies = studies.convert_dtypes()
 
-page.table("table-s1", studies, "Table S.1, as printed", "We add the last row and column.")
+page.table("table-s1", studies, "Table S.1, as printed", "We add the last column.")
 
 # %%
 page.judge(

@@ -12,7 +12,7 @@
 # games, so free riding is less fixed than was thought. And short and long games both have threshold
 # switchers.
 #
-# Of the paper's games, only those of 10 rounds are public. Other experiments can show whether the
+# Of the paper's games, we found only those of 10 rounds. Other experiments can show whether the
 # readings carry over, but cannot reproduce the paper's numbers. They differ in more than length. The
 # paper's 20-round games had punishment, unlike the public ones; and some of Alsobay et al.'s groups could
 # chat, or did not know when the game would end.
@@ -167,11 +167,10 @@ page.figure(
 # 1, 0, 1, 0, 1 by one. Comparing samples from different laboratories would confound length with all
 # else. But Alsobay et al. varied the length within one experiment, so there we can regress roughness on
 # it. Half of their groups were not told the length, so a verdict on everybody must also stand among those
-# who were. Without their data, we use whatever lengths the build has. *Free riders* here give less than
-# a quarter on average.
+# who were. *Free riders* here give less than a quarter on average.
 
 # %%
-games = dataset.others.get("alsobay2025, all lengths", dataset.pooled)
+games = dataset.others.get("alsobay2025, all lengths", dataset.pooled)  # or any lengths at hand
 people = games.panel.take(games.panel.n_decisions > 1) if games.panel.streak.max() > 1 else None
 
 

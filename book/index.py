@@ -41,7 +41,7 @@ page.figure(
 # %% [markdown]
 # ## Reading on
 #
-# [The ledger](claims.ipynb) gives a verdict on each of the papers' claims. The chapters, which begin
+# [The ledger](claims.ipynb) gives our verdicts on the papers' claims. The chapters, which begin
 # with [the data](data.ipynb), hold the code behind every verdict, and assume that you have read
 # neither paper. Our analyses were not preregistered: we chose them knowing the data.
 #

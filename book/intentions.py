@@ -178,8 +178,8 @@ page.figure("fig-s9", chart, "Counterpart of Fig. S.9", "Two more people from ea
 # ## Do the printed tables return?
 #
 # The *stay probability* is the chance of keeping intention 1 for another round. It cannot be *identified*
-# unless behaviour changes often enough for a switch to show. The tables ask for at least 50
-# actions outside the commonest bin.
+# unless behaviour changes often enough for a switch to show. We ask for at least 50 actions
+# outside the commonest bin.
 
 # %% tags=["hide-input"]
 columns = ["name", "identified", "printed_stay", "paper_stay", "exact_stay"]
@@ -398,9 +398,8 @@ page.conclude(
     protocol {at_high["exact"]:.2f}.
 
     For the volatile cluster the paper's protocol reports about the same as for players who have no
-    intentions. So that estimate does not show that erratic players switch every other round. Nor does
-    the exact protocol's high estimate show that they do not: such switching leaves no trace, and that
-    protocol then reports {at_half["exact"]:.2f}.
+    intentions. So that estimate does not show that erratic players switch every other round. The exact
+    protocol cannot settle it either: it reports {at_half["exact"]:.2f} even where the truth is one half.
     """,
 )
 page.close()

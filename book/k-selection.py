@@ -375,8 +375,8 @@ page.figure(
 )
 
 # %% [markdown]
-# A score tells the data from the control if the control gains less than half as much. We ask that of both
-# scores: if neither could, the fault might lie with the control.
+# A gain counts as evidence only if players with one intention gain less than half as much. If neither
+# score passed that test, the fault might lie with those players, so we try both.
 
 # %%
 second = gains[2].unstack("players")
@@ -455,13 +455,14 @@ miss = (implied - as_printed).abs().max()  # rounding the printed numbers allows
 table_1_is_no_evidence = (
     control > 0.75 * real and tells_apart["exact"].all() and miss < 0.15 and min(chosen) > 2
 )
+indices_prefer_two = best_of(indices) == 2
 
 # %% tags=["hide-input"]
 page.finding(
     "score",
     table_1_is_no_evidence,
-    "As we reconstruct it, the evidence for two hidden intentions also appears among players who have "
-    "only one.",
+    "As we reconstruct it, the evidence for two hidden intentions also appears among simulated players "
+    "who have only one.",
     f"""Hausladen et al. choose two intentions by a measure of fit that they do not spell out. We come
     close to their numbers if the model may see each choice before it is scored on it. By that measure, a
     second intention improves the fit by {real:.2f} for real people, but also by {control:.2f} for simulated
@@ -479,6 +480,13 @@ page.conclude(
     {real_exact:.2f} on the data against {control_exact:.2f} on the control. So a player's past says
     something about the next choice. Whether that is habit, lasting differences between people or
     [switching](switching.ipynb) takes another test.
+    """,
+)
+page.conclude(
+    indices_prefer_two,
+    """
+    As for the clusters, the indices ask for neither six nor ten among these people. They are a weak
+    guide, though, and the paper had more people.
     """,
 )
 page.close()

@@ -270,10 +270,10 @@ page.figure(
 # %% [markdown]
 # ## The rules on data
 #
-# For the public goods game we take games of 20 rounds, as Horita et al.'s were, or else the book's main
-# sample. For the dilemma we take all-or-nothing games. To the five rules we add a placebo: a Roth–Erev
-# learner who is told that every round paid the same. Its scores only count what it did before, so it is
-# pure **habit**. Where the data record no payoffs, we take the linear game's, before any punishment.
+# For the public goods game we prefer games of 20 rounds, as Horita et al.'s were. For the dilemma we take
+# all-or-nothing games. To the five rules we add a placebo: a Roth–Erev learner who is told that every
+# round paid the same. Its scores only count what it did before, so it is pure **habit**. Where the data
+# record no payoffs, we take the linear game's, before any punishment.
 
 
 # %%
@@ -440,9 +440,9 @@ for game, panel in panels.items():
             see=errors[game],
             ours=f"""errors of {error["bm"]:.3f} for Bush–Mosteller, {error["re"]:.3f} for Roth–Erev
             and {error["habit"]:.3f} for habit alone, against the moody rule's {error["mcc"]:.3f};
-            the worse of the first two is {min(lead["bm"], lead["re"]):.3f} under what we allow""",
-            rule="""With three seeds, both rules are clearly below what we allow: an error halfway
-            from moody conditional cooperation to the plain kind.""",
+            the weaker of the two learners leads our cut-off by {min(lead["bm"], lead["re"]):.3f}""",
+            rule="""With three seeds, both learners' errors are clearly below the cut-off, which is
+            halfway from moody conditional cooperation to the plain kind.""",
             on=origin,
         )
 
@@ -659,6 +659,19 @@ rivals = tabulate(
 note = "Effects of a token of luck. The first two are on the chance of repeating a zero."
 page.table("imitators", rivals, "A learner who imitates people", note, across="players", digits=3)
 
+# %%
+fallen = "After falling to zero"
+imitators_differ = real[fallen].high < imitated[fallen].low
+
+# %% tags=["hide-input"]
+page.conclude(
+    imitators_differ and real[fallen].high > 0,
+    """
+    Just after falling to zero, people do not respond as the tuned learners do. But such rounds are too
+    few to show that people then reciprocate.
+    """,
+)
+
 # %% [markdown]
 # Luck also tests a remark of Hausladen et al.: that free riders take the group into account, though it
 # does not change their choices. If so, it should move what they *expect* of the others.
@@ -684,7 +697,6 @@ if page.applies((np.isfinite(belief) & never_gave).any(), "the beliefs of people
 # ## What we found
 
 # %%
-fallen = "After falling to zero"
 habit_does_as_well = all(
     error["habit"] < 1.1 * error.filter(["bm", "re"]).min()
     for error in (table.set_index("model")["held_out_mse"] for table in errors.values())
@@ -692,13 +704,12 @@ habit_does_as_well = all(
 only_imitators_pass = (
     reciprocal
     and imitated["After any zero"].high < 0 < imitated["Next contribution"].low
-    and real[fallen].high < imitated[fallen].low
+    and imitators_differ
 )
 reciprocity_wins = (
     only_imitators_pass
     and habit_does_as_well
     and lasting.low > effects["Two hidden intentions"]["lags_2_to_4"].high
-    and real[fallen].high > 0
     and -effects["cc"]["repeating_a_zero"].value > 5 * max(each.value for each in by_payoffs)
 )
 
@@ -723,12 +734,9 @@ page.conclude(
     about payoffs. The effect of luck outlasts the next round, which HIQL cannot give, since its
     intentions ignore experience.
 
-    Just after falling to zero, people do not respond as the tuned learners do. But such rounds are too
-    few to show that people then reciprocate.
-
     This is one experiment, and its average response. As the figure shows, one reciprocator moves that
     average as much as many learners do. So most of these people might still repeat what paid, but that
-    cannot be why giving follows the others'. Horita et al.'s people may differ. We have not
+    cannot be why a lucky free rider starts to give. Horita et al.'s people may differ. We have not
     checked whether this test has been published before.
     """,
 )

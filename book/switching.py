@@ -57,8 +57,8 @@ page.stop_unless(is_testable(sample), "games of three rounds, in four independen
 # $$ (habits)
 #
 # The response and the trend draw on tables of what everybody did after the same last round, and at the
-# same stage of the game. Without them, even players who only follow such a table seem to switch, and
-# no real change stands out. The price is that the tables also hide frequent switches.
+# same stage of the game. Without these tables, simulated players who never switch seem to, and people do
+# not stand out from them. The price is that the tables also hide frequent switches.
 #
 # With **fixed types**, a person keeps one for good. With **switching**, it may change in any round. The
 # *ratio* is twice the gain in log-likelihood from letting it change.
@@ -70,9 +70,9 @@ page.stop_unless(is_testable(sample), "games of three rounds, in four independen
 # stage and mean so far. We say that people *change* if the real ratio beats all but 5% of the replays of
 # each kind.
 #
-# A test that finds nothing is worth only as much as its *power*. So we also let the first kind
-# switch type in 3% of rounds, about the most that the long games will show, and count how often they
-# would pass. We do the same for a quarter of rounds, just under the paper's lowest rate.
+# A test that finds nothing is worth only as much as its *power*. So we let the first kind of player
+# switch type in 3% of rounds, about our highest estimate below, and count how often the test sees it. We
+# do the same for a quarter of rounds, just under the lowest rate in the paper's Table 2.
 
 # %%
 model = pggirl.Habits(n_types=3, tables=True, n_bins=n_bins, random_state=seed)
@@ -178,7 +178,8 @@ page.table(
     tests,
     "The test of change",
     f"With {n_simulations} replays, p cannot be below {1 / (n_simulations + 1):.2g}, and the power is "
-    f"rough. That at a quarter is from {n_quick} panels.",
+    f"rough. It is against switches in {SWITCHING_RATE:.0%} of rounds, and in the last column, from "
+    f"{n_quick} panels, in a quarter.",
     columns=["sample", "rounds", "ratio", "largest_replay", "p", "power", "power_at_a_quarter"],
     digits={"ratio": 1, "largest_replay": 1},
 )
@@ -341,7 +342,7 @@ if long_games:
         f"""In {len(changing)} of {len(long)} sets of games with 20 rounds or more, and in the sets
         taken together, play changes more than among simulated players with habits, memory and lasting
         differences. That supports Hausladen et al.'s broad idea, but not yet their sudden switches: a
-        gradual drift would pass too. Their estimates suggest a switch in a quarter of rounds or more.
+        gradual drift would pass too. Their main table suggests a switch in a quarter of rounds or more.
         In the sets that show change, ours average {changing["rate"].mean():.0%}. That says little: we
         would typically report {changing["rate_of_steady_players"].mean():.0%} if nobody switched, and
         {quick.min():.0%} to {quick.max():.0%} at a true quarter. In the
