@@ -103,7 +103,7 @@ def power(
         tell(f"Warning: {doubt}")
     table = pilot.power(effect, [*map(int, counts)], random_state=seed)
     arms = "Each group has both arms" if pilot.paired else "Each arm has this many groups"
-    tell(f"{arms}, half of them in each order." if pilot.crossover else f"{arms}.")
+    tell(f"{arms}, equally many in each order." if pilot.crossover else f"{arms}.")
     if pilot.n_arms > 2:
         tell(
             f"The test is adjusted for {pilot.n_arms} arms. To plan two, select them with --where."
@@ -113,7 +113,7 @@ def power(
             f"The effect is the mean over all levels of {over}. Leave out any baseline with --where."
         )
     if table.isna().any(axis=None):
-        tell("power_sessions is empty where an arm or order has one session, here or in the pilot.")
+        tell("A power needs two groups or sessions in each arm or order, here and in the pilot.")
     print(table.to_csv(index=False, lineterminator="\n"), end="")
 
 

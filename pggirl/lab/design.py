@@ -125,7 +125,8 @@ class Design:
         }
         series = pd.DataFrame(self.factors, range(len(panel)))
         self.cell: Ints = series.groupby([*series] or np.zeros(len(panel))).ngroup().to_numpy()
-        self.cells = series.iloc[np.unique(self.cell, return_index=True)[1]].reset_index(drop=True)
+        firsts = np.unique(self.cell, return_index=True)[1]
+        self.cells = series.iloc[firsts].reset_index(drop=True)
         if len(self.cells) > MOST_CELLS:
             raise DataError(
                 f"{' and '.join(self.factors)} make {len(self.cells)} cells, and at most "
@@ -133,7 +134,8 @@ class Design:
             )
         periods = [name for name in self.factors if name == ORDER or columns[name] == "phase"]
         self.crossed = phases.crossed(self.cells, periods, steady)
-        self._period = pd.factorize(self.cells[periods[-1]] if periods else self.cells.index * 0)[0]
+        numbered = self.factors[periods[0]].codes if periods else np.zeros_like(self.cell)
+        self._period = (numbered if order is None else order)[firsts]  # when each cell is played
         self.units = panel.units
         self.absent_units, self.absent_cells = phases.absences(panel, self.cell, deselected)
         self.panel = _with_games_by_cell(panel, self.cell) if self.factors else panel

@@ -41,7 +41,8 @@ def power(
     Parameters
     ----------
     groups : list of int
-        Matching groups per arm, or in all if each has both arms. A crossover has half in each order.
+        Matching groups per arm, or in all if each has both arms. A crossover shares them among the
+        pilot's orders, and its power is NaN unless each gets two.
     by : column name, or a list of them
         The pilot's treatments, whose differences are then no noise. The first is the one to plan
         for: if it varies within groups, the test is the paired one. Without `by`, a column of the
@@ -156,31 +157,32 @@ class Pilot:
         require.number("effect", effect, -1, below=1 + 1e-9)
         require.number("level", level, 1e-9, below=1)
         require.integer("n_resamples", n_resamples, 1)
-        # The test adds up two arms, two orders of play, or one set of groups.
-        weights = np.array([0.5, 0.5] if self.crossover else [1] if self.paired else [-1, 1])
+        # The test takes the mean over the orders of play, or else compares two arms.
+        orders = len(set(self.alike)) if self.crossover else 1
+        weights = np.full(orders, 1 / orders) if self.paired else np.array([-1, 1])
 
-        def rate(count: int, noise: Floats) -> float:
-            halves = [count // 2, count - count // 2]
-            sizes = np.array(halves if self.crossover else [count] * len(weights))
+        def rate(count: int, noise: Floats, level: float) -> float:
+            sizes = (count + np.arange(orders)) // orders if self.paired else np.full(2, count)
+            if sizes.min() < 2 or not noise.std() > 0:
+                return np.nan
             chances, shape = np.full(len(noise), 1 / len(noise)), (n_resamples, len(sizes))
             draws = np.random.default_rng(random_state).multinomial(sizes, chances, shape)
             means = draws @ noise / sizes
             variances = np.maximum(draws @ noise**2 / sizes - means**2, 0) / (sizes - 1)
             p = t_test(means @ weights + effect, weights**2 * variances, sizes, sizes.min())[2]
-            return np.mean(p < level / (self.n_arms - 1))  # Holm's first step
+            return np.mean(p < level)
 
-        counts, fewest = np.atleast_1d(groups).tolist(), 4 if self.crossover else 2
+        counts = np.atleast_1d(groups).tolist()
         for count in counts:
-            require.integer("groups", count, fewest)
+            require.integer("groups", count, 4 if self.crossover else 2)
         table = pd.DataFrame({"groups": counts})
-        table["power"] = [rate(count, self.noise.to_numpy()) for count in counts]
+        adjusted = level / (self.n_arms - 1)  # Holm's first step, which sessions are not held to
+        table["power"] = [rate(count, self.noise.to_numpy(), adjusted) for count in counts]
         if self.whole_sessions:
             size, spread = self._sessions()
             table["sessions"] = np.ceil(table["groups"] / size).astype(int)
-            table["power_sessions"] = [
-                rate(count, spread * _NORMAL_SCORES) if count >= fewest and spread > 0 else np.nan
-                for count in table["sessions"]
-            ]
+            noise = spread * _NORMAL_SCORES
+            table["power_sessions"] = [rate(count, noise, level) for count in table["sessions"]]
         return table
 
     def _sessions(self) -> tuple[int, float]:

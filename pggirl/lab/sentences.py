@@ -118,8 +118,9 @@ def _others(rows: pd.DataFrame) -> str:
     ]
     if doubtful := {*rows["measure"][rows["shown"] == Shown.SESSIONS]} - {*differing["measure"]}:
         lines.append(f" Sessions could explain what is seen in {len(doubtful)} of the rest.")
-    if (differing["shown"] == Shown.GROUPS_ONLY).any():
-        lines.append(" There are too few sessions to test that on them.")
+    if (untested := differing["shown"] == Shown.GROUPS_ONLY).any():
+        which = "that" if untested.all() else "some of that"
+        lines.append(f" There are too few sessions to test {which} on them.")
     count = f"{differing['measure'].nunique() or 'none'} of {rows['measure'].nunique()}"
     return f"Tested one by one, the data show a difference in {count}.{''.join(lines)}"
 

@@ -610,12 +610,14 @@ def test_a_crossovers_order_by_session_is_tested_on_sessions(games):
     assert effect(result, "game × phase")["shown"] == "not by sessions"
 
 
-@pytest.mark.parametrize("options", [{"by": "game"}, {"phase": "game"}])
+@pytest.mark.parametrize(
+    "options", [{"by": "game"}, {"phase": "game"}, {"phase": "game", "by": "order"}]
+)
 def test_sessions_with_trends_of_their_own_make_no_effect_in_a_crossover(games, options):
     parts = (games(24, phase=k, session=lambda f: f["group"] // 4) for k in (1, 2))
     frame = pd.concat(parts).eval("game = (phase + session // 3) % 2")
     frame["contribution"] += (frame["phase"] - 1) * np.take([0, 0, 5, 1, 8, 8], frame["session"])
-    frame["round"] += 6 * (frame["phase"] - 1)
+    frame = frame.eval("round = round + 6 * (phase - 1)").eval("order = session // 3")
     change = frame.groupby(["session", "phase"])["contribution"].mean().unstack() @ [-1, 1]
     on_sessions = stats.ttest_ind(change[:3], change[3:], equal_var=False).pvalue
     result = pggirl.analyze(frame.drop(columns="phase") if "phase" in options else frame, **options)

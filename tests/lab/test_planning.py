@@ -96,6 +96,25 @@ def test_a_crossover_whose_orders_went_to_sessions_has_the_power_of_the_test_on_
     assert list(found["power_sessions"]) == pytest.approx(exact, abs=RESAMPLING_ERROR, nan_ok=True)
 
 
+def test_a_latin_square_needs_two_sessions_in_each_of_its_orders(games):
+    frame = pd.concat(games(36, phase=k, session=lambda f: f["group"] // 3) for k in (1, 2, 3))
+    frame["game"] = (frame["phase"] + frame["session"]) % 3
+    panel = pggirl.read_panel(frame, keep="game,session", verbose=False)
+    found = pggirl.power(panel, 0.1, [5, 15, 18], by="game").set_index("sessions")
+    assert list(found["power"].isna()) == [True, False, False]
+    assert found["power_sessions"].isna().to_dict() == {2: True, 5: True, 6: False}
+
+
+def test_the_test_on_sessions_is_not_adjusted_for_a_third_arm_as_in_analyze(games):
+    frame = games(48, session=lambda f: f["group"] // 4, arm=lambda f: f["session"] % 3)
+    frame["contribution"] += 2 * (frame["session"] // 3)
+    shares = frame.groupby(["arm", "session"])["contribution"].mean() / 20
+    panel = pggirl.read_panel(frame, keep="arm,session", verbose=False)
+    found = pggirl.power(panel, np.sqrt(shares.groupby("arm").var().mean()), [40], by="arm")
+    exact = TTestIndPower().power(1, 10, 0.05)
+    assert found["power_sessions"].item() == pytest.approx(exact, abs=RESAMPLING_ERROR)
+
+
 def test_sessions_that_are_given_as_matching_groups_are_planned_for(games):
     frame = games(24, session=lambda f: f["group"] // 4, arm=lambda f: f["group"] // 12)
     options = {"session": "session", "keep": "arm", "verbose": False}
@@ -174,7 +193,7 @@ def test_the_command_says_what_it_averages_over_and_why_a_power_is_missing(games
         for more in ([], ["--where", "phase=2"])
     )
     assert ("all levels of phase" in both, "all levels" in later) == (True, False)
-    assert "an arm has one session" in both
+    assert "needs two groups or sessions in each arm" in both
 
 
 def test_a_third_arm_halves_the_level_as_holms_method_will():
