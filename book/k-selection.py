@@ -471,7 +471,7 @@ page.finding(
     see=table_1,
 )
 page.conclude(
-    table_1_is_no_evidence,
+    table_1_is_no_evidence and indices_prefer_two,
     f"""
     If our reconstruction is right, Table 1's gains come mostly from the way of scoring, and its BIC
     mostly from the penalty. That we come so close is evidence for it, and not proof.
@@ -480,11 +480,7 @@ page.conclude(
     {real_exact:.2f} on the data against {control_exact:.2f} on the control. So a player's past says
     something about the next choice. Whether that is habit, lasting differences between people or
     [switching](switching.ipynb) takes another test.
-    """,
-)
-page.conclude(
-    indices_prefer_two,
-    """
+
     As for the clusters, the indices ask for neither six nor ten among these people. They are a weak
     guide, though, and the paper had more people.
     """,
