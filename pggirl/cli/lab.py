@@ -103,7 +103,8 @@ def power(
         tell(f"Warning: {doubt}")
     table = pilot.power(effect, [*map(int, counts)], random_state=seed)
     arms = "Each group has both arms" if pilot.paired else "Each arm has this many groups"
-    tell(f"{arms}, equally many in each order." if pilot.crossover else f"{arms}.")
+    orders = ", equally many in each order of a Latin square" if pilot.n_orders > 1 else ""
+    tell(f"{arms}{orders}.")
     if pilot.n_arms > 2:
         tell(
             f"The test is adjusted for {pilot.n_arms} arms. To plan two, select them with --where."

@@ -1,5 +1,6 @@
 """The power of the next experiment, by the estimator that will analyse it."""
 
+import math
 import warnings
 from collections.abc import Mapping, Sequence
 from itertools import combinations
@@ -41,8 +42,8 @@ def power(
     Parameters
     ----------
     groups : list of int
-        Matching groups per arm, or in all if each has both arms. A crossover shares them among the
-        pilot's orders, and its power is NaN unless each gets two.
+        Matching groups per arm, or in all if each has both arms. A crossover is planned as a Latin
+        square of the pilot's games, and its power is NaN unless each order gets two.
     by : column name, or a list of them
         The pilot's treatments, whose differences are then no noise. The first is the one to plan
         for: if it varies within groups, the test is the paired one. Without `by`, a column of the
@@ -81,7 +82,7 @@ class Pilot:
                 "Power depends on the matching groups. Give --group or --matching-group."
             )
         means = pd.DataFrame(design.means(game_means(panel, panel.own, design.cell)))
-        self.paired = self.crossover = self.whole_sessions = False
+        self.paired = crossover = self.whole_sessions = False
         self.n_arms = 2
         if planned := next(iter(by), None):
             if twin := design.twins.get(planned):
@@ -95,25 +96,28 @@ class Pilot:
             self.paired, self.n_arms = bool(arms.count().max() > 1), max(2, len(arms))
             if design.has_sessions:
                 self.whole_sessions = not design.compared_within(planned, sessions=True)
+        levels = design.cells.loc[means.columns].nunique()
+        self.averaged_over = [str(name) for name in levels.index[levels > 1] if name != planned]
         scores = means.mean(axis=1)
         if planned and self.paired:
             pairs = combinations(arms.index, 2)
             a, b = max(pairs, key=lambda two: arms.loc[[*two]].notna().all().sum())
             scores = arms.loc[b] - arms.loc[a]
-            compared = design.cells.loc[means.columns, planned].isin([a, b])
-            self.crossover = panel.phase is not None and _is_crossover(design, means.T[compared])
-        levels = design.cells.loc[means.columns].nunique()
-        self.averaged_over = [str(name) for name in levels.index[levels > 1] if name != planned]
+            means = means.loc[:, design.cells.loc[means.columns, planned].isin([a, b])]
+            crossover = panel.phase is not None and _is_crossover(design, means.T)
         self.scores = scores = scores.dropna()
-        self.alike = strata(means.loc[scores.index].notna().to_numpy())
-        freedom = len(scores) - len(set(self.alike))
-        self.noise = scores - scores.groupby(self.alike).transform("mean")
+        self.played = played = means.loc[scores.index].dropna(axis=1, how="all").notna()
+        alike = strata(played.to_numpy())
+        freedom = len(scores) - len(set(alike))
+        self.noise = scores - scores.groupby(alike).transform("mean")
         if freedom < FEWEST_UNITS - 1 or not self.noise.round(10).any():
             raise DataError(
                 f"A pilot needs at least {FEWEST_UNITS} matching groups that differ, and one more "
                 f"for each further treatment. This one has {len(scores)}."
             )
         self.noise *= np.sqrt(len(scores) / freedom)  # so that draws have the unbiased variance
+        # The fewest orders that fill the cells. A group that missed a game is no further one.
+        self.n_orders = math.ceil(played.shape[1] / played.sum(axis=1).max()) if crossover else 1
 
     def doubt(self, columns: pd.DataFrame, insist: bool) -> str | None:
         """Name the `columns`, whose rows are by participant, that part the groups and count as noise.
@@ -158,7 +162,7 @@ class Pilot:
         require.number("level", level, 1e-9, below=1)
         require.integer("n_resamples", n_resamples, 1)
         # The test takes the mean over the orders of play, or else compares two arms.
-        orders = len(set(self.alike)) if self.crossover else 1
+        orders = self.n_orders
         weights = np.full(orders, 1 / orders) if self.paired else np.array([-1, 1])
 
         def rate(count: int, noise: Floats, level: float) -> float:
@@ -174,7 +178,7 @@ class Pilot:
 
         counts = np.atleast_1d(groups).tolist()
         for count in counts:
-            require.integer("groups", count, 4 if self.crossover else 2)
+            require.integer("groups", count, 4 if orders > 1 else 2)
         table = pd.DataFrame({"groups": counts})
         adjusted = level / (self.n_arms - 1)  # Holm's first step, which sessions are not held to
         table["power"] = [rate(count, self.noise.to_numpy(), adjusted) for count in counts]
@@ -190,9 +194,11 @@ class Pilot:
 
         That is at least what chance gives, and NaN if an arm has one session.
         """
-        by_session = self.scores.groupby([self.alike, self.design.sessions[self.scores.index]])
-        size = round(by_session.size().groupby(level=0).mean().min())
-        between = by_session.mean().groupby(level=0).var().mean(skipna=False)
+        sessions = self.design.sessions[self.scores.index]
+        by_session, played = self.scores.groupby(sessions), self.played.groupby(sessions).any()
+        alike = strata(played.to_numpy())
+        size = round(by_session.size().groupby(alike).mean().min())
+        between = by_session.mean().groupby(alike).var().mean() if min(played.sum()) > 1 else np.nan
         return size, np.sqrt(np.maximum(between, self.noise.var(ddof=0) / size))
 
 

@@ -105,6 +105,30 @@ def test_a_latin_square_needs_two_sessions_in_each_of_its_orders(games):
     assert found["power_sessions"].isna().to_dict() == {2: True, 5: True, 6: False}
 
 
+@pytest.mark.parametrize("game", ["(phase + session) % 3", "(phase + session) % 2", "session % 2"])
+def test_a_group_that_missed_a_game_is_no_further_order_or_arm(games, game):
+    frame = pd.concat(games(36, phase=k, session=lambda f: f["group"] // 3) for k in (1, 2, 3))
+    frame = frame.eval(f"game = {game}").query("group > 0 or phase < 3")
+    panel = pggirl.read_panel(frame, keep="game,session", verbose=False)
+    found = pggirl.power(panel, 0.1, [6, 18], by="game")
+    assert list(found["sessions"]) == [2, 6]
+    assert found["power"].notna().all() and found["power_sessions"].notna()[1]
+
+
+def test_a_session_that_holds_two_orders_counts_once(games):
+    frame = pd.concat(games(18, phase=k, session=lambda f: f["group"] // 2) for k in (1, 2, 3))
+    frame["game"] = (frame["phase"] + frame["group"]) % 3
+    panel = pggirl.read_panel(frame, keep="game,session", verbose=False)
+    assert pggirl.power(panel, 0.1, [18], by="game")["sessions"].item() == 9
+
+
+def test_a_pilot_of_all_six_orders_plans_a_latin_square_of_three(games):
+    frame = pd.concat(games(36, phase=k) for k in (1, 2, 3))
+    frame["game"] = (frame["phase"] * (1 + frame["group"] % 2) + frame["group"] // 2) % 3
+    panel = pggirl.read_panel(frame, keep="game", verbose=False)
+    assert list(pggirl.power(panel, 0.1, [5, 6], by="game")["power"].isna()) == [True, False]
+
+
 def test_the_test_on_sessions_is_not_adjusted_for_a_third_arm_as_in_analyze(games):
     frame = games(48, session=lambda f: f["group"] // 4, arm=lambda f: f["session"] % 3)
     frame["contribution"] += 2 * (frame["session"] // 3)
