@@ -353,7 +353,7 @@ if list(profiles["name"]) == list(DESCRIPTIONS):
         "cluster-all-shift",
         [share.value >= 0.95 for run in runs for share in run[:2]],
         see=read,
-        ours=f"{shifts.value:.0%} do, or {just_shifts.value:.0%} if 0.75 is high and 0.25 is low",
+        ours=f"{shifts.value:.0%} do, or {just_shifts.value:.0%} if the bounds of high and low count",
         rule="""With every seed, 95% exceed 0.75 in one of the first three rounds, and end below
         0.25. It must not matter whether the bounds themselves count.""",
     )
