@@ -99,12 +99,13 @@ def power(
     reading, _ = read_with(files, {"--by": names}, reader_options)
     tell_reading(reading.report)
     pilot = Pilot(reading.panel, traits(reading, names))
-    if doubt := pilot.doubt(reading.table.set_axis(reading.owners), insist=by is None):
+    columns = reading.table.drop(columns=reading.group_numbers).set_axis(reading.owners)
+    if doubt := pilot.doubt(columns, insist=by is None):
         tell(f"Warning: {doubt}")
     table = pilot.power(effect, [*map(int, counts)], random_state=seed)
-    arms = "Each group has both arms" if pilot.paired else "Each arm has this many groups"
-    orders = ", equally many in each order of a Latin square" if pilot.n_orders > 1 else ""
-    tell(f"{arms}{orders}.")
+    tell("Each group has both arms." if pilot.paired else "Each arm has this many groups.")
+    if pilot.n_sets > 1:
+        tell(f"They are split {pilot.n_sets} ways, equally over any orders and other treatments.")
     if pilot.n_arms > 2:
         tell(
             f"The test is adjusted for {pilot.n_arms} arms. To plan two, select them with --where."
@@ -114,7 +115,7 @@ def power(
             f"The effect is the mean over all levels of {over}. Leave out any baseline with --where."
         )
     if table.isna().any(axis=None):
-        tell("A power needs two groups or sessions in each arm or order, here and in the pilot.")
+        tell("A power needs two groups or sessions in each cell, here and in the pilot.")
     print(table.to_csv(index=False, lineterminator="\n"), end="")
 
 

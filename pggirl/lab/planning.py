@@ -1,6 +1,5 @@
 """The power of the next experiment, by the estimator that will analyse it."""
 
-import math
 import warnings
 from collections.abc import Mapping, Sequence
 from itertools import combinations
@@ -42,8 +41,8 @@ def power(
     Parameters
     ----------
     groups : list of int
-        Matching groups per arm, or in all if each has both arms. A crossover is planned as a Latin
-        square of the pilot's games, and its power is NaN unless each order gets two.
+        Matching groups per arm, or in all if each has both arms. They are split equally over any
+        other treatments, or over the orders of a Latin square. Without two in each, power is NaN.
     by : column name, or a list of them
         The pilot's treatments, whose differences are then no noise. The first is the one to plan
         for: if it varies within groups, the test is the paired one. Without `by`, a column of the
@@ -53,8 +52,7 @@ def power(
     -------
     DataFrame with `groups` and `power`. If the pilot's treatment, or its order, went to whole
     sessions, `analyze` tests those too. Then `sessions` of the pilot's size hold the `groups`, and
-    `power_sessions` is that test's power. It is NaN without two sessions an arm or order, in the
-    pilot too.
+    `power_sessions` is that test's power. It is NaN without two sessions a cell, in the pilot too.
 
     Examples
     --------
@@ -82,7 +80,7 @@ class Pilot:
                 "Power depends on the matching groups. Give --group or --matching-group."
             )
         means = pd.DataFrame(design.means(game_means(panel, panel.own, design.cell)))
-        self.paired = crossover = self.whole_sessions = False
+        self.paired = self.whole_sessions = False
         self.n_arms = 2
         if planned := next(iter(by), None):
             if twin := design.twins.get(planned):
@@ -104,7 +102,6 @@ class Pilot:
             a, b = max(pairs, key=lambda two: arms.loc[[*two]].notna().all().sum())
             scores = arms.loc[b] - arms.loc[a]
             means = means.loc[:, design.cells.loc[means.columns, planned].isin([a, b])]
-            crossover = panel.phase is not None and _is_crossover(design, means.T)
         self.scores = scores = scores.dropna()
         self.played = played = means.loc[scores.index].dropna(axis=1, how="all").notna()
         alike = strata(played.to_numpy())
@@ -116,8 +113,9 @@ class Pilot:
                 f"for each further treatment. This one has {len(scores)}."
             )
         self.noise *= np.sqrt(len(scores) / freedom)  # so that draws have the unbiased variance
-        # The fewest orders that fill the cells. A group that missed a game is no further one.
-        self.n_orders = math.ceil(played.shape[1] / played.sum(axis=1).max()) if crossover else 1
+        # How many sets of groups an arm's cells take: orders of play, or other treatments.
+        cells = played.shape[1] / (1 if self.paired else self.n_arms)
+        self.n_sets = max(1, int(cells / played.sum(axis=1).max()))
 
     def doubt(self, columns: pd.DataFrame, insist: bool) -> str | None:
         """Name the `columns`, whose rows are by participant, that part the groups and count as noise.
@@ -161,12 +159,11 @@ class Pilot:
         require.number("effect", effect, -1, below=1 + 1e-9)
         require.number("level", level, 1e-9, below=1)
         require.integer("n_resamples", n_resamples, 1)
-        # The test takes the mean over the orders of play, or else compares two arms.
-        orders = self.n_orders
-        weights = np.full(orders, 1 / orders) if self.paired else np.array([-1, 1])
+        sets, signs = self.n_sets, [1] if self.paired else [-1, 1]
+        weights = np.repeat(signs, sets) / sets
 
         def rate(count: int, noise: Floats, level: float) -> float:
-            sizes = (count + np.arange(orders)) // orders if self.paired else np.full(2, count)
+            sizes = np.tile((count + np.arange(sets)) // sets, len(signs))
             if sizes.min() < 2 or not noise.std() > 0:
                 return np.nan
             chances, shape = np.full(len(noise), 1 / len(noise)), (n_resamples, len(sizes))
@@ -178,7 +175,7 @@ class Pilot:
 
         counts = np.atleast_1d(groups).tolist()
         for count in counts:
-            require.integer("groups", count, 4 if orders > 1 else 2)
+            require.integer("groups", count, 4 if self.paired and sets > 1 else 2)
         table = pd.DataFrame({"groups": counts})
         adjusted = level / (self.n_arms - 1)  # Holm's first step, which sessions are not held to
         table["power"] = [rate(count, self.noise.to_numpy(), adjusted) for count in counts]
@@ -192,7 +189,7 @@ class Pilot:
     def _sessions(self) -> tuple[int, float]:
         """The groups in a session of the arm that has fewest, and the spread of a session's mean.
 
-        That is at least what chance gives, and NaN if an arm has one session.
+        That is at least what chance gives, and NaN if a cell has one session.
         """
         sessions = self.design.sessions[self.scores.index]
         by_session, played = self.scores.groupby(sessions), self.played.groupby(sessions).any()
@@ -200,9 +197,3 @@ class Pilot:
         size = round(by_session.size().groupby(alike).mean().min())
         between = by_session.mean().groupby(alike).var().mean() if min(played.sum()) > 1 else np.nan
         return size, np.sqrt(np.maximum(between, self.noise.var(ddof=0) / size))
-
-
-def _is_crossover(design: Design, by_cell: pd.DataFrame) -> bool:
-    """Whether no group, a column, plays these cells at every level of the factors within groups."""
-    within = [design.cells[name] for name in design.factors if design.varies_within(name)]
-    return not by_cell.groupby(within, observed=True).count().all().any()

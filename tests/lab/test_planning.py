@@ -115,6 +115,20 @@ def test_a_group_that_missed_a_game_is_no_further_order_or_arm(games, game):
     assert found["power"].notna().all() and found["power_sessions"].notna()[1]
 
 
+def test_an_arm_needs_two_sessions_at_each_level_of_another_treatment(games):
+    frame = games(32, session=lambda f: f["group"] // 4).eval("chat = session % 2")
+    panel = pggirl.read_panel(frame.eval("info = session // 4"), keep="chat,info,session")
+    found = pggirl.power(panel, 0.1, [8, 12, 16], by=["chat", "info"]).set_index("sessions")
+    assert found["power_sessions"].isna().to_dict() == {2: True, 3: True, 4: False}
+
+
+def test_group_numbers_that_restart_in_each_session_are_no_treatment(games, tmp_path, invoke):
+    frame = games(24, session=lambda f: f["group"] // 4).eval("arm = session % 2")
+    frame.eval("group = group % 4").to_csv(file := tmp_path / "pilot.csv", index=False)
+    status, _, said = invoke("power", file, "--effect", 0.1, "--by", "arm", "--session", "session")
+    assert (status, "noise" in said) == (0, False)
+
+
 def test_a_session_that_holds_two_orders_counts_once(games):
     frame = pd.concat(games(18, phase=k, session=lambda f: f["group"] // 2) for k in (1, 2, 3))
     frame["game"] = (frame["phase"] + frame["group"]) % 3
@@ -217,7 +231,7 @@ def test_the_command_says_what_it_averages_over_and_why_a_power_is_missing(games
         for more in ([], ["--where", "phase=2"])
     )
     assert ("all levels of phase" in both, "all levels" in later) == (True, False)
-    assert "needs two groups or sessions in each arm" in both
+    assert "needs two groups or sessions in each cell" in both
 
 
 def test_a_third_arm_halves_the_level_as_holms_method_will():

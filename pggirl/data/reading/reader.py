@@ -29,6 +29,7 @@ class Reading(NamedTuple):
     table: pd.DataFrame  # the file's rows that were used, as text
     owners: pd.Series  # the participant of each
     tidy: bool  # the file was in pggirl's own layout
+    group_numbers: list[str]  # columns that by themselves number a session's (matching) groups
 
 
 def read_panel(source: Source | Sequence[Source], *, verbose: bool = True, **options: Any) -> Panel:
@@ -171,7 +172,9 @@ def _assemble(
         text: names[shown[columns.find(loaded.table, text, "keep")]]
         for text in columns.parts(loaded.table, options.keep)
     }
-    return Reading(panel, report, asked, table, frame["participant"], roles.tidy)
+    ids = ({*roles[role]} - {*roles["session"]} for role in ("group", "matching_group"))
+    numbers = [each.pop() for each in ids if len(each) == 1]
+    return Reading(panel, report, asked, table, frame["participant"], roles.tidy, numbers)
 
 
 def _free_name(name: str, column: pd.Series, frame: pd.DataFrame) -> str:
