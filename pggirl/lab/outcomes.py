@@ -71,9 +71,7 @@ def contributions(design: Design) -> list[Outcome]:
     """The mean contribution, also over any rounds that all cells have, and the first and last."""
     panel = design.panel
     steps, horizons = np.arange(panel.horizons.max()), panel.horizons[:, None]
-    windows = {PRIMARY: steps < horizons}
-    if design.factors and np.ptp(horizons) and (common := horizons.min()) > 1:
-        windows[f"{PRIMARY}, first {common} rounds"] = steps < common
+    windows = {PRIMARY: steps < horizons} | _shortest_game(design, PRIMARY)
     if len(steps) > 1:
         windows |= {FIRST: steps == 0, LAST: steps == horizons - 1}
     return [
@@ -95,12 +93,13 @@ def recorded(design: Design, roles: Collection[str]) -> list[Outcome]:
     if "belief" in roles and pd.notna(panel.column("belief")).any():
         amounts["Belief"] = {TOKENS: panel.column("belief").astype(float), SHARE: believed(panel)}
     found = [
-        _outcome(design, name, unit, values[unit])
+        outcome
         for name, values in amounts.items()
         for unit in _scales(panel)
+        for outcome in _outcomes(design, name, unit, values[unit])
     ]
     if "punishment" in roles and pd.notna(panel.column("punishment")).any():
-        found.append(_outcome(design, "Punishment received", "", punishment_points(panel)))
+        found += _outcomes(design, "Punishment received", "", punishment_points(panel))
     return found
 
 
@@ -128,7 +127,11 @@ def punishment_points(panel: Panel) -> Floats:
 
 def own(design: Design, columns: Mapping[str, Floats]) -> list[Outcome]:
     """The user's outcomes, from one value per row."""
-    return [_outcome(design, name, "", each)._replace(asked=True) for name, each in columns.items()]
+    return [
+        outcome._replace(asked=True)
+        for name, values in columns.items()
+        for outcome in _outcomes(design, name, "", values)
+    ]
 
 
 def starters(panel: Panel) -> pd.DataFrame:
@@ -145,6 +148,24 @@ def shares_of(kinds: pd.Series, prefix: str) -> list[Outcome]:
         Outcome(f"{prefix}{kind}", PEOPLE, np.where(kinds.isna(), np.nan, kinds == kind))
         for kind in kinds.value_counts().index
     ]
+
+
+def _shortest_game(design: Design, measure: str) -> dict[str, Flags]:
+    """If games differ in length: a name for the measure in the steps that all have, and those."""
+    horizons = design.panel.horizons
+    if design.factors and np.ptp(horizons) and (common := horizons.min()) > 1:
+        return {f"{measure}, first {common} rounds": np.arange(horizons.max()) < common}
+    return {}
+
+
+def _outcomes(design: Design, measure: str, unit: str, values: Floats) -> list[Outcome]:
+    """The `_outcome`, and again over the shortest game, unless later rounds make no difference."""
+    found = [whole := _outcome(design, measure, unit, values)]
+    for name, window in _shortest_game(design, measure).items():
+        early = _outcome(design, name, unit, values, window)
+        if whole.measure == measure and not np.allclose(early.values, whole.values, equal_nan=True):
+            found.append(early)
+    return found
 
 
 def _outcome(
