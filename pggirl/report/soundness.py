@@ -115,7 +115,8 @@ def _sizes(model: Any) -> dict[str, int]:
                 raise ValueError(f"names_ must hold {model.n_types_} distinct names")
             if model.by is not None:
                 sizes = {"K": model.n_types_, "E": 2}
-                _require("groups_differ_", model.groups_differ_, "", _FINITE, sizes)
+                for flag in ("groups_differ_", "by_endowment_"):
+                    _require(flag, getattr(model, flag), "", _FINITE, sizes)
                 _require("_line", model._line, "E", _FINITE, sizes)
                 usual = model._usual.set_index(["arm", "step"])["usual"]
                 _require("_usual", usual, "U", _FINITE, sizes)

@@ -136,6 +136,29 @@ def test_followers_stay_conditional_when_arms_differ_in_level(by):
     assert is_conditional(followers, by).mean() >= 1 - MOST_CALLED_CONDITIONAL
 
 
+def followers_of_whom_the_rich_give_less(seed):
+    """Only the second arm has rich and poor."""
+    rich = np.tile([0, 0, 0, 0, -1, -1, 1, 1], 16)
+    panel = games(
+        lambda arm, passed, seen: 0.33 - rich / 4 + 0.4 * seen - passed / 8, 32, seed=seed
+    )
+    return panel.assign(endowment=(40 + 20 * rich)[panel.owner])
+
+
+def test_rich_and_poor_do_not_hide_the_response_in_another_arm():
+    panels, misnamed = map(followers_of_whom_the_rich_give_less, range(3)), 0.2
+    equals = pd.concat(is_conditional(each, "arm")[each.first("arm") == 0] for each in panels)
+    assert equals.mean() > 1 - misnamed
+
+
+def test_a_saved_fit_knows_the_rich_without_their_poor(tmp_path):
+    panel = followers_of_whom_the_rich_give_less(0)
+    model, rich = ResponseTypes(2, by="arm").fit(panel), panel.first("endowment") == 60
+    pggirl.save_model(model, file := tmp_path / "types.json")
+    alone = pggirl.load_model(file).predict_proba(panel.take(rich))
+    assert alone == pytest.approx(model.posterior_[rich], abs=EXACT)
+
+
 def test_a_true_difference_in_shares_stays_visible():
     group, seat = np.divmod(np.arange(240), 4)
     follows = seat <= 2 * (group % 2)  # one of four in an arm, and three in the other

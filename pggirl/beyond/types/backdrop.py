@@ -14,41 +14,64 @@ from pggirl.core import Flags, Floats, Panel
 
 _GRID = 0.01  # a person's own part is rounded, so that people still share situations
 _LEVEL = 0.025  # one-sided
+_MOST_ENDOWMENTS = 5  # more, as when they are earned, leave too few people at each
 
 
-def usual_others(panel: Panel, by: str) -> tuple[pd.DataFrame, Floats]:
+def has_rich_and_poor(panel: Panel, by: str) -> bool:
+    """Whether a few lasting endowments share an arm, so that each must be an arm of its own.
+
+    The rich often give a smaller share, and so see larger ones, which would hide their response.
+    """
+    arms = panel.per_series(by)
+    if panel.endowment is None or len(panel.changes("endowment")):
+        return False
+    most = pd.Series(panel.first("endowment")).groupby(arms).nunique().max()
+    return bool(1 < most <= _MOST_ENDOWMENTS)
+
+
+def arms_of(panel: Panel, by: str | None, by_endowment: bool) -> np.ndarray:
+    """Each series' arm, as text. A missing arm is one of its own, as is a panel without `by`."""
+    arms = (panel.per_series(by) if by in panel.columns else np.full(len(panel), "")).astype(str)
+    if by_endowment and panel.endowment is not None:
+        arms = np.char.add(arms, np.char.mod(", endowment %g", panel.first("endowment")))
+    return arms.astype(object)
+
+
+def usual_others(panel: Panel, arms: np.ndarray) -> tuple[pd.DataFrame, Floats]:
     """The `usual` others by `arm` and `step`, and the ends of one line in time through them all."""
-    rows = _decisions(panel, by)
+    rows = _decisions(panel, arms)
     line = np.linalg.lstsq(np.column_stack([1 - rows["passed"], rows["passed"]]), rows["seen"])[0]
     return rows.groupby(["arm", "step"], as_index=False).agg(usual=("seen", "mean")), line
 
 
-def start_alike(panel: Panel, by: str) -> bool:
+def start_alike(panel: Panel, arms: np.ndarray) -> bool:
     """Whether mates are alike within arms before they have seen each other, at the 5% level.
 
     Then something besides the arm sets groups apart, such as a treatment that was not named.
     """
     first = pd.DataFrame({"own": panel.first("own"), "others": panel.first("others")})
-    own, others = (first - first.groupby(_text(panel.first(by))).transform("mean")).to_numpy().T
+    own, others = (first - first.groupby(arms).transform("mean")).to_numpy().T
     # A correlation counts each pair of mates twice, which doubles its variance.
     error = np.sqrt(2 * (own @ own) * (others @ others) / len(panel))
     return bool(own @ others > stats.norm.ppf(0.95) * error + 1e-9)
 
 
-def backdrop(panel: Panel, by: str, usual: pd.DataFrame, line: Floats, personal: bool) -> Floats:
+def backdrop(
+    panel: Panel, arms: np.ndarray, usual: pd.DataFrame, line: Floats, personal: bool
+) -> Floats:
     """How far the usual others lie above the line, for each decision.
 
     `personal` adds how far the person's own others lie above the usual. Arms and rounds that
-    `usual` lacks take their mean in this panel, and a panel without the column is one new arm.
+    `usual` lacks take their mean in this panel.
     """
-    rows = _decisions(panel, by).merge(usual, "left", ["arm", "step"])
+    rows = _decisions(panel, arms).merge(usual, "left", ["arm", "step"])
     known = rows["usual"].fillna(rows.groupby(["arm", "step"])["seen"].transform("mean"))
     apart = (rows["seen"] - known).groupby(rows["series"]).transform("mean")
     above = known - np.interp(rows["passed"], [0, 1], line)
     return (above + personal * _GRID * np.rint(apart / _GRID)).to_numpy()
 
 
-def who_responds(panel: Panel, by: str | None, posterior: Floats) -> Flags:
+def who_responds(panel: Panel, arms: np.ndarray, posterior: Floats) -> Flags:
     """By series and type: do its members give more after their own others gave more than usual?
 
     People are compared with themselves, so no difference in level can pass for a response. Tests are
@@ -57,7 +80,7 @@ def who_responds(panel: Panel, by: str | None, posterior: Floats) -> Flags:
     the rest, and its slope is nearer to none than to that.
     """
     now, amounts = np.flatnonzero(panel.streak > 0), ["own", "seen", "last"]
-    rows = _decisions(panel, by).assign(own=panel.own[now], last=panel.own[now - 1])
+    rows = _decisions(panel, arms).assign(own=panel.own[now], last=panel.own[now - 1])
     for keys in (["series"], ["arm", "step"], ["series"]):
         rows[amounts] -= rows.groupby(keys)[amounts].transform("mean")
     rows = rows.round(12)  # or rounding error could pass for a response
@@ -73,7 +96,7 @@ def who_responds(panel: Panel, by: str | None, posterior: Floats) -> Flags:
     responds |= _positive(beyond_habit, _LEVEL)
     # One type in one arm has too few members to judge, so the types that respond are pooled.
     products, squares = (each @ responds[:, None] for each in (products, squares))
-    member = pd.get_dummies(_arms(panel, by)).to_numpy()
+    member = pd.get_dummies(arms).to_numpy()
     weights = squares / max(squares.sum(), 1e-300)
     shortfall = (member - weights.T @ member) * (weights * products.sum() - products)
     flat = (member * (products - SLOPE / 2 * squares)).sum(axis=0) < 0
@@ -89,18 +112,9 @@ def _positive(parts: Floats, level: float) -> Flags:
     return parts.sum(axis=0) > stats.norm.isf(level) * np.linalg.norm(parts, axis=0)
 
 
-def _arms(panel: Panel, by: str | None) -> np.ndarray:
-    return _text(panel.per_series(by) if by in panel.columns else np.full(len(panel), ""))
-
-
-def _decisions(panel: Panel, by: str | None) -> pd.DataFrame:
+def _decisions(panel: Panel, arms: np.ndarray) -> pd.DataFrame:
     now = np.flatnonzero(panel.streak > 0)
     series, step = panel.owner[now], panel.steps[now]
-    columns = {"series": series, "arm": _arms(panel, by)[series], "step": step}
+    columns = {"series": series, "arm": arms[series], "step": step}
     passed = step / (panel.horizons[series] - 1)
     return pd.DataFrame(columns | {"passed": passed, "seen": panel.others[now - 1]})
-
-
-def _text(arms: np.ndarray) -> np.ndarray:
-    """Arms as a saved model holds them. A missing arm is an arm of its own."""
-    return arms.astype(str).astype(object)

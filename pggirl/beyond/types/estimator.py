@@ -9,8 +9,7 @@ import pandas as pd
 from scipy import special, stats
 
 from pggirl.baselines.typology import PosteriorTypes
-from pggirl.beyond.types import em
-from pggirl.beyond.types.backdrop import backdrop, start_alike, usual_others
+from pggirl.beyond.types import backdrop, em
 from pggirl.beyond.types.likelihood import BACKDROP, REGRESSORS, Likelihood, pack
 from pggirl.beyond.types.names import type_names
 from pggirl.beyond.types.play import Rules
@@ -62,6 +61,8 @@ class ResponseTypes(PosteriorTypes, Estimator):
         The best number of types is the most that was tried, so people probably differ by degree.
     groups_differ_ : bool, only with `by`
         Mates were alike from their first round, so the backdrop also has each person's own others.
+    by_endowment_ : bool, only with `by`
+        An arm has two to five endowments, so each counts as an arm of its own.
     n_levels_, rounds_, game_ : the contribution levels in use, and the usual game
     log_likelihood_, converged_, flags_
     """
@@ -77,8 +78,9 @@ class ResponseTypes(PosteriorTypes, Estimator):
         require.panel(panel)
         self.n_levels_ = n_levels = _levels_in_use(panel)
         if self.by is not None:
-            self._usual, self._line = usual_others(panel, self.by)
-            self.groups_differ_ = start_alike(panel, self.by)
+            self.by_endowment_ = backdrop.has_rich_and_poor(panel, self.by)
+            self._usual, self._line = backdrop.usual_others(panel, self.arms(panel))
+            self.groups_differ_ = backdrop.start_alike(panel, self.arms(panel))
         likelihood = self._likelihood(panel)
         fit = em.improve(likelihood, self._choose(panel, likelihood), em.FINE)
         self.n_types_, self._ids = len(fit.rules), panel.ids
@@ -114,6 +116,10 @@ class ResponseTypes(PosteriorTypes, Estimator):
         if warn:
             warn_about(self.converged_, "EM did not converge. Fit fewer types.", self.flags_)
         return self
+
+    def arms(self, panel: Panel) -> np.ndarray:
+        """The arm in which the model takes each series to be."""
+        return backdrop.arms_of(panel, self.by, self.by is not None and self.by_endowment_)
 
     def predict_proba(self, panel: Panel) -> Floats:
         """Posterior types of any people, shape (n, n_types_)."""
@@ -259,7 +265,8 @@ class ResponseTypes(PosteriorTypes, Estimator):
     def _backdrop(self, panel: Panel) -> Floats | None:
         if self.by is None:
             return None
-        return backdrop(panel, self.by, self._usual, self._line, self.groups_differ_)
+        arms = self.arms(panel)
+        return backdrop.backdrop(panel, arms, self._usual, self._line, self.groups_differ_)
 
     def _likelihood(self, panel: Panel) -> Likelihood:
         return Likelihood(panel, self.n_levels_, self._backdrop(panel))

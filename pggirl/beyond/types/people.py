@@ -75,7 +75,7 @@ def _slopes(model: ResponseTypes, panel: Panel, posterior: Floats, ends: Floats)
     """
     rises = np.diff(model.responses_by_type(panel, ends))[..., 0]
     rise = np.average(rises, axis=0, weights=posterior + 1e-12)
-    return who_responds(panel, model.by, posterior) * rise / max(np.ptp(ends), NARROW)
+    return who_responds(panel, model.arms(panel), posterior) * rise / max(np.ptp(ends), NARROW)
 
 
 def _responses(panel: Panel, slopes: Floats, others: Floats) -> Floats:

@@ -4,11 +4,9 @@ import numpy as np
 import pandas as pd
 from sklearn.metrics import adjusted_rand_score
 
-from pggirl.beyond.treatments import MOST_ARMS
 from pggirl.beyond.types import people
 from pggirl.beyond.types.estimator import ResponseTypes
 from pggirl.charts import plots
-from pggirl.core import Panel
 from pggirl.data import hausladen
 from pggirl.lab.comparisons import LEVEL
 from pggirl.lab.findings import Findings
@@ -22,12 +20,9 @@ def types(page: Page, found: Findings) -> None:
     s, design = found.settings, found.design
     rows = found.panel.horizons > min(1, found.panel.horizons.max() - 1)
     panel, arm = found.panel, next(iter(found.request.by.values()), None)
-    cells = np.array(design.labels)[design.cell][panel.owner]
-    if by_wealth := _has_rich_and_poor(panel, cells):
-        cells = np.char.add(cells, np.char.mod(", endowment %g", panel.column("endowment")))
-    # With the user's own column, the model also applies to their panel.
-    if arm is None or len(design.factors) > 1 or by_wealth:
-        arm, panel = "cell", panel.assign(cell=cells)
+    if arm is None or len(design.factors) > 1:  # else the model also applies to the user's panel
+        arm = "cell"
+        panel = panel.assign(cell=np.array(design.labels)[design.cell][panel.owner])
     panel = (hausladen.corrected(panel) if found.request.is_published_file else panel).take(rows)
     model = ResponseTypes(s.n_types, by=arm, random_state=s.seed).fit(panel, warn=False)
     named = people.name_people(model, panel).set_axis(np.flatnonzero(rows))
@@ -94,8 +89,8 @@ def types(page: Page, found: Findings) -> None:
         "Types rest on a mixture over people of two-limit interval Tobit regressions of the "
         "contribution on the others' last mean, their usual mean in that "
         f"{only_if(design.factors, 'arm and ')}round"
-        f"{only_if(by_wealth, ' at that endowment')}, the own last contribution and time, with a 1% "
-        f"tremble. The number of these classes, {model.n_types_}, "
+        f"{only_if(model.by_endowment_, ' at that endowment')}, the own last contribution and time, "
+        f"with a 1% tremble. The number of these classes, {model.n_types_}, "
         + only_if(s.n_types != "auto", "was set in advance.")
         + only_if(s.n_types == "auto", f"has the lowest BIC of up to {model.max_types}.")
         + " Each person was named by their predicted response to low and to high others."
@@ -111,16 +106,6 @@ def types(page: Page, found: Findings) -> None:
     page.save("type-estimates", model.estimates())
     page.save("type-criteria", model.criteria_)
     found.notes += model.flags_
-
-
-def _has_rich_and_poor(panel: Panel, cells: np.ndarray) -> bool:
-    """Whether a few lasting endowments share a cell, and must be fitted as arms of their own.
-
-    The rich often give a smaller share, and so see larger ones, which would hide their response.
-    """
-    if panel.endowment is None or len(panel.changes("endowment")):
-        return False
-    return 1 < pd.Series(panel.endowment).groupby(cells).nunique().max() <= MOST_ARMS
 
 
 def _mates(likeness: dict[str, people.Likeness | None], how: str) -> str:
