@@ -99,7 +99,10 @@ def power(
     reading, _ = read_with(files, {"--by": names}, reader_options)
     tell_reading(reading.report)
     pilot = Pilot(reading.panel, traits(reading, names))
-    columns = reading.table.drop(columns=reading.group_numbers).set_axis(reading.owners)
+    # Until the treatment is named, it might be what numbers a session's groups.
+    columns = reading.table.drop(columns=reading.group_numbers if by else []).set_axis(
+        reading.owners
+    )
     if doubt := pilot.doubt(columns, insist=by is None):
         tell(f"Warning: {doubt}")
     table = pilot.power(effect, [*map(int, counts)], random_state=seed)

@@ -127,11 +127,10 @@ def punishment_points(panel: Panel) -> Floats:
 
 def own(design: Design, columns: Mapping[str, Floats]) -> list[Outcome]:
     """The user's outcomes, from one value per row."""
-    return [
-        outcome._replace(asked=True)
-        for name, values in columns.items()
-        for outcome in _outcomes(design, name, "", values)
-    ]
+    found = [_outcomes(design, name, "", values) for name, values in columns.items()]
+    # Whole games come first, since the first screen has room for only so many.
+    in_order = [each[0] for each in found] + [each[1] for each in found if each[1:]]
+    return [outcome._replace(asked=True) for outcome in in_order]
 
 
 def starters(panel: Panel) -> pd.DataFrame:
@@ -163,7 +162,8 @@ def _outcomes(design: Design, measure: str, unit: str, values: Floats) -> list[O
     found = [whole := _outcome(design, measure, unit, values)]
     for name, window in _shortest_game(design, measure).items():
         early = _outcome(design, name, unit, values, window)
-        if whole.measure == measure and not np.allclose(early.values, whole.values, equal_nan=True):
+        known = np.isfinite(early.values)
+        if whole.measure == measure and not np.allclose(early.values[known], whole.values[known]):
             found.append(early)
     return found
 

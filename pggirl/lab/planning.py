@@ -175,7 +175,7 @@ class Pilot:
 
         counts = np.atleast_1d(groups).tolist()
         for count in counts:
-            require.integer("groups", count, 4 if self.paired and sets > 1 else 2)
+            require.integer("groups", count, 2)
         table = pd.DataFrame({"groups": counts})
         adjusted = level / (self.n_arms - 1)  # Holm's first step, which sessions are not held to
         table["power"] = [rate(count, self.noise.to_numpy(), adjusted) for count in counts]

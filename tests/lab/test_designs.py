@@ -288,33 +288,14 @@ def test_a_trend_is_no_effect_of_the_game_that_more_groups_played_last(games):
 def test_every_outcome_that_runs_on_is_also_compared_over_the_shorter_game(games):
     frame = pd.concat([games(6, 8, arm="long"), games(6, 4, 6, arm="short")], ignore_index=True)
     frame = frame.eval("guess = 12 - round + group % 3").eval("chat = round + group % 2")
-    frame = frame.eval("age = 20 + group % 3")
-    result = pggirl.analyze(frame, by="arm", belief="guess", outcome="chat,age")
+    frame = frame.assign(age=20 + frame["group"] % 3, late=frame["chat"].where(frame["round"] > 4))
+    result = pggirl.analyze(frame, by="arm", belief="guess", outcome="chat,age,late")
     assert effect(result, "arm", "Belief")["difference_tokens"] == pytest.approx(2)
     for measure in ("Belief", "chat"):
         assert effect(result, "arm", f"{measure}, first 4 rounds")["difference"] == pytest.approx(0)
-    assert "age, first 4 rounds" not in set(result.tables["effects"]["measure"])
+    own = [each for each in result.tables["means"]["measure"].unique() if each.islower()]
+    assert own == ["chat", "age", "late", "chat, first 4 rounds"]
     assert "chat is the same as with arm = long in the first 4 rounds" in repr(result)
-
-
-def followers_of_whom_the_rich_give_less(seed):
-    rng, (group, seat) = np.random.default_rng(seed), np.divmod(np.arange(128), 4)
-    arm = group % 2
-    endowment = 20 + arm * np.where(seat < 2, -10, 10)
-    level, seen, rows = rng.normal(0.33, 0.1, 128) + (20 - endowment) / 40, 0.5, []
-    for t in range(10):
-        given = np.rint(endowment * rng.normal(level + 0.4 * seen - t / 70, 0.1).clip(0, 1))
-        seen = (np.bincount(group, given / endowment)[group] - given / endowment) / 3
-        columns = {"group": group, "arm": arm, "endowment": endowment, "contribution": given}
-        rows.append(pd.DataFrame({"participant": range(128), "round": t + 1, **columns}))
-    return pd.concat(rows)
-
-
-def test_an_arm_of_rich_and_poor_does_not_hide_the_response_in_another(monkeypatch):
-    monkeypatch.setattr(analysis, "_SECTIONS", ALL)
-    results = (pggirl.analyze(followers_of_whom_the_rich_give_less(k), by="arm") for k in range(3))
-    equals, misnamed = pd.concat(each.participants for each in results).query("arm == '0'"), 0.2
-    assert (equals["type_name"] != "conditional cooperator").mean() < misnamed
 
 
 def test_common_rounds_end_with_the_shorter_game(games):

@@ -127,6 +127,9 @@ def test_group_numbers_that_restart_in_each_session_are_no_treatment(games, tmp_
     frame.eval("group = group % 4").to_csv(file := tmp_path / "pilot.csv", index=False)
     status, _, said = invoke("power", file, "--effect", 0.1, "--by", "arm", "--session", "session")
     assert (status, "noise" in said) == (0, False)
+    frame["contribution"] += 6 * (frame["group"] % 2)
+    frame.eval("session = group // 2").eval("group = group % 2").to_csv(file, index=False)
+    assert "give --by group" in invoke("power", file, "--effect", 0.1, "--session", "session")[2]
 
 
 def test_a_session_that_holds_two_orders_counts_once(games):
