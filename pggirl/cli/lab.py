@@ -100,10 +100,8 @@ def power(
     tell_reading(reading.report)
     pilot = Pilot(reading.panel, traits(reading, names))
     # Until the treatment is named, it might be what numbers a session's groups.
-    columns = reading.table.drop(columns=reading.group_numbers if by else []).set_axis(
-        reading.owners
-    )
-    if doubt := pilot.doubt(columns, insist=by is None):
+    columns = reading.table.drop(columns=reading.group_numbers if by else [])
+    if doubt := pilot.doubt(columns.set_axis(reading.owners), insist=by is None):
         tell(f"Warning: {doubt}")
     table = pilot.power(effect, [*map(int, counts)], random_state=seed)
     tell("Each group has both arms." if pilot.paired else "Each arm has this many groups.")

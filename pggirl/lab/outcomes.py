@@ -160,10 +160,12 @@ def _shortest_game(design: Design, measure: str) -> dict[str, Flags]:
 def _outcomes(design: Design, measure: str, unit: str, values: Floats) -> list[Outcome]:
     """The `_outcome`, and again over the shortest game, unless later rounds make no difference."""
     found = [whole := _outcome(design, measure, unit, values)]
+    if whole.measure != measure:  # it is of the common rounds already
+        return found
     for name, window in _shortest_game(design, measure).items():
         early = _outcome(design, name, unit, values, window)
         known = np.isfinite(early.values)
-        if whole.measure == measure and not np.allclose(early.values[known], whole.values[known]):
+        if not np.allclose(early.values[known], whole.values[known]):
             found.append(early)
     return found
 

@@ -79,8 +79,9 @@ class ResponseTypes(PosteriorTypes, Estimator):
         self.n_levels_ = n_levels = _levels_in_use(panel)
         if self.by is not None:
             self.by_endowment_ = backdrop.has_rich_and_poor(panel, self.by)
-            self._usual, self._line = backdrop.usual_others(panel, self.arms(panel))
-            self.groups_differ_ = backdrop.start_alike(panel, self.arms(panel))
+            arms = self.arms(panel)
+            self._usual, self._line = backdrop.usual_others(panel, arms)
+            self.groups_differ_ = backdrop.start_alike(panel, arms)
         likelihood = self._likelihood(panel)
         fit = em.improve(likelihood, self._choose(panel, likelihood), em.FINE)
         self.n_types_, self._ids = len(fit.rules), panel.ids
