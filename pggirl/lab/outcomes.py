@@ -1,6 +1,6 @@
 """What is compared between cells: one value per series, and how far missing rounds could move it."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -29,12 +29,18 @@ class Gaps(NamedTuple):
 class Outcome(NamedTuple):
     """A measure in one unit."""
 
-    measure: str
+    name: str
     unit: str
     values: Floats  # one per series, NaN where it is not known
     gaps: Gaps | None = None  # if any round is missing
     asked: bool = False  # whether its effects belong on the first screen
     filled: bool = False  # whether it rests on estimates for missing rounds
+    rounds: str = ""  # which, if it is of only those that the arms have in common
+
+    @property
+    def measure(self) -> str:
+        """The name with any rounds."""
+        return f"{self.name}, {self.rounds}" if self.rounds else self.name
 
     @property
     def title(self) -> str:
@@ -71,14 +77,15 @@ def contributions(design: Design) -> list[Outcome]:
     """The mean contribution, also over any rounds that all cells have, and the first and last."""
     panel = design.panel
     steps, horizons = np.arange(panel.horizons.max()), panel.horizons[:, None]
-    windows = {PRIMARY: steps < horizons} | _shortest_game(design, PRIMARY)
+    windows = [(PRIMARY, "", steps < horizons)]
+    windows += [(PRIMARY, *each) for each in _shortest_game(design)]
     if len(steps) > 1:
-        windows |= {FIRST: steps == 0, LAST: steps == horizons - 1}
+        windows += [(FIRST, "", steps == 0), (LAST, "", steps == horizons - 1)]
     return [
         _outcome(
             design, name, unit, panel.own * scale, window, (0, _largest(panel, scale))
-        )._replace(asked=name.startswith(PRIMARY))
-        for name, window in windows.items()
+        )._replace(asked=name == PRIMARY, rounds=rounds)
+        for name, rounds, window in windows
         for unit, scale in _scales(panel).items()
     ]
 
@@ -149,21 +156,20 @@ def shares_of(kinds: pd.Series, prefix: str) -> list[Outcome]:
     ]
 
 
-def _shortest_game(design: Design, measure: str) -> dict[str, Flags]:
-    """If games differ in length: a name for the measure in the steps that all have, and those."""
+def _shortest_game(design: Design) -> Iterator[tuple[str, Flags]]:
+    """If games differ in length: the steps that all have, in words and as a window."""
     horizons = design.panel.horizons
     if design.factors and np.ptp(horizons) and (common := horizons.min()) > 1:
-        return {f"{measure}, first {common} rounds": np.arange(horizons.max()) < common}
-    return {}
+        yield f"first {common} rounds", np.arange(horizons.max()) < common
 
 
-def _outcomes(design: Design, measure: str, unit: str, values: Floats) -> list[Outcome]:
+def _outcomes(design: Design, name: str, unit: str, values: Floats) -> list[Outcome]:
     """The `_outcome`, and again over the shortest game, unless later rounds make no difference."""
-    found = [whole := _outcome(design, measure, unit, values)]
-    if whole.measure != measure:  # it is of the common rounds already
+    found = [whole := _outcome(design, name, unit, values)]
+    if whole.rounds:
         return found
-    for name, window in _shortest_game(design, measure).items():
-        early = _outcome(design, name, unit, values, window)
+    for rounds, window in _shortest_game(design):
+        early = _outcome(design, name, unit, values, window)._replace(rounds=rounds)
         known = np.isfinite(early.values)
         if not np.allclose(early.values[known], whole.values[known]):
             found.append(early)
@@ -172,7 +178,7 @@ def _outcomes(design: Design, measure: str, unit: str, values: Floats) -> list[O
 
 def _outcome(
     design: Design,
-    measure: str,
+    name: str,
     unit: str,
     values: Floats,
     window: Flags | None = None,
@@ -186,23 +192,23 @@ def _outcome(
     least, most = limits or (np.nanmin(values), np.full(len(panel), np.nanmax(values)))
     if limits is None and (by_series.min() == by_series.max())[by_series.count() > 0].all():
         trait = by_series.first().to_numpy()  # which needs no rounds
-        return Outcome(measure, unit, trait, _gaps(design, trait, 0 * trait, least, most))
+        return Outcome(name, unit, trait, _gaps(design, trait, 0 * trait, least, most))
     seen = np.isfinite(panel.grid(values))
     in_game = np.arange(seen.shape[1]) < panel.horizons[:, None]
     # A round in which nobody of the cell has a value, such as one without beliefs, does not count.
     counted = pd.DataFrame(seen).groupby(design.cell).transform("any").to_numpy() & in_game
     asked = counted.any(axis=1)
     common, sparse = counted[asked].all(axis=0), (counted != in_game)[asked].any()
+    rounds = ""
     if window is None and design.factors and sparse and common.any() and (counted & ~common).any():
-        measure, window = f"{measure}, common rounds", common
+        rounds, window = "common rounds", common
     counted = counted & (True if window is None else window) & seen.any(axis=1, keepdims=True)
     weights = counted / np.where(counted.any(axis=1), counted.sum(axis=1), np.nan)[:, None]
     paths = np.nan_to_num(_filled(design, values, least, most))
     known, missing = (weights * seen * paths).sum(axis=1), 1 - (weights * seen).sum(axis=1)
     gaps = _gaps(design, known, missing.round(12), least, most)
-    return Outcome(
-        measure, unit, (weights * paths).sum(axis=1), gaps, filled=(missing > 1e-9).any()
-    )
+    means = (weights * paths).sum(axis=1)
+    return Outcome(name, unit, means, gaps, filled=(missing > 1e-9).any(), rounds=rounds)
 
 
 def _gaps(

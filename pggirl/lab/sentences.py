@@ -1,6 +1,5 @@
 """Effects in words, for the first screen and the methods paragraph."""
 
-import re
 from operator import attrgetter
 from typing import Any
 
@@ -62,9 +61,8 @@ def _stand_ins(found: Findings) -> pd.DataFrame:
 def _sentence(row: Any, found: Findings) -> str:
     """One effect in plain words, with its evidence and whether that is enough."""
     outcome, term = row.outcome, row.term
-    measure, *rounds = re.split(r", (?=(?:first \d+|common) rounds$)", outcome.measure)
-    size, gives = outcome.text(abs(row.difference)), measure == PRIMARY
-    size, what = f"{size} {outcome.unit}".strip(), "giving" if gives else measure
+    size, gives = outcome.text(abs(row.difference)), outcome.name == PRIMARY
+    size, what = f"{size} {outcome.unit}".strip(), "giving" if gives else outcome.name
     if term.is_interaction:
         (first, (_, level)), *others = term.levels.items()
         context = ", and this in turn ".join(
@@ -77,13 +75,13 @@ def _sentence(row: Any, found: Findings) -> str:
     else:
         words = ("more", "less") if gives else ("higher", "lower")
         claim = (
-            f"With {term.to}, {'people give' if gives else f'{measure} is'} {size} "
+            f"With {term.to}, {'people give' if gives else f'{what} is'} {size} "
             f"{words[int(row.difference < 0)]} than with {term.against}"
         )
         if round(row.difference, 10) == 0:
             claim = f"With {term.to}, {what} is the same as with {term.against}"
-    if rounds:
-        claim += f" in the {rounds[0]}"
+    if outcome.rounds:
+        claim += f" in the {outcome.rounds}"
     if term.averaged_over:
         claim += f", averaged over {' and '.join(term.averaged_over)}"
     evidence = {
