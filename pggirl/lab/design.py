@@ -134,8 +134,10 @@ class Design:
             )
         periods = [name for name in self.factors if name == ORDER or columns[name] == "phase"]
         self.crossed = phases.crossed(self.cells, periods, steady)
-        numbered = self.factors[periods[0]].codes if periods else np.zeros_like(self.cell)
-        self._period = (numbered if order is None else order)[firsts]  # when each cell is played
+        if order is None and periods:
+            arms_by_name = {name: levels[name] for name in steady if name in self.factors}
+            order = phases.assumed_order(levels[periods[0]], arms_by_name)
+        self._period = 0 * firsts if order is None else order[firsts]  # when each cell is played
         self.units = panel.units
         self.absent_units, self.absent_cells = phases.absences(panel, self.cell, deselected)
         self.panel = _with_games_by_cell(panel, self.cell) if self.factors else panel

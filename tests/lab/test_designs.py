@@ -624,13 +624,19 @@ def test_a_crossovers_order_by_session_is_tested_on_sessions(games):
 
 
 @pytest.mark.parametrize(
-    "options", [{"by": "game"}, {"phase": "game"}, {"phase": "game", "by": "order"}]
+    ("options", "offset"),
+    [
+        ({"by": "game"}, 6),
+        ({"phase": "game"}, 6),
+        ({"phase": "game", "by": "order"}, 6),
+        ({"phase": "game", "by": "order"}, 0),
+    ],
 )
-def test_sessions_with_trends_of_their_own_make_no_effect_in_a_crossover(games, options):
+def test_sessions_with_trends_of_their_own_make_no_effect_in_a_crossover(games, options, offset):
     parts = (games(24, phase=k, session=lambda f: f["group"] // 4) for k in (1, 2))
     frame = pd.concat(parts).eval("game = (phase + session // 3) % 2")
     frame["contribution"] += (frame["phase"] - 1) * np.take([0, 0, 5, 1, 8, 8], frame["session"])
-    frame = frame.eval("round = round + 6 * (phase - 1)").eval("order = session // 3")
+    frame = frame.eval(f"round = round + {offset} * (phase - 1)").eval("order = session // 3")
     change = frame.groupby(["session", "phase"])["contribution"].mean().unstack() @ [-1, 1]
     on_sessions = stats.ttest_ind(change[:3], change[3:], equal_var=False).pvalue
     result = pggirl.analyze(frame.drop(columns="phase") if "phase" in options else frame, **options)
@@ -638,6 +644,12 @@ def test_sessions_with_trends_of_their_own_make_no_effect_in_a_crossover(games, 
     assert effect(result, "game")["shown"] == "not by sessions"
     both_orders = frame.eval("session = group % 4")
     assert np.isnan(effect(pggirl.analyze(both_orders, by="game"), "game")["p_sessions"])
+
+
+def test_a_named_order_that_varies_in_each_session_needs_no_test_on_them(games):
+    parts = (games(24, game=k, session=lambda f: f["group"] // 4) for k in (1, 2))
+    result = pggirl.analyze(pd.concat(parts).eval("order = group % 2"), phase="game", by="order")
+    assert np.isnan(effect(result, "game")["p_sessions"])
 
 
 def test_arms_after_a_common_baseline_are_compared_between_groups(after_a_baseline):
