@@ -352,6 +352,19 @@ def test_a_gap_in_levels_is_no_difference_in_types(monkeypatch, spread, levels):
     assert not (result.tables["types-by-treatment"]["p"] < 0.05).any()
 
 
+@pytest.mark.parametrize("by", ["arm", "arm,frame"])
+def test_saved_types_know_the_cells_of_the_users_own_panel(games, monkeypatch, tmp_path, by):
+    monkeypatch.setattr(analysis, "_SECTIONS", [each for each in ALL if each[0] == "Types"])
+    arms = {"arm": lambda f: f["group"] % 2, "frame": lambda f: f["group"] // 6}
+    frame = pd.concat(games(phase=k, **arms) for k in (1, 2))
+    frame = frame.eval("contribution = contribution + arm * phase * round // 2")
+    model = pggirl.analyze(frame, by=by, n_types=2).models["types"]
+    pggirl.save_model(model, file := tmp_path / "types.json")
+    theirs = pggirl.read_panel(frame, keep=by, verbose=False)
+    fitted = model.log_likelihood_ / theirs.n_decisions.sum()
+    assert pggirl.load_model(file).score(theirs) == pytest.approx(fitted, abs=ROUNDING)
+
+
 def test_types_that_go_with_sessions_are_also_tested_on_them(games, monkeypatch):
     monkeypatch.setattr(analysis, "_SECTIONS", [each for each in ALL if each[0] == "Types"])
     frame = games(24, session=lambda f: f["group"] // 6, arm=lambda f: f["session"] // 2)

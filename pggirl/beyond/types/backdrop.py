@@ -5,6 +5,8 @@ person who never looks at it. With the backdrop as a regressor of its own, the r
 from how the others depart from it, as it would be with fixed effects (Mundlak 1978).
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 from scipy import stats
@@ -17,24 +19,24 @@ _LEVEL = 0.025  # one-sided
 _MOST_ENDOWMENTS = 5  # more, as when they are earned, leave too few people at each
 
 
-def has_rich_and_poor(panel: Panel, by: str) -> bool:
+def has_rich_and_poor(panel: Panel, by: Sequence[str]) -> bool:
     """Whether a few lasting endowments share an arm, so that each must be an arm of its own.
 
     The rich often give a smaller share, and so see larger ones, which would hide their response.
     """
-    arms = panel.per_series(by)
+    arms = _labels(panel, by)
     if panel.endowment is None or len(panel.changes("endowment")):
         return False
     most = pd.Series(panel.first("endowment")).groupby(arms).nunique().max()
     return bool(1 < most <= _MOST_ENDOWMENTS)
 
 
-def arms_of(panel: Panel, by: str | None, by_endowment: bool) -> np.ndarray:
+def arms_of(panel: Panel, by: Sequence[str], by_endowment: bool) -> np.ndarray:
     """Each series' arm, as text. A missing arm is one of its own, as is a panel without `by`."""
-    arms = (panel.per_series(by) if by in panel.columns else np.full(len(panel), "")).astype(str)
+    labels = _labels(panel, by if set(by) <= set(panel.columns) else [])
     if by_endowment and panel.endowment is not None:
-        arms = np.char.add(arms, np.char.mod(", endowment %g", panel.first("endowment")))
-    return arms.astype(object)
+        labels.append(np.char.mod("endowment %g", panel.first("endowment")))
+    return np.array([", ".join(each) for each in zip(*labels, strict=True)], dtype=object)
 
 
 def usual_others(panel: Panel, arms: np.ndarray) -> tuple[pd.DataFrame, Floats]:
@@ -105,6 +107,10 @@ def who_responds(panel: Panel, arms: np.ndarray, posterior: Floats) -> Flags:
     by_group = pd.DataFrame(shortfall).groupby(mates).sum().to_numpy()
     ignores = flat & _positive(by_group, _LEVEL / member.shape[1])
     return np.outer(member @ ~ignores, responds)
+
+
+def _labels(panel: Panel, by: Sequence[str]) -> list[np.ndarray]:
+    return [panel.per_series(name).astype(str) for name in by] or [np.full(len(panel), "")]
 
 
 def _positive(parts: Floats, level: float) -> Flags:

@@ -38,8 +38,8 @@ class ResponseTypes(PosteriorTypes, Estimator):
         "auto" takes the lowest BIC, and stops when two more types have not lowered it.
     max_types : int
         The most that "auto" tries.
-    by : str, optional
-        The column that names each series' arm; it may hold one value. Each rule then has a fifth
+    by : column name or a list of them, optional
+        What names each series' arm; `[]` puts all in one. Each rule then has a fifth
         regressor, the backdrop: the others' usual mean in that arm and round. Levels and trends
         that people share no longer pass for a response. The prior over types stays the same in
         all arms. `names_`, `response_frame` and `simulate` describe the average arm. For an arm that
@@ -70,7 +70,7 @@ class ResponseTypes(PosteriorTypes, Estimator):
     n_types: int | str = "auto"
     _: KW_ONLY
     max_types: int = 6
-    by: str | None = None
+    by: str | list[str] | None = None
     random_state: int | None = 0
 
     def fit(self, panel: Panel, y: None = None, *, warn: bool = True) -> Self:
@@ -78,7 +78,7 @@ class ResponseTypes(PosteriorTypes, Estimator):
         require.panel(panel)
         self.n_levels_ = n_levels = _levels_in_use(panel)
         if self.by is not None:
-            self.by_endowment_ = backdrop.has_rich_and_poor(panel, self.by)
+            self.by_endowment_ = backdrop.has_rich_and_poor(panel, self._by)
             arms = self.arms(panel)
             self._usual, self._line = backdrop.usual_others(panel, arms)
             self.groups_differ_ = backdrop.start_alike(panel, arms)
@@ -120,7 +120,7 @@ class ResponseTypes(PosteriorTypes, Estimator):
 
     def arms(self, panel: Panel) -> np.ndarray:
         """The arm in which the model takes each series to be."""
-        return backdrop.arms_of(panel, self.by, self.by is not None and self.by_endowment_)
+        return backdrop.arms_of(panel, self._by, self.by is not None and self.by_endowment_)
 
     def predict_proba(self, panel: Panel) -> Floats:
         """Posterior types of any people, shape (n, n_types_)."""
@@ -250,6 +250,10 @@ class ResponseTypes(PosteriorTypes, Estimator):
         if self.continuum_:
             lines.append("The most types tried fit best, so people probably differ by degree.")
         return report(lines + self.flags_, self.criteria_, self.estimates())
+
+    @property
+    def _by(self) -> list[str]:
+        return [self.by] if isinstance(self.by, str) else list(self.by or [])
 
     @property
     def _rules(self) -> Rules:

@@ -9,6 +9,7 @@ from pggirl.beyond.types.estimator import ResponseTypes
 from pggirl.charts import plots
 from pggirl.data import hausladen
 from pggirl.lab.comparisons import LEVEL
+from pggirl.lab.design import ORDER
 from pggirl.lab.findings import Findings
 from pggirl.lab.sections.shares import permuted_shares
 from pggirl.report.page import Page
@@ -19,12 +20,14 @@ def types(page: Page, found: Findings) -> None:
     """A plain name for each person, with shares, a picture, and whether groups shape them."""
     s, design = found.settings, found.design
     rows = found.panel.horizons > min(1, found.panel.horizons.max() - 1)
-    panel, arm = found.panel, next(iter(found.request.by.values()), None)
-    if arm is None or len(design.factors) > 1:  # else the model also applies to the user's panel
-        arm = "cell"
+    # With the user's own columns as its arms, the saved model also applies to the user's panel.
+    panel, phase = found.panel, ["phase"] * (found.panel.phase is not None)
+    arms = list(dict.fromkeys([*found.request.by.values(), *phase]))
+    if ORDER in design.factors:  # which no column need hold
+        arms = ["cell"]
         panel = panel.assign(cell=np.array(design.labels)[design.cell][panel.owner])
     panel = (hausladen.corrected(panel) if found.request.is_published_file else panel).take(rows)
-    model = ResponseTypes(s.n_types, by=arm, random_state=s.seed).fit(panel, warn=False)
+    model = ResponseTypes(s.n_types, by=arms, random_state=s.seed).fit(panel, warn=False)
     named = people.name_people(model, panel).set_axis(np.flatnonzero(rows))
     named["type"] += 1
     found.models["types"] = model
