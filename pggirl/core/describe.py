@@ -12,6 +12,7 @@ from pggirl.core.errors import DataError
 from pggirl.core.panel import Panel
 
 MOST_LEVELS = 21
+_ROUNDED_SHARE = 0.005
 
 
 class Estimate(NamedTuple):
@@ -47,7 +48,7 @@ def clustered_error(values: Floats, units: Ints) -> float:
 def clustered_mean(values: ArrayLike, units: ArrayLike) -> Estimate:
     """The mean, with a t interval that lets values of the same unit depend on each other."""
     values, units = np.asarray(values, dtype=float), np.asarray(units)
-    if values.shape != units.shape:
+    if values.shape != units.shape or pd.isna(units).any():
         raise DataError("Give a unit for each value. For a panel's rows: panel.units[panel.owner].")
     mean, freedom = float(values.mean()), max(1, len(np.unique(units)) - 1)
     margin = float(stats.t.ppf(0.975, freedom)) * clustered_error(values, units)
@@ -55,8 +56,9 @@ def clustered_mean(values: ArrayLike, units: ArrayLike) -> Estimate:
 
 
 def contribution_levels(panel: Panel) -> int:
-    """One level per token; 21 if the endowment is unknown, larger than 20, or not one integer."""
-    endowment = panel.endowment
-    if endowment is None or np.ptp(endowment) or endowment[0] % 1 or endowment[0] >= MOST_LEVELS:
+    """One level per token, if all give whole tokens from one endowment of up to 20; else 21."""
+    whole = panel.endowment
+    if whole is None or np.ptp(whole) or whole[0] % 1 or whole[0] >= MOST_LEVELS:
         return MOST_LEVELS
-    return int(endowment[0]) + 1
+    in_tokens = np.allclose(panel.own, np.rint(panel.own * whole) / whole, atol=_ROUNDED_SHARE)
+    return int(whole[0]) + 1 if in_tokens else MOST_LEVELS

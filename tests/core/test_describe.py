@@ -20,3 +20,23 @@ def test_one_unit_gives_no_interval():
 def test_a_mean_refuses_units_by_series(simulated):
     with pytest.raises(pggirl.DataError, match="a unit for each value"):
         pggirl.clustered_mean(simulated.own, simulated.units)
+
+
+def test_a_mean_refuses_a_missing_unit():
+    with pytest.raises(pggirl.DataError, match="a unit for each value"):
+        pggirl.clustered_mean([1, 2, 3], [1, np.nan, 2])
+
+
+@pytest.mark.parametrize(
+    ("shares", "endowment", "levels"),
+    [
+        ([0, 0.3, 1], 10, 11),
+        ([0, 0.33, 0.67], 3, 4),
+        ([0, 1, 1], 1, 2),
+        ([0, 0.35, 1], 1, 21),
+        ([0, 0.35, 1], 2, 21),
+    ],
+)
+def test_only_whole_tokens_are_levels(shares, endowment, levels):
+    panel = pggirl.Panel.from_arrays([shares], [shares]).assign(endowment=endowment)
+    assert describe.contribution_levels(panel) == levels
