@@ -48,6 +48,7 @@ def guarded_partition(
     if n_clusters > 1:
         found = twin if n_clusters == len(set(twin)) else solve(among)[twin]
         labels[core] = filled(found, n_clusters)
+        rest = rest[_by_remoteness(distances[rest])]
         labels[rest] = nearest_labels(distances[np.ix_(rest, core)], labels[core])
     return labels
 
@@ -90,8 +91,7 @@ def filled(labels: Ints, n_clusters: int) -> Ints:
 
 def linkage_labels(distances: Floats, n_clusters: int, method: str) -> Ints:
     """Cut a merge tree. Ward's recurrence is only a heuristic on non-Euclidean distances."""
-    # Of tied merges the first wins, so go by remoteness, not by id. Sums of roots seldom tie.
-    order = np.argsort(np.sqrt(distances).sum(axis=1).round(6), kind="stable")
+    order = _by_remoteness(distances)  # of tied merges the first wins
     tree = linkage(squareform(distances[np.ix_(order, order)], checks=False), method)
     return cut_tree(tree, n_clusters)[np.argsort(order), 0]
 
@@ -133,3 +133,8 @@ def resampled_stability(
     results = map_tasks(resample, spawn_seeds(random_state, n_resamples), 1)
     draws = map(np.array, zip(*results, strict=True))
     return Stability(*(np.nansum(x, 0) / np.maximum(np.isfinite(x).sum(0), 1) for x in draws))
+
+
+def _by_remoteness(distances: Floats) -> Ints:
+    """An order of the rows that breaks ties without their ids. Sums of roots seldom tie."""
+    return np.argsort(np.sqrt(distances).sum(axis=1).round(6), kind="stable")

@@ -122,6 +122,19 @@ def test_drop_outs_who_could_be_anyone_are_spread_over_the_clusters():
     assert np.bincount(labels[40:]) == pytest.approx([15, 5], abs=1)
 
 
+@pytest.mark.parametrize(
+    "model", [ManhattanWard(3, n_resamples=1), DTWClustering(3, algorithm="ward")]
+)
+def test_where_drop_outs_go_does_not_depend_on_the_ids(model, rng):
+    paths = rng.integers(0, 3, (60, 6)) / 2
+    paths[40:, 2:] = _
+
+    def members(in_order):
+        return sorted(zip(map(str, in_order), model.fit(panel_of(in_order)).labels_, strict=True))
+
+    assert members(paths) == members(rng.permutation(paths))
+
+
 def test_fitted_clusters_serve_a_panel_with_gaps(rng):
     kinds = np.repeat([0, 1, 2], 12)
     paths = np.array([[0] * 6, [0.6, 0.6, 0.6, 0.3, 0.3, 0.3], [0.9] * 6])[kinds]
