@@ -305,6 +305,9 @@ class Panel:
         stale = {"payoff_tokens"} if replayed else set()
         stale |= set(checks.OF_OTHERS) if endowed else set()
         frame = frame.drop(columns=stale.difference(columns), errors="ignore")
+        if "others" in columns and "others_tokens" in frame.columns.difference(list(columns)):
+            whole = frame.get("others_endowment", frame.get("endowment", 1))
+            frame["others_tokens"] = pd.to_numeric(frame["others"], errors="coerce") * whole
         if {*checks.LABELS, "round"} & set(columns):
             return type(self)(frame, self._keys)
         # The order of the rows stands, so only the new values need checking.

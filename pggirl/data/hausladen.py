@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from pggirl.core import Panel
+from pggirl.core import Floats, Panel
 from pggirl.data.reading import reader
 
 N_ROWS = 3620
@@ -46,7 +46,11 @@ def with_groups(panel: Panel) -> Panel:
     group = pd.factorize(pd.Series([path.tobytes() for path in panel.split(totals)]))[0] + 1
     design = np.where(panel.owner < WITH_THREE_OPTIONS, *DESIGNS)
     return panel.assign(
-        group=group[panel.owner], endowment=ENDOWMENT, group_size=GROUP_SIZE, design=design
+        group=group[panel.owner],
+        endowment=ENDOWMENT,
+        group_size=GROUP_SIZE,
+        design=design,
+        others_tokens=_true_mean(panel) * ENDOWMENT,  # which payoffs use
     )
 
 
@@ -64,6 +68,9 @@ def is_as_published(panel: Panel) -> bool:
 
 
 def corrected(panel: Panel) -> Panel:
-    """The panel with the others' column rescaled to their mean, and so fit for payoffs."""
-    mpcr = MPCR if panel.mpcr is None else panel.mpcr
-    return panel.assign(others=panel.others * GROUP_SIZE / (GROUP_SIZE - 1), mpcr=mpcr)
+    """The panel with the others' column rescaled to their mean, and with the game's MPCR."""
+    return panel.assign(others=_true_mean(panel), mpcr=MPCR if panel.mpcr is None else panel.mpcr)
+
+
+def _true_mean(panel: Panel) -> Floats:
+    return panel.others * GROUP_SIZE / (GROUP_SIZE - 1)

@@ -100,6 +100,22 @@ def test_from_arrays_refuses_bad_shapes(own, others):
         Panel.from_arrays(own, others)
 
 
+def two_pairs(**columns):
+    """All give everything. The first pair has 10 and 30 tokens, and the second 20 and 40."""
+    frame = pd.DataFrame({"participant": range(4), "endowment": [10, 30, 20, 40]})
+    return Panel(frame.assign(round=1, own=1, others=1, **columns))
+
+
+def test_groups_may_be_numbered_anew_in_each_matching_group():
+    panel = two_pairs(group=1, matching_group=[1, 1, 2, 2])
+    assert list(panel.column("others_tokens")) == [30, 10, 40, 20]
+
+
+def test_assigned_shares_of_the_others_reach_their_tokens():
+    halved = two_pairs(group=[1, 1, 2, 2]).assign(others=0.5)
+    assert list(halved.column("others_tokens")) == [15, 5, 20, 10]
+
+
 def test_assigned_endowments_reach_the_payoffs():
     equal = pggirl.simulate(8, 3)
     tokens = np.where(equal.owner % 4 < 2, 10, 30)

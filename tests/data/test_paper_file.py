@@ -4,8 +4,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from pggirl import assign_paper_types, round_payoffs
 from pggirl.data import paper_file, registry
 from pggirl.data.hausladen import corrected
+from pggirl.data.reading import reader
 from pggirl.data.writers import write_panel
 from pggirl.replication.datasets import open_dataset
 
@@ -37,6 +39,16 @@ def test_payoffs_get_the_partners_true_mean(path):
     partners = 20 * (members.transform("sum") - frame["own"]) / 3
     assert (recognised, report.warnings, whole.sum(), panel.others.max()) == (True, [], 2960, 0.75)
     np.testing.assert_allclose(frame["others_tokens"][whole], partners[whole], atol=ROUNDING)
+
+
+def test_the_loaded_panel_has_the_payoffs_of_the_true_mean(published):
+    linear = 1 - published.own + 0.4 * (published.own + 4 * published.others)
+    np.testing.assert_allclose(round_payoffs(published, mpcr=0.4), linear, atol=ROUNDING)
+
+
+def test_the_plainly_read_file_is_not_rescaled_for_the_papers_types(path, published):
+    plain = reader.read(path).panel
+    assert assign_paper_types(plain).equals(assign_paper_types(published))
 
 
 def test_the_same_layout_in_another_file_is_left_alone(path, tmp_path):
