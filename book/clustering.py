@@ -16,7 +16,7 @@
 data = None  # "published", "simulated" or a file; None takes the published data if present
 horizon = None  # the length of game to study; None takes the paper's 10 rounds
 n_clusters = 6  # how many clusters to form
-n_init = 10  # random starts of each k-means
+n_init = 10  # random starts of each k-means in the comparison of methods
 n_repeats = 10  # seeds with which the clustering is repeated
 n_simulations = 19  # resampled or simulated panels per comparison
 effort = "default"  # "full" compares the methods over all those seeds and panels

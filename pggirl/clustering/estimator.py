@@ -19,13 +19,7 @@ from pggirl.clustering.landmarks import (
     random_positions,
 )
 from pggirl.clustering.profiles import by_rising_mean
-from pggirl.clustering.spectral import (
-    AFFINITIES,
-    TUTORIAL_RESTARTS,
-    affinity_to,
-    restarts,
-    spectral_labels,
-)
+from pggirl.clustering.spectral import AFFINITIES, affinity_to, restarts, spectral_labels
 from pggirl.core import DataError, Floats, Ints, Panel, map_threads, require, spawn_seeds
 from pggirl.core.estimator import Estimator, report, warn_about
 from pggirl.core.rounds import game_means
@@ -68,7 +62,9 @@ class DTWClustering(ClusterMixin, Estimator):
     band : int, optional
         The largest shift in rounds; see `dtw`.
     n_init : int
-        Restarts of either k-means. Of those that settle, the lowest inertia wins.
+        Restarts of k-means, also on the spectral embedding. Of those that settle, the lowest
+        inertia wins. Ten is the tutorial's number; it takes hundreds before the seed stops
+        mattering. The local affinity takes up to 500 unasked.
     n_landmarks : int, "auto" or None
         Spectral clustering can work from the distances to this many random series, and never form
         the full matrix. "auto" takes 1,000 when there are more than 5,000 series; None never does.
@@ -122,7 +118,7 @@ class DTWClustering(ClusterMixin, Estimator):
     ) -> Self:
         """Cluster a panel or arrays of series. Pass `distances` to reuse their matrix.
 
-        `quick` restarts the local affinity no more often than the paper's, for a rough look.
+        `quick` restarts the local affinity only `n_init` times, for a rough look.
         """
         self._check_settings()
         series = self.series_of(panel)
@@ -135,7 +131,7 @@ class DTWClustering(ClusterMixin, Estimator):
             raise DataError(f"distances must have one row and column per series ({len(series)}).")
         elif not np.allclose(distances[_SOME], self.distances_between(series.take(_SOME), series)):
             raise DataError("distances are of other series, channels or metric. Leave them out.")
-        n_starts = TUTORIAL_RESTARTS if quick else restarts(self.affinity, len(series))
+        n_starts = self.n_init if quick else restarts(self.affinity, len(series), self.n_init)
         found, run = self._partition(series, distances, landmarks, n_starts)
         if isinstance(panel, Panel):
             self._ids, self._means = panel.ids, game_means(panel, panel.own, found)
@@ -190,7 +186,7 @@ class DTWClustering(ClusterMixin, Estimator):
             part = series.take(rows)
             landmarks = self._landmarks(part)
             distances = self._matrix(part, landmarks)
-            labels, _ = self._partition(part, distances, landmarks, TUTORIAL_RESTARTS)
+            labels, _ = self._partition(part, distances, landmarks, self.n_init)
             return pd.factorize(labels)[0]
 
         return partitions.resampled_stability(

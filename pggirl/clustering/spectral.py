@@ -24,14 +24,13 @@ _STRIP = 32
 # Above this, the copies that scikit-learn makes to factorise the graph take most of the memory.
 _FACTORISED_UP_TO = 1000
 AFFINITIES = ("paper", "local")
-TUTORIAL_RESTARTS = 10
 _MOST_RESTARTS, _RESTARTS_TIMES_SERIES = 500, 250_000
 
 
-def restarts(kind: str, n_series: int) -> int:
+def restarts(kind: str, n_series: int, n_init: int) -> int:
     """Starts of k-means on the embedding. The tutorial's ten often miss the best partition."""
-    affordable = np.clip(_RESTARTS_TIMES_SERIES // n_series, TUTORIAL_RESTARTS, _MOST_RESTARTS)
-    return int(affordable) if kind == "local" else TUTORIAL_RESTARTS
+    affordable = min(_RESTARTS_TIMES_SERIES // n_series, _MOST_RESTARTS)
+    return max(affordable, n_init) if kind == "local" else n_init
 
 
 def kernel_width(distances: Floats, bandwidth: str | float) -> float:

@@ -37,6 +37,16 @@ def test_dba_kmeans_ends_at_a_fixed_point_by_tslearns_distances(simulated):
     assert model.inertia_ <= DTWClustering(5, "dba-kmeans", n_init=1).fit(simulated).inertia_
 
 
+def test_enough_starts_free_spectral_clusters_from_the_seed(rng):
+    series = rng.random((60, 6))
+
+    def agreement(n_init):
+        first, second = (DTWClustering(4, n_init=n_init, random_state=seed) for seed in (0, 1))
+        return adjusted_rand_score(first.fit_predict(series), second.fit_predict(series))
+
+    assert agreement(1) < agreement(300) == 1
+
+
 def test_empty_clusters_take_the_worst_fitted_that_can_be_spared():
     labels, cost = np.array([0, 0, 0, 1]), np.array([1.0, 3.0, 2.0, 9.0])
     fill_empty_clusters(labels, cost, 4)
