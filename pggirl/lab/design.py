@@ -134,9 +134,10 @@ class Design:
             )
         periods = [name for name in self.factors if name == ORDER or columns[name] == "phase"]
         self.crossed = phases.crossed(self.cells, periods, steady)
+        self._named_order: list[str] = []  # which does not tell when each game was played
         if order is None and periods:
-            arms_by_name = {name: levels[name] for name in steady if name in self.factors}
-            order = phases.assumed_order(levels[periods[0]], arms_by_name)
+            order = levels[periods[0]].codes
+            self._named_order = [*filter(phases.ORDER_NAMES.search, self.cells.filter(steady))]
         self._period = 0 * firsts if order is None else order[firsts]  # when each cell is played
         self.units = panel.units
         self.absent_units, self.absent_cells = phases.absences(panel, self.cell, deselected)
@@ -224,6 +225,8 @@ class Design:
         rooms = self.sessions[group] if sessions else group
         if sessions and {*self._period[side < 0]} & {*self._period[side > 0]}:
             rooms = rooms * len(side) + self._period[cell]
+        elif sessions and self._named_order:  # any two games may be the ones that swap
+            side = self.cells.groupby(self._named_order, observed=True).ngroup().to_numpy()
         return mostly_have_one(side[cell], rooms)
 
     @property

@@ -1,7 +1,6 @@
 """Several games of the same people: in which order they came, and who missed one."""
 
 import re
-from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
@@ -9,7 +8,7 @@ import pandas as pd
 from pggirl.core import DataError, Flags, Floats, Ints, Panel
 
 _OWN_GAME = "the arm's own"
-_ORDER_NAMES = re.compile("order|sequence", re.IGNORECASE)
+ORDER_NAMES = re.compile("(?<!b)(?<!dis)order|(?<!con)sequence", re.IGNORECASE)
 
 
 def order_of_play(panel: Panel) -> Ints | None:
@@ -23,16 +22,6 @@ def order_of_play(panel: Panel) -> Ints | None:
     # A group that missed an earlier game has the place of those who began this one when it did.
     places = pd.Series(1 + precedes.sum(axis=1)[panel.units, phase])
     return places.groupby([phase, first[panel.units, phase]]).transform("max").to_numpy()
-
-
-def assumed_order(phase: pd.Categorical, arms: Mapping[str, pd.Categorical]) -> Ints:
-    """A time for each series, where the rounds show no order: that of its phase.
-
-    If one of the `arms` is called the order, its levels rotate the phases. Which comes first does
-    not matter, only that a game is played at different times.
-    """
-    turns = [each.codes for name, each in arms.items() if _ORDER_NAMES.search(name)]
-    return np.sum([phase.codes, *turns], axis=0) % len(phase.categories)
 
 
 def crossed(cells: pd.DataFrame, periods: list[str], steady: list[str]) -> pd.DataFrame:

@@ -659,6 +659,14 @@ def test_sessions_with_trends_of_their_own_make_no_effect_in_a_crossover(games, 
     assert np.isnan(effect(pggirl.analyze(both_orders, by="game"), "game")["p_sessions"])
 
 
+@pytest.mark.parametrize(("name", "is_order"), [("gameorder", True), ("consequences", False)])
+def test_any_two_games_may_swap_in_a_named_order(games, name, is_order):
+    frame = pd.concat(games(24, game=k, session=lambda f: f["group"] // 4) for k in "ABCD")
+    frame[name] = frame["session"] // 3
+    effects = pggirl.analyze(frame, phase="game", by=name).tables["effects"]
+    assert set(effects.query("factor == 'game'")["p_sessions"].notna()) == {is_order}
+
+
 def test_a_named_order_that_varies_in_each_session_needs_no_test_on_them(games):
     parts = (games(24, game=k, session=lambda f: f["group"] // 4) for k in (1, 2))
     result = pggirl.analyze(pd.concat(parts).eval("order = group % 2"), phase="game", by="order")
