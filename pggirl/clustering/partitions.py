@@ -48,7 +48,6 @@ def guarded_partition(
     if n_clusters > 1:
         found = twin if n_clusters == len(set(twin)) else solve(among)[twin]
         labels[core] = filled(found, n_clusters)
-        rest = rest[_by_remoteness(distances[rest])]
         labels[rest] = nearest_labels(distances[np.ix_(rest, core)], labels[core])
     return labels
 
@@ -60,10 +59,10 @@ def nearest_labels(distances: Floats, labels: Ints) -> Ints:
     nearest, since giving all to the first would fill one cluster with drop-outs.
     """
     found = np.empty(len(distances), dtype=np.int64)
-    for row, each in enumerate(distances):
-        tied = labels[np.isclose(each, each.min())]
+    for turn, row in enumerate(_by_remoteness(distances), start=1):
+        tied = labels[np.isclose(distances[row], distances[row].min())]
         # Multiples of the golden ratio spread evenly over any number of ties.
-        found[row] = np.sort(tied)[int((row + 1) * golden % 1 * len(tied))]
+        found[row] = np.sort(tied)[int(turn * golden % 1 * len(tied))]
     return found
 
 
