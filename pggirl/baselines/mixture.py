@@ -37,7 +37,7 @@ class FiniteMixture(PosteriorTypes, Estimator):
     Parameters
     ----------
     n_levels : int, optional
-        Contribution levels. By default one per token, or 21 if the endowment is unknown or larger.
+        Contribution levels. By default one per token if tokens are whole and few, else 21.
     n_init, max_iter : int
         Starts, and iterations of each.
     n_bins : int

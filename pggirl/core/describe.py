@@ -12,7 +12,7 @@ from pggirl.core.errors import DataError
 from pggirl.core.panel import Panel
 
 MOST_LEVELS = 21
-_ROUNDED_SHARE = 0.005
+_ROUNDED_SHARE, _STRAY_FRACTIONS = 0.006, 0.02
 
 
 class Estimate(NamedTuple):
@@ -56,9 +56,9 @@ def clustered_mean(values: ArrayLike, units: ArrayLike) -> Estimate:
 
 
 def contribution_levels(panel: Panel) -> int:
-    """One level per token, if all give whole tokens from one endowment of up to 20; else 21."""
+    """One level per token, if people give whole tokens of one endowment up to 20; else 21."""
     whole = panel.endowment
     if whole is None or np.ptp(whole) or whole[0] % 1 or whole[0] >= MOST_LEVELS:
         return MOST_LEVELS
-    in_tokens = np.allclose(panel.own, np.rint(panel.own * whole) / whole, atol=_ROUNDED_SHARE)
-    return int(whole[0]) + 1 if in_tokens else MOST_LEVELS
+    fractions = abs(panel.own - np.rint(panel.own * whole) / whole) > _ROUNDED_SHARE
+    return MOST_LEVELS if fractions.mean() > _STRAY_FRACTIONS else int(whole[0]) + 1
