@@ -3,7 +3,7 @@
 import pandas as pd
 import pytest
 
-from pggirl import DataError, Panel, read_panel
+from pggirl import DataError, Panel, read_panel, round_payoffs
 from pggirl.data.reading import reader
 from pggirl.data.writers import write_panel
 
@@ -40,6 +40,30 @@ def test_gaps_windows_tokens_and_payoffs_read_back(tmp_path):
         again.to_frame()[panel.columns], panel.to_frame(), check_exact=True
     )
     assert list(read_panel(tmp_path / "panel.csv", rounds=":2").horizons) == [2, 2]
+
+
+@pytest.fixture
+def uneven(tmp_path):
+    """A tidy file of rich and poor, one of whom drops out."""
+    rows = {"id": [1, 1, 2, 2, 3], "round": [1, 2, 1, 2, 1], "endowment": [10, 10, 40, 40, 10]}
+    panel = reader.read(pd.DataFrame(rows).assign(group="x", contribution=7), mpcr=0.5).panel
+    write_panel(panel, tmp_path / "uneven.csv")
+    return tmp_path / "uneven.csv"
+
+
+def test_tidy_files_are_read_together_though_only_one_needs_derived_columns(uneven):
+    rows = {"id": [4, 4, 5, 5], "round": [2, 3, 2, 3], "contribution": [1, 2, 3, 4]}
+    even = reader.read(pd.DataFrame(rows).assign(group="y"), endowment=20, mpcr=0.5).panel
+    write_panel(even, uneven.with_name("even.csv"))
+    both = reader.read([uneven, uneven.with_name("even.csv")]).panel
+    assert list(both.horizons) == [2] * 5
+    assert list(both.column("others_tokens")) == pytest.approx([7] * 5 + [3, 4, 1, 2])
+    assert list(both.column("others_endowment")[5:]) == [20] * 4
+
+
+def test_a_tidy_file_keeps_its_payoffs_under_another_endowment(uneven):
+    in_tokens, in_shares = (reader.read(uneven, **each).panel for each in ({}, {"endowment": 1}))
+    assert round_payoffs(in_shares) == pytest.approx(round_payoffs(in_tokens))
 
 
 def test_formulas_are_disarmed_and_restored(tmp_path):

@@ -7,14 +7,14 @@ import pandas as pd
 
 from pggirl.core import DataError
 from pggirl.core.games import WINDOW, game_windows, meetings, of_partners, series_keys, with_windows
-from pggirl.core.panel_checks import LABELS, SHARE_TOLERANCE, people_who_met
+from pggirl.core.panel_checks import LABELS, OF_OTHERS, SHARE_TOLERANCE, people_who_met
 from pggirl.data.reading import cells, columns
 from pggirl.data.reading.options import GAME, ReaderOptions, folded
 from pggirl.data.reading.report import ReadingReport
 from pggirl.data.reading.roles import Roles
 
 # Columns of pggirl's own layout that no option names.
-DERIVED = (*WINDOW, "others_tokens", "others_endowment", "payoff_tokens")
+DERIVED = (*WINDOW, *OF_OTHERS, "payoff_tokens")
 _SHARE_COLUMNS = ("own", "contrnrmd")
 _ROUNDED_TOKENS = 0.51
 _COUNTER = re.compile(r"\D*\d{1,3}")
@@ -70,6 +70,8 @@ def with_shares(
         if not set(map(folded, cells.distinct(given))) <= {*words, *cells.MISSING}:
             words = {k: v for k, v in words.items() if np.isnan(v) or not k[-1:].isdigit()}
         frame["others"] = cells.as_numbers(given, words)
+    if roles.tidy:
+        frame = _with_derived_columns_whole(frame, table)
     _require_complete(frame)
     source = choices["own"][0]
     in_shares = (
@@ -119,6 +121,24 @@ def with_shares(
         frame[role] = share
     if options.withdrawal:
         report.understood.append(f"Contributions are the endowment less {source}.")
+    return frame
+
+
+def _with_derived_columns_whole(frame: pd.DataFrame, table: pd.DataFrame) -> pd.DataFrame:
+    """Fit a tidy file's derived columns to a new endowment, and to files that had no need of them."""
+    tokens = frame.filter([*OF_OTHERS, "payoff_tokens"])
+    if not tokens.empty and {"endowment"} <= set(frame) & set(table):
+        scale = (frame["endowment"] / cells.as_numbers(table["endowment"])).fillna(1)
+        frame = frame.assign(**tokens.mul(scale, axis=0))
+    for name in frame.columns.intersection([*WINDOW, *OF_OTHERS]):
+        if not (lacks := frame[name].isna()).any():
+            continue
+        if name in WINDOW:
+            rounds = frame.groupby(series_keys(frame))["round"]
+            plain = rounds.transform("min" if name == WINDOW[0] else "max")
+        else:
+            plain = frame.get("endowment", np.nan) * (frame["others"] if "tokens" in name else 1)
+        frame[name] = frame[name].mask(lacks.groupby(_files(frame)).transform("all"), plain)
     return frame
 
 
