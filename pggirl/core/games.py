@@ -14,8 +14,8 @@ def series_keys(frame: pd.DataFrame) -> list[str]:
 
 
 def meetings(frame: pd.DataFrame) -> pd.Series:
-    """A number for each group in each round; NaN where either is missing."""
-    keys = [name for name in ("phase", "round", "group") if name in frame]
+    """A number for each group in each round and matching group; NaN where any is missing."""
+    keys = [name for name in ("phase", "round", "matching_group", "group") if name in frame]
     return frame.groupby(keys, sort=False).ngroup()
 
 

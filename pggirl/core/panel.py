@@ -304,10 +304,9 @@ class Panel:
         endowed = "endowment" in columns and (frame["endowment"] != self.endowment).any()
         stale = {"payoff_tokens"} if replayed else set()
         stale |= set(checks.OF_OTHERS) if endowed else set()
+        if "others" in columns and (frame["others"] != self.others).any():
+            stale.add("others_tokens")
         frame = frame.drop(columns=stale.difference(columns), errors="ignore")
-        if "others" in columns and "others_tokens" in frame.columns.difference(list(columns)):
-            whole = frame.get("others_endowment", frame.get("endowment", 1))
-            frame["others_tokens"] = pd.to_numeric(frame["others"], errors="coerce") * whole
         if {*checks.LABELS, "round"} & set(columns):
             return type(self)(frame, self._keys)
         # The order of the rows stands, so only the new values need checking.

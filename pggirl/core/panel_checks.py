@@ -101,18 +101,18 @@ def series_offsets(frame: pd.DataFrame) -> Ints:
 
 def with_others_tokens(frame: pd.DataFrame) -> pd.DataFrame:
     """Where a group's endowments differ, add what its others gave and had, as means in tokens."""
-    can_add = {"group", "endowment"} <= set(frame) and not set(OF_OTHERS) <= set(frame)
-    if not can_add or (whole := frame["endowment"]).nunique() == 1:
+    if set(OF_OTHERS) <= set(frame):
         return frame
-    # Groups may be numbered anew in each matching group.
-    by_group = frame.groupby(list(frame.filter(["matching_group", "group"])), dropna=False)
-    ids = frame.filter(["phase", "round"]).assign(group=by_group.ngroup())
-    if (whole.groupby(meetings(ids)).nunique() == 1).all():
+    if not {"group", "endowment"} <= set(frame) or (whole := frame["endowment"]).nunique() == 1:
         return frame
-    for name, own, others in [(OF_OTHERS[0], frame["own"], frame["others"]), (OF_OTHERS[1], 1, 1)]:
-        if name not in frame:
-            total, partners = of_partners(own * whole, ids)
-            frame = frame.assign(**{name: (total / partners).fillna(others * whole)})
+    if (whole.groupby(meetings(frame)).nunique() == 1).all():
+        return frame
+    if "others_tokens" not in frame:
+        total, partners = of_partners(frame["own"] * whole, frame)
+        frame = frame.assign(others_tokens=(total / partners).fillna(frame["others"] * whole))
+    if "others_endowment" not in frame:
+        total, partners = of_partners(whole, frame)
+        frame = frame.assign(others_endowment=(total / partners).fillna(whole))
     return frame
 
 

@@ -157,7 +157,8 @@ def _matching(found: Findings) -> pd.Series | str:
     panel = found.panel
     if panel.group is None:
         return ""
-    rows = panel.to_frame().filter(["phase", "round", "group"]).assign(participant=panel.owner)
+    ids = ["phase", "round", "matching_group", "group"]
+    rows = panel.to_frame().filter(ids).assign(participant=panel.owner)
     owner, circles = rows["participant"], people_who_met(rows)
     together = owner.groupby(meetings(rows)).transform("size").groupby(circles).transform("max")
     circle, cell = owner.groupby(circles).transform("nunique"), found.design.cell[panel.owner]

@@ -111,9 +111,14 @@ def test_groups_may_be_numbered_anew_in_each_matching_group():
     assert list(panel.column("others_tokens")) == [30, 10, 40, 20]
 
 
-def test_assigned_shares_of_the_others_reach_their_tokens():
-    halved = two_pairs(group=[1, 1, 2, 2]).assign(others=0.5)
-    assert list(halved.column("others_tokens")) == [15, 5, 20, 10]
+def test_assigned_shares_of_the_others_reach_the_payoffs():
+    halved = two_pairs(group=[1, 1, 2, 2], mpcr=0.5, group_size=2).assign(others=0.5)
+    assert pggirl.round_payoffs(halved) * halved.endowment == pytest.approx([12.5, 17.5, 20, 25])
+
+
+def test_assigning_the_same_shares_keeps_the_tokens():
+    panel = two_pairs(group=1, others_tokens=7)
+    assert panel.assign(others=panel.others).to_frame().equals(panel.to_frame())
 
 
 def test_assigned_endowments_reach_the_payoffs():

@@ -16,6 +16,7 @@ from pggirl.beyond.types.play import Rules
 from pggirl.core import DataError, Floats, Ints, Panel, ParameterError, inference, require
 from pggirl.core.describe import contribution_levels
 from pggirl.core.estimator import Estimator, report, warn_about
+from pggirl.core.games import meetings
 from pggirl.core.parallel import spawn_seeds
 
 _PATIENCE = 2  # further types that are tried after the best so far
@@ -375,10 +376,7 @@ def _usual_game(panel: Panel) -> dict[str, Any]:
     """The most common combination of group size, endowment and return, as far as they are known."""
     frame = panel.to_frame()
     if "group_size" not in frame and "group" in frame:
-        met = frame.groupby(
-            [c for c in ("phase", "matching_group", "group", "round") if c in frame]
-        )
-        frame["group_size"] = met["own"].transform("size")
+        frame["group_size"] = frame["own"].groupby(meetings(frame)).transform("size")
     known = frame.filter(["group_size", "endowment", "mpcr"]).dropna(axis=1)
     game = dict(zip(known, known.value_counts().index[0], strict=True)) if known.size else {}
     return {name: int(x) if name == "group_size" else float(x) for name, x in game.items()}

@@ -96,7 +96,8 @@ def check_groups(
     frame: pd.DataFrame, table: pd.DataFrame, roles: Roles, report: ReadingReport
 ) -> None:
     """Report the group sizes. Stop if a group merges sessions or treatments, or belies its size."""
-    meeting = meetings(frame)
+    # In a lab's file, a group that spans matching groups may be a mistake in either column.
+    meeting = meetings(frame if roles.tidy else frame.filter(["phase", "round", "group"]))
     if not roles.tidy:
         for name in _boundaries(table, roles):
             _require_within(table.loc[frame.index, name], frame, meeting, roles, report)
