@@ -111,8 +111,9 @@ def mean_of(values):
 paths = panel.grid(panel.own)
 by_round = {t: mean_of(own) for t, own in enumerate(paths.T, start=1) if np.isfinite(own).any()}
 first, last = min(by_round), max(by_round)
+at_the_end = paths[range(len(panel)), panel.horizons.clip(max=last) - 1]  # lengths may differ
 measures = {
-    "Fall from the first round to the last": mean_of(paths[:, first - 1] - paths[:, last - 1]),
+    "Fall from the first round to the last": mean_of(paths[:, first - 1] - at_the_end),
     "Own contribution": mean_of(panel.mean_own),
     "Others' column": mean_of(panel.totals(panel.others) / panel.lengths),
 }

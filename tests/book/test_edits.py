@@ -49,6 +49,15 @@ def test_another_horizon_is_another_experiment(run_chapter, load):
     assert "10-round" not in banner
 
 
+def test_the_fall_counts_each_game_to_its_own_end(run_chapter, load):
+    load("hausladen2025"), load("alsobay2025")
+    run = run_chapter("data", until='"data-decline"', data="published", horizon=7)
+    whole = run["panel"].take(run["panel"].complete)
+    assert len(whole) == len(run["panel"]) > (whole.horizons == whole.horizons.max()).sum()
+    falls = [path[0] - path[-1] for path in whole.split(whole.own)]
+    assert run["fall"].value == pytest.approx(sum(falls) / len(falls))
+
+
 def test_a_conclusion_that_fails_on_the_published_defaults_warns(run_chapter, published):
     with pytest.warns(UserWarning, match="no longer support a conclusion of data"):
         run = run_chapter("data", ("fall.low > 0 and", "fall.low > 1 and"), data="published")
