@@ -663,6 +663,7 @@ page.judge(
     ours=f"it agrees better with the true types, by {leads['Both']:.2f} on a scale from 0 to 1",
     rule="""With spectral clustering, its lead has an interval above 0, on one channel and on both.
     Our simulated players switch at random times, which is the case that warping is made for.""",
+    draws="n_simulations",
     on=Origin.SIMULATED,
 )
 

@@ -17,7 +17,7 @@
 
 # %% tags=["parameters"]
 data = None  # "published", "simulated" or a file; None takes the published data if present
-horizon = None  # the length of game to study; None takes Hausladen et al.'s 10 rounds
+horizon = None  # the length of game to fit, where the data have none of 20 rounds
 n_folds = 5  # folds of whole groups
 n_bootstrap = 199  # resamples of groups behind an estimate's interval
 effort = "default"  # "full" fits large simulated samples whole
@@ -463,6 +463,7 @@ if page.applies(all(arms.values()), "Gächter et al.'s partners and strangers"):
         see=matching,
         ours=f"partners lead by {gaps[0]:.2f}",
         rule="With three seeds, the interval is above 0.",
+        draws="n_bootstrap",
         on=Origin.OTHER,
     )
 

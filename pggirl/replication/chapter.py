@@ -202,8 +202,9 @@ class Chapter:
         outcome, origin = ledger.agreed(outcome), on or self.sample.origin
         if outcome == Verdict.HOLDS and not control:
             outcome = Verdict.INCONCLUSIVE
-        if draws and getattr(self.parameters, draws) < (fewest := FEWEST_DRAWS[draws]):
-            outcome, ours = Verdict.INCONCLUSIVE, f"nothing, since {draws} is below {fewest}"
+        if draws and self._too_few(draws):
+            outcome = Verdict.INCONCLUSIVE
+            ours = f"nothing, since {draws} is below {FEWEST_DRAWS[draws]}"
         verdict, note = self.claims[claim].verdict(outcome, origin, self._changed)
         row = self._claim(claim, _flowing(ours), origin, _flowing(rule), verdict, note)
         show(PIECES.claim(self._record("claims", row | {"outcome": outcome} | self._place(see))))
@@ -220,7 +221,7 @@ class Chapter:
         self, name: str, condition: object, headline: str, text: str, *, see: pd.DataFrame
     ) -> None:
         """A conclusion of our own, in plain text, that also stands on the front page."""
-        if self._supports(condition, general=False):
+        if self._supports(condition and not any(map(self._too_few, FEWEST_DRAWS)), general=False):
             row = {"id": f"finding-{name}", "headline": headline, "text": _flowing(text)}
             show(PIECES.finding(self._record("findings", row | self._place(see))))
 
@@ -238,6 +239,9 @@ class Chapter:
     def _changed(self) -> str:
         return ", ".join(f"{name}={value!r}" for name, value in self._departures.items())
 
+    def _too_few(self, draws: str) -> bool:
+        return getattr(self.parameters, draws) < FEWEST_DRAWS[draws]
+
     def _supports(self, condition: object, general: bool) -> bool:
         as_published = self.sample.is_published_file and not self._departures
         if condition and (as_published or (general and not self.simulated)):
@@ -245,7 +249,9 @@ class Chapter:
         if as_published and not self._edits:
             message = f"The results no longer support a conclusion of {self.name}. Rewrite it."
             warnings.warn(message, PggirlWarning, stacklevel=3)
-        self.say("*A conclusion is left out here: it was written for other results than these.*")
+        self.say(
+            "*A conclusion is left out here: it was written for other data, settings or results.*"
+        )
         return False
 
     def _claim(self, name: str, *judged: str) -> dict[str, Any]:

@@ -94,6 +94,15 @@ def test_too_few_draws_decide_nothing(n_bootstrap, verdict):
 
 
 @pytest.mark.usefixtures("published")
+@pytest.mark.parametrize(("n_simulations", "stands"), [(18, False), (19, True)])
+def test_too_few_draws_make_no_finding(n_simulations, stands):
+    page = Chapter("clustering", {"data": "published", "n_simulations": n_simulations})
+    page.save("found", table := pd.DataFrame({"alpha": [1]}), "Found")
+    page.finding("clusters", True, "Headline", "Text", see=table)
+    assert ("findings" in page.tables) == stands
+
+
+@pytest.mark.usefixtures("published")
 @pytest.mark.parametrize(("outcome", "verdict"), [(True, "inconclusive"), (False, "does not hold")])
 def test_a_failed_control_takes_back_only_what_would_hold(outcome, verdict):
     page = Chapter("learning", {"data": "published"})
