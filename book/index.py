@@ -30,12 +30,15 @@ findings = page.findings()
 page.show("finding", findings)
 if findings.empty:
     page.say("*Our findings are written for the published data, at the paper's settings.*")
+shows_the_teaching_file = "finding-clusters" in set(findings["id"])
 page.figure(
     "clustering",
     "clusters",
     "The patterns of play",
     "Each thin row is a person, and time runs to the right. Above is what they gave, and below what "
-    "the others in their group gave, as recorded. The teaching file records it a quarter too low.",
+    "the others in their group gave, as recorded."
+    + " The teaching file records it a quarter too low."
+    * shows_the_teaching_file,
 )
 
 # %% [markdown]

@@ -244,8 +244,8 @@ if the_six:
 # %%
 known = page.cached(pggirl.protocol_recovery)(horizons=[page.horizon], random_state=seed)
 recovery = known.groupby(["truth", "protocol"], as_index=False, sort=False)["estimate"].median()
-note = """Medians of five simulated panels of 150 players. At one half the choices carry no trace of
-the truth, so that row shows only where each protocol tends."""
+note = """Medians of five simulated panels of 150 players, with five bins. At one half the choices
+carry no trace of the truth, so that row shows only where each protocol tends."""
 page.table("recovery", recovery, "Estimates of a known stay probability", note, across="protocol")
 
 # %% [markdown]
@@ -276,7 +276,8 @@ for design, people in panel.take(volatile).by(sample.designs[volatile]).items():
 switches = pd.DataFrame(rows, columns=["design", "size", "data", "inertia", "low", "high"])
 like_placebo = switches["data"].between(switches["low"], switches["high"])
 
-note = f"Paper's protocol. For inertia, the median and range of {n_simulations} simulated panels."
+note = f"""Paper's protocol, with two intentions. For inertia, the median and range of
+{n_simulations} simulated panels."""
 page.table("volatile", switches, "Stay probabilities in the volatile cluster", note)
 
 # %%

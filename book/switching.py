@@ -71,8 +71,8 @@ page.stop_unless(is_testable(sample), "games of three rounds, in four independen
 # each kind.
 #
 # A test that finds nothing is worth only as much as its *power*. So we let the first kind of player
-# switch type in 3% of rounds, about our highest estimate below, and count how often the test sees it. We
-# do the same for a quarter of rounds, just under the lowest rate in the paper's Table 2.
+# switch type rarely, in 3% of rounds, and count how often the test sees it. We do the same for a quarter
+# of rounds, just under the lowest rate in the paper's Table 2.
 
 # %%
 model = pggirl.Habits(n_types=3, tables=True, n_bins=n_bins, random_state=seed)
@@ -188,7 +188,7 @@ page.table(
 games, changing = (long_games or [sample])[0], long[long["p"] <= 0.05]
 in_long_games = f"""{len(changing)} of {len(long)} samples of 20 rounds or more show change; for
 all of them summed, the ratio is {together["ratio"]:.1f}, and in the replays at most
-{together["largest_replay"]:.1f}; the test cannot tell jumps from drift; """
+{together["largest_replay"]:.1f}; the test does not set jumps against drift; """
 would_be_seen = min(together["power"], together["power_at_a_quarter"]) >= 0.8
 missed = Verdict.FAILS if would_be_seen else Verdict.INCONCLUSIVE
 page.judge(
@@ -341,11 +341,11 @@ if long_games:
         "In some long games people do change how they play, but it is hard to tell how often.",
         f"""In {len(changing)} of {len(long)} sets of games with 20 rounds or more, and in the sets
         taken together, play changes more than among simulated players with habits, memory and lasting
-        differences. That supports Hausladen et al.'s broad idea, but not yet their sudden switches: a
-        gradual drift would pass too. Their main table suggests a switch in a quarter of rounds or more.
-        In the sets that show change, ours average {changing["rate"].mean():.0%}. That says little: we
-        would typically report {changing["rate_of_steady_players"].mean():.0%} if nobody switched, and
-        {quick.min():.0%} to {quick.max():.0%} at a true quarter. In the
+        differences. That supports Hausladen et al.'s broad idea, but not yet their sudden switches: the
+        test does not rule out a gradual drift. Their main table suggests a switch in a quarter of rounds
+        or more. In the sets that show change, ours average {changing["rate"].mean():.0%}. That says
+        little: we would typically report {changing["rate_of_steady_players"].mean():.0%} if nobody
+        switched, and {quick.min():.0%} to {quick.max():.0%} at a true quarter. In the
         paper's ten-round games the test finds no change, but would probably have missed a rate of
         {SWITCHING_RATE:.0%}, or of a quarter.""",
         see=rates,
