@@ -218,6 +218,33 @@ def test_a_ztree_restart_is_settled_for_each_file(tmp_path):
     assert list(read(paths, ztree_treatment="2,3", **options).panel.own[::4]) == [0.4, 0.5]
 
 
+PAIRS, CROSSED, PLACEHOLDER = [1, 1, 2, 2, 3, 3], [1, 2, 1, 2, 3, 3], [1] * 6
+
+
+@pytest.mark.parametrize(
+    ("matchings", "chosen", "units"),
+    [
+        ([CROSSED, PAIRS], 2, [0, 0, 0, 0, 1, 1]),
+        ([PAIRS, CROSSED], 1, [0, 0, 1, 1, 2, 2]),
+        ([PAIRS, PAIRS[::-1], PAIRS], 3, [0, 0, 1, 1, 2, 2]),
+        ([PLACEHOLDER, PAIRS], 2, [0, 0, 1, 1, 2, 2]),
+    ],
+)
+def test_who_met_in_an_earlier_ztree_treatment_is_not_independent(
+    tmp_path, matchings, chosen, units
+):
+    lines = []
+    for treatment, groups in enumerate(matchings, start=1):
+        lines.append(f"a\t{treatment}\tsubjects\tPeriod\tSubject\tGroup\tContribution")
+        lines += [f"a\t{treatment}\tsubjects\t1\t{i}\t{g}\t5" for i, g in enumerate(groups, 1)]
+    (path := tmp_path / "a.xls").write_text("\n".join(lines))
+    for options in (
+        {"ztree_treatment": chosen},
+        {"phase": "treatment", "where": f"treatment={chosen}"},
+    ):
+        assert list(read(path, endowment=10, **options).panel.units) == units
+
+
 def test_a_real_ztree_file(need):
     folder = os.environ.get("PGGIRL_SAMPLES")
     need(folder, "PGGIRL_SAMPLES does not name a folder with a real z-Tree file")

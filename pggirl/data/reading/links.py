@@ -5,6 +5,8 @@ import pandas as pd
 
 from pggirl.core.games import meetings, series_keys
 from pggirl.core.panel_checks import people_who_met
+from pggirl.data.reading import play, ztree
+from pggirl.data.reading.loading import Loaded
 from pggirl.data.reading.report import ReadingReport
 from pggirl.data.reading.selection import FileRows
 
@@ -12,17 +14,22 @@ from pggirl.data.reading.selection import FileRows
 def with_all_who_met(frame: pd.DataFrame, rows: FileRows, report: ReadingReport) -> pd.DataFrame:
     """Matching groups that a selection does not break up."""
     options = rows.options
-    selects = options.exclude or options.rounds or options.where
+    selects = options.exclude or options.rounds or options.where or options.ztree_treatment
     if frame.empty or "group" not in frame or "matching_group" in frame or not selects:
         return frame
     ids = rows.ids[rows.has_choice | rows.ids.index.isin(frame.index)].dropna()
     if ids.duplicated([*series_keys(ids), "round"]).any():  # then other games have the same ids
         ids = ids[rows.selected[ids.index]]
     used = pd.Series(ids.index.isin(frame.index), ids.index)
+    before = _come_before(ids, used)
+    if (unread := _in_earlier_treatments(rows.loaded)) is not None:
+        ids = pd.concat([ids, unread])
+        used = used.reindex(ids.index, fill_value=False)
+        before = before.reindex(ids.index, fill_value=True)
     together = used.groupby(meetings(ids))
     size, usual = together.transform("size"), frame.groupby(meetings(frame)).size().max()
     # A group with used rows may share its number with another game's. A huge one is a placeholder.
-    earlier = _come_before(ids, used) & ~together.transform("any") & (size <= 2 * usual)
+    earlier = before & ~together.transform("any") & (size <= 2 * usual)
     units = people_who_met(pd.concat([frame[ids.columns], ids[earlier]])).to_numpy()[: len(frame)]
     if earlier.any() and len(set(units)) < people_who_met(frame).nunique():
         report.understood.append(
@@ -32,6 +39,15 @@ def with_all_who_met(frame: pd.DataFrame, rows: FileRows, report: ReadingReport)
     elif not options.exclude:
         return frame
     return frame.assign(matching_group=units)
+
+
+def _in_earlier_treatments(loaded: Loaded) -> pd.DataFrame | None:
+    """The ids of those who chose before the wanted z-Tree treatment, in groups of that time."""
+    if (table := loaded.earlier) is None or table.empty:
+        return None
+    ids = play.identified(table, loaded.roles)
+    ids["group"] += " in " + table[ztree.TREATMENT]
+    return ids[table[loaded.roles["contribution"][0]].notna() & (ids["round"] >= 1)].dropna()
 
 
 def _come_before(ids: pd.DataFrame, used: pd.Series) -> pd.Series:

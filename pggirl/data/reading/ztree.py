@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from pggirl.core import DataError
-from pggirl.data.reading import columns
+from pggirl.data.reading import cells, columns
 from pggirl.data.reading.options import ReaderOptions, listed
 from pggirl.data.reading.report import ReadingReport, examples
 
@@ -50,8 +50,8 @@ def subjects(rows: Iterable[Sequence[Any]], file: str) -> pd.DataFrame:
         elif any(row[3 + len(header) :]):
             raise _damaged(file, number, "has more cells than its header")
         else:
-            cells = shared.get(period, {}) | _cells(header, row[3:])
-            records[number] = {SESSION: row[0], TREATMENT: row[1], **cells}
+            values = shared.get(period, {}) | _cells(header, row[3:])
+            records[number] = {SESSION: row[0], TREATMENT: row[1], **values}
     if not records:
         raise DataError(f"{file} has no subjects table. Use the session's own .xls file.")
     return pd.DataFrame.from_dict(records, orient="index", dtype=object)
@@ -73,13 +73,13 @@ def _damaged(file: str, row: int, problem: str) -> DataError:
 
 def prepare(
     table: pd.DataFrame, options: ReaderOptions, report: ReadingReport
-) -> tuple[pd.DataFrame, dict[str, list[str]], ReaderOptions]:
-    """The rows of the chosen treatments, the roles that z-Tree fixes, and the options in its names."""
+) -> tuple[pd.DataFrame, pd.DataFrame, dict[str, list[str]], ReaderOptions]:
+    """The rows of chosen and of earlier treatments, z-Tree's roles, and the options in its names."""
     taken = {columns.simplified(name).replace("globals.treatment", "treatment") for name in table}
     session, treatment = (
         f"ztree_{name}" if name in taken else name for name in ("session", "treatment")
     )
-    table = table.rename(columns={SESSION: session, TREATMENT: treatment})
+    whole = table = table.rename(columns={SESSION: session, TREATMENT: treatment})
     option = "withdrawal" if options.withdrawal else "contribution"
     variable = columns.find_all(table, options.choice, option)
     if not variable:
@@ -100,7 +100,9 @@ def prepare(
         report.understood.append(f"Treatment is your own variable. z-Tree's count is {treatment}.")
     if options.phase == "treatment" and table.groupby(session)[treatment].nunique().max() > 1:
         options = replace(options, phase=treatment)
-    return table, roles, options
+    count = cells.as_numbers(whole[treatment])
+    earlier = count < whole[session].map(count[table.index].groupby(table[session]).min())
+    return table, whole.assign(**{TREATMENT: whole[treatment]})[earlier], roles, options
 
 
 def _chosen(
