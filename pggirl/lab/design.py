@@ -226,7 +226,9 @@ class Design:
         if sessions and {*self._period[side < 0]} & {*self._period[side > 0]}:
             rooms = rooms * len(side) + self._period[cell]
         elif sessions and self._named_order:  # any two games may be the ones that swap
-            side = self.cells.groupby(self._named_order, observed=True).ngroup().to_numpy()
+            orders = self.cells.groupby(self._named_order, observed=True).ngroup().to_numpy()
+            if mostly_have_one(orders[self.cell], self.sessions[self.units]):
+                return True
         return mostly_have_one(side[cell], rooms)
 
     @property

@@ -671,6 +671,13 @@ def test_a_named_order_that_varies_in_each_session_needs_no_test_on_them(games):
     parts = (games(24, game=k, session=lambda f: f["group"] // 4) for k in (1, 2))
     result = pggirl.analyze(pd.concat(parts).eval("order = group % 2"), phase="game", by="order")
     assert np.isnan(effect(result, "game")["p_sessions"])
+    assert result.tables["contrasts"]["p_sessions"].isna().all()
+
+
+def test_a_named_order_does_not_hide_that_the_game_went_to_sessions(games):
+    frame = games(24).eval("session = group // 4").eval("order = group % 2")
+    result = pggirl.analyze(frame.eval("game = session // 3"), phase="game", by="order")
+    assert np.isfinite(effect(result, "order × game")["p_sessions"])
 
 
 def test_arms_after_a_common_baseline_are_compared_between_groups(after_a_baseline):
