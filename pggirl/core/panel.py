@@ -307,6 +307,9 @@ class Panel:
         if "others" in columns and (frame["others"] != self.others).any():
             stale.add("others_tokens")
         frame = frame.drop(columns=stale.difference(columns), errors="ignore")
+        if "others_endowment" in frame and "others_tokens" in stale.difference(columns):
+            shares = pd.to_numeric(frame["others"], errors="coerce")  # which are checked below
+            frame["others_tokens"] = shares * frame["others_endowment"]
         if {*checks.LABELS, "round"} & set(columns):
             return type(self)(frame, self._keys)
         # The order of the rows stands, so only the new values need checking.

@@ -53,9 +53,7 @@ def round_payoffs(
             "Payoffs need the MPCR and the group size. Give mpcr= and group_size= (--mpcr and "
             "--group-size on the command line), or name a column of payoffs with --payoff."
         )
-    richer = in_endowments("others_endowment") if "others_endowment" in panel.columns else 1
-    known = "others_tokens" in panel.columns
-    others = in_endowments("others_tokens") if known else panel.others * richer
+    others = in_endowments("others_tokens") if "others_tokens" in panel.columns else panel.others
     return public_goods_payoff(panel.own, others, rate, size)
 
 

@@ -113,7 +113,8 @@ def test_groups_may_be_numbered_anew_in_each_matching_group():
 
 def test_assigned_shares_of_the_others_reach_the_payoffs():
     halved = two_pairs(group=[1, 1, 2, 2], mpcr=0.5, group_size=2).assign(others=0.5)
-    assert pggirl.round_payoffs(halved) * halved.endowment == pytest.approx([12.5, 17.5, 20, 25])
+    for panel in (halved, Panel(halved.to_frame())):
+        assert pggirl.round_payoffs(panel) * panel.endowment == pytest.approx([12.5, 17.5, 20, 25])
 
 
 def test_assigning_the_same_shares_keeps_the_tokens():
