@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from pggirl import DataError, Panel, read_panel, round_payoffs
-from pggirl.data.reading import reader
+from pggirl.data.reading import derived, reader
 from pggirl.data.writers import write_panel
 
 HEADER = "uid,period,contr_nrmd,contr_oth_nrmd\n"
@@ -64,6 +64,21 @@ def test_tidy_files_are_read_together_though_only_one_needs_derived_columns(unev
 def test_a_tidy_file_keeps_its_payoffs_under_another_endowment(uneven):
     in_tokens, in_shares = (reader.read(uneven, **each).panel for each in ({}, {"endowment": 1}))
     assert round_payoffs(in_shares) == pytest.approx(round_payoffs(in_tokens))
+
+
+def test_an_edited_tidy_file_reads_alike_alone_and_with_another(uneven):
+    edited = pd.read_csv(uneven).drop(columns=derived.COLUMNS)
+    edited = edited.assign(participant=edited["participant"] + 10, group="y", matching_group=2)
+    alone, both = (reader.read(each).panel for each in (edited, [uneven, edited]))
+    assert list(alone.horizons) == list(both.horizons[3:]) == [2, 2, 2]
+    assert list(both.column("others_endowment")[5:]) == [25, 40, 10, 10, 25]
+
+
+def test_recorded_payoffs_are_tokens_whatever_endowment_a_tidy_file_had():
+    rows = {"participant": [1, 2], "round": 1, "own": [0.5, 1], "others": [1, 0.5], "endowment": 1}
+    table = pd.DataFrame(rows).assign(profit=[25, 15])
+    panel = reader.read(table, endowment=20, payoff="profit").panel
+    assert list(round_payoffs(panel)) == [1.25, 0.75]
 
 
 def test_formulas_are_disarmed_and_restored(tmp_path):

@@ -7,14 +7,14 @@ import pandas as pd
 
 from pggirl.core import DataError
 from pggirl.core.games import WINDOW, game_windows, meetings, of_partners, series_keys, with_windows
-from pggirl.core.panel_checks import LABELS, OF_OTHERS, SHARE_TOLERANCE, people_who_met
-from pggirl.data.reading import cells, columns
+from pggirl.core.panel_checks import LABELS, SHARE_TOLERANCE, people_who_met
+from pggirl.data.reading import cells, columns, derived
 from pggirl.data.reading.options import GAME, ReaderOptions, folded
 from pggirl.data.reading.report import ReadingReport
 from pggirl.data.reading.roles import Roles
 
 # Columns of pggirl's own layout that no option names.
-DERIVED = (*WINDOW, *OF_OTHERS, "payoff_tokens")
+DERIVED = (*derived.COLUMNS, "payoff_tokens")
 _SHARE_COLUMNS = ("own", "contrnrmd")
 _ROUNDED_TOKENS = 0.51
 _COUNTER = re.compile(r"\D*\d{1,3}")
@@ -71,7 +71,7 @@ def with_shares(
             words = {k: v for k, v in words.items() if np.isnan(v) or not k[-1:].isdigit()}
         frame["others"] = cells.as_numbers(given, words)
     if roles.tidy:
-        frame = _with_derived_columns_whole(frame, table)
+        frame = derived.in_every_file(derived.in_new_endowments(frame, table))
     _require_complete(frame)
     source = choices["own"][0]
     in_shares = (
@@ -124,24 +124,6 @@ def with_shares(
     return frame
 
 
-def _with_derived_columns_whole(frame: pd.DataFrame, table: pd.DataFrame) -> pd.DataFrame:
-    """Fit a tidy file's derived columns to a new endowment, and to files that had no need of them."""
-    tokens = frame.filter([*OF_OTHERS, "payoff_tokens"])
-    if not tokens.empty and {"endowment"} <= set(frame) & set(table):
-        scale = (frame["endowment"] / cells.as_numbers(table["endowment"])).fillna(1)
-        frame = frame.assign(**tokens.mul(scale, axis=0))
-    for name in frame.columns.intersection([*WINDOW, *OF_OTHERS]):
-        if not (lacks := frame[name].isna()).any():
-            continue
-        if name in WINDOW:
-            rounds = frame.groupby(series_keys(frame))["round"]
-            plain = rounds.transform("min" if name == WINDOW[0] else "max")
-        else:
-            plain = frame.get("endowment", np.nan) * (frame["others"] if "tokens" in name else 1)
-        frame[name] = frame[name].mask(lacks.groupby(_files(frame)).transform("all"), plain)
-    return frame
-
-
 def _others_are_of_unequal_groups(frame: pd.DataFrame, is_total: bool) -> bool:
     """Whether the given tokens are those of known partners, whose endowment is not one's own."""
     if not {"others", "group"} <= set(frame) or frame["endowment"].nunique() < 2:
@@ -164,7 +146,7 @@ def _require_complete(frame: pd.DataFrame) -> None:
             raise DataError(
                 f"{cells.place(frame.index[bad][0])}: there is a contribution, but the {name} is "
                 f"missing{' or not positive' * (role in GAME)} ({bad.sum():,} such rows). Fill it "
-                f"in{', or read without --payoff' * (name == 'payoff')}."
+                f"in{', or leave out the payoffs' * (name == 'payoff')}."
             )
 
 
