@@ -282,6 +282,7 @@ if the_six:
         {all_six["resampled_groups"]:.0%} of resamples of the groups; they are patterns of paths,
         and need not be kinds of people""",
         rule="On the paper's people, each description gets a cluster of its own with every seed.",
+        draws="n_repeats",
     )
     by_luck = met["identical_players"].sum(axis=1).mean()
     patterns_need_no_kinds = (
@@ -356,6 +357,7 @@ if list(profiles["name"]) == list(DESCRIPTIONS):
         ours=f"{shifts.value:.0%} do, or {just_shifts.value:.0%} if the bounds of high and low count",
         rule="""With every seed, 95% exceed 0.75 in one of the first three rounds, and end below
         0.25. It must not matter whether the bounds themselves count.""",
+        draws="n_repeats",
     )
     page.judge(
         "cluster-experiences",
@@ -365,6 +367,7 @@ if list(profiles["name"]) == list(DESCRIPTIONS):
         {by_design:.2f} more within a design; clusters 3 and 4 see falls of {falls[0].value:.2f}
         and {falls[1].value:.2f}, where everybody sees {overall.value:.2f}""",
         rule="With every seed, cluster 2's excess over the rest and both falls are clearly above 0.",
+        draws="n_repeats",
     )
 if sample.has_the_papers_clusters(n_clusters) and len(panel) >= 600:
     page.judge(
@@ -373,6 +376,7 @@ if sample.has_the_papers_clusters(n_clusters) and len(panel) >= 600:
         see=profiles,
         ours=f"the smallest has {profiles['size'].min()}",
         rule="It is so with every seed. The paper does not say which length of game it means.",
+        draws="n_repeats",
     )
 
 # %% [markdown]

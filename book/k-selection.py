@@ -256,7 +256,7 @@ page.table(
 
 
 # %%
-def judge_gains(claim, test, tell, rule, draws=None):
+def judge_gains(claim, test, tell, rule):
     page.judge(
         claim,
         by_protocol(test(paper), test(exact)),
@@ -265,7 +265,7 @@ def judge_gains(claim, test, tell, rule, draws=None):
         the exact one""",
         rule=rule,
         on=pool.origin,
-        draws=draws,
+        draws="n_repeats",
     )
 
 
@@ -275,7 +275,6 @@ if pool.origin != Origin.OTHER:
         lambda gain: (gain.mean() - printed["gain"]).abs().max() < 0.15,
         lambda gain: f"gains from {gain.iloc[0]:.2f} to {gain.iloc[-1]:.2f}",
         "Each gain's mean over the repeats, to one decimal, is within 0.1 of the printed one.",
-        draws="n_repeats",
     )
 judge_gains(
     "k-steady-gains",
