@@ -8,7 +8,7 @@ import pandas as pd
 from pggirl.beyond.treatments import PRIMARY
 from pggirl.core import Floats, describe
 from pggirl.core.games import meetings
-from pggirl.core.panel_checks import people_who_met
+from pggirl.core.panel_checks import LABELS, people_who_met
 from pggirl.data.reading.options import listed
 from pggirl.data.reading.play import may_restart
 from pggirl.data.reading.report import how_many
@@ -157,8 +157,7 @@ def _matching(found: Findings) -> pd.Series | str:
     panel = found.panel
     if panel.group is None:
         return ""
-    ids = ["phase", "round", "matching_group", "group"]
-    rows = panel.to_frame().filter(ids).assign(participant=panel.owner)
+    rows = panel.to_frame().filter([*LABELS, "round"]).assign(participant=panel.owner)
     owner, circles = rows["participant"], people_who_met(rows)
     together = owner.groupby(meetings(rows)).transform("size").groupby(circles).transform("max")
     circle, cell = owner.groupby(circles).transform("nunique"), found.design.cell[panel.owner]
