@@ -36,7 +36,7 @@ from .core.payoffs import dilemma_payoff as dilemma_payoff
 from .core.payoffs import equivalent_games as equivalent_games
 from .core.payoffs import public_goods_payoff as public_goods_payoff
 from .core.payoffs import round_payoffs as round_payoffs
-from .data.reading.reader import read_panel as read_panel
+from .data.exports import read_panel as read_panel
 from .data.registry import load_published as load_published
 from .data.simulator import simulate as simulate
 from .hiql.estimator import HIQL as HIQL

@@ -130,7 +130,7 @@ def tidy(
 ) -> None:
     """Turn a lab export into a tidy panel, and say how it was read."""
     from pggirl.cli import panel_file
-    from pggirl.data.paper_file import read_files
+    from pggirl.data.exports import read_files
 
     if out:
         panel_file.require_free(out, files)

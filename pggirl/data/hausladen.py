@@ -67,6 +67,17 @@ def is_as_published(panel: Panel) -> bool:
     return bool(np.allclose(tokens, np.rint(tokens)))
 
 
+def agrees_with(panel: Panel, published: Panel) -> bool:
+    """Whether the options agree with the groups and the game of the published panel."""
+    return bool(
+        np.array_equal(panel.units, published.units)
+        and (panel.column("mpcr") == MPCR).all()
+        and (panel.column("group_size") == GROUP_SIZE).all()
+        # An endowment of 1 only says that the file holds shares.
+        and np.isin(panel.column("endowment"), [1, ENDOWMENT]).all()
+    )
+
+
 def corrected(panel: Panel) -> Panel:
     """The panel with the others' column rescaled to their mean, and with the game's MPCR."""
     return panel.assign(others=_true_mean(panel), mpcr=MPCR if panel.mpcr is None else panel.mpcr)

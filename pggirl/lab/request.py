@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from pggirl.core import DataError, Flags, Floats, Panel, ParameterError
-from pggirl.data import paper_file
+from pggirl.data.exports import read_files
 from pggirl.data.reading import cells, columns
 from pggirl.data.reading.loading import Source
 from pggirl.data.reading.options import Names, ReaderOptions, folded, listed
@@ -29,7 +29,7 @@ def read_with(
     """Read, and keep the columns that these flags name. Also says if it is the paper's file."""
     keep = [text for names in (options.get("keep"), *named.values()) for text in listed(names)]
     try:
-        return paper_file.read_files(sources, **{**options, "keep": keep})
+        return read_files(sources, **{**options, "keep": keep})
     except DataError as error:
         for flag, names in named.items():
             parts = tuple(f"--keep {part}" for text in listed(names) for part in text.split(","))

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from pggirl.core import DataError, Panel, ParameterError
 from pggirl.core.inference import FEWEST_UNITS
-from pggirl.data import hausladen, paper_file, registry
+from pggirl.data import exports, hausladen, registry
 from pggirl.data.reading.report import ReadingReport
 from pggirl.data.resources import printed_table
 from pggirl.data.simulator import simulate
@@ -129,10 +129,10 @@ def open_dataset(source: str | None = None, **reader_options: Any) -> Dataset:
     if not Path(source).exists():
         raise DataError(f"There is no file {source}. Give published, simulated or a file's path.")
     path = Path(source)
-    reading, is_paper_file = paper_file.read_files([path], **reader_options)
+    reading, is_paper_file = exports.read_files(path, **reader_options)
     if is_paper_file and hausladen.has_its_numbers(reading.panel):
         published = hausladen.with_groups(reading.panel)
-        if paper_file.agrees_with(reading.panel, published):
+        if hausladen.agrees_with(reading.panel, published):
             return _published(published, {}, path.name)
     panel = hausladen.corrected(reading.panel) if is_paper_file else reading.panel
     return replace(from_panel(panel, path.name), reading=reading.report)

@@ -1,13 +1,11 @@
-"""`read_panel`, step by step."""
+"""From files to a panel, step by step."""
 
-import sys
-import warnings
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import pandas as pd
 
-from pggirl.core import DataError, Panel, PggirlWarning
+from pggirl.core import DataError, Panel
 from pggirl.core.games import meetings
 from pggirl.core.panel_checks import KNOWN, with_others_tokens
 from pggirl.data.reading import cells, checks, columns, others, otree, play, selection, zeros
@@ -32,44 +30,8 @@ class Reading(NamedTuple):
     group_numbers: list[str]  # columns that by themselves number a session's (matching) groups
 
 
-def read_panel(source: Source | Sequence[Source], *, verbose: bool = True, **options: Any) -> Panel:
-    """Read one or several lab exports, with one row per participant and round.
-
-    Takes text, Excel, Stata, SPSS, R and Parquet files, DataFrames, oTree's per-app and wide
-    exports, and z-Tree session files. Usual column names are recognised, and anything ambiguous is
-    refused. `docs/reading.md` gives the rules.
-
-    Parameters
-    ----------
-    participant, group, matching_group, session, keep : column name, or a list of them
-    round, others, others_total, payoff, phase : column name
-    contribution, withdrawal : column name, or the stem of a column per round
-    belief, punishment, strategy : column name; for the strategy table, the stem of its columns
-    endowment, mpcr, group_size : number or column name
-    where, exclude : "COL=A,B" or "COL!=A,B", a list of those, or a dict
-        `where` selects games before the others' mean is computed; `exclude` drops people after.
-    rounds : "FIRST:LAST" or a pair
-    sheet, app, ztree_treatment, encoding
-    values : "TEXT=NUMBER,..." or a dict, for contributions that are written as words
-    verbose : bool
-        Print to standard error what was understood and left out. Doubts are always warnings.
-
-    Examples
-    --------
-    >>> rows = {"Subject": [1, 2], "Period": 1, "Group": 1, "Contribution": [5, 20]}
-    >>> read_panel(pd.DataFrame(rows), endowment=20, verbose=False).others
-    array([1.  , 0.25])
-    """
-    panel, report, *_ = read(source, **options)
-    if verbose:
-        print(report, file=sys.stderr)
-    for doubt in report.warnings:
-        warnings.warn(doubt, PggirlWarning, stacklevel=2)
-    return panel
-
-
 def read(source: Source | Sequence[Source], **given: Any) -> Reading:
-    """`read_panel` without printing."""
+    """The files as they are written. The options are those of `read_panel`."""
     options, report = ReaderOptions.checked(given), ReadingReport()
     loaded = load(source, options, report)
     table, roles = loaded.table, loaded.roles

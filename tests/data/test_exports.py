@@ -4,14 +4,18 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from pggirl import assign_paper_types, round_payoffs
-from pggirl.data import paper_file, registry
+from pggirl import assign_paper_types, read_panel, round_payoffs
+from pggirl.data import exports, registry
 from pggirl.data.hausladen import corrected
-from pggirl.data.reading import reader
 from pggirl.data.writers import write_panel
 from pggirl.replication.datasets import open_dataset
 
 ROUNDING = 1e-9
+
+
+def true_payoffs(panel):
+    """The published others' column is the partners' sum over four."""
+    return 1 - panel.own + 0.4 * (panel.own + 4 * panel.others)
 
 
 @pytest.fixture
@@ -32,7 +36,7 @@ def test_other_options_keep_groups_and_correction(path, published):
 
 
 def test_payoffs_get_the_partners_true_mean(path):
-    (panel, report, *_), recognised = paper_file.read_files([path], mpcr=0.4)
+    (panel, report, *_), recognised = exports.read_files([path], mpcr=0.4)
     frame = panel.to_frame()
     members = frame.groupby(["group", "round"])["own"]
     whole = members.transform("size") == 4
@@ -42,20 +46,35 @@ def test_payoffs_get_the_partners_true_mean(path):
 
 
 def test_the_loaded_panel_has_the_payoffs_of_the_true_mean(published):
-    linear = 1 - published.own + 0.4 * (published.own + 4 * published.others)
-    np.testing.assert_allclose(round_payoffs(published, mpcr=0.4), linear, atol=ROUNDING)
+    np.testing.assert_allclose(
+        round_payoffs(published, 0.4), true_payoffs(published), atol=ROUNDING
+    )
 
 
 def test_the_plainly_read_file_is_not_rescaled_for_the_papers_types(path, published):
-    plain = reader.read(path).panel
+    plain, half = read_panel(path), np.arange(len(published) // 2)
     assert assign_paper_types(plain).equals(assign_paper_types(published))
+    assert assign_paper_types(plain[half]).equals(assign_paper_types(published[half]))
+
+
+def test_the_plainly_read_file_has_the_groups_and_payoffs_of_the_commands(path, published):
+    plain = read_panel(path)
+    assert np.array_equal(plain.units, published.units)
+    np.testing.assert_allclose(round_payoffs(plain), true_payoffs(published), atol=ROUNDING)
+
+
+@pytest.mark.parametrize("lacking", [["others_tokens"], ["others_tokens", "endowment"]])
+def test_a_part_that_was_saved_without_tokens_has_the_true_payoffs(published, lacking):
+    part = published.take(published.units < 40)
+    read = read_panel(part.to_frame().drop(columns=lacking))
+    np.testing.assert_allclose(round_payoffs(read), true_payoffs(part), atol=ROUNDING)
 
 
 def test_the_same_layout_in_another_file_is_left_alone(path, tmp_path):
     other = pd.read_csv(path)
     other.loc[0, "contr_nrmd"] = abs(other.loc[0, "contr_nrmd"] - 0.05)
     other.to_csv(tmp_path / "a.csv", index=False)
-    reading, recognised = paper_file.read_files([tmp_path / "a.csv"])
+    reading, recognised = exports.read_files([tmp_path / "a.csv"])
     assert (recognised, reading.panel.group) == (False, None)
 
 
@@ -64,9 +83,9 @@ def test_the_file_is_known_however_it_was_saved(path, tmp_path, invoke, name):
     (tmp_path / "windows.csv").write_text(path.read_text("utf-8"), newline="\r\n")
     pd.read_csv(path).sort_values("period").to_excel(tmp_path / "sorted.xlsx", index=False)
     invoke("tidy", path, "--out", tmp_path / "tidy.csv")
-    (saved, report, *_), recognised = paper_file.read_files([tmp_path / name])
+    (saved, report, *_), recognised = exports.read_files([tmp_path / name])
     assert (recognised, report.warnings) == (True, [])
-    original = paper_file.read_files([path])[0].panel.to_frame()
+    original = exports.read_files([path])[0].panel.to_frame()
     pd.testing.assert_frame_equal(saved.to_frame()[original.columns], original)
     assert open_dataset(str(tmp_path / name)).pooled.is_published_file
     part = open_dataset(str(tmp_path / name), rounds="1:5").pooled
@@ -75,17 +94,17 @@ def test_the_file_is_known_however_it_was_saved(path, tmp_path, invoke, name):
 
 @pytest.mark.parametrize("selection", [{"where": "uid!=3"}, {"exclude": "uid=3"}])
 def test_a_selection_of_people_is_known_too(path, selection):
-    reading, recognised = paper_file.read_files([path], **selection)
+    reading, recognised = exports.read_files([path], **selection)
     assert (recognised, len(reading.panel), len(set(reading.panel.units))) == (True, 361, 122)
 
 
 def test_the_loaded_panel_is_known_like_its_file_and_a_corrected_one_is_left_alone(path, published):
-    of_file = paper_file.read_files([path])[0].panel
-    (panel, report, *_), recognised = paper_file.read_files([published.to_frame()])
+    of_file = exports.read_files([path])[0].panel
+    (panel, report, *_), recognised = exports.read_files([published.to_frame()])
     assert (recognised, report.warnings) == (True, [])
     for name in ("others", "others_tokens", "mpcr"):
         assert np.array_equal(panel.column(name), of_file.column(name))
-    assert not paper_file.read_files([corrected(published).to_frame()])[1]
+    assert not exports.read_files([corrected(published).to_frame()])[1]
 
 
 def test_a_saved_part_of_the_panel_is_corrected_and_not_taken_for_the_whole(published, tmp_path):

@@ -1,0 +1,81 @@
+"""Reading a user's files, one of which may be the paper's own, known by its numbers."""
+
+import sys
+import warnings
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+from pggirl.core import DataError, Panel, PggirlWarning
+from pggirl.data import hausladen
+from pggirl.data.reading import reader
+from pggirl.data.reading.loading import Source
+
+_SELECTIONS = ("where", "exclude", "rounds")
+
+
+def read_panel(source: Source | Sequence[Source], *, verbose: bool = True, **options: Any) -> Panel:
+    """Read one or several lab exports, with one row per participant and round.
+
+    Takes text, Excel, Stata, SPSS, R and Parquet files, DataFrames, oTree's per-app and wide
+    exports, and z-Tree session files. Usual column names are recognised, and anything ambiguous is
+    refused. `docs/reading.md` gives the rules.
+
+    Parameters
+    ----------
+    participant, group, matching_group, session, keep : column name, or a list of them
+    round, others, others_total, payoff, phase : column name
+    contribution, withdrawal : column name, or the stem of a column per round
+    belief, punishment, strategy : column name; for the strategy table, the stem of its columns
+    endowment, mpcr, group_size : number or column name
+    where, exclude : "COL=A,B" or "COL!=A,B", a list of those, or a dict
+        `where` selects games before the others' mean is computed; `exclude` drops people after.
+    rounds : "FIRST:LAST" or a pair
+    sheet, app, ztree_treatment, encoding
+    values : "TEXT=NUMBER,..." or a dict, for contributions that are written as words
+    verbose : bool
+        Print to standard error what was understood and left out. Doubts are always warnings.
+
+    Examples
+    --------
+    >>> rows = {"Subject": [1, 2], "Period": 1, "Group": 1, "Contribution": [5, 20]}
+    >>> read_panel(pd.DataFrame(rows), endowment=20, verbose=False).others
+    array([1.  , 0.25])
+    """
+    (panel, report, *_), _ = read_files(source, **options)
+    if verbose:
+        print(report, file=sys.stderr)
+    for doubt in report.warnings:
+        warnings.warn(doubt, PggirlWarning, stacklevel=2)
+    return panel
+
+
+def read_files(source: Source | Sequence[Source], **options: Any) -> tuple[reader.Reading, bool]:
+    """The reading, and whether it is of the paper's file, or of the panel that was loaded from it.
+
+    That file gets its groups, and the game's parameters unless they are given. `others` stays as
+    published; `others_tokens`, which payoffs use, is the true mean.
+    """
+    reading = reader.read(source, **options)
+    panel = whole = reading.panel
+    if 0 < hausladen.N_ROWS - panel.n_observations == len(reading.report.left_out):
+        with suppress(DataError):  # then it is no copy of a file that reads whole
+            whole = reader.read(source, **options | dict.fromkeys(_SELECTIONS)).panel
+    if hausladen.has_its_numbers(whole):
+        frame = panel.to_frame()
+        known = frame[["participant", "round"]].merge(
+            hausladen.with_groups(whole).to_frame(), how="left"
+        )
+        panel = panel.assign(**{name: known[name] for name in known if name not in frame})
+    if not hausladen.is_as_published(panel):
+        return reading, False
+    true = hausladen.corrected(panel)
+    tokens = hausladen.ENDOWMENT if panel.endowment is None else panel.endowment
+    panel = panel.assign(mpcr=true.mpcr, endowment=tokens, others_tokens=true.others * tokens)
+    report = reading.report
+    report.warnings = [text for text in report.warnings if not text.startswith("The column ")]
+    report.understood.append(
+        "This is the file of Hausladen et al. Its groups are recovered. Its others' column is "
+        "three quarters of their mean, and is corrected for payoffs."
+    )
+    return reading._replace(panel=panel), True
