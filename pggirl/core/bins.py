@@ -1,11 +1,8 @@
 """Contributions in bins, and counts as probabilities."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from pggirl.core.arrays import Floats, Ints
-from pggirl.core.errors import ParameterError
 
 # A share that misses an edge by rounding error alone, such as 0.1 + 0.7, is on the edge.
 _EDGE_GUARD = 1e-9
@@ -14,17 +11,6 @@ _EDGE_GUARD = 1e-9
 def bin_edges(n_bins: int) -> Floats:
     """The edges of equal bins, from 0 to 1."""
     return np.arange(n_bins + 1) / n_bins
-
-
-def checked_edges(edges: Sequence[float]) -> Floats:
-    """Edges that a user gave."""
-    values = np.asarray(edges, dtype=float)
-    spans = values.ndim == 1 and len(values) > 2 and (values[0], values[-1]) == (0, 1)
-    if not (spans and (np.diff(values) > 0).all()):
-        raise ParameterError(
-            f"edges must rise from 0 to 1 and make at least two bins, not {edges!r}."
-        )
-    return values
 
 
 def to_bins(shares: Floats, edges: Floats) -> Ints:

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from pggirl.core import Floats, Ints, Panel, ParameterError, require
-from pggirl.core.bins import bin_edges, checked_edges
+from pggirl.core.bins import bin_edges
 from pggirl.core.estimator import Estimator, warn_about
 from pggirl.core.parallel import map_threads, spawn_seeds
 from pggirl.hiql import em, labels, sampling
@@ -225,7 +225,15 @@ class HIQL(IntentionTables, Estimator):
     @property
     def bins(self) -> Floats:
         """The edges of the bins."""
-        return bin_edges(self.n_bins) if self.edges is None else checked_edges(self.edges)
+        if self.edges is None:
+            return bin_edges(self.n_bins)
+        edges = np.asarray(self.edges, dtype=float)
+        spans = edges.ndim == 1 and len(edges) > 2 and (edges[0], edges[-1]) == (0, 1)
+        if not (spans and (np.diff(edges) > 0).all()):
+            raise ParameterError(
+                f"edges must rise from 0 to 1 and make at least two bins, not {self.edges!r}."
+            )
+        return edges
 
     @property
     def parameters(self) -> em.Model:
