@@ -300,21 +300,23 @@ class Panel:
     def assign(self, **columns: Any) -> Self:
         """A new panel with columns added or replaced. Simulated choices lose recorded payoffs."""
         replayed = "own" in columns and columns.get("simulated") is True
-        frame = self._frame.assign(**columns)
-        endowed = "endowment" in columns and (frame["endowment"] != self.endowment).any()
+        frame = checks.with_numbers(self._frame.assign(**columns), list(columns))
         stale = {"payoff_tokens"} if replayed else set()
-        stale |= set(checks.OF_OTHERS) if endowed else set()
+        if endowed := "endowment" in columns and (frame["endowment"] != self.endowment).any():
+            # The others' tokens follow a change of unit. After any other, they are counted anew.
+            unit = frame["endowment"] / self._frame.get("endowment", np.nan)
+            tokens = frame.columns.intersection(checks.OF_OTHERS).difference([*columns])
+            frame[tokens] = frame[tokens].mul(unit, axis=0)
+            stale |= set(tokens) if unit.nunique() != 1 else set()
         if "others" in columns and (frame["others"] != self.others).any():
             stale.add("others_tokens")
         frame = frame.drop(columns=stale.difference(columns), errors="ignore")
         if "others_endowment" in frame and "others_tokens" in stale.difference(columns):
-            shares = pd.to_numeric(frame["others"], errors="coerce")  # which are checked below
-            frame["others_tokens"] = shares * frame["others_endowment"]
+            frame["others_tokens"] = frame["others"] * frame["others_endowment"]
         if {*checks.LABELS, "round"} & set(columns):
             return type(self)(frame, self._keys)
-        # The order of the rows stands, so only the new values need checking.
-        moved = set(WINDOW) & set(columns)
-        checked = checks.typed(frame) if moved else checks.with_numbers(frame, list(columns))
+        # The order of the rows stands, so only the new values needed checking.
+        checked = checks.typed(frame) if set(WINDOW) & set(columns) else frame
         checked = checks.with_others_tokens(checked) if endowed else checked
         source = _Source(checked[_ordered(checked)], self._keys, {})
         return object.__new__(type(self))._set(self._offsets, slice(None), source)

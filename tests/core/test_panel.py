@@ -122,6 +122,11 @@ def test_assigning_the_same_shares_keeps_the_tokens():
     assert panel.assign(others=panel.others).to_frame().equals(panel.to_frame())
 
 
+def test_someone_taken_without_their_partner_keeps_the_payoff_in_another_unit():
+    poor = two_pairs(group=[1, 1, 2, 2], mpcr=0.5, group_size=2)[[0]]
+    assert pggirl.round_payoffs(poor.assign(endowment=100)) == pytest.approx([2])
+
+
 def test_assigned_endowments_reach_the_payoffs():
     equal = pggirl.simulate(8, 3)
     tokens = np.where(equal.owner % 4 < 2, 10, 30)

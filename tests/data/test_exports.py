@@ -51,6 +51,11 @@ def test_the_loaded_panel_has_the_payoffs_of_the_true_mean(published):
     )
 
 
+def test_the_loaded_panel_has_the_same_payoffs_in_another_unit(published):
+    in_shares = published.assign(endowment=1, mpcr=0.4)
+    np.testing.assert_allclose(round_payoffs(in_shares), true_payoffs(published), atol=ROUNDING)
+
+
 def test_the_plainly_read_file_is_not_rescaled_for_the_papers_types(path, published):
     plain, half = read_panel(path), np.arange(len(published) // 2)
     assert assign_paper_types(plain).equals(assign_paper_types(published))
