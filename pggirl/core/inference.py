@@ -12,7 +12,7 @@ from pggirl.core.panel import Panel
 
 # With fewer matching groups than this, errors that are clustered on them are themselves too noisy.
 FEWEST_CLUSTERS = 20
-FEWEST_UNITS = 5
+FEWEST_UNITS, FEWEST_RESAMPLES = 5, 39
 _STEP = 1e-5
 # Less curvature than this, in log-likelihood per squared unit, pins nothing down.
 _FLAT = 1e-3
@@ -51,14 +51,19 @@ def sandwich_errors(information: Floats, scores: Floats, units: Ints, transform:
 def bootstrap_interval(draws: ArrayLike, n_units: int) -> Floats:
     """The two ends of a 95% interval, for each column of B resamples of `n_units` units.
 
-    The percentiles lie at ranks 0.025 (B + 1) and 0.975 (B + 1). They behave like a z interval
-    whose variance divides by n, so they are stretched about the median to the width of a t interval.
-    Clip the ends to any bounds. Fewer than five units would cover too rarely, and give NaN.
+    The percentiles lie at ranks 0.025 (B + 1) and 0.975 (B + 1). Below 39 resamples there are no such
+    ranks, and the draws are taken as normal. The ends behave like a z interval whose variance divides
+    by n, so they are stretched to the width of a t interval. Clip them to any bounds. Fewer than five
+    units would cover too rarely, and give NaN.
 
     >>> bootstrap_interval(np.arange(1, 200), n_units=5).round()
     array([-50., 250.])
     """
-    ends = np.quantile(np.asarray(draws, float), [0.025, 0.5, 0.975], axis=0, method="weibull")
+    draws, levels = np.asarray(draws, float), [0.025, 0.5, 0.975]
+    ends = np.quantile(draws, levels, axis=0, method="weibull")
+    if (b := len(draws)) < FEWEST_RESAMPLES:
+        spread = draws.std(axis=0) * np.sqrt((b + 1) / (b - 1 or np.nan))  # of a further draw
+        ends = draws.mean(axis=0) + np.multiply.outer(stats.t.ppf(levels, b - 1), spread)
     freedom = n_units - 1 if n_units >= FEWEST_UNITS else np.nan
     stretch = stats.t.ppf(0.975, freedom) / stats.norm.ppf(0.975) * np.sqrt(n_units / freedom)
     return ends[1] + stretch * (ends[::2] - ends[1])

@@ -16,6 +16,7 @@ from IPython.display import Markdown, display
 from pggirl.charts import images, theme
 from pggirl.core import Panel, ParameterError, PggirlWarning, estimator, spawn_seeds
 from pggirl.core.folds import at_most
+from pggirl.core.inference import FEWEST_RESAMPLES
 from pggirl.core.parallel import cluster
 from pggirl.data.writers import write_csv
 from pggirl.hiql.estimator import SCREEN_ITER
@@ -31,7 +32,7 @@ from pggirl.report import wording
 CACHE_FOLDER, DATASET_FILE, SCHEDULER = "PGGIRL_CACHE", "PGGIRL_DATASET", "PGGIRL_SCHEDULER"
 STATED_IN_THE_PAPER = ("n_clusters", "n_intentions", "max_intentions", "n_bins", "n_folds")
 # For a test at 5%, an interval at 95%, and a mean that one odd run does not decide.
-FEWEST_DRAWS = {"n_simulations": 19, "n_bootstrap": 39, "n_repeats": 3}
+FEWEST_DRAWS = {"n_simulations": 19, "n_bootstrap": FEWEST_RESAMPLES, "n_repeats": 3}
 AFFORDABLE_ROWS = 4000
 _CONNECTIONS = ExitStack()  # open for as long as the chapter's kernel lives
 

@@ -186,6 +186,15 @@ def test_bootstrap_intervals_of_a_mean_cover(rng, n_units):
     assert LEAST_COVERAGE < np.mean((low < 0) & (high > 0)) < MOST_COVERAGE
 
 
+@pytest.mark.parametrize("n_resamples", [2, 5, 19, 38, 39])
+def test_bootstrap_intervals_cover_with_few_resamples(rng, n_resamples):
+    n_units, n_samples = 25, 2000
+    counts = rng.multinomial(n_units, np.full(n_units, 1 / n_units), (n_resamples, n_samples))
+    draws = (counts * rng.normal(size=(n_samples, n_units))).sum(axis=2)
+    low, high = inference.bootstrap_interval(draws, n_units)
+    assert LEAST_COVERAGE < np.mean((low < 0) & (high > 0)) < MOST_COVERAGE
+
+
 def test_intervals_from_five_groups_cover():
     covered = []
     for seed in range(80):
