@@ -117,7 +117,10 @@ def what_if(
     labels = [f"{value} (the paper's)" if value == papers else str(value) for value in values]
     buttons = alt.binding_radio(options=list(values), labels=labels, name=question)
     choice = alt.param("choice", papers if papers in values else values[-1], buttons)
-    return chart.transform_filter(alt.datum[column] == choice).properties(params=[choice.param])
+    # The title is for the image, which has no buttons.
+    title = alt.Title(alt.expr(f"{question + ': '!r} + choice"), color=theme.INK)
+    shown = chart.transform_filter(alt.datum[column] == choice)
+    return shown.properties(params=[choice.param], title=title)
 
 
 def _roles(frame: pd.DataFrame, band: tuple[str, str] | None, **roles: str | None) -> pd.DataFrame:

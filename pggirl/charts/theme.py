@@ -61,7 +61,11 @@ def specification(chart: Chart, stamp: str | None = None) -> dict[str, Any]:
     """The chart's Vega-Lite specification, themed, with `stamp` written above it."""
     with alt.data_transformers.disable_max_rows():
         spec = chart.to_dict(validate=False)
-    return spec | {"config": CONFIG} | ({"title": stamp} if stamp else {})
+    if stamp:
+        spec["title"] = (
+            {"text": stamp, "subtitle": spec["title"]["text"]} if "title" in spec else stamp
+        )
+    return spec | {"config": CONFIG}
 
 
 def categorical(names: Sequence[str], colours: Sequence[str] = PALETTE) -> alt.Scale:

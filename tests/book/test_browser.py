@@ -2,6 +2,7 @@
 
 import os
 import re
+from base64 import b64decode
 from contextlib import ExitStack
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
@@ -255,6 +256,7 @@ def test_a_control_answers_keys_and_taps_and_prints_at_the_papers_value(
     at_first = drawn.inner_html()
     chosen.press("ArrowRight")
     expect(chosen).to_have_value(following)
+    expect(drawn).to_contain_text(f"s: {following}")
     assert (by_key := drawn.inner_html()) != at_first
     holder.locator("label").first.tap()
     expect(chosen).to_have_value("2")
@@ -263,6 +265,8 @@ def test_a_control_answers_keys_and_taps_and_prints_at_the_papers_value(
     page.emulate_media(media="print")
     expect(holder.locator("img")).to_be_visible()
     expect(drawn).to_be_hidden()
+    printed = b64decode(holder.locator("img").get_attribute("src").partition(",")[2])
+    assert f"s: {papers}<" in printed.decode()
 
 
 def test_every_verdict_links_to_a_table_that_has_its_numbers(html, documents):
