@@ -363,6 +363,21 @@ def test_saved_types_know_the_cells_of_the_users_own_panel(games, monkeypatch, t
     theirs = pggirl.read_panel(frame, keep=by, verbose=False)
     fitted = model.log_likelihood_ / theirs.n_decisions.sum()
     assert pggirl.load_model(file).score(theirs) == pytest.approx(fitted, abs=ROUNDING)
+    with pytest.warns(pggirl.PggirlWarning, match="no column 'arm'"):
+        model.score(pggirl.read_panel(frame, verbose=False))
+
+
+def test_saved_types_need_only_the_order_of_play_beside_the_users_columns(games, monkeypatch):
+    monkeypatch.setattr(analysis, "_SECTIONS", [each for each in ALL if each[0] == "Types"])
+    frame = pd.concat(games(phase=k) for k in (1, 2)).eval("place = 1 + (group + phase) % 2")
+    frame = frame.eval("round = round + 6 * (place - 1)")
+    model = pggirl.analyze(frame, n_types=2).models["types"]
+    theirs = pggirl.read_panel(frame, keep="place", verbose=False)
+    with pytest.warns(pggirl.PggirlWarning, match="no column 'order of play'"):
+        model.score(theirs)
+    assert len(set(model.arms(theirs))) == 2
+    ordered = theirs.assign(**{"order of play": theirs.column("place")})
+    assert model.predict_proba(ordered) == pytest.approx(model.posterior_, abs=ROUNDING)
 
 
 def test_types_that_go_with_sessions_are_also_tested_on_them(games, monkeypatch):

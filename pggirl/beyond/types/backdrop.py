@@ -32,8 +32,8 @@ def has_rich_and_poor(panel: Panel, by: Sequence[str]) -> bool:
 
 
 def arms_of(panel: Panel, by: Sequence[str], by_endowment: bool) -> np.ndarray:
-    """Each series' arm, as text. A missing arm is one of its own, as is a panel without `by`."""
-    labels = _labels(panel, by if set(by) <= set(panel.columns) else [])
+    """Each series' arm, as text, by those of the columns that the panel has."""
+    labels = _labels(panel, [name for name in by if name in panel.columns])
     if by_endowment and panel.endowment is not None:
         labels.append(np.char.mod("endowment %g", panel.first("endowment")))
     return np.array([", ".join(each) for each in zip(*labels, strict=True)], dtype=object)

@@ -1,5 +1,6 @@
 """Types by how people respond to what they saw."""
 
+import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
@@ -15,6 +16,7 @@ from pggirl.beyond.types.names import type_names
 from pggirl.beyond.types.play import Rules
 from pggirl.core import DataError, Floats, Ints, Panel, ParameterError, inference, require
 from pggirl.core.describe import contribution_levels
+from pggirl.core.errors import PggirlWarning
 from pggirl.core.estimator import Estimator, report, warn_about
 from pggirl.core.games import meetings
 from pggirl.core.parallel import spawn_seeds
@@ -324,6 +326,10 @@ class ResponseTypes(PosteriorTypes, Estimator):
         require.panel(panel)
         if self.n_levels_ == 2 < _levels_in_use(panel):
             raise DataError("These types give all or nothing, and these people do not. Fit anew.")
+        lacking = [name for name in self._by if name not in panel.columns]
+        if lacking and self._usual["arm"].nunique() > 1:
+            doubt = f"The panel has no column {lacking[0]!r}. Add it, unless all are alike in that."
+            warnings.warn(doubt, PggirlWarning, stacklevel=3)
         likelihood = self._likelihood(panel)
         return likelihood.classify(likelihood.terms(self._scaled), self._cells)
 

@@ -24,8 +24,8 @@ def types(page: Page, found: Findings) -> None:
     panel, phase = found.panel, ["phase"] * (found.panel.phase is not None)
     arms = list(dict.fromkeys([*found.request.by.values(), *phase]))
     if ORDER in design.factors:  # which no column need hold
-        arms = ["cell"]
-        panel = panel.assign(cell=np.array(design.labels)[design.cell][panel.owner])
+        arms.append(ORDER)
+        panel = panel.assign(**{ORDER: design.factors[ORDER][panel.owner]})
     panel = (hausladen.corrected(panel) if found.request.is_published_file else panel).take(rows)
     model = ResponseTypes(s.n_types, by=arms, random_state=s.seed).fit(panel, warn=False)
     named = people.name_people(model, panel).set_axis(np.flatnonzero(rows))
