@@ -79,7 +79,7 @@ def who_responds(panel: Panel, arms: np.ndarray, posterior: Floats) -> Flags:
     People are compared with themselves, so no difference in level can pass for a response. Tests are
     one-sided, at 2.5%. A type too small to pass counts if the whole sample passes and its own slope
     is that of a conditional cooperator. An arm is set apart only if it responds clearly less than
-    the rest, and its slope is nearer to none than to that.
+    the rest, and either fails the test as a whole or has a slope nearer to none than to that.
     """
     now, amounts = np.flatnonzero(panel.streak > 0), ["own", "seen", "last"]
     rows = _decisions(panel, arms).assign(own=panel.own[now], last=panel.own[now - 1])
@@ -96,16 +96,18 @@ def who_responds(panel: Panel, arms: np.ndarray, posterior: Floats) -> Flags:
     responds = _positive(products, _LEVEL) | (steep & _positive(products.sum(axis=1), _LEVEL))
     # Habit can hide a response: as partners converge, whoever started high gives more and sees less.
     responds |= _positive(beyond_habit, _LEVEL)
+    # Types that respond also attract those who seem to by chance, so the whole arm is tested too.
+    member = pd.get_dummies(arms).to_numpy()
+    unmoved = ~_positive(member * products.sum(axis=1, keepdims=True), _LEVEL)
     # One type in one arm has too few members to judge, so the types that respond are pooled.
     products, squares = (each @ responds[:, None] for each in (products, squares))
-    member = pd.get_dummies(arms).to_numpy()
     weights = squares / max(squares.sum(), 1e-300)
     shortfall = (member - weights.T @ member) * (weights * products.sum() - products)
     flat = (member * (products - SLOPE / 2 * squares)).sum(axis=0) < 0
     # Partners move together. Strangers' matching groups would be too few to show anything.
     mates = np.arange(len(panel)) if panel.group is None else panel.first("group")
     by_group = pd.DataFrame(shortfall).groupby(mates).sum().to_numpy()
-    ignores = flat & _positive(by_group, _LEVEL / member.shape[1])
+    ignores = (flat | unmoved) & _positive(by_group, _LEVEL / member.shape[1])
     return np.outer(member @ ~ignores, responds)
 
 
