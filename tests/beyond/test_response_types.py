@@ -15,6 +15,7 @@ from pggirl.beyond.types.likelihood import Likelihood, pack
 from pggirl.beyond.types.names import type_names
 from pggirl.beyond.types.play import Rules
 from pggirl.core import inference
+from pggirl.data.hausladen import corrected
 
 EXACT = 1e-9
 NUMERICAL = 1e-4  # of central differences
@@ -116,6 +117,15 @@ def test_an_exchange_leaves_a_peak_where_em_stays(panel, model):
     assert stuck.log_likelihood < model.log_likelihood_ - far
     found = em.exchanged(likelihood, stuck).log_likelihood
     assert found == pytest.approx(model.log_likelihood_, abs=SAME_PEAK)
+
+
+@pytest.mark.parametrize("seed", [42, 0, 1])
+def test_the_narrow_peak_of_people_who_repeat_themselves_is_found(published, seed):
+    """It lies 35 above the peak at which splits and random starts end with these seeds."""
+    fit = ResponseTypes(by="design", random_state=seed).fit(corrected(published), warn=False)
+    assert fit.log_likelihood_ == pytest.approx(-5752.1, abs=SAME_PEAK)
+    one_token = 0.05
+    assert fit.coef_[fit.sigma_.argmin(), :3] == pytest.approx([0, 0, 1], abs=one_token)
 
 
 def test_a_search_among_some_people_ends_in_the_fit_to_all(panel, model, monkeypatch):

@@ -8,11 +8,12 @@ import numpy as np
 from scipy.cluster.vq import vq
 
 from pggirl.baselines.lagged import Lagged
-from pggirl.beyond.types.likelihood import Likelihood, Terms
+from pggirl.beyond.types.likelihood import REGRESSORS, Likelihood, Terms
 from pggirl.core import Floats, Ints
 
 _PSEUDOCOUNT = 0.05  # people in each cell, so that no opening rules a type out
-_RANDOM_STARTS, _START_STEPS, _TRIAL_STEPS, _FINALISTS, _HALVINGS = 3, 2, 8, 2, 8
+_RANDOM_STARTS, _START_STEPS, _TRIAL_STEPS, _FINALISTS, _HALVINGS = 3, 2, 8, 3, 8
+_COPIERS_SIGMA, _COPIERS_SHARE = 0.05, 0.1
 # Gains per series at which EM stops: while types are being counted, and in the fit that is kept.
 ROUGH, FINE = 3e-5, 1e-7
 MOST_STEPS = 2000
@@ -48,11 +49,11 @@ def growing_fits(likelihood: Likelihood, rng: np.random.Generator) -> Iterator[F
         partitions = [np.argsort(np.argsort(summaries[:, 0], kind="stable")) * k // len(summaries)]
         partitions += [_nearest_of_spread(summaries, k, rng) for _ in range(_RANDOM_STARTS)]
         starts = [Fit(pooled.rules.repeat(k, axis=0), np.eye(k)[labels]) for labels in partitions]
-        best = _best_of(likelihood, [*starts, *_splits(likelihood, best)])
+        best = _best_of(likelihood, [*starts, *_additions(likelihood, best)])
 
 
 def exchanged(likelihood: Likelihood, fit: Fit) -> Fit:
-    """Split one type and drop another, for as long as that gains. It undoes poor early choices.
+    """Add one type and drop another, for as long as that gains. It undoes poor early choices.
 
     Last, halve each type's σ in turn: a rare odd choice may be a tremble or wide noise, and EM
     does not cross from one account to the other.
@@ -61,7 +62,7 @@ def exchanged(likelihood: Likelihood, fit: Fit) -> Fit:
         return fit
     gain = np.inf
     while gain > _WORTH_EXCHANGING:
-        larger = _best_of(likelihood, _splits(likelihood, fit))
+        larger = _best_of(likelihood, _additions(likelihood, fit))
         rival = _best_of(likelihood, _drops(likelihood, larger))
         gain, fit = rival.objective - fit.objective, better(fit, rival)
     sharper = [fit.rules * (1 + one[:, None]) for one in np.eye(len(fit.rules))]
@@ -172,6 +173,19 @@ def _drops(likelihood: Likelihood, fit: Fit) -> Iterator[Fit]:
     """Each type left out, with its members handed to the rest."""
     for kept in ~np.eye(len(fit.rules), dtype=bool):
         yield _start(likelihood, fit.rules[kept], fit.cells[kept])
+
+
+def _additions(likelihood: Likelihood, fit: Fit) -> Iterator[Fit]:
+    """The `_splits`, and a new type that copies the others' last mean, or the own last choice.
+
+    People often do so exactly. Those peaks are too narrow to be reached from a blend of rules.
+    """
+    yield from _splits(likelihood, fit)
+    cells = np.vstack([(1 - _COPIERS_SHARE) * fit.cells, _COPIERS_SHARE * fit.cells.sum(axis=0)])
+    unit = np.eye(fit.rules.shape[1])
+    for lag in map(REGRESSORS.index, ("others' lag", "own lag")):
+        copier = (unit[lag] + unit[-1]) / _COPIERS_SIGMA
+        yield _start(likelihood, np.vstack([fit.rules, copier]), cells)
 
 
 def _splits(likelihood: Likelihood, fit: Fit) -> Iterator[Fit]:
