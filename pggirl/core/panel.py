@@ -275,12 +275,11 @@ class Panel:
 
     def take(self, which: ArrayLike) -> Self:
         """The series picked by a mask or by positions, in the panel's own order."""
-        chosen = np.zeros(len(self), dtype=bool)
-        if np.size(which):
-            chosen[np.asarray(which)] = True
-        if not chosen.any():
+        if (which := np.asarray(which)).dtype == bool and which.shape != self.shape:
+            raise DataError("A mask has one entry per series. Select rows when reading the data.")
+        if not which.size or not len(chosen := np.unique(np.arange(len(self))[which])):
             raise DataError("The selection holds no participant. Select at least one.")
-        return self._in_order(np.flatnonzero(chosen))
+        return self._in_order(chosen)
 
     def per_series(self, labels: ArrayLike | None) -> NDArray[Any]:
         """One label per series: those given, those of the column named, or with None the same."""
@@ -298,7 +297,10 @@ class Panel:
         return {label: self.take(found == label) for label in np.unique(found).tolist()}
 
     def assign(self, **columns: Any) -> Self:
-        """A new panel with columns added or replaced. Simulated choices lose recorded payoffs."""
+        """A new panel with these values for its rows. Simulated choices lose recorded payoffs."""
+        for name, values in columns.items():
+            if np.ndim(values) and len(values) != self.n_observations:
+                raise DataError(f"Give {name} for each row, such as np.array(values)[panel.owner].")
         replayed = "own" in columns and columns.get("simulated") is True
         frame = checks.with_numbers(self._frame.assign(**columns), list(columns))
         stale = {"payoff_tokens"} if replayed else set()

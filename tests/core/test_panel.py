@@ -100,6 +100,17 @@ def test_from_arrays_refuses_bad_shapes(own, others):
         Panel.from_arrays(own, others)
 
 
+@pytest.mark.parametrize("kind", [pd.Series, np.array, list])
+def test_values_per_series_and_per_row_are_not_taken_for_each_other(kind):
+    panel = pggirl.simulate(8, 3)
+    with pytest.raises(DataError, match="Give level for each row"):
+        panel.assign(level=kind(panel.mean_own))
+    with pytest.raises(DataError, match="one entry per series"):
+        panel.take(kind(panel.rounds > 1))
+    assigned = panel.assign(level=np.array(kind(panel.mean_own))[panel.owner])
+    assert list(assigned.first("level")) == list(panel.mean_own)
+
+
 def two_pairs(**columns):
     """All give everything. The first pair has 10 and 30 tokens, and the second 20 and 40."""
     frame = pd.DataFrame({"participant": range(4), "endowment": [10, 30, 20, 40]})
