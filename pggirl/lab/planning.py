@@ -63,7 +63,8 @@ def power(
     """
     require.panel(panel)
     pilot = Pilot(panel, {name: name for name in listed(by)})
-    columns = panel.kept.set_axis(panel.column("participant"))
+    game = panel.to_frame().filter(["mpcr", "endowment", "group_size"])
+    columns = panel.kept.join(game).set_axis(panel.column("participant"))
     if doubt := pilot.doubt(columns, insist=by is None):
         warnings.warn(doubt, PggirlWarning, stacklevel=2)
     return pilot.power(effect, groups, level, n_resamples, random_state)

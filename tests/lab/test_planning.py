@@ -224,6 +224,14 @@ def test_a_pilots_treatment_is_never_noise_in_silence(games, tmp_path, invoke):
         pggirl.power(pggirl.read_panel(frame, keep="variant"), 0.1)
 
 
+@pytest.mark.parametrize(("name", "levels"), [("mpcr", [0.3, 0.6]), ("endowment", [20, 40])])
+def test_nor_is_a_treatment_that_is_a_parameter_of_the_game(games, name, levels):
+    frame = games(20, **{name: lambda f: np.take(levels, f["group"] % 2)})
+    frame["contribution"] += 6 * (frame["group"] % 2 == 0)
+    with pytest.raises(pggirl.PggirlError, match=f"give --by {name}"):
+        pggirl.power(pggirl.read_panel(frame), 0.1)
+
+
 def test_the_command_says_what_it_averages_over_and_why_a_power_is_missing(games, tmp_path, invoke):
     arms = {"arm": lambda f: f["group"] % 2, "session": lambda f: f["group"] % 2}
     pd.concat(games(phase=k, **arms) for k in (1, 2)).to_csv(
