@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from pggirl.beyond.treatments import PRIMARY
-from pggirl.core import Floats, describe
+from pggirl.core import Floats, Ints, describe
 from pggirl.core.games import meetings
 from pggirl.core.panel_checks import LABELS, people_who_met
 from pggirl.data.reading.options import listed
@@ -63,12 +63,17 @@ def _trend(design: Design, first: outcomes.Outcome, last: outcomes.Outcome) -> s
     text = f"From the first round to the last, that changes by {trends}"
     text += only_if(design.factors, ", in that order")
 
-    def extremes(outcome: outcomes.Outcome) -> Floats:
-        gaps, means = outcome.gaps, design.means(outcome.values)
-        return np.nanmean([gaps.lowest, gaps.highest] if gaps else [means, means], axis=1)
+    panel = design.panel
+    whole = panel.first("endowment") if first.unit == outcomes.TOKENS else 1
+
+    def extremes(outcome: outcomes.Outcome, step: Ints | int) -> Floats:
+        """Among those who played: whoever missed the whole game is in neither of its rounds."""
+        seen = np.isfinite(panel.grid(panel.own))[np.arange(len(panel)), step]
+        ends = [design.means(np.where(seen, outcome.values, each)) for each in (0, whole)]
+        return np.nanmean(ends, axis=1)
 
     # If people leave after a low round, those who stay regress to the mean, which looks like a fall.
-    least, most = extremes(last) - extremes(first)[::-1]
+    least, most = extremes(last, panel.horizons - 1) - extremes(first, 0)[::-1]
     doubtful = [
         name
         for cell, (name, change) in enumerate(zip(design.names, by_cell, strict=True))

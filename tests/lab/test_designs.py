@@ -1098,6 +1098,13 @@ def test_quitting_after_a_low_round_does_not_pass_for_a_decline(games, rng, fall
     assert ("Drop-outs could explain the change." in text) == doubted
 
 
+def test_missing_a_whole_game_does_not_explain_the_decline_of_those_who_played_it(games):
+    frame = pd.concat(games(phase=k) for k in (1, 2)).query("phase == 1 or participant % 4 > 0")
+    text = " ".join(pggirl.analyze(frame).answers)
+    assert re.search(r"changes by \S+ \(\S+ to [-−]\S+; \S+ \(\S+ to [-−]", text)
+    assert "could explain the change" not in text
+
+
 @pytest.fixture
 def strangers(games, rng):
     """Six matching groups of two groups. Each round, a group draws one member of each role."""
