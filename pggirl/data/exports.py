@@ -38,6 +38,7 @@ def read_panel(source: Source | Sequence[Source], *, verbose: bool = True, **opt
 
     Examples
     --------
+    >>> import pandas as pd
     >>> rows = {"Subject": [1, 2], "Period": 1, "Group": 1, "Contribution": [5, 20]}
     >>> read_panel(pd.DataFrame(rows), endowment=20, verbose=False).others
     array([1.  , 0.25])
