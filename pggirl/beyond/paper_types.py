@@ -8,7 +8,7 @@ import pandas as pd
 
 from pggirl.clustering.profiles import UNEVEN, trajectory_measures
 from pggirl.core import Floats, Panel, PggirlWarning, require
-from pggirl.data.hausladen import GROUP_SIZE, is_as_published
+from pggirl.data.hausladen import GROUP_SIZE, has_its_numbers, is_as_published
 from pggirl.data.resources import ROOT
 from pggirl.warping.dtw import dtw_matrix
 from pggirl.warping.series import SeriesSet
@@ -35,7 +35,9 @@ def assign_paper_types(
     centres = np.array(reference["barycentres"])
     if warn and (panel.horizons != centres.shape[1]).any():
         warnings.warn(OTHER_HORIZON, PggirlWarning, stacklevel=2)
-    scale = 1.0 if published_scale or is_as_published(panel) else PUBLISHED_SCALE
+    # A part of the paper's panel is known by its designs, and a bare copy by its numbers.
+    is_scaled = published_scale or is_as_published(panel) or has_its_numbers(panel)
+    scale = 1.0 if is_scaled else PUBLISHED_SCALE
     distances = scaled_distances(panel, centres, scale)
     nearest = distances.argmin(axis=1)
     names = np.array(reference["names"])[nearest]

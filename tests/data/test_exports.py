@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from pggirl import assign_paper_types, read_panel, round_payoffs
+from pggirl import Panel, assign_paper_types, read_panel, round_payoffs
 from pggirl.data import exports, registry
 from pggirl.data.hausladen import corrected
 from pggirl.data.writers import write_panel
@@ -60,6 +60,11 @@ def test_the_plainly_read_file_is_not_rescaled_for_the_papers_types(path, publis
     plain, half = read_panel(path), np.arange(len(published) // 2)
     assert assign_paper_types(plain).equals(assign_paper_types(published))
     assert assign_paper_types(plain[half]).equals(assign_paper_types(published[half]))
+
+
+def test_nor_is_a_copy_of_its_numbers_alone(published):
+    bare = Panel(published.to_frame()[["participant", "round", "own", "others"]])
+    assert assign_paper_types(bare).equals(assign_paper_types(published))
 
 
 def test_the_plainly_read_file_has_the_groups_and_payoffs_of_the_commands(path, published):
