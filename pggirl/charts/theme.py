@@ -62,9 +62,8 @@ def specification(chart: Chart, stamp: str | None = None) -> dict[str, Any]:
     with alt.data_transformers.disable_max_rows():
         spec = chart.to_dict(validate=False)
     if stamp:
-        spec["title"] = (
-            {"text": stamp, "subtitle": spec["title"]["text"]} if "title" in spec else stamp
-        )
+        own = title["text"] if isinstance(title := spec.get("title"), dict) else title
+        spec["title"] = {"text": stamp, "subtitle": own} if own else stamp
     return spec | {"config": CONFIG}
 
 

@@ -3,8 +3,10 @@ import io
 import json
 import re
 
+import altair as alt
 import numpy as np
 import pandas as pd
+import pytest
 import vl_convert
 from matplotlib import colormaps, image
 
@@ -24,6 +26,13 @@ def test_an_id_stays_text():
     html = str(PIECES.figure({"anchor": "f", "title": HOSTILE}, HOSTILE, "", None, spec))
     assert html.count("<script") == html.count("</script>") == 1
     assert json.loads(re.search(r'json">(.*)</script>', html)[1]) == spec
+
+
+@pytest.mark.parametrize("title", ["Mine", alt.Title("Mine")])
+def test_a_stamp_goes_above_a_charts_own_title(title):
+    chart = alt.Chart(pd.DataFrame({"x": [1]}), title=title).mark_point()
+    stamped = theme.specification(chart, "Simulated")
+    assert stamped["title"] == {"text": "Simulated", "subtitle": "Mine"}
 
 
 def test_the_artist_draws_what_we_would_and_may_die(monkeypatch):
