@@ -299,7 +299,7 @@ class Panel:
     def assign(self, **columns: Any) -> Self:
         """A new panel with these values for its rows. Simulated choices lose recorded payoffs."""
         for name, values in columns.items():
-            if np.ndim(values) and len(values) != self.n_observations:
+            if pd.api.types.is_list_like(values) and len(values) != self.n_observations:
                 raise DataError(f"Give {name} for each row, such as np.array(values)[panel.owner].")
         replayed = "own" in columns and columns.get("simulated") is True
         frame = checks.with_numbers(self._frame.assign(**columns), list(columns))
@@ -309,7 +309,7 @@ class Panel:
             unit = frame["endowment"] / self._frame.get("endowment", np.nan)
             tokens = frame.columns.intersection(checks.OF_OTHERS).difference([*columns])
             frame[tokens] = frame[tokens].mul(unit, axis=0)
-            stale |= set(tokens) if unit.nunique() != 1 else set()
+            stale |= set(tokens) if unit.round(12).nunique() != 1 else set()
         if "others" in columns and (frame["others"] != self.others).any():
             stale.add("others_tokens")
         frame = frame.drop(columns=stale.difference(columns), errors="ignore")

@@ -138,6 +138,13 @@ def test_someone_taken_without_their_partner_keeps_the_payoff_in_another_unit():
     assert pggirl.round_payoffs(poor.assign(endowment=100)) == pytest.approx([2])
 
 
+@pytest.mark.parametrize("rate", [0.03, 0.07, 1 / 3, 1.1])
+def test_an_exchange_rate_is_one_unit_in_spite_of_rounding(rate):
+    three = two_pairs(group=[1, 1, 2, 2], mpcr=0.5, group_size=2)[[0, 1, 2]]
+    in_money = three.assign(endowment=three.endowment * rate)
+    assert pggirl.round_payoffs(in_money) == pytest.approx([2, 2 / 3, 1.5])
+
+
 def test_assigned_endowments_reach_the_payoffs():
     equal = pggirl.simulate(8, 3)
     tokens = np.where(equal.owner % 4 < 2, 10, 30)
