@@ -68,7 +68,7 @@ def contribution_paths(design: Design) -> dict[str, Floats]:
     """Whole games by unit, as (series, steps), with estimates from nothing to all in the gaps."""
     panel = design.panel
     return {
-        unit: _filled(design, panel.own * scale, 0, _largest(panel, scale))
+        unit: _filled(design, panel.own * scale, 0, largest(panel, scale))
         for unit, scale in _scales(panel).items()
     }
 
@@ -83,7 +83,7 @@ def contributions(design: Design) -> list[Outcome]:
         windows += [(FIRST, "", steps == 0), (LAST, "", steps == horizons - 1)]
     return [
         _outcome(
-            design, name, unit, panel.own * scale, window, (0, _largest(panel, scale))
+            design, name, unit, panel.own * scale, window, (0, largest(panel, scale))
         )._replace(asked=name == PRIMARY, rounds=rounds)
         for name, rounds, window in windows
         for unit, scale in _scales(panel).items()
@@ -108,6 +108,11 @@ def recorded(design: Design, roles: Collection[str]) -> list[Outcome]:
     if "punishment" in roles and pd.notna(panel.column("punishment")).any():
         found += _outcomes(design, "Punishment received", "", punishment_points(panel))
     return found
+
+
+def largest(panel: Panel, values: Floats) -> Floats:
+    """Each series' largest value, from one per row."""
+    return np.nanmax(panel.grid(values), axis=1)
 
 
 def own_endowment(panel: Panel) -> Floats:
@@ -238,7 +243,3 @@ def _scales(panel: Panel) -> dict[str, Floats]:
     """What turns each row's share into each unit. Tokens come first."""
     tokens = {TOKENS: panel.column("endowment")} if in_tokens(panel) else {}
     return tokens | {SHARE: np.ones(panel.n_observations)}
-
-
-def _largest(panel: Panel, values: Floats) -> Floats:
-    return np.nanmax(panel.grid(values), axis=1)

@@ -64,7 +64,7 @@ def _trend(design: Design, first: outcomes.Outcome, last: outcomes.Outcome) -> s
     text += only_if(design.factors, ", in that order")
 
     panel = design.panel
-    whole = panel.first("endowment") if first.unit == outcomes.TOKENS else 1
+    whole = outcomes.largest(panel, outcomes.own_endowment(panel))
 
     def extremes(outcome: outcomes.Outcome, step: Ints | int) -> Floats:
         """Among those who played: whoever missed the whole game is in neither of its rounds."""

@@ -1098,6 +1098,12 @@ def test_quitting_after_a_low_round_does_not_pass_for_a_decline(games, rng, fall
     assert ("Drop-outs could explain the change." in text) == doubted
 
 
+def test_those_who_left_could_have_given_a_later_and_larger_endowment(games):
+    frame = games(endowment=lambda f: np.where(f["round"] <= 3, 20, 60))
+    text = " ".join(pggirl.analyze(frame.query("participant % 4 > 0 or round < 6")).answers)
+    assert "Drop-outs could explain the change." in text
+
+
 def test_missing_a_whole_game_does_not_explain_the_decline_of_those_who_played_it(games):
     frame = pd.concat(games(phase=k) for k in (1, 2)).query("phase == 1 or participant % 4 > 0")
     text = " ".join(pggirl.analyze(frame).answers)
