@@ -63,7 +63,7 @@ def bootstrap_intentions(
     `model` was fitted to `panel`. Under the exact protocol it is fitted on to maximum likelihood,
     since a pseudocount within EM overstates persistence. Half a count is then added to each cell,
     so `estimate` differs a little from the model's own values. Intervals for Λ are symmetric in
-    log-odds, and run from 0 to 1 unless `moves_are_identified`. The others are percentiles.
+    log-odds, and run from 0 to 1 unless `moves_are_identified`.
 
     Each refit starts at the estimate. That keeps the intentions' numbers, and means that the
     intervals describe this optimum, not rival ones.

@@ -279,16 +279,28 @@ def played(own):
     return Panel.from_arrays(own.round(2), others).assign(all="one arm")
 
 
-def test_followers_with_a_habit_are_conditional_although_they_converge():
-    def share(rng):
-        own = [rng.random((24, 4))]
-        for _ in range(9):
-            others = (own[-1].sum(axis=1, keepdims=True) - own[-1]) / 3
-            own.append(rng.normal(0.6 * own[-1] + 0.4 * others, 0.1).clip(0, 1))
-        return is_conditional(played(np.dstack(own).reshape(96, 10)), "all").mean()
+def converging(rng, habit, n_groups):
+    """Ten rounds of people who mix their own last choice with the others'."""
+    own = [rng.random((n_groups, 4))]
+    for _ in range(9):
+        others = (own[-1].sum(axis=1, keepdims=True) - own[-1]) / 3
+        own.append(rng.normal(habit * own[-1] + (1 - habit) * others, 0.1).clip(0, 1))
+    return np.dstack(own).reshape(-1, 10)
 
-    shares = list(map(share, np.random.default_rng(0).spawn(5)))
-    assert min(shares) >= 1 - MOST_CALLED_CONDITIONAL
+
+def test_followers_with_a_habit_are_conditional_although_they_converge():
+    panels = [played(converging(rng, 0.6, 24)) for rng in np.random.default_rng(0).spawn(5)]
+    assert min(is_conditional(each, "all").mean() for each in panels) >= 1 - MOST_CALLED_CONDITIONAL
+
+
+def test_habit_does_not_hide_an_arms_response_beside_keener_followers():
+    def share(rng):
+        own = np.vstack([converging(rng, habit, 12) for habit in (0.1, 0.6)])
+        panel = played(own).assign(arm=np.repeat([0, 1], 480), group=np.arange(960) // 40)
+        return is_conditional(panel, "arm")[48:].mean()
+
+    most = 2 / 3  # an arm is named all or nothing
+    assert np.mean(list(map(share, np.random.default_rng(0).spawn(12)))) >= most
 
 
 def test_a_first_choice_that_is_never_repeated_does_not_name_a_person_of_habit(rng):

@@ -79,35 +79,42 @@ def who_responds(panel: Panel, arms: np.ndarray, posterior: Floats) -> Flags:
     People are compared with themselves, so no difference in level can pass for a response. Tests are
     one-sided, at 2.5%. A type too small to pass counts if the whole sample passes and its own slope
     is that of a conditional cooperator. An arm is set apart only if it responds clearly less than
-    the rest, and either fails the test as a whole or has a slope nearer to none than to that.
+    the rest, and no response shows in it, with or without allowing for its habit.
     """
     now, amounts = np.flatnonzero(panel.streak > 0), ["own", "seen", "last"]
     rows = _decisions(panel, arms).assign(own=panel.own[now], last=panel.own[now - 1])
     for keys in (["series"], ["arm", "step"], ["series"]):
         rows[amounts] -= rows.groupby(keys)[amounts].transform("mean")
     rows = rows.round(12)  # or rounding error could pass for a response
-    both, last = rows[["own", "seen"]].to_numpy(), rows[["last"]].to_numpy()
-    unexplained = both - last @ np.linalg.lstsq(last, both)[0]
-    products, squares, beyond_habit = (
-        posterior * np.bincount(rows["series"], each, len(panel))[:, None]
-        for each in (both.prod(axis=1), both[:, 1] ** 2, unexplained.prod(axis=1))
+    with_last = rows[amounts].mul(rows["last"], axis=0).groupby(rows["arm"]).transform("sum")
+    habits = with_last.div(with_last.pop("last"), axis=0).fillna(0).to_numpy()
+    both = rows[["own", "seen"]].to_numpy()
+    products, squares, products_beyond_habit, squares_beyond_habit = (
+        posterior * np.bincount(rows["series"], each * seen, len(panel))[:, None]
+        for own, seen in (both.T, (both - habits * rows[["last"]].to_numpy()).round(12).T)
+        for each in (own, seen)
     )
     steep = products.sum(axis=0) > SLOPE * squares.sum(axis=0)
     responds = _positive(products, _LEVEL) | (steep & _positive(products.sum(axis=1), _LEVEL))
     # Habit can hide a response: as partners converge, whoever started high gives more and sees less.
-    responds |= _positive(beyond_habit, _LEVEL)
-    # Types that respond also attract those who seem to by chance, so the whole arm is tested too.
+    responds |= _positive(products_beyond_habit, _LEVEL)
     member = pd.get_dummies(arms).to_numpy()
-    unmoved = ~_positive(member * products.sum(axis=1, keepdims=True), _LEVEL)
+
+    def shows_by_arm(products: Floats, squares: Floats) -> Flags:
+        """Types that respond attract those who seem to by chance, so the whole arm must pass."""
+        has_half_the_slope = (products - SLOPE / 2 * squares) @ responds @ member >= 0
+        return has_half_the_slope & _positive(member * products.sum(axis=1)[:, None], _LEVEL)
+
+    shows = shows_by_arm(products, squares)
+    shows |= shows_by_arm(products_beyond_habit, squares_beyond_habit)
     # One type in one arm has too few members to judge, so the types that respond are pooled.
     products, squares = (each @ responds[:, None] for each in (products, squares))
     weights = squares / max(squares.sum(), 1e-300)
     shortfall = (member - weights.T @ member) * (weights * products.sum() - products)
-    flat = (member * (products - SLOPE / 2 * squares)).sum(axis=0) < 0
     # Partners move together. Strangers' matching groups would be too few to show anything.
     mates = np.arange(len(panel)) if panel.group is None else panel.first("group")
     by_group = pd.DataFrame(shortfall).groupby(mates).sum().to_numpy()
-    ignores = (flat | unmoved) & _positive(by_group, _LEVEL / member.shape[1])
+    ignores = ~shows & _positive(by_group, _LEVEL / member.shape[1])
     return np.outer(member @ ~ignores, responds)
 
 
