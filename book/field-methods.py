@@ -27,7 +27,7 @@
 data = None  # "published", "simulated" or a file; None takes the published data if present
 horizon = None  # the length of game to study; None takes the paper's 10 rounds
 n_clusters = 6  # how many clusters to form, also for Manhattan–Ward and C-Lasso
-n_init = 10  # random starts of the finite mixture
+n_init = 10  # starts of the finite mixture
 effort = "default"  # "full" runs the Gibbs sampler ten times as long
 seed = 42  # the random seed
 
@@ -234,32 +234,35 @@ page.figure(
 # %% [markdown]
 # Would a simple rule have found the mixture's free riders and altruists? The paper suggests constantly
 # low or high contributions in 90% of rounds. We take those to be within 0.1 of the limits, as it does
-# for first rounds.
+# for first rounds. The mixture's likelihood has several peaks, and the highest may spend its strategists
+# on people who always give half. So we also ask the fit from its first start alone.
 
 # %%
-mixture = fits["Finite mixture"]
+first_start = page.fit(pggirl.FiniteMixture(n_init=1), sample.true_scale)
+mixtures = {"best start": fits["Finite mixture"], "first start": first_start}
 plainly = {
     "free rider": panel.totals(1.0 * (panel.own <= 0.1)) / panel.lengths >= 0.9,
     "altruist": panel.totals(1.0 * (panel.own >= 0.9)) / panel.lengths >= 0.9,
 }
 if page.applies(all(map(np.any, plainly.values())), "both plain free riders and plain altruists"):
     rows = []
-    for motive, by_rule in plainly.items():
-        by_model = mixture.labels_ == MOTIVES.index(motive)
-        overlap = (by_rule & by_model).sum() / (by_rule | by_model).sum()
-        rows.append((motive, by_rule.sum(), by_model.sum(), overlap))
-    simple = pd.DataFrame(rows, columns=["type", "by_the_rule", "by_the_mixture", "overlap"])
+    for name, mixture in mixtures.items():
+        for motive, by_rule in plainly.items():
+            by_model = mixture.labels_ == MOTIVES.index(motive)
+            overlap = (by_rule & by_model).sum() / (by_rule | by_model).sum()
+            rows.append((name, motive, by_rule.sum(), by_model.sum(), overlap))
+    simple = pd.DataFrame(rows, columns=["fit", "type", "by_the_rule", "by_the_mixture", "overlap"])
     note = "The overlap is the share of those whom either picks who are picked by both."
     page.table("simple-rule", simple, "A simple rule against the mixture", note)
-    is_firm = mixture.n_starts_at_best_ > 1 and simple["by_the_rule"].min() >= 10
+    by_fit = simple.groupby("fit")["overlap"].min() > 0.5
     page.judge(
         "field-mixture-simple-rule",
-        simple["overlap"].min() > 0.5 if is_firm else Verdict.INCONCLUSIVE,
+        list(by_fit) if simple["by_the_rule"].min() >= 10 else Verdict.INCONCLUSIVE,
         see=simple,
         ours=f"""overlaps of {simple["overlap"][0]:.2f} for free riders and
         {simple["overlap"][1]:.2f} for altruists""",
         rule="""Both are above one half. Nothing is decided unless the rule picks ten of each,
-        and more than one start reached the mixture's best fit.""",
+        and the two fits agree.""",
     )
 
 # %% [markdown]

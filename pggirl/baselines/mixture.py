@@ -1,12 +1,10 @@
 """A finite mixture in the manner of Bardsley and Moffatt, adapted to simultaneous play."""
 
 from dataclasses import KW_ONLY, dataclass
-from itertools import cycle
 from typing import Self
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 from scipy.optimize import OptimizeResult, minimize
 from scipy.special import softmax
 
@@ -19,10 +17,16 @@ from pggirl.core.describe import contribution_levels
 from pggirl.core.estimator import Estimator, report, warn_about
 from pggirl.hiql.sampling import beliefs
 
-_START = np.array([0.5, -0.3, -1.0, 0.1, 0.8, -0.1, -1.2, -2.5, -2.5, 0.5, 0.5, 0.0])
-# The starts take turns. Strategists who stay near all, or near nothing, are optima of their own.
-_STRATEGISTS = [_START[:3]] * 3 + [[1, 0, -2], [0, 0, -2]]
-_SAME_OPTIMUM, _LEAST_PROBABILITY = 0.01, 1e-12
+# The likelihood has many peaks. These strategists and reciprocators start near the usual ones.
+_TOBITS = (
+    (0.5, -0.3, -1, 0.1, 0.8, -0.1, -1.2),
+    (0.5, 0, -4, 0.1, 0.8, -0.1, -0.5),  # some always give half
+    (0.5, -0.3, -1.3, -0.5, 2, -0.1, 0),  # the reciprocators are noisy
+    (0.5, -0.3, 0, 0.1, 0.8, -0.1, -1.5),  # the strategists are
+    (-5, 0, 2.5, 5, 15, 0, 2.5),  # both give all or nothing
+)
+_TREMBLE_AND_SHARES, _NOISE = (-2.5, -2.5, 0.5, 0.5, 0), 0.4
+_SAME_PEAK, _LEAST_PROBABILITY = 0.01, 1e-12
 
 
 @dataclass(eq=False, repr=False)
@@ -39,7 +43,7 @@ class FiniteMixture(PosteriorTypes, Estimator):
     n_levels : int, optional
         Contribution levels. By default one per token if tokens are whole and few, else 21.
     n_init, max_iter : int
-        Starts, and iterations of each.
+        Starts, of which those after the fifth are random, and iterations of each.
     n_bins : int
         Of `forecast`.
     random_state : int or None
@@ -72,16 +76,17 @@ class FiniteMixture(PosteriorTypes, Estimator):
         require.integer("n_levels", self.n_levels_, 2)
         self._horizon, self._ids = float(data.step.max()), panel.ids
         likelihood = Likelihood(data, self.n_levels_, self._horizon)
-        seeds = spawn_seeds(self.random_state, self.n_init)
-        runs = [self._maximise(likelihood, *each) for each in zip(seeds, cycle(_STRATEGISTS))]
+        usual = [each + _TREMBLE_AND_SHARES for each in _TOBITS]
+        starts = np.resize(usual, (self.n_init, len(BOUNDS)))
+        rng, later = np.random.default_rng(spawn_seeds(self.random_state, 1)), starts[len(usual) :]
+        later += rng.normal(0, _NOISE, later.shape)
+        runs = [self._maximise(likelihood, start) for start in starts.clip(*BOUNDS.T)]
         best = min(runs, key=lambda run: run.fun)
         by_series, self.posterior_, scores = likelihood.evaluate(best.x)
         self._theta, self.labels_ = best.x, self.posterior_.argmax(axis=1)
         self.log_likelihood_ = float(by_series.sum())
         self.converged_, self.n_iter_ = bool(best.success), int(best.nit)
-        self.n_starts_at_best_ = sum(
-            (run.fun - best.fun) * len(panel) < _SAME_OPTIMUM for run in runs
-        )
+        self.n_starts_at_best_ = sum(run.fun < best.fun + _SAME_PEAK / len(panel) for run in runs)
         self.params_ = pd.Series(likelihood.natural(best.x), NAMES)
         self.shares_ = self.params_.to_numpy()[-len(TYPES) :]
         empty = [name for name, size in zip(TYPES, self.posterior_.sum(0), strict=True) if size < 1]
@@ -91,9 +96,7 @@ class FiniteMixture(PosteriorTypes, Estimator):
         if len(loose):
             self.flags_.append(f"At a bound or not identified: {'; '.join(loose)}.")
         if warn:
-            warn_about(
-                self.converged_, "The mixture did not converge. Raise max_iter.", self.flags_
-            )
+            warn_about(self.converged_, "The fit did not converge. Raise max_iter.", self.flags_)
         return self
 
     def predict_proba(self, panel: Panel) -> Floats:
@@ -141,13 +144,11 @@ class FiniteMixture(PosteriorTypes, Estimator):
     def _likelihood(self, panel: Panel) -> Likelihood:
         return Likelihood(Lagged.of(panel), self.n_levels_, self._horizon)
 
-    def _maximise(self, likelihood: Likelihood, seed: int, strategist: ArrayLike) -> OptimizeResult:
+    def _maximise(self, likelihood: Likelihood, start: Floats) -> OptimizeResult:
         def loss(theta: Floats) -> tuple[float, Floats]:
             log_likelihood, _, gradient = likelihood.evaluate(theta)
             return -log_likelihood.mean(), -gradient.mean(axis=0)
 
-        centre = np.append(strategist, _START[3:])
-        start = np.clip(np.random.default_rng(seed).normal(centre, 0.4), *BOUNDS.T)
         options = {"maxiter": self.max_iter, "ftol": 1e-11, "maxcor": 20}
         return minimize(loss, start, jac=True, method="L-BFGS-B", bounds=BOUNDS, options=options)
 

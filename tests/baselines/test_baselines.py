@@ -145,6 +145,13 @@ def test_the_mixtures_default_starts_reach_the_best_of_many():
     assert usual.log_likelihood_ == pytest.approx(many.log_likelihood_, abs=a_hundredth)
 
 
+def test_the_mixture_finds_the_narrow_peak_of_people_who_always_give_half(published):
+    """Fifty random starts about one centre all ended 33 or more below it."""
+    fit, a_tenth = FiniteMixture().fit(published, warn=False), 0.1
+    assert fit.log_likelihood_ == pytest.approx(-6310.1, abs=a_tenth)
+    assert np.median(published.mean_own[fit.labels_ == 1]) == pytest.approx(0.5, abs=a_tenth)
+
+
 def test_an_empty_type_of_the_mixture_is_flagged(rng):
     with pytest.warns(pggirl.PggirlWarning, match="Nobody is of the type altruist"):
         model = FiniteMixture(n_init=2).fit(mixture_panel(rng, 150, shares=[0.3, 0.3, 0.4, 0])[0])
