@@ -32,6 +32,9 @@ class ExperienceHIQL(Forecaster):
     passed, and on its last round. Missed rounds bring no experience, so the intention moves once
     from one decision to the next, across any gap. This model is ours, not the paper's.
 
+    It is made to forecast. Very different intentions forecast about equally well, so their number
+    and coefficients change with the seed, and should not be interpreted.
+
     Parameters
     ----------
     n_intentions, shrinkage : a value, or several to choose from
