@@ -75,7 +75,7 @@ page.stop_unless(is_testable(sample), "games of three rounds, in four independen
 # of rounds, just under the lowest rate in the paper's Table 2.
 
 # %%
-model = pggirl.Habits(n_types=3, tables=True, n_bins=n_bins, random_state=seed)
+model = pggirl.Habits(n_types=3, tables=True, n_bins=n_bins, n_init=8, random_state=seed)
 SWITCHING_RATE, THEIR_RATE = 0.03, 0.25
 n_quick = n_simulations if effort == "full" else min(n_simulations, 5)
 

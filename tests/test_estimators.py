@@ -48,3 +48,13 @@ def test_those_that_score_new_people_can_be_cross_validated(model, simulated):
     scores = cross_val_score(model, simulated, groups=simulated.units, cv=GroupKFold(2))
     assert np.isfinite(scores).all()
     assert (scores < 0).all()
+
+
+@pytest.mark.parametrize(
+    ("model", "best"),
+    [(pggirl.HIQL(random_state=13), -3102), (pggirl.Habits(random_state=1), -2692)],
+)
+def test_the_default_starts_reach_the_best_fit_where_a_few_did_not(load, model, best):
+    everybody, same_peak = load("gaechter2017"), 1
+    punished = everybody.take(everybody.first("experiment") == "punishment")
+    assert model.fit(punished).log_likelihood_ == pytest.approx(best, abs=same_peak)

@@ -105,7 +105,7 @@ class HIQL(IntentionTables, Estimator):
     n_bins: int = 5
     discount: float = 0.99
     pseudocount: float = 0.1
-    n_init: int = 10
+    n_init: int = 40
     max_iter: int | None = None
     tol: float = 1e-6
     random_state: int | None = 0

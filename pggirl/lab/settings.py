@@ -30,7 +30,7 @@ class AnalysisSettings(CommonSettings):
         2, description="the number of intentions, from 1 to 8, or auto"
     )
     n_init: int = Field(
-        20, ge=1, le=1000, description="the intentions' random starts, from 1 to 1000"
+        40, ge=1, le=1000, description="the intentions' random starts, from 1 to 1000"
     )
     max_intentions: int = Field(
         5, ge=2, le=8, description="the most intentions that auto considers, from 2 to 8"

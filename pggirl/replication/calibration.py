@@ -137,7 +137,7 @@ def switching_rates(
     def rejections(task: tuple[str, int]) -> dict[str, object]:
         truth, seed = task
         panel = players(SWITCHING_TRUTHS[truth], participants, 10, seed)
-        model = habits.Habits(n_types, random_state=seed)
+        model = habits.Habits(n_types, n_init=habits.STARTS_IN_A_TEST, random_state=seed)
         nulls = {name: model.null(name) for name in habits.USUAL_NULLS}
         row = rejected_nulls(model.switching_ratio, panel, nulls, seed + 2)
         both = row["habit"] and row["fixed types"]

@@ -23,6 +23,8 @@ _SCALE = 0.2
 # Time and the running mean are taken to the nearest tenth, so that situations are few.
 _TENTHS = 10
 _TOLERANCE = 1e-5
+# A test needs fewer starts than a fit: the panel and its replays are searched alike.
+STARTS_IN_A_TEST = 8
 _CHAIN_SETTINGS = ("switching", "n_bins", "n_init", "random_state")
 
 
@@ -52,7 +54,7 @@ class Habits(Regimes):
     fading: float = 0.0
     tables: bool = False
     n_bins: int = 5
-    n_init: int = 8
+    n_init: int = 24
     random_state: int | None = 0
 
     @property
@@ -176,7 +178,8 @@ def switching_test(
     """
     require.panel(panel)
     require.integer("n_types", n_types, 2)
-    model = Habits(n_types, tables=tables, n_bins=n_bins, random_state=random_state)
+    search: dict[str, Any] = {"n_init": STARTS_IN_A_TEST, "random_state": random_state}
+    model = Habits(n_types, tables=tables, n_bins=n_bins, **search)
     players = {name: model.null(name) for name in nulls}
     labels, playing = panel.per_series(designs), panel.n_decisions > 0
     if not pd.Series(panel.n_decisions)[playing].groupby(labels[playing]).max().min() >= 2:
