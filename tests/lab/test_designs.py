@@ -1100,7 +1100,7 @@ def test_quitting_after_a_low_round_does_not_pass_for_a_decline(games, rng, fall
 
 def test_those_who_left_could_have_given_a_later_and_larger_endowment(games):
     frame = games(endowment=lambda f: np.where(f["round"] <= 3, 20, 60))
-    text = " ".join(pggirl.analyze(frame.query("participant % 4 > 0 or round < 6")).answers)
+    text = " ".join(pggirl.analyze(frame.query("participant % 8 > 0 or round < 6")).answers)
     assert "Drop-outs could explain the change." in text
 
 
