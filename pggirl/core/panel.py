@@ -309,7 +309,7 @@ class Panel:
             unit = frame["endowment"] / self._frame.get("endowment", np.nan)
             tokens = frame.columns.intersection(checks.OF_OTHERS).difference([*columns])
             frame[tokens] = frame[tokens].mul(unit, axis=0)
-            stale |= set(tokens) if unit.round(12).nunique() != 1 else set()
+            stale |= set() if np.allclose(unit / unit.iloc[0], 1) else set(tokens)
         if "others" in columns and (frame["others"] != self.others).any():
             stale.add("others_tokens")
         frame = frame.drop(columns=stale.difference(columns), errors="ignore")

@@ -138,7 +138,7 @@ def test_someone_taken_without_their_partner_keeps_the_payoff_in_another_unit():
     assert pggirl.round_payoffs(poor.assign(endowment=100)) == pytest.approx([2])
 
 
-@pytest.mark.parametrize("rate", [0.03, 0.07, 1 / 3, 1.1])
+@pytest.mark.parametrize("rate", [0.03, 1 / 3, 23456.78])
 def test_an_exchange_rate_is_one_unit_in_spite_of_rounding(rate):
     three = two_pairs(group=[1, 1, 2, 2], mpcr=0.5, group_size=2)[[0, 1, 2]]
     in_money = three.assign(endowment=three.endowment * rate)
