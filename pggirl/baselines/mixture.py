@@ -115,9 +115,8 @@ class FiniteMixture(PosteriorTypes, Estimator):
         seen = likelihood.probabilities(theta, likelihood.level)
         belief = beliefs(seen, counts, softmax(np.append(0.0, theta[SHARES])), np.eye(len(TYPES)))
         levels = (np.full(len(seen), float(level)) for level in range(self.n_levels_))
-        return np.column_stack(
-            [(belief * likelihood.probabilities(theta, x)).sum(1) for x in levels]
-        )
+        by_type = (likelihood.probabilities(theta, level) for level in levels)
+        return np.column_stack([(belief * each).sum(axis=1) for each in by_type])
 
     def forecast(self, panel: Panel) -> Floats:
         """`predict_levels`, summed within bins."""
@@ -158,6 +157,7 @@ class FiniteMixture(PosteriorTypes, Estimator):
         theta = self._theta
         information = -inference.jacobian(lambda x: likelihood.evaluate(x)[2].sum(axis=0), theta)
         at_bound = np.isclose(theta[:, None], BOUNDS, rtol=0, atol=1e-6).any(axis=1)
+        at_bound[SHARES] = False  # without free riders, the other types' logits all run up to it
         information[at_bound], information[:, at_bound] = 0, 0
         units, self.clustered_by_ = inference.independent_units(panel)
         transform = inference.jacobian(likelihood.natural, theta)

@@ -158,6 +158,18 @@ def test_an_empty_type_of_the_mixture_is_flagged(rng):
     assert not model.estimates().isna().any().any()
 
 
+def test_without_free_riders_the_other_shares_keep_their_errors(rng):
+    """Their logits are against the free riders', and so run up to the bound."""
+    a_tenth = 0.1
+    for _ in range(3):
+        panel = mixture_panel(rng, 150, shares=[0, 0.3, 0.4, 0.3])[0]
+        model = FiniteMixture().fit(panel, warn=False)
+        altruists = model.shares_[-1]  # whom their play gives away, so the error is binomial
+        binomial = np.sqrt(altruists * (1 - altruists) / len(panel))
+        assert model.standard_errors_["share: altruist"] == pytest.approx(binomial, rel=a_tenth)
+        assert model.standard_errors_["share: free rider"] == np.inf
+
+
 def test_the_sampler_recovers_its_parameters_and_intervals_cover(rng):
     truth = np.array([[0.1, 0.1, 0.3, -0.02, 0.2, 0.4], [0.3, 0.6, 0.3, 0.0, 0.15, 0.6]])
     covered = []
