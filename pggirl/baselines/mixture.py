@@ -17,15 +17,18 @@ from pggirl.core.describe import contribution_levels
 from pggirl.core.estimator import Estimator, report, warn_about
 from pggirl.hiql.sampling import beliefs
 
-# The likelihood has many peaks. These strategists and reciprocators start near the usual ones.
+# The likelihood has many peaks. The Tobits start near the usual ones, and then within the ranges.
 _TOBITS = (
     (0.5, -0.3, -1, 0.1, 0.8, -0.1, -1.2),
     (0.5, 0, -4, 0.1, 0.8, -0.1, -0.5),  # some always give half
+    (0, 0, -2, 0.1, 0.8, -0.1, -1.2),  # or little
+    (1, 0, -2, 0.1, 0.8, -0.1, -1.2),  # or much
     (0.5, -0.3, -1.3, -0.5, 2, -0.1, 0),  # the reciprocators are noisy
     (0.5, -0.3, 0, 0.1, 0.8, -0.1, -1.5),  # the strategists are
     (-5, 0, 2.5, 5, 15, 0, 2.5),  # both give all or nothing
 )
-_TREMBLE_AND_SHARES, _NOISE = (-2.5, -2.5, 0.5, 0.5, 0), 0.4
+_RANGES = (-0.2, -0.7, -4, -0.5, 0, -0.5, -3.5), (1.2, 0.7, 0.5, 0.8, 1.6, 0.5, 0.3)
+_TREMBLE_AND_SHARES = (-2.5, -2.5, 0.5, 0.5, 0)
 _SAME_PEAK, _LEAST_PROBABILITY = 0.01, 1e-12
 
 
@@ -43,7 +46,7 @@ class FiniteMixture(PosteriorTypes, Estimator):
     n_levels : int, optional
         Contribution levels. By default one per token if tokens are whole and few, else 21.
     n_init, max_iter : int
-        Starts, of which those after the fifth are random, and iterations of each.
+        Starts, of which those after the seventh are random, and iterations of each.
     n_bins : int
         Of `forecast`.
     random_state : int or None
@@ -62,7 +65,7 @@ class FiniteMixture(PosteriorTypes, Estimator):
 
     _: KW_ONLY
     n_levels: int | None = None
-    n_init: int = 5
+    n_init: int = 10
     max_iter: int = 500
     n_bins: int = 5
     random_state: int | None = 0
@@ -76,11 +79,9 @@ class FiniteMixture(PosteriorTypes, Estimator):
         require.integer("n_levels", self.n_levels_, 2)
         self._horizon, self._ids = float(data.step.max()), panel.ids
         likelihood = Likelihood(data, self.n_levels_, self._horizon)
-        usual = [each + _TREMBLE_AND_SHARES for each in _TOBITS]
-        starts = np.resize(usual, (self.n_init, len(BOUNDS)))
-        rng, later = np.random.default_rng(spawn_seeds(self.random_state, 1)), starts[len(usual) :]
-        later += rng.normal(0, _NOISE, later.shape)
-        runs = [self._maximise(likelihood, start) for start in starts.clip(*BOUNDS.T)]
+        rng = np.random.default_rng(spawn_seeds(self.random_state, 1))
+        tobits = [*_TOBITS, *(rng.uniform(*_RANGES) for _ in range(self.n_init))][: self.n_init]
+        runs = [self._maximise(likelihood, np.r_[each, _TREMBLE_AND_SHARES]) for each in tobits]
         best = min(runs, key=lambda run: run.fun)
         by_series, self.posterior_, scores = likelihood.evaluate(best.x)
         self._theta, self.labels_ = best.x, self.posterior_.argmax(axis=1)
@@ -132,9 +133,8 @@ class FiniteMixture(PosteriorTypes, Estimator):
     def summary(self) -> str:
         """Diagnostics and estimates, as text."""
         lines = [
-            f"Finite mixture of {len(self.labels_):,} series: "
-            f"{'converged' if self.converged_ else 'not converged'} after {self.n_iter_} "
-            "iterations",
+            f"Finite mixture of {len(self.labels_):,} series: {'' if self.converged_ else 'not '}"
+            f"converged after {self.n_iter_} iterations",
             f"Log-likelihood {self.log_likelihood_:.2f}, reached by {self.n_starts_at_best_} of "
             f"{self.n_init} starts; errors clustered by {self.clustered_by_}",
         ]

@@ -35,7 +35,7 @@ def entrants(hiql: HIQL, experience: ExperienceHIQL, n_clusters: int, seed: int)
         DESIGN_TABLE: PerDesign(table),
         "HIQL pooled": hiql,
         "HIQL per cluster": PerCluster(hiql, n_clusters, seed),
-        "Finite mixture": FiniteMixture(n_init=2, n_bins=n_bins, random_state=seed),
+        "Finite mixture": FiniteMixture(n_bins=n_bins, random_state=seed),
         **{RULES[each].title: OrderedRule(each, n_bins) for each in RULES if each != "re"},
         RULES["re"].title: RothErev(n_bins),
         EXPERIENCE: replace(experience, n_bins=n_bins),
