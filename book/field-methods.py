@@ -235,7 +235,7 @@ page.figure(
 # Would a simple rule have found the mixture's free riders and altruists? The paper suggests constantly
 # low or high contributions in 90% of rounds. We take those to be within 0.1 of the limits, as it does
 # for first rounds. The mixture's likelihood has several peaks, and the highest may spend its strategists
-# on people who always give half. So we also ask the fit from its first start alone.
+# on people who mostly give half. So we also ask the fit from its first start alone.
 
 # %%
 first_start = page.fit(pggirl.FiniteMixture(n_init=1), sample.true_scale)
