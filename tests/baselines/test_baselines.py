@@ -139,10 +139,12 @@ def test_scikit_learn_scores_the_mixture_on_held_out_people(rng):
 
 
 @pytest.mark.parametrize("seed", [2, 3], ids=["strategists give little", "or much"])
-def test_the_mixtures_fixed_starts_reach_the_best_of_many_random_ones(seed):
+def test_the_mixtures_default_and_fixed_starts_reach_the_best_of_many(seed):
     panel, a_hundredth, a_tenth = pggirl.simulate(200, 10, seed=seed), 0.01, 0.1
     many = pggirl.FiniteMixture(n_init=30).fit(panel, warn=False)
+    usual = pggirl.FiniteMixture(random_state=2).fit(panel, warn=False)
     fixed = pggirl.FiniteMixture(n_init=7).fit(panel, warn=False)
+    assert usual.log_likelihood_ == pytest.approx(many.log_likelihood_, abs=a_hundredth)
     assert fixed.log_likelihood_ == pytest.approx(many.log_likelihood_, abs=a_hundredth)
     assert fixed.log_likelihood_ == pytest.approx({2: -3848.7, 3: -3964.1}[seed], abs=a_tenth)
 
