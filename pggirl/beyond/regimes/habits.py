@@ -178,8 +178,9 @@ def switching_test(
     """
     require.panel(panel)
     require.integer("n_types", n_types, 2)
-    search: dict[str, Any] = {"n_init": STARTS_IN_A_TEST, "random_state": random_state}
-    model = Habits(n_types, tables=tables, n_bins=n_bins, **search)
+    model = Habits(
+        n_types, tables=tables, n_bins=n_bins, n_init=STARTS_IN_A_TEST, random_state=random_state
+    )
     players = {name: model.null(name) for name in nulls}
     labels, playing = panel.per_series(designs), panel.n_decisions > 0
     if not pd.Series(panel.n_decisions)[playing].groupby(labels[playing]).max().min() >= 2:

@@ -87,7 +87,7 @@ def who_responds(panel: Panel, arms: np.ndarray, posterior: Floats) -> Flags:
         rows[amounts] -= rows.groupby(keys)[amounts].transform("mean")
     rows = rows.round(12)  # or rounding error could pass for a response
     with_last = rows[amounts].mul(rows["last"], axis=0).groupby(rows["arm"]).transform("sum")
-    habits = with_last.div(with_last.pop("last"), axis=0).fillna(0).to_numpy()
+    habits = with_last[["own", "seen"]].div(with_last["last"], axis=0).fillna(0).to_numpy()
     both = rows[["own", "seen"]].to_numpy()
     products, squares, products_beyond_habit, squares_beyond_habit = (
         posterior * np.bincount(rows["series"], each * seen, len(panel))[:, None]
