@@ -97,7 +97,8 @@ class FiniteMixture(PosteriorTypes, Estimator):
         if len(loose):
             self.flags_.append(f"At a bound or not identified: {'; '.join(loose)}.")
         if warn:
-            warn_about(self.converged_, "The fit did not converge. Raise max_iter.", self.flags_)
+            failure = "The mixture did not converge. Raise max_iter."
+            warn_about(self.converged_, failure, self.flags_)
         return self
 
     def predict_proba(self, panel: Panel) -> Floats:

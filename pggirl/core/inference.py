@@ -62,7 +62,7 @@ def bootstrap_interval(draws: ArrayLike, n_units: int) -> Floats:
     draws, levels = np.asarray(draws, float), [0.025, 0.5, 0.975]
     ends = np.quantile(draws, levels, axis=0, method="weibull")
     if (b := len(draws)) < FEWEST_RESAMPLES:
-        spread = draws.std(axis=0) * np.sqrt((b + 1) / (b - 1 or np.nan))  # of a further draw
+        spread = draws.std(axis=0) * np.sqrt((b + 1) / (b - 1))  # of a further draw
         ends = draws.mean(axis=0) + np.multiply.outer(stats.t.ppf(levels, b - 1), spread)
     freedom = n_units - 1 if n_units >= FEWEST_UNITS else np.nan
     stretch = stats.t.ppf(0.975, freedom) / stats.norm.ppf(0.975) * np.sqrt(n_units / freedom)

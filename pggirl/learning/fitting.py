@@ -142,12 +142,9 @@ def fit_learning_model(
     require.panel(panel)
     require.choice("model", model, RULES)
     require.choice("game", game, GAMES)
-    for name, value, least in [
-        ("n_init", n_init, 1),
-        ("n_bootstrap", n_bootstrap, 0),
-        ("n_folds", n_folds, 0),
-    ]:
-        require.integer(name, value, least)
+    require.integer("n_init", n_init, 1)
+    for name, value in {"n_bootstrap": n_bootstrap, "n_folds": n_folds}.items():
+        require.integer(f"{name}, unless 0,", value, 0 if value == 0 else 2)
     if threshold is not None:
         require.number("threshold", threshold, 0, below=1 + 1e-9)
     rule, binary = RULES[model], game == "pdg" or (game == "auto" and is_binary(panel))

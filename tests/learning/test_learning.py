@@ -314,6 +314,12 @@ def test_what_a_rule_cannot_use_is_refused(simulated):
     assert given.params == fit_learning_model(simulated, "re", **BARE).params
 
 
+@pytest.mark.parametrize("name", ["n_bootstrap", "n_folds"])
+def test_a_single_resample_or_fold_is_refused(simulated, name):
+    with pytest.raises(pggirl.ParameterError, match=f"{name}, unless 0, .* at least 2, not 1"):
+        fit_learning_model(simulated, "cc", **BARE | {name: 1})
+
+
 def test_in_one_matching_group_a_far_worse_rule_is_not_as_good():
     learners = pggirl.simulate_learners("re", {"phi": 0.3, "lambda": 5.0}, partners="mixed")
     session = learners.assign(matching_group=1)
