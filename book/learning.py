@@ -448,21 +448,29 @@ for game, panel in panels.items():
 
 # %% [markdown]
 # Horita et al. also estimate a weaker response to the others when groups are drawn anew in each round.
-# Gächter, Kölle and Quercia ran one game with fixed *partners*, and one with such *strangers*.
+# Gächter, Kölle and Quercia ran one game with fixed *partners*, and one with such *strangers*. Half of
+# their people gave to the pot and half took from it, so we compare like with like.
 
 # %%
 arms = {arm: elsewhere.get(f"gaechter2017, {arm}") for arm in ("partners", "strangers")}
 if page.applies(all(arms.values()), "Gächter et al.'s partners and strangers"):
-    fixed, mixed = (coefficients(each.panel, "cc", "alpha1") for each in arms.values())
-    gaps = [first.minus(second) for first, second in zip(fixed, mixed, strict=True)]
-    matching = tabulate({"Partners": fixed[0], "Strangers": mixed[0], "Difference": gaps[0]}, "who")
-    page.table("fixed-and-mixed", matching, "The response to the others, α₁")
+    responses, gaps = {}, {}
+    for task, framing in {"Giving": "provision", "Taking": "maintenance"}.items():
+        fixed, mixed = (
+            coefficients(each.panel.by("frame")[framing], "cc", "alpha1") for each in arms.values()
+        )
+        gaps[task] = [first.minus(second) for first, second in zip(fixed, mixed, strict=True)]
+        row = {"Partners": fixed, "Strangers": mixed, "Difference": gaps[task]}
+        responses |= {(task, who): runs[0] for who, runs in row.items()}
+    matching = tabulate(responses, "task", "who")
+    page.table("fixed-and-mixed", matching, "The response to the others, α₁", across="who")
     page.judge(
         "learning-mixed",
-        list(map(by_sign, gaps)),
+        [everywhere(map(by_sign, run)) for run in zip(*gaps.values(), strict=True)],
         see=matching,
-        ours=f"partners lead by {gaps[0]:.2f}",
-        rule="With three seeds, the interval is above 0.",
+        ours=f"""partners lead by {gaps["Giving"][0]:.2f} in giving, and by {gaps["Taking"][0]:.2f}
+        in taking""",
+        rule="With three seeds, both intervals are above 0.",
         draws="n_bootstrap",
         on=Origin.OTHER,
     )
