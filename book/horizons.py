@@ -30,6 +30,7 @@ effort = "default"  # "full" judges over ten seeds, with all repeats at every le
 seed = 42  # the random seed
 
 # %%
+from functools import partial
 from itertools import combinations, product
 
 import numpy as np
@@ -103,11 +104,12 @@ def two_stages(h, model):
     return [refit(start, samples[h].panel, model.labels_, **folds) for start in starts]
 
 
+def reseeded(h, **settings):
+    models = (clone(clusters[h]).set_params(random_state=each, **settings) for each in seeds)
+    return [page.fit(model, samples[h].panel) for model in models]
+
+
 fits = {h: two_stages(h, clusters[h]) for h in samples}
-reseeded = {
-    h: [page.fit(clone(model).set_params(random_state=s), samples[h].panel) for s in seeds]
-    for h, model in clusters.items()
-}
 switchers = {h: pggirl.best_steps(each.panel)["switcher"] for h, each in samples.items()}
 own_clusters = [clusters[h] for h in samples if samples[h].origin == Origin.OWN]
 page.compare_settings(hiql("paper"), hiql("exact"), *own_clusters)
@@ -255,6 +257,7 @@ if slopes:
 #
 # These claims are about clusters, so we compare the samples that have equally many. We count a
 # person as a *threshold switcher* if their own path is one step down, by at least half the endowment.
+# A verdict must not be the work of our local bandwidth, so it must also stand with the paper's.
 
 
 # %%
@@ -270,7 +273,14 @@ def levels(h, labels):
 
 most = max(model.n_clusters for model in clusters.values())
 compared = [h for h in samples if clusters[h].n_clusters == most]
-runs = [{h: levels(h, reseeded[h][run].labels_) for h in compared} for run in range(len(seeds))]
+WAYS = {"As above": {}, "With the paper's bandwidth": {"affinity": "paper"}}
+labels = pd.concat(  # one row per way and seed
+    {
+        way: pd.DataFrame({h: [m.labels_ for m in reseeded(h, **settings)] for h in compared})
+        for way, settings in WAYS.items()
+    }
+)
+runs = [{h: levels(h, run[h]) for h in compared} for _, run in labels.iterrows()]
 measures = tabulate(
     {(name, label[h]): each for h, found in runs[0].items() for name, each in found.items()},
     "measure",
@@ -293,31 +303,47 @@ for claim, name in [
 ]:
     if len(compared) > 1:
         gaps = [[a[name].minus(b[name]) for a, b in combinations(run.values(), 2)] for run in runs]
-        means = measures["value"][measures["measure"] == name].map("{:.2f}".format)
+        means, as_in_the_paper = (
+            ", ".join(f"{each[name].value:.2f}" for each in run.values())
+            for run in (runs[0], runs[len(seeds)])
+        )
         page.judge(
             claim,
             [everywhere(by_range(gap, -0.15, 0.15) for gap in each) for each in gaps],
             see=measures,
-            ours=f"means of {', '.join(means)}, in samples that differ in more than length",
-            rule="""With every seed, each difference between two samples has its interval inside
+            ours=f"""means of {means}, in samples that differ in more than length; with the paper's
+            bandwidth throughout, {as_in_the_paper}""",
+            rule="""In every run, each difference between two samples has its interval inside
             ±0.15. It fails if one lies outside.""",
             on=origin,
         )
+
+
+# %%
+def most_switchers(h, labels):
+    """Mates who give up together are one event, so a cluster from a single group does not count."""
+    units = samples[h].panel.units
+    spread = pd.Series(units).groupby(labels).nunique() > min(1, units.max())
+    return switchers[h].groupby(labels).mean().where(spread, 0).max()
+
+
 if len(compared) > 1:
-    purest = pd.DataFrame(
-        {h: [switchers[h].groupby(m.labels_).mean().max() for m in reseeded[h]] for h in compared}
+    purest = pd.DataFrame({h: labels[h].map(partial(most_switchers, h)) for h in compared})
+    gathered = purest.groupby(level=0).min().T.rename(label).rename_axis("games").reset_index()
+    note = (
+        f"Their largest share in a cluster from several groups: the lowest of {len(seeds)} seeds."
     )
-    gathered = purest.min().rename(label).rename_axis("games").reset_index(name="share")
-    note = f"Their share in the cluster where it is largest: the lowest of {len(seeds)} seeds."
     page.table("switchers", gathered, "Clusters of threshold switchers", note)
     has_one = purest[[h for h in compared if not samples[h].is_published_file]] > 0.5
+    ours, with_the_papers = has_one.groupby(level=0).all().sum(axis=1)
     page.judge(
         "horizon-switchers",
         has_one,
         see=gathered,
-        ours=f"{has_one.all().sum()} of the {has_one.shape[1]} samples that count have one",
-        rule="""With every seed, each sample has a cluster in which most are threshold switchers. It
-        fails if none has. The teaching file, in which the cluster was named, does not count.""",
+        ours=f"""such a cluster in {ours} of the {has_one.shape[1]} samples that count, or in
+        {with_the_papers} with the paper's bandwidth throughout""",
+        rule="""In every run, each sample has a cluster in which most are threshold switchers. It
+        fails if none ever has. The teaching file, in which the cluster was named, does not count.""",
         on=origin,
     )
 
@@ -390,7 +416,7 @@ READINGS = {  # length, claim: the column to report, and the test
     (30, "late-drop"): ("late_fall", "late_fall > 0 and late_fall > earlier_fall"),
 }
 for h in theirs:
-    read = pd.DataFrame(read_from(h, model) for model in reseeded[h])
+    read = pd.DataFrame(read_from(h, model) for model in reseeded(h))
     page.save(f"readings-{h}", read, f"Readings of the {h}-round games, seed by seed")
     for measure, claim in {"stay": "stay", "score": "best-score"}.items():
         paper, exact = read[[f"paper_{measure}_miss", f"exact_{measure}_miss"]].median()
@@ -415,10 +441,13 @@ for h in theirs:
 if slopes:
     tops = pd.Series({h: found["Top cluster's mean"].value for h, found in runs[0].items()})
     lowest, longest, meanest = tops.min(), tops.iloc[-1], samples[tops.idxmin()].panel
+    left_alone = labels[tops.idxmin()].iloc[-1]
+    few = meanest.mean_own[left_alone == left_alone.max()]
     length_shows_no_effect = (
         [slopes[who, "contribution"].high < 0.02 for who in everybody] == [True, False]
         and all(slopes[who, "contribution"].low < 0 for who in everybody)
         and lowest < 0.5 < longest
+        and len(few) == 1
     )
 
 # %% tags=["hide-input"]
@@ -430,9 +459,10 @@ if slopes:
         groups that knew their length are too few to decide. A long game drawn at the same width as a
         short one does look rougher, which may be part of what the authors saw.
 
-        The top cluster is not alike everywhere. At {meanest.horizons.max()} rounds it gives
-        {lowest:.0%} of the endowment: only {(meanest.mean_own > 0.75).sum()} of those {len(meanest)} people
-        give over three quarters, too few for a cluster. In other games about as long it gives
+        Full cooperators are not found everywhere in like numbers. At {meanest.horizons.max()} rounds only
+        {(meanest.mean_own > 0.75).sum()} of {len(meanest)} people give over three quarters. There our top
+        cluster gives {lowest:.0%} of the endowment, while the paper's bandwidth makes a cluster of one
+        person, who gives {few.mean():.0%}. In other games about as long the top cluster gives
         {longest:.0%}, so length alone does not explain that. The paper's own longer games may well behave
         as it describes, and only they can settle that.
         """,
