@@ -77,7 +77,7 @@ page.stop_unless(is_testable(sample), "games of three rounds, in four independen
 # %%
 model = pggirl.Habits(n_types=3, tables=True, n_bins=n_bins, n_init=8, random_state=seed)
 SWITCHING_RATE, THEIR_RATE = 0.03, 0.25
-n_quick = n_simulations if effort == "full" else min(n_simulations, 5)
+NEVER_SWITCH = ["steady", "look-alikes"]
 
 
 def changes_per_round(fit, rounds):
@@ -95,26 +95,33 @@ def measure(designs):
     return pd.Series({"ratio": ratio, "rate": np.average(rates, weights=list(map(len, designs)))})
 
 
-def replayed(designs, kind="fading memory", rate=0, count=n_simulations):
+def replayed(designs, kind="fading memory", rate=0):
     """The measures of players who are fitted to these people, and change type at this rate."""
     seats = [(copy(page.fit(model.null(kind), people)), people) for people in designs]
     if rate:
         for players, _ in seats:
             players.transition_ = np.where(np.eye(3), 1 - rate, rate / 2)
-    draws = np.array(page.seeds(count)) + (rate > 0)
+    draws = np.array(page.seeds(n_simulations)) + (rate > 0)
     replays = ([players.sample(people, each) for players, people in seats] for each in draws)
     return pd.DataFrame(pggirl.map_tasks(measure, replays))
 
 
-def p_value(ratio, *kinds):
-    return max((1 + np.sum(replays >= ratio)) / (1 + len(replays)) for replays in kinds)
+def p_value(ratios, ratio):
+    return (1 + (ratios[NEVER_SWITCH] >= ratio).sum().max()) / (1 + len(ratios))
+
+
+def against_replays(panel):
+    """The ratio of one design, and those of both kinds of player who never switch."""
+    kinds = [replayed([panel], kind)["ratio"] for kind in ("fading memory", "look-alikes")]
+    ratio = measure([panel])["ratio"]
+    return pd.DataFrame({"real": ratio, "steady": kinds[0], "look-alikes": kinds[1]})
 
 
 def study(games):
     playing = games.panel.n_decisions > 0
     designs = list(games.true_scale.take(playing).by(games.designs[playing]).values())
     real, steady = measure(designs), replayed(designs)
-    quick = replayed(designs, rate=THEIR_RATE, count=n_quick)
+    quick = replayed(designs, rate=THEIR_RATE)
     ratios = {
         "real": real["ratio"],
         "steady": steady["ratio"],
@@ -134,16 +141,14 @@ def study(games):
 
 
 def test(ratios):
-    never_switch = ratios["steady"], ratios["look-alikes"]
-    passes = ratios.map(lambda each: float(p_value(each, *never_switch) <= 0.05), "ignore")
-    return {
-        "ratio": ratios["real"][0],
-        "largest_replay": np.max(never_switch),
-        "p": p_value(ratios["real"][0], *never_switch),
-        "power": passes["slow"].mean(),
-        "power_at_rate": SWITCHING_RATE,
-        "power_at_a_quarter": passes["quick"].mean(),
-    }
+    real, largest = ratios["real"][0], ratios[NEVER_SWITCH].max(axis=None)
+    return {"ratio": real, "largest_replay": largest, "p": p_value(ratios, real)}
+
+
+def test_and_power(ratios):
+    passes = ratios.map(lambda each: p_value(ratios, each) <= 0.05).mean()
+    power = {"power": passes["slow"], "power_at_rate": SWITCHING_RATE}
+    return test(ratios) | power | {"power_at_a_quarter": passes["quick"]}
 
 
 # %% [markdown]
@@ -162,12 +167,12 @@ def is_long(games):
 others = [each for each in page.dataset.samples if each.name != sample.name and is_long(each)]
 studied = [sample, *map(page.affordable, filter(is_testable, others))]
 facts, ratios = zip(*map(study, studied), strict=True)
-tests = pd.DataFrame(facts).join(pd.DataFrame(map(test, ratios)))
+tests = pd.DataFrame(facts).join(pd.DataFrame(map(test_and_power, ratios)))
 rates = tests[["sample", "rate", "rate_of_steady_players", "rate_of_quick_players"]]
 
 long_games = list(filter(is_long, studied))
 main, long = tests.iloc[0], tests[list(map(is_long, studied))]
-together = test(sum(ratios[row] for row in long.index)) if long_games else main
+together = test_and_power(sum(ratios[row] for row in long.index)) if long_games else main
 if len(long_games) > 1:
     whole = {"sample": "The long games together", "rounds": "", "people": long["people"].sum()}
     tests = pd.concat([tests, pd.DataFrame([whole | together])], ignore_index=True)
@@ -178,11 +183,24 @@ page.table(
     tests,
     "The test of change",
     f"With {n_simulations} replays, p cannot be below {1 / (n_simulations + 1):.2g}, and the power is "
-    f"rough. It is against switches in {SWITCHING_RATE:.0%} of rounds, and in the last column, from "
-    f"{n_quick} panels, in a quarter.",
+    f"rough. It is against switches in {SWITCHING_RATE:.0%} of rounds, and in the last column in a quarter.",
     columns=["sample", "rounds", "ratio", "largest_replay", "p", "power", "power_at_a_quarter"],
     digits={"ratio": 1, "largest_replay": 1},
 )
+
+# %%
+summed = {games.name: ratios[row] for row, games in enumerate(studied) if is_long(games)}
+without_chat = together
+for games in long_games:
+    if games.stands_in and "chat" in games.panel.columns:
+        silent = games.panel.take(~games.panel.first("chat").astype(bool))
+        summed[games.name] = against_replays(silent)
+        without_chat = test(sum(summed.values()))
+        page.say(
+            f"""In {games.title}, some groups could chat, and so agree to change. Without them, p is
+            {test(summed[games.name])["p"]:.2f} there, and {without_chat["p"]:.2f} for the long games
+            together."""
+        )
 
 # %%
 games, changing = (long_games or [sample])[0], long[long["p"] <= 0.05]
@@ -198,8 +216,10 @@ page.judge(
     ours=f"""{in_long_games * bool(long_games)}in {sample.title}, p is {main["p"]:.2f}, at a
     power of {main["power"]:.0%} against switches in {SWITCHING_RATE:.0%} of rounds""",
     rule="""The test finds change in the long games together (in the main sample, if the build has
-    no long games). The claim fails only if it finds none, at a power of 80% for both rates.""",
+    no long games), also without chat. The claim fails only if it finds none, at a power of 80% for
+    both rates.""",
     draws="n_simulations",
+    control=without_chat["p"] <= 0.05,
     on=games.origin,
 )
 
@@ -213,7 +233,7 @@ page.judge(
 
 # %% tags=["hide-input"]
 note = f"""The share of rounds in which the fitted types change. The last two columns are
-medians of {n_simulations} and of {n_quick} simulated panels. Single panels vary widely."""
+medians of {n_simulations} simulated panels. Single panels vary widely."""
 page.table("rates", rates, "The rate that we would report", note, digits=3)
 
 # %% [markdown]
@@ -235,11 +255,8 @@ def aiming(panel, step):
 
 rows, seats = [], games.true_scale.take(games.panel.n_decisions > 0)
 for players, step in {"The level stays put": 0, "The level drifts": 0.08}.items():
-    simulated = aiming(seats, step)
-    ratio = measure([simulated])["ratio"]
-    replays = [replayed([simulated], kind)["ratio"] for kind in ("fading memory", "look-alikes")]
-    rows.append((players, ratio, np.max(replays), p_value(ratio, *replays)))
-controls = pd.DataFrame(rows, columns=["players", "ratio", "largest_replay", "p"])
+    rows.append({"players": players, **test(against_replays(aiming(seats, step)))})
+controls = pd.DataFrame(rows)
 steady, drifting = controls.itertuples()
 
 note = f"Simulated, in the seats of {games.title}."
@@ -320,7 +337,7 @@ page.say(f"Among players who follow the paper's model, its lead is {control:.3f}
 # %%
 quick = changing["rate_of_quick_players"]
 change_at_an_unknown_rate = (
-    together["p"] <= 0.05
+    max(together["p"], without_chat["p"]) <= 0.05
     and 0 < len(changing) < len(long)
     and main["p"] > 0.05
     and max(main["power"], main["power_at_a_quarter"]) < 0.5
