@@ -274,6 +274,7 @@ ranking_follows_the_yardstick = (
     leads[0].low > 0
     and over_ward[0].low < placebos.mean()
     and winners["silhouette_euclidean_own"] == "Manhattan–Ward"
+    and comparison["method"][comparison["ari"][1:].idxmax()] == "Manhattan–Ward"
 )
 
 # %% tags=["hide-input"]
@@ -283,8 +284,9 @@ page.conclude(
     By the paper's own idea of likeness, its clusters are the clearest. But they lead Manhattan–Ward's
     just as clearly among players who have no types, and trail them if own contributions are compared
     round by round. So the ranking follows the yardstick. The larger point is how little the methods
-    agree: none reaches an ARI above {comparison["ari"][1:].max():.2f} with the paper's clusters. A
-    person's type depends heavily on the method that assigns it.
+    agree: the closest has an ARI of {comparison["ari"][1:].max():.2f} with the paper's clusters,
+    [give or take its ties](docs/methods.md#the-fields-methods). A person's type depends heavily on the
+    method that assigns it.
     """,
 )
 page.close()

@@ -9,8 +9,8 @@
 # Having sorted the players, Hausladen et al. fit two intentions within each cluster. They find that
 # intentions are stable among free riders and cooperators, and shift once among the threshold
 # switchers. Their most striking reading is of the volatile cluster: play that looks like noise is, they
-# argue, switching between two intentions about every other round. They also argue that clustering
-# first makes the estimation faster and steadier.
+# argue, frequent switching between two intentions. We read their Table 2 as about every other round.
+# They also argue that clustering first makes the estimation faster and steadier.
 
 # %% tags=["parameters"]
 data = None  # "published", "simulated" or a file; None takes the published data if present
@@ -302,7 +302,7 @@ if the_six:
 # make that faster and less noisy? We fit everybody from many single starts, under the exact protocol.
 # As in the paper, each cluster then goes on from that fit. *Noise* is the mean distance of one start's
 # intentions from those of the best start. A head start might help any subset, so we also shuffle the
-# clusters.
+# clusters. To see what the head start is worth, we fit them without it too.
 
 # %%
 starts, playing = page.seeds(2 * n_repeats), panel.n_decisions > 0
@@ -316,11 +316,14 @@ def iterations_and_noise(fits, people):
     return pd.DataFrame({"iterations": [fit.n_iter_ for fit in fits], "noise": noise})
 
 
-def within(split):
+def within(split, head_start=True):
     """Both measures for each start, as means over people."""
     total = 0
     for people in panel.take(playing).by(split[playing]).values():
-        fits = [clone(first).fit(people, start=first, warn=False) for first in of_everybody]
+        fits = [
+            clone(first).fit(people, start=first if head_start else None, warn=False)
+            for first in of_everybody
+        ]
         total += iterations_and_noise(fits, people) * len(people) / playing.sum()
     return total
 
@@ -329,21 +332,22 @@ together, real = iterations_and_noise(of_everybody, panel), within(labels)
 shuffles = [np.random.default_rng(each).permutation(labels) for each in page.seeds(4)]
 shuffled = pd.DataFrame(within(each).mean() for each in shuffles).min()
 means = {"Everybody": together.mean(), "Clusters": real.mean(), "The best shuffle": shuffled}
+means["Clusters, with no head start"] = within(labels, head_start=False).mean()
 remarks = pd.DataFrame({"fitted_to": name, **each} for name, each in means.items())
 
 DIGITS = {"iterations": 0, "noise": 5}
-note = f"Means over {len(starts)} starts. A cluster's iterations come after those for everybody."
+note = f"Means over {len(starts)} starts. A head start's iterations are not counted."
 page.table("estimation", remarks, "What clusters do for the estimation", note, digits=DIGITS)
 
 # %%
 for what, digits in DIGITS.items():
-    before, after, placebo = remarks[what]
+    before, after, placebo, unaided = remarks[what]
     page.judge(
         f"em-{what}",
         by_sign(pggirl.clustered_mean((together - real)[what], starts)),
         see=remarks,
         ours=f"""{what} of {before:.{digits}f} for everybody, then {after:.{digits}f} in clusters, or
-        {placebo:.{digits}f} in shuffled ones""",
+        {placebo:.{digits}f} in shuffled ones; {unaided:.{digits}f} in clusters with no head start""",
         rule="""Over the starts, the interval of the fall is above 0. Nothing is decided unless real
         clusters beat each of four shuffles, by a tenth of the figure for everybody.""",
         control=after < placebo - before / 10,
