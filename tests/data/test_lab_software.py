@@ -230,16 +230,18 @@ PAIRS, CROSSED, PLACEHOLDER = [1, 1, 2, 2, 3, 3], [1, 2, 1, 2, 3, 3], [1] * 6
         ([PLACEHOLDER, PAIRS], 2, [0, 0, 1, 1, 2, 2]),
     ],
 )
+@pytest.mark.parametrize("quizzes", [0, 1])
 def test_who_met_in_an_earlier_ztree_treatment_is_not_independent(
-    tmp_path, matchings, chosen, units
+    tmp_path, matchings, chosen, units, quizzes
 ):
-    lines = []
-    for treatment, groups in enumerate(matchings, start=1):
+    lines, chosen = [], chosen + quizzes
+    for treatment, groups in enumerate(matchings, start=1 + quizzes):
         lines.append(f"a\t{treatment}\tsubjects\tPeriod\tSubject\tGroup\tContribution")
         lines += [f"a\t{treatment}\tsubjects\t1\t{i}\t{g}\t5" for i, g in enumerate(groups, 1)]
     (path := tmp_path / "a.xls").write_text("\n".join(lines))
     for options in (
         {"ztree_treatment": chosen},
+        {"where": f"treatment={chosen}"},
         {"phase": "treatment", "where": f"treatment={chosen}"},
     ):
         assert list(read(path, endowment=10, **options).panel.units) == units

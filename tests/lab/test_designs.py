@@ -1215,12 +1215,14 @@ def test_appended_tidy_tables_are_pointed_out_and_a_list_of_panels_is_read(games
 
 @pytest.mark.parametrize(("part", "units"), [(1, 12), (3, 6)])
 @pytest.mark.parametrize("rounds_run_on", [False, True])
+@pytest.mark.parametrize("name", ["phase", "Part"])
 def test_only_earlier_games_link_the_people_of_a_chosen_one(
-    games, strangers, part, units, rounds_run_on
+    games, strangers, part, units, rounds_run_on, name
 ):
     frame = pd.concat([games(phase=1), strangers.assign(phase=2), games(phase=3)])
     frame["round"] += 6 * (frame["phase"] - 1) * rounds_run_on
-    assert read(frame, where=f"phase={part}").panel.units.max() + 1 == units
+    panel = read(frame.rename(columns={"phase": name}), where=f"{name}={part}").panel
+    assert panel.units.max() + 1 == units
 
 
 @pytest.mark.parametrize("idle_round", [0, 7])

@@ -5,10 +5,13 @@ import pandas as pd
 
 from pggirl.core.games import meetings, series_keys
 from pggirl.core.panel_checks import people_who_met
-from pggirl.data.reading import play, ztree
+from pggirl.data.reading import cells, columns, play, ztree
 from pggirl.data.reading.loading import Loaded
 from pggirl.data.reading.report import ReadingReport
 from pggirl.data.reading.selection import FileRows
+
+# Such a column numbers the games of the same people. A `game` or `treatment` may have other people.
+_PART_NAMES = ("part", "block", "supergame")
 
 
 def with_all_who_met(frame: pd.DataFrame, rows: FileRows, report: ReadingReport) -> pd.DataFrame:
@@ -17,20 +20,20 @@ def with_all_who_met(frame: pd.DataFrame, rows: FileRows, report: ReadingReport)
     selects = options.exclude or options.rounds or options.where or options.ztree_treatment
     if frame.empty or "group" not in frame or "matching_group" in frame or not selects:
         return frame
-    ids = rows.ids[rows.has_choice | rows.ids.index.isin(frame.index)].dropna()
+    ids = _with_parts(rows)[rows.has_choice | rows.ids.index.isin(frame.index)].dropna()
     if ids.duplicated([*series_keys(ids), "round"]).any():  # then other games have the same ids
         ids = ids[rows.selected[ids.index]]
     used = pd.Series(ids.index.isin(frame.index), ids.index)
     before = _come_before(ids, used)
-    if (unread := _in_earlier_treatments(rows.loaded)) is not None:
-        ids = pd.concat([ids, unread])
+    if (unread := _in_earlier_treatments(rows.loaded, frame.index)) is not None:
+        ids = pd.concat([ids.drop(unread.index, errors="ignore"), unread])
         used = used.reindex(ids.index, fill_value=False)
-        before = before.reindex(ids.index, fill_value=True)
+        before = before.reindex(ids.index, fill_value=True) | ids.index.isin(unread.index)
     together = used.groupby(meetings(ids))
     size, usual = together.transform("size"), frame.groupby(meetings(frame)).size().max()
     # A group with used rows may share its number with another game's. A huge one is a placeholder.
     earlier = before & ~together.transform("any") & (size <= 2 * usual)
-    units = people_who_met(pd.concat([frame[ids.columns], ids[earlier]])).to_numpy()[: len(frame)]
+    units = people_who_met(pd.concat([ids.loc[frame.index], ids[earlier]])).to_numpy()[: len(frame)]
     if earlier.any() and len(set(units)) < people_who_met(frame).nunique():
         report.understood.append(
             "People who met in earlier rounds or games are one matching group. If those were only "
@@ -41,9 +44,21 @@ def with_all_who_met(frame: pd.DataFrame, rows: FileRows, report: ReadingReport)
     return frame.assign(matching_group=units)
 
 
-def _in_earlier_treatments(loaded: Loaded) -> pd.DataFrame | None:
-    """The ids of those who chose before the wanted z-Tree treatment, in groups of that time."""
-    if (table := loaded.earlier) is None or table.empty:
+def _with_parts(rows: FileRows) -> pd.DataFrame:
+    """The ids of all rows. A part that `where` selects is a phase, even if not given as one."""
+    for condition in rows.options.conditions("where"):
+        if "phase" not in rows.ids and columns.simplified(condition.column) in _PART_NAMES:
+            name = columns.find(rows.loaded.table, condition.column, "where")
+            return rows.ids.assign(phase=cells.without_points(rows.loaded.table[name]).fillna(""))
+    return rows.ids
+
+
+def _in_earlier_treatments(loaded: Loaded, used: pd.Index) -> pd.DataFrame | None:
+    """The ids of those who chose in z-Tree's treatments before the used ones, and their groups."""
+    if (table := loaded.all_treatments) is None:
+        return None
+    count, session = cells.as_numbers(table[ztree.TREATMENT]), table[ztree.SESSION]
+    if (table := table[count < session.map(count[used].groupby(session[used]).min())]).empty:
         return None
     ids = play.identified(table, loaded.roles)
     ids["group"] += " in " + table[ztree.TREATMENT]

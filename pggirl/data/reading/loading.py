@@ -31,7 +31,7 @@ class Loaded(NamedTuple):
     labelled: pd.DataFrame  # the same, with Stata's and SPSS's value labels for numbers
     roles: Roles
     padded: bool  # the layout has blanks for rounds that were never part of the game
-    earlier: pd.DataFrame | None  # z-Tree's rows from before the chosen treatment
+    all_treatments: pd.DataFrame | None  # z-Tree's rows, chosen or not
 
 
 def load(
@@ -39,7 +39,7 @@ def load(
 ) -> Loaded:
     """Read, reshape and stack the sources."""
     tables: dict[str, pd.DataFrame] = {}
-    per_round, fixed, earlier = False, {}, None
+    per_round, fixed, all_treatments = False, {}, None
     for name, raw, origin in _raw_tables(source, options, report):
         files.require_few_rows(len(raw))
         table = _as_text(raw, name)
@@ -70,7 +70,7 @@ def load(
     elif options.app:
         raise DataError("--app is for oTree exports, and this is none. Drop the option.")
     if ztree.SESSION in table:
-        table, earlier, fixed, options = ztree.prepare(table, options, report)
+        table, all_treatments, fixed, options = ztree.prepare(table, options, report)
     elif options.ztree_treatment is not None:
         raise DataError(
             "--ztree-treatment is for z-Tree session files, and this is none. Drop the option."
@@ -87,7 +87,7 @@ def load(
         table = _without_summaries(table, roles, report)
     named = {name: labels.get(name + cells.LABELLED) for name in table}
     labelled = table.assign(**{k: v.fillna(table[k]) for k, v in named.items() if v is not None})
-    return Loaded(table, labelled, roles, padded=is_otree or per_round, earlier=earlier)
+    return Loaded(table, labelled, roles, is_otree or per_round, all_treatments)
 
 
 def _raw_tables(

@@ -74,7 +74,7 @@ def _damaged(file: str, row: int, problem: str) -> DataError:
 def prepare(
     table: pd.DataFrame, options: ReaderOptions, report: ReadingReport
 ) -> tuple[pd.DataFrame, pd.DataFrame, dict[str, list[str]], ReaderOptions]:
-    """The rows of chosen and of earlier treatments, z-Tree's roles, and the options in its names."""
+    """The rows of the chosen treatments and of all, z-Tree's roles, and the options in its names."""
     taken = {columns.simplified(name).replace("globals.treatment", "treatment") for name in table}
     session, treatment = (
         f"ztree_{name}" if name in taken else name for name in ("session", "treatment")
@@ -100,9 +100,8 @@ def prepare(
         report.understood.append(f"Treatment is your own variable. z-Tree's count is {treatment}.")
     if options.phase == "treatment" and table.groupby(session)[treatment].nunique().max() > 1:
         options = replace(options, phase=treatment)
-    count = cells.as_numbers(whole[treatment])
-    earlier = count < whole[session].map(count[table.index].groupby(table[session]).min())
-    return table, whole.assign(**{TREATMENT: whole[treatment]})[earlier], roles, options
+    whole = whole.assign(**{SESSION: whole[session], TREATMENT: whole[treatment]})
+    return table, whole, roles, options
 
 
 def _chosen(
