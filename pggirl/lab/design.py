@@ -207,14 +207,17 @@ class Design:
         return not all(self.lie_between(factor, sessions))
 
     def lie_between(self, factor: str, sessions: bool = False) -> list[bool]:
-        """For each of a factor's effects, or else their stand-ins: is it between groups or sessions?"""
+        """For each of the `effects_of` a factor: is it between groups or sessions?"""
         played = self.means(np.ones(len(self.cell)))
-        terms = [each for each in self.terms if [*each.levels] == [factor]]
-        terms = terms or [pair for main, pair in self.nearest_pairs() if factor in main]
         return [
             self.is_between(in_use(played, term.weights, term.sides), term.sides[0], sessions)
-            for term in terms
+            for term in self.effects_of(factor)
         ]
+
+    def effects_of(self, factor: str) -> list[Term]:
+        """A factor's main effects, or else the pairs of cells that stand in for them."""
+        terms = [each for each in self.terms if [*each.levels] == [factor]]
+        return terms or [pair for main, pair in self.nearest_pairs() if factor in main]
 
     def is_between(self, means: Floats, side: Floats, sessions: bool) -> bool:
         """Whether most groups, or sessions, have one level of a `side` in the `means` in use.

@@ -2,7 +2,6 @@
 
 import warnings
 from collections.abc import Mapping, Sequence
-from itertools import combinations
 
 import numpy as np
 import pandas as pd
@@ -13,8 +12,8 @@ from pggirl.core import DataError, Floats, Panel, PggirlWarning, require
 from pggirl.core.inference import FEWEST_UNITS
 from pggirl.core.rounds import game_means
 from pggirl.data.reading.options import listed
-from pggirl.lab.design import Design
-from pggirl.lab.effects import strata, t_test
+from pggirl.lab.design import Design, Term
+from pggirl.lab.effects import in_use, strata, t_test
 
 # A column whose groups differ by a test at this level may be a treatment.
 _SUSPECT = 0.05
@@ -80,7 +79,7 @@ class Pilot:
             raise DataError(
                 "Power depends on the matching groups. Give --group or --matching-group."
             )
-        means = pd.DataFrame(design.means(game_means(panel, panel.own, design.cell)))
+        means = pd.DataFrame(cells := design.means(game_means(panel, panel.own, design.cell)))
         self.paired = self.whole_sessions = False
         self.n_arms = 2
         if planned := next(iter(by), None):
@@ -99,10 +98,11 @@ class Pilot:
         self.averaged_over = [str(name) for name in levels.index[levels > 1] if name != planned]
         scores = means.mean(axis=1)
         if planned and self.paired:
-            pairs = combinations(arms.index, 2)
-            a, b = max(pairs, key=lambda two: arms.loc[[*two]].notna().all().sum())
-            scores = arms.loc[b] - arms.loc[a]
-            means = means.loc[:, design.cells.loc[means.columns, planned].isin([a, b])]
+            # The levels that share groups need not include the reference.
+            pairs = [pair for pair in design.pairs.values() if planned in pair.levels]
+            term = max(design.effects_of(planned) + pairs, key=lambda t: len(_paired(cells, t)))
+            means, self.averaged_over = _paired(cells, term), term.averaged_over
+            scores = (means * term.weights[means.columns]).sum(axis=1)
         self.scores = scores = scores.dropna()
         self.played = played = means.loc[scores.index].dropna(axis=1, how="all").notna()
         alike = strata(played.to_numpy())
@@ -115,8 +115,10 @@ class Pilot:
             )
         self.noise *= np.sqrt(len(scores) / freedom)  # so that draws have the unbiased variance
         # How many sets of groups an arm's cells take: orders of play, or other treatments.
-        cells = played.shape[1] / (1 if self.paired else self.n_arms)
-        self.n_sets = max(1, int(cells / played.sum(axis=1).max()))
+        n_cells = played.shape[1] / (1 if self.paired else self.n_arms)
+        self.n_sets = max(1, int(n_cells / played.sum(axis=1).max()))
+        if self.paired:  # each set holds only its share of the weights
+            self.scores, self.noise = self.n_sets * self.scores, self.n_sets * self.noise
 
     def doubt(self, columns: pd.DataFrame, insist: bool) -> str | None:
         """Name the `columns`, whose rows are by participant, that part the groups and count as noise.
@@ -198,3 +200,10 @@ class Pilot:
         size = round(by_session.size().groupby(alike).mean().min())
         between = by_session.mean().groupby(alike).var().mean() if min(played.sum()) > 1 else np.nan
         return size, np.sqrt(np.maximum(between, self.noise.var(ddof=0) / size))
+
+
+def _paired(means: Floats, term: Term) -> pd.DataFrame:
+    """The means that count in a term: those in its cells, of the groups that have both sides."""
+    used = pd.DataFrame(in_use(means, term.weights, term.sides))
+    both = used.loc[:, term.weights > 0].count(axis=1) * used.loc[:, term.weights < 0].count(axis=1)
+    return used.loc[both > 0, term.weights != 0]

@@ -3,6 +3,7 @@ import warnings
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 from statsmodels.stats.power import TTestIndPower, TTestPower
 
 import pggirl
@@ -252,3 +253,32 @@ def test_a_third_arm_halves_the_level_as_holms_method_will():
     found = pggirl.power(panel.assign(arm=panel.units[panel.owner] % 3), 0.15, [20], by="arm")
     exact = TTestIndPower().power(0.15 / spread, 20, 0.025)
     assert found["power"].item() == pytest.approx(exact, abs=RESAMPLING_ERROR)
+
+
+@pytest.mark.parametrize("orders", [1, 2], ids=["ABA", "ABA and BAB"])
+def test_a_switch_back_has_the_power_of_the_test_that_will_analyse_it(games, rng, orders):
+    """With two orders, a group's level does not cancel. With one, two phases are compared."""
+    n_groups, effect = 20, {1: 0.015, 2: 0.03}[orders]
+    phase, order = np.arange(3), np.arange(400)[:, None] % orders
+    treated = (phase + order) % 2
+    means = rng.normal(0.5, 0.08, (400, 1)) + rng.normal(0, 0.02, (400, 3))
+    means += 0.5 - means.mean(axis=0)
+    frame = pd.concat(
+        games(
+            400, 1, phase=k, game=treated[:, k].repeat(4), contribution=20 * means[:, k].repeat(4)
+        )
+        for k in phase
+    )
+
+    def rejects():
+        drawn = means[rng.integers(400, size=n_groups)] + effect * treated[:n_groups]
+        if orders == 1:
+            return stats.ttest_rel(drawn[:, 1], drawn[:, 0]).pvalue < 0.05
+        parts = (drawn * (2 * treated[:n_groups] - 1)).sum(axis=1)
+        return stats.ttest_ind(parts[::2], -parts[1::2], equal_var=False).pvalue < 0.05
+
+    rate = np.mean([rejects() for _ in range(2000)])
+    panel = pggirl.read_panel(frame, keep="game", verbose=False)
+    found = pggirl.power(panel, effect, [n_groups], by="game")["power"].item()
+    assert 0.2 < rate < 0.8
+    assert found == pytest.approx(rate, abs=RESAMPLING_ERROR)
