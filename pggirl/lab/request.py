@@ -178,6 +178,12 @@ def _recorded(reading: Reading, options: Mapping[str, Any], by: Mapping[str, str
         values = pd.Series(panel.column(column)).dropna()
         is_trait = panel.horizons.max() > 1 and not len(panel.changes(column))
         numbers = len(values) > 0 and pd.to_numeric(values, errors="coerce").notna().all()
-        return numbers and (column == _RECORDED["strategy"] or not is_trait)
+        if numbers and is_trait and column != _RECORDED["strategy"]:
+            reading.report.understood.append(
+                f"{column} is the same in all of a person's rounds, so it is analysed only if you "
+                f"give --{column} {column}."
+            )
+            return False
+        return numbers
 
     return [role for role, column in _RECORDED.items() if options.get(role) or is_carried(column)]

@@ -1242,3 +1242,39 @@ def test_digits_in_the_names_of_games_are_not_their_order(games, strangers):
 def test_a_selection_that_leaves_everybody_alone_says_so(strangers):
     with pytest.raises(pggirl.DataError, match="alone in the group"):
         read(strangers, where="role=1")
+
+
+@pytest.mark.parametrize("option", ["punishment", "payoff", "belief", "keep"])
+@pytest.mark.parametrize("before", [0, np.nan])
+def test_what_a_later_stage_recorded_is_not_lost(games, option, before):
+    chosen = games(stage=1, points=1 if option == "payoff" else before)
+    later = chosen.assign(stage=2, contribution=np.nan, points=3)
+    with pytest.raises(pggirl.DataError, match="no contribution and another points"):
+        read(pd.concat([chosen, later]), **{option: "points"})
+    alike = pd.concat([chosen, later]).assign(points=3)
+    assert len(read(alike, **{option: "points"}).panel.own) == len(chosen)
+
+
+def test_a_missing_code_is_no_payoff(games):
+    frame = games(profit=lambda f: np.where(f["round"] == 6, -99, 20))
+    with pytest.raises(pggirl.DataError, match=r"payoff is missing \(48 such rows"):
+        read(frame, payoff="profit", values="-99=NA")
+
+
+def test_who_has_no_entry_in_a_column_per_round_is_named_as_left_out(games):
+    frame = games(contribution=lambda f: f["contribution"].mask(f["participant"] == 5))
+    wide = frame.pivot(index=["participant", "group"], columns="round", values="contribution")
+    reading = read(wide.add_prefix("give_").reset_index(), contribution="give", endowment=20)
+    assert list(reading.report.left_out["participant"]) == ["5"]
+    assert np.array_equal(reading.panel.others, read(frame).panel.others)
+
+
+@pytest.mark.usefixtures("with_recorded")
+def test_a_belief_that_was_asked_once_has_no_past_and_is_pointed_out_in_a_tidy_panel(games):
+    frame = games(guess=lambda f: f["participant"] % 7)
+    direct = pggirl.analyze(frame, belief="guess")
+    assert "Contributions go with beliefs" in repr(direct)
+    assert "Beliefs go with" not in repr(direct)
+    tidy = read(frame, belief="guess").panel
+    assert "--belief belief" in pggirl.analyze(tidy).to_html()
+    assert pggirl.analyze(tidy, belief="belief").answers == direct.answers

@@ -92,6 +92,26 @@ def without_repeats(
     )
 
 
+def check_stages(listed: pd.DataFrame, table: pd.DataFrame, wanted: list[str]) -> None:
+    """Stop if a row without a choice repeats a played round, with a value that would be lost."""
+    if not wanted or listed["own"].notna().all():
+        return
+    rounds = [listed[name] for name in [*series_keys(listed), "round"]]
+    chose = listed["own"].notna()
+    is_stage = ~chose & chose.groupby(rounds).transform("any").eq(True)
+    for name in wanted if is_stage.any() else []:
+        values = table.loc[listed.index, name]
+        beside_the_choice = values.where(chose).groupby(rounds).transform("first")
+        if (lost := is_stage & values.notna() & (values != beside_the_choice)).any():
+            row = listed[lost].iloc[0]
+            raise DataError(
+                f"Participant {row['participant']} has a second row for round {row['round']:g} "
+                f"({place(listed.index[lost][0])}), with no contribution and another {name}. If it "
+                "is of another game, select one with --where. If it is a later stage, make one row "
+                f"per person and round. {wide.RECIPE}"
+            )
+
+
 def check_groups(
     frame: pd.DataFrame, table: pd.DataFrame, roles: Roles, report: ReadingReport
 ) -> None:

@@ -57,10 +57,13 @@ def with_shares(
     """Add the game's parameters, and contributions as shares of the endowment."""
     sources = {name: [name] for name in DERIVED if roles.tidy and name in table}
     sources |= {role: roles[role] for role in GAME if roles[role]}
-    sources |= {"payoff_tokens": roles["payoff"]} if roles["payoff"] else {}
     frame = frame.assign(
         **roles.numbers, **{k: cells.as_numbers(table[names[0]]) for k, names in sources.items()}
     )
+    if roles["payoff"]:
+        frame["payoff_tokens"] = cells.as_numbers(
+            table[roles["payoff"][0]], options.missing_codes()
+        )
     choices = {"own": roles["contribution"], "others": roles["others"] or roles["others_total"]}
     words = options.value_map()
     frame["own"] = cells.as_numbers(table[choices["own"][0]], words)

@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from pggirl.core import DataError
-from pggirl.data.reading import cells, columns
+from pggirl.data.reading import columns
 from pggirl.data.reading.options import ReaderOptions, listed
 from pggirl.data.reading.report import ReadingReport, examples
 

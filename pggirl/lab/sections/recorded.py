@@ -39,7 +39,7 @@ def beliefs(page: Page, found: Findings) -> None:
     panel, cell, fits = found.panel, found.design.cell, {}
     belief = panel.column("belief").astype(float)
     past = {"Others' mean, round before": found.others_amounts, "Belief, round before": belief}
-    if np.isfinite(belief + panel.lag(belief)).any():
+    if (np.abs(belief - panel.lag(belief)) > 0).any():  # not if asked once, and copied to each row
         fits["Belief"] = regression(belief, pd.DataFrame(past).apply(panel.lag), panel, cell)
     terms = pd.DataFrame({"Belief": belief})
     if found.stated.kinds.notna().any():
