@@ -107,10 +107,9 @@ def power(
     tell("Each group has both arms." if pilot.paired else "Each arm has this many groups.")
     if pilot.n_sets > 1:
         tell(f"They are split {pilot.n_sets} ways, equally over any orders and other treatments.")
-    if pilot.n_arms > 2:
-        tell(
-            f"The test is adjusted for {pilot.n_arms} arms. To plan two, select them with --where."
-        )
+    if pilot.n_pairs > 1 or pilot.n_arms > 2:
+        many = f"{pilot.n_pairs} pairs of cells" if pilot.n_pairs else f"{pilot.n_arms} arms"
+        tell(f"The test is adjusted for {many}. To plan two, select them with --where.")
     if over := " and ".join(pilot.averaged_over):
         tell(
             f"The effect is the mean over all levels of {over}. Leave out any baseline with --where."

@@ -34,7 +34,7 @@ def power(
     """How often an experiment like this pilot would detect `effect`, a share of the endowment.
 
     Matching groups are drawn from the pilot's, one arm is shifted, and the two-sided test of
-    `analyze` compares it with the control, adjusted for as many arms as the pilot has. So the
+    `analyze` compares it with the control, adjusted as it would be for the pilot. So the
     treatment is taken to leave the spread as it is.
 
     Parameters
@@ -81,7 +81,7 @@ class Pilot:
             )
         means = pd.DataFrame(cells := design.means(game_means(panel, panel.own, design.cell)))
         self.paired = self.whole_sessions = False
-        self.n_arms = 2
+        self.n_arms, self.n_pairs = 2, 0
         if planned := next(iter(by), None):
             if twin := design.twins.get(planned):
                 raise DataError(
@@ -92,6 +92,8 @@ class Pilot:
             means = means[np.unique(alone)] if alone else means
             arms = means.T.groupby(design.cells[planned], observed=True).mean()
             self.paired, self.n_arms = bool(arms.count().max() > 1), max(2, len(arms))
+            if not any([*term.levels] == [planned] for term in design.terms):
+                self.n_pairs = len(design.pairs)  # which stand in, and are adjusted together
             if design.has_sessions:
                 self.whole_sessions = not design.compared_within(planned, sessions=True)
         levels = design.cells.loc[means.columns].nunique()
@@ -99,7 +101,9 @@ class Pilot:
         scores = means.mean(axis=1)
         if planned and self.paired:
             # The levels that share groups need not include the reference.
-            pairs = [pair for pair in design.pairs.values() if planned in pair.levels]
+            pairs = [
+                t for at, t in design.pairs.items() if planned in t.levels and {*at} <= {*means}
+            ]
             term = max(design.effects_of(planned) + pairs, key=lambda t: len(_paired(cells, t)))
             means, self.averaged_over = _paired(cells, term), term.averaged_over
             scores = (means * term.weights[means.columns]).sum(axis=1)
@@ -180,7 +184,8 @@ class Pilot:
         for count in counts:
             require.integer("groups", count, 2)
         table = pd.DataFrame({"groups": counts})
-        adjusted = level / (self.n_arms - 1)  # Holm's first step, which sessions are not held to
+        # Holm's first step, which sessions are not held to.
+        adjusted = level / (self.n_pairs or self.n_arms - 1)
         table["power"] = [rate(count, self.noise.to_numpy(), adjusted) for count in counts]
         if self.whole_sessions:
             size, spread = self._sessions()

@@ -257,7 +257,7 @@ def test_a_third_arm_halves_the_level_as_holms_method_will():
 
 @pytest.mark.parametrize("orders", [1, 2], ids=["ABA", "ABA and BAB"])
 def test_a_switch_back_has_the_power_of_the_test_that_will_analyse_it(games, rng, orders):
-    """With two orders, a group's level does not cancel. With one, two phases are compared."""
+    """With two orders, a group's level does not cancel. With one, a pair of three is tested."""
     n_groups, effect = 20, {1: 0.015, 2: 0.03}[orders]
     phase, order = np.arange(3), np.arange(400)[:, None] % orders
     treated = (phase + order) % 2
@@ -273,7 +273,7 @@ def test_a_switch_back_has_the_power_of_the_test_that_will_analyse_it(games, rng
     def rejects():
         drawn = means[rng.integers(400, size=n_groups)] + effect * treated[:n_groups]
         if orders == 1:
-            return stats.ttest_rel(drawn[:, 1], drawn[:, 0]).pvalue < 0.05
+            return stats.ttest_rel(drawn[:, 1], drawn[:, 0]).pvalue < 0.05 / 3
         parts = (drawn * (2 * treated[:n_groups] - 1)).sum(axis=1)
         return stats.ttest_ind(parts[::2], -parts[1::2], equal_var=False).pvalue < 0.05
 
@@ -282,3 +282,17 @@ def test_a_switch_back_has_the_power_of_the_test_that_will_analyse_it(games, rng
     found = pggirl.power(panel, effect, [n_groups], by="game")["power"].item()
     assert 0.2 < rate < 0.8
     assert found == pytest.approx(rate, abs=RESAMPLING_ERROR)
+
+
+def test_a_common_baseline_is_not_planned_for_where_some_missed_a_game(games):
+    routes = ["OAB", "OBA", "OAC", "OCA"]
+    frame = pd.concat(
+        games(10, first_group=10 * r, phase=k, game=game)
+        for r, route in enumerate(routes)
+        for k, game in enumerate(route)
+    ).query("phase < 2 or group not in (0, 39)")
+    whole, later = (
+        pggirl.power(pggirl.read_panel(each, keep="game", verbose=False), 0.05, by="game")
+        for each in (frame, frame.query("phase > 0"))
+    )
+    pd.testing.assert_frame_equal(whole, later)
