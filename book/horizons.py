@@ -320,30 +320,32 @@ for claim, name in [
 
 
 # %%
-def most_switchers(h, labels):
-    """Mates who give up together are one event, so a cluster from a single group does not count."""
-    units = samples[h].panel.units
-    spread = pd.Series(units).groupby(labels).nunique() > min(1, units.max())
+def most_switchers(fewest_groups, h, labels):
+    spread = pd.Series(samples[h].panel.units).groupby(labels).nunique() >= fewest_groups
     return switchers[h].groupby(labels).mean().where(spread, 0).max()
 
 
 if len(compared) > 1:
-    purest = pd.DataFrame({h: labels[h].map(partial(most_switchers, h)) for h in compared})
-    gathered = purest.groupby(level=0).min().T.rename(label).rename_axis("games").reset_index()
-    note = (
-        f"Their largest share in a cluster from several groups: the lowest of {len(seeds)} seeds."
+    # Mates who give up together are one event, so a cluster from a single group decides nothing.
+    of_any, purest = (
+        pd.DataFrame({h: labels[h].map(partial(most_switchers, groups, h)) for h in compared})
+        for groups in (1, 2)
     )
+    gathered = purest.groupby(level=0).min().T.rename(label).rename_axis("games").reset_index()
+    note = f"""Their largest share in a cluster of several independent groups: the lowest of
+    {len(seeds)} seeds."""
     page.table("switchers", gathered, "Clusters of threshold switchers", note)
     has_one = purest[[h for h in compared if not samples[h].is_published_file]] > 0.5
     ours, with_the_papers = has_one.groupby(level=0).all().sum(axis=1)
     page.judge(
         "horizon-switchers",
-        has_one,
+        [has_one, of_any[has_one.columns] > 0.5],
         see=gathered,
         ours=f"""such a cluster in {ours} of the {has_one.shape[1]} samples that count, or in
         {with_the_papers} with the paper's bandwidth throughout""",
-        rule="""In every run, each sample has a cluster in which most are threshold switchers. It
-        fails if none ever has. The teaching file, in which the cluster was named, does not count.""",
+        rule="""In every run, each sample has a cluster of several groups in which most are threshold
+        switchers. It fails if none ever has, even of one group. The teaching file, in which the
+        cluster was named, does not count.""",
         on=origin,
     )
 

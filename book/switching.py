@@ -216,8 +216,8 @@ page.judge(
     ours=f"""{in_long_games * bool(long_games)}in {sample.title}, p is {main["p"]:.2f}, at a
     power of {main["power"]:.0%} against switches in {SWITCHING_RATE:.0%} of rounds""",
     rule="""The test finds change in the long games together (in the main sample, if the build has
-    no long games), also without chat. The claim fails only if it finds none, at a power of 80% for
-    both rates.""",
+    no long games), also without any of Alsobay et al.'s groups that could chat. The claim fails only if
+    it finds none, at a power of 80% for both rates.""",
     draws="n_simulations",
     control=without_chat["p"] <= 0.05,
     on=games.origin,
