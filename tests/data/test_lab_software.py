@@ -236,12 +236,16 @@ def test_who_met_in_an_earlier_ztree_treatment_is_not_independent(
 ):
     lines, chosen = [], chosen + quizzes
     for treatment, groups in enumerate(matchings, start=1 + quizzes):
-        lines.append(f"a\t{treatment}\tsubjects\tPeriod\tSubject\tGroup\tContribution")
-        lines += [f"a\t{treatment}\tsubjects\t1\t{i}\t{g}\t5" for i, g in enumerate(groups, 1)]
+        lines.append(f"a\t{treatment}\tsubjects\tPeriod\tSubject\tGroup\tContribution\tPart")
+        lines += [
+            f"a\t{treatment}\tsubjects\t1\t{i}\t{g}\t5\t{treatment}"
+            for i, g in enumerate(groups, 1)
+        ]
     (path := tmp_path / "a.xls").write_text("\n".join(lines))
     for options in (
         {"ztree_treatment": chosen},
         {"where": f"treatment={chosen}"},
+        {"where": f"Part={chosen}"},
         {"phase": "treatment", "where": f"treatment={chosen}"},
     ):
         assert list(read(path, endowment=10, **options).panel.units) == units

@@ -1215,14 +1215,14 @@ def test_appended_tidy_tables_are_pointed_out_and_a_list_of_panels_is_read(games
 
 @pytest.mark.parametrize(("part", "units"), [(1, 12), (3, 6)])
 @pytest.mark.parametrize("rounds_run_on", [False, True])
-@pytest.mark.parametrize("name", ["phase", "Part"])
+@pytest.mark.parametrize(("name", "first"), [("phase", 1), ("Part", 1), ("part", 0), ("block", 2)])
 def test_only_earlier_games_link_the_people_of_a_chosen_one(
-    games, strangers, part, units, rounds_run_on, name
+    games, strangers, part, units, rounds_run_on, name, first
 ):
     frame = pd.concat([games(phase=1), strangers.assign(phase=2), games(phase=3)])
     frame["round"] += 6 * (frame["phase"] - 1) * rounds_run_on
-    panel = read(frame.rename(columns={"phase": name}), where=f"{name}={part}").panel
-    assert panel.units.max() + 1 == units
+    frame[name] = frame.pop("phase") + first - 1
+    assert read(frame, where=f"{name}={part + first - 1}").panel.units.max() + 1 == units
 
 
 @pytest.mark.parametrize("idle_round", [0, 7])
@@ -1251,8 +1251,9 @@ def test_what_a_later_stage_recorded_is_not_lost(games, option, before):
     later = chosen.assign(stage=2, contribution=np.nan, points=3)
     with pytest.raises(pggirl.DataError, match="no contribution and another points"):
         read(pd.concat([chosen, later]), **{option: "points"})
-    alike = pd.concat([chosen, later]).assign(points=3)
-    assert len(read(alike, **{option: "points"}).panel.own) == len(chosen)
+    for nothing_new in ("3.0", "NA", "-99"):
+        both = pd.concat([chosen.assign(points="3"), later.assign(points=nothing_new)])
+        assert len(read(both, values="-99=NA", **{option: "points"}).panel.own) == len(chosen)
 
 
 def test_a_missing_code_is_no_payoff(games):
@@ -1264,7 +1265,9 @@ def test_a_missing_code_is_no_payoff(games):
 def test_who_has_no_entry_in_a_column_per_round_is_named_as_left_out(games):
     frame = games(contribution=lambda f: f["contribution"].mask(f["participant"] == 5))
     wide = frame.pivot(index=["participant", "group"], columns="round", values="contribution")
-    reading = read(wide.add_prefix("give_").reset_index(), contribution="give", endowment=20)
+    wide = wide.add_prefix("give_").reset_index().assign(endowment=20)
+    note = pd.DataFrame({"endowment": ["in tokens"]})
+    reading = read(pd.concat([wide, note]), contribution="give")
     assert list(reading.report.left_out["participant"]) == ["5"]
     assert np.array_equal(reading.panel.others, read(frame).panel.others)
 

@@ -137,12 +137,13 @@ def as_numbers(column: pd.Series, words: Mapping[str, float] | None = None) -> p
     return pd.Series(np.array([*map(parse, texts), np.nan])[codes], column.index, name=column.name)
 
 
+def comparable(text: str) -> str:
+    """Case is ignored, and 1 equals 1.0 but not 01."""
+    return re.sub(r"^(-?\d+)[.,]0+$", r"\1", folded(text).removesuffix(" 00:00:00"))
+
+
 def meets(column: pd.Series, labelled: pd.Series, condition: Condition, option: str) -> pd.Series:
-    """Which rows satisfy the condition, by value or label. Case is ignored, and 1 equals 1.0 but not 01."""
-
-    def comparable(text: str) -> str:
-        return re.sub(r"^(-?\d+)[.,]0+$", r"\1", folded(text).removesuffix(" 00:00:00"))
-
+    """Which rows satisfy the condition, by value or label."""
     require_no_errors(column)
     require_no_errors(labelled)
     cells, labels = (

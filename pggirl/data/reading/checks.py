@@ -8,7 +8,7 @@ import pandas as pd
 from pggirl.core import DataError
 from pggirl.core.games import meetings, series_keys
 from pggirl.data.reading import columns, otree, wide, zeros
-from pggirl.data.reading.cells import FAILED, distinct, place
+from pggirl.data.reading.cells import FAILED, MISSING, comparable, distinct, place
 from pggirl.data.reading.options import ReaderOptions
 from pggirl.data.reading.play import who_is_linked
 from pggirl.data.reading.report import ReadingReport, examples
@@ -92,7 +92,9 @@ def without_repeats(
     )
 
 
-def check_stages(listed: pd.DataFrame, table: pd.DataFrame, wanted: list[str]) -> None:
+def check_stages(
+    listed: pd.DataFrame, table: pd.DataFrame, wanted: list[str], options: ReaderOptions
+) -> None:
     """Stop if a row without a choice repeats a played round, with a value that would be lost."""
     if not wanted or listed["own"].notna().all():
         return
@@ -100,7 +102,8 @@ def check_stages(listed: pd.DataFrame, table: pd.DataFrame, wanted: list[str]) -
     chose = listed["own"].notna()
     is_stage = ~chose & chose.groupby(rounds).transform("any").eq(True)
     for name in wanted if is_stage.any() else []:
-        values = table.loc[listed.index, name]
+        values = table.loc[listed.index, name].map(comparable, "ignore")
+        values = values.mask(values.isin([*MISSING, *options.missing_codes()]))
         beside_the_choice = values.where(chose).groupby(rounds).transform("first")
         if (lost := is_stage & values.notna() & (values != beside_the_choice)).any():
             row = listed[lost].iloc[0]

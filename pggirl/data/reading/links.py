@@ -45,9 +45,11 @@ def with_all_who_met(frame: pd.DataFrame, rows: FileRows, report: ReadingReport)
 
 
 def _with_parts(rows: FileRows) -> pd.DataFrame:
-    """The ids of all rows. A part that `where` selects is a phase, even if not given as one."""
+    """The ids of all rows. A part that `where` selects is a phase, unless there are others."""
+    if "phase" in rows.ids or rows.loaded.all_treatments is not None:
+        return rows.ids
     for condition in rows.options.conditions("where"):
-        if "phase" not in rows.ids and columns.simplified(condition.column) in _PART_NAMES:
+        if columns.field_of(condition.column) in _PART_NAMES:
             name = columns.find(rows.loaded.table, condition.column, "where")
             return rows.ids.assign(phase=cells.without_points(rows.loaded.table[name]).fillna(""))
     return rows.ids
@@ -71,7 +73,7 @@ def _come_before(ids: pd.DataFrame, used: pd.Series) -> pd.Series:
     if "phase" in ids and ids.duplicated([*person, "round"]).any():
         codes, names = pd.factorize(ids["phase"])
         numbers = names.str.extract(r"^\D*(\d+)$", expand=False).astype(float).to_numpy()
-        if sorted(numbers) == list(range(1, len(names) + 1)):
+        if (np.diff(np.sort(numbers)) == 1).all():
             time = time + numbers[codes] * (np.ptp(time) + 1)
         else:  # other names do not tell the order of the games
             person.append("phase")

@@ -56,7 +56,7 @@ def read(source: Source | Sequence[Source], **given: Any) -> Reading:
     frame = with_recorded(frame, table.loc[frame.index], options)
     frame = checks.without_repeats(frame, table, kept := _kept(table, roles), roles, report)
     recorded = recorded_columns(table, options).values()
-    checks.check_stages(listed_rows, table, [*recorded, *roles["payoff"], *kept])
+    checks.check_stages(listed_rows, table, [*recorded, *roles["payoff"], *kept], options)
     frame = play.with_files_apart(frame) if roles.tidy else frame
     everybody = with_beliefs_as_given(_with_others(frame, table, roles, report), options)
     checks.check_matching_groups(everybody, table, roles, options, report)

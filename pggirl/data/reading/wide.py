@@ -53,8 +53,9 @@ def to_long(table: pd.DataFrame, options: ReaderOptions) -> pd.DataFrame:
     shared = [
         n for n in table if n not in used and columns.simplified(n) != columns.simplified(choice)
     ]
-    # Whoever has no entry at all keeps one row, and so is named among those left out.
-    idle = table.loc[table[[*used]].isna().all(axis=1), shared].assign(round=str(min(rounds)))
+    # Whoever never chose keeps one row, to be named as left out. A lone cell is a note.
+    idle = table.loc[table[[*used]].isna().all(axis=1), shared].dropna(thresh=min(2, len(shared)))
+    idle = idle.assign(round=str(min(rounds)))
     return pd.concat([stacked(table, rounds, shared, "round"), idle])
 
 
