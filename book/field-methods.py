@@ -285,8 +285,8 @@ page.conclude(
     just as clearly among players who have no types, and trail them if own contributions are compared
     round by round. So the ranking follows the yardstick. The larger point is how little the methods
     agree: the closest has an ARI of {comparison["ari"][1:].max():.2f} with the paper's clusters,
-    [give or take its ties](docs/methods.md#the-fields-methods). A person's type depends heavily on the
-    method that assigns it.
+    or somewhat more or less if it [breaks ties](docs/methods.md#the-fields-methods) in another order. A
+    person's type depends heavily on the method that assigns it.
     """,
 )
 page.close()

@@ -214,10 +214,14 @@ class Design:
             for term in self.effects_of(factor)
         ]
 
+    def main_effects(self, factor: str) -> list[Term]:
+        """Those of the `terms` that compare only this factor."""
+        return [each for each in self.terms if [*each.levels] == [factor]]
+
     def effects_of(self, factor: str) -> list[Term]:
         """A factor's main effects, or else the pairs of cells that stand in for them."""
-        terms = [each for each in self.terms if [*each.levels] == [factor]]
-        return terms or [pair for main, pair in self.nearest_pairs() if factor in main]
+        stand_ins = (pair for main, pair in self.nearest_pairs() if factor in main)
+        return self.main_effects(factor) or [*stand_ins]
 
     def is_between(self, means: Floats, side: Floats, sessions: bool) -> bool:
         """Whether most groups, or sessions, have one level of a `side` in the `means` in use.

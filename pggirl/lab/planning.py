@@ -92,7 +92,7 @@ class Pilot:
             means = means[np.unique(alone)] if alone else means
             arms = means.T.groupby(design.cells[planned], observed=True).mean()
             self.paired, self.n_arms = bool(arms.count().max() > 1), max(2, len(arms))
-            if not any([*term.levels] == [planned] for term in design.terms):
+            if not design.main_effects(planned):
                 self.n_pairs = len(design.pairs)  # which stand in, and are adjusted together
             if design.has_sessions:
                 self.whole_sessions = not design.compared_within(planned, sessions=True)

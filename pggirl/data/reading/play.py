@@ -61,9 +61,8 @@ def with_shares(
         **roles.numbers, **{k: cells.as_numbers(table[names[0]]) for k, names in sources.items()}
     )
     if roles["payoff"]:
-        frame["payoff_tokens"] = cells.as_numbers(
-            table[roles["payoff"][0]], options.missing_codes()
-        )
+        codes = options.missing_codes() or None
+        frame["payoff_tokens"] = cells.as_numbers(table[roles["payoff"][0]], codes)
     choices = {"own": roles["contribution"], "others": roles["others"] or roles["others_total"]}
     words = options.value_map()
     frame["own"] = cells.as_numbers(table[choices["own"][0]], words)
