@@ -110,34 +110,34 @@ def p_value(ratios, ratio):
     return (1 + (ratios[NEVER_SWITCH] >= ratio).sum().max()) / (1 + len(ratios))
 
 
-def against_replays(panel):
-    """The ratio of one design, and those of both kinds of player who never switch."""
-    kinds = [replayed([panel], kind)["ratio"] for kind in ("fading memory", "look-alikes")]
-    ratio = measure([panel])["ratio"]
-    return pd.DataFrame({"real": ratio, "steady": kinds[0], "look-alikes": kinds[1]})
+def against_replays(designs):
+    """The real ratio and rate, beside those of players who never switch."""
+    real, steady = measure(designs), replayed(designs)
+    return pd.DataFrame(
+        {
+            "real": real["ratio"],
+            "steady": steady["ratio"],
+            "look-alikes": replayed(designs, "look-alikes")["ratio"],
+            "real rate": real["rate"],
+            "steady rate": steady["rate"],
+        }
+    )
 
 
 def study(games):
     playing = games.panel.n_decisions > 0
     designs = list(games.true_scale.take(playing).by(games.designs[playing]).values())
-    real, steady = measure(designs), replayed(designs)
-    quick = replayed(designs, rate=THEIR_RATE)
-    ratios = {
-        "real": real["ratio"],
-        "steady": steady["ratio"],
-        "look-alikes": replayed(designs, "look-alikes")["ratio"],
-        "slow": replayed(designs, rate=SWITCHING_RATE)["ratio"],
-        "quick": quick["ratio"],
-    }
+    ratios = against_replays(designs)
+    slow, quick = (replayed(designs, rate=rate) for rate in (SWITCHING_RATE, THEIR_RATE))
     facts = {
         "sample": games.title,
         "rounds": games.heading.split()[0],
         "people": len(set(games.panel.participants[playing])),
-        "rate": real["rate"],
-        "rate_of_steady_players": steady["rate"].median(),
+        "rate": ratios["real rate"][0],
+        "rate_of_steady_players": ratios["steady rate"].median(),
         "rate_of_quick_players": quick["rate"].median(),
     }
-    return facts, pd.DataFrame(ratios)
+    return facts, ratios.assign(slow=slow["ratio"], quick=quick["ratio"])
 
 
 def test(ratios):
@@ -146,7 +146,7 @@ def test(ratios):
 
 
 def test_and_power(ratios):
-    passes = ratios.map(lambda each: p_value(ratios, each) <= 0.05).mean()
+    passes = ratios[["slow", "quick"]].map(lambda each: p_value(ratios, each) <= 0.05).mean()
     power = {"power": passes["slow"], "power_at_rate": SWITCHING_RATE}
     return test(ratios) | power | {"power_at_a_quarter": passes["quick"]}
 
@@ -194,7 +194,7 @@ without_chat = together
 for games in long_games:
     if games.stands_in and "chat" in games.panel.columns:
         silent = games.panel.take(~games.panel.first("chat").astype(bool))
-        summed[games.name] = against_replays(silent)
+        summed[games.name] = against_replays([silent])
         without_chat = test(sum(summed.values()))
         page.say(
             f"""In {games.title}, some groups could chat, and so agree to change. Without them, p is
@@ -255,7 +255,7 @@ def aiming(panel, step):
 
 rows, seats = [], games.true_scale.take(games.panel.n_decisions > 0)
 for players, step in {"The level stays put": 0, "The level drifts": 0.08}.items():
-    rows.append({"players": players, **test(against_replays(aiming(seats, step)))})
+    rows.append({"players": players, **test(against_replays([aiming(seats, step)]))})
 controls = pd.DataFrame(rows)
 steady, drifting = controls.itertuples()
 
