@@ -59,12 +59,7 @@ class Regimes(Forecaster):
     def fit(self, panel: Panel, y: None = None, *, start: "Regimes | None" = None) -> Self:
         """Fit from random starts, or once from the weights of the fitted model `start`."""
         self.chain.check_settings()
-        decisions, values = self._situated(panel)
-        if start and start.weights_.shape != (self.chain.n_intentions, values.shape[2]):
-            raise ParameterError("start must have as many types, bins and features as this model.")
-        run = self._best_run(decisions, values, start.weights_ if start else None)
-        self.objective_, self.log_likelihood_, self.weights_, self.initial_, self.transition_ = run
-        return self
+        return self._fit_to(*self._situated(panel), start)
 
     def forecast(self, panel: Panel) -> Floats:
         """The regimes' policies, weighted by what the earlier rounds say of them."""
@@ -81,6 +76,13 @@ class Regimes(Forecaster):
         return sampling.replay(
             panel, self.chain.decisions(panel), edges, chain, policy_at, random_state
         )
+
+    def _fit_to(self, decisions: Decisions, values: Floats, start: "Regimes | None") -> Self:
+        if start and start.weights_.shape != (self.chain.n_intentions, values.shape[2]):
+            raise ParameterError("start must have as many types, bins and features as this model.")
+        run = self._best_run(decisions, values, start.weights_ if start else None)
+        self.objective_, self.log_likelihood_, self.weights_, self.initial_, self.transition_ = run
+        return self
 
     def _model(self, values: Floats) -> em.Model:
         policy = softmax(np.moveaxis(values @ self.weights_.T, 2, 0), axis=2)

@@ -1,6 +1,7 @@
 """Types of players with habits, and the test of whether they switch."""
 
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any, ClassVar, Self
 
@@ -125,11 +126,14 @@ class Habits(Regimes):
 
     def fixed_and_switching(self, panel: Panel) -> tuple["Habits", "Habits"]:
         """Both versions, fitted. Each also starts from the other, so that neither wins by luck."""
+        fixed = replace(self, switching=False).fit(panel)
+        situated = fixed._situated(panel)
 
         def fit(switching: bool, start: Habits | None = None) -> Habits:
-            return replace(self, switching=switching).fit(panel, start=start)
+            model = copy(fixed)  # which has the tables
+            model.switching = switching
+            return model._fit_to(*situated, start)
 
-        fixed = fit(False)
         switching = max(fit(True), fit(True, fixed), key=lambda each: each.objective_)
         return max(fixed, fit(False, switching), key=lambda each: each.objective_), switching
 

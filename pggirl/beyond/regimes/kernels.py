@@ -1,11 +1,13 @@
 """EM for a hidden chain of conditional logits. The expectation step is that of HIQL."""
 
 import numpy as np
+from numba import uint64
 
 from pggirl.compiled.cache import kernel
 from pggirl.compiled.functions import exponentiate
-from pggirl.core import Floats
-from pggirl.hiql.em_kernels import NO, SMALLEST_PROBABILITY, Packed, expect, tally, update_chain
+from pggirl.compiled.lanes import LANES
+from pggirl.core import Floats, Ints
+from pggirl.hiql.em_kernels import NO, SMALLEST_PROBABILITY, Packed, expect, update_chain
 from pggirl.hiql.hmm import workspace
 
 # Every weight has a normal prior with this precision, so that an unseen action has a finite one.
@@ -46,7 +48,7 @@ def climb(
         before, objective = objective, log_likelihood - RIDGE / 2 * (weights * weights).sum()
         if objective - before < least_gain or n == max_iter:
             break
-        tally(data, work.posterior, table)
+        _tally(data.codes, work.posterior, table)
         _transpose(table.reshape(n_situations, n_actions, k), seen)
         update_chain(data, work, initial, transition, 0.0, switching)
         refresh = n >= refresh_at
@@ -56,6 +58,18 @@ def climb(
             if _newton(design, seen[j], weights[j], policy[j], logs[j], inverse[j], refresh):
                 refresh_at = 0
     return objective, log_likelihood
+
+
+@kernel
+def _tally(codes: Ints, weights: Floats, table: Floats) -> None:
+    """Like HIQL's, but in one table: situations are too many to clear one for each lane."""
+    table[:] = 0.0
+    for row in range(len(codes)):
+        for lane in range(LANES):
+            code = codes[row, lane]
+            if code < len(table):  # or the lane is idle
+                for j in range(table.shape[1]):
+                    table[uint64(code), j] += weights[row, j, lane]
 
 
 @kernel
@@ -111,8 +125,10 @@ def _curvature(design: Floats, policy: Floats, expected: Floats) -> Floats:
             for situation in range(len(mean)):
                 spread = values[action, situation] - mean[situation]
                 centred[feature, action, situation] = root[action, situation] * spread
-    rows = centred.reshape(len(design), -1)
-    return rows @ rows.T + RIDGE * np.eye(len(design))
+    rows, products = centred.reshape(len(design), -1), np.empty((len(design), len(design)))
+    for i in range(len(rows)):  # a product of the matrices would work out both triangles
+        products[i, : i + 1] = products[: i + 1, i] = rows[: i + 1] @ rows[i]
+    return products + RIDGE * np.eye(len(design))
 
 
 @kernel(error_model="numpy")

@@ -27,7 +27,8 @@ class LookAlikes(Estimator):
         """Remember every choice that followed an observed round."""
         later = np.flatnonzero(panel.streak > 0)
         situations = _situations(panel, panel.own)[later - 1]
-        self.tree_ = KDTree(np.random.default_rng(0).normal(situations, _JITTER))
+        apart = np.random.default_rng(0).normal(situations, _JITTER)
+        self.tree_ = KDTree(apart, leafsize=32, balanced_tree=False)  # quicker among such clumps
         self.choices_ = panel.own[later]
         return self
 
