@@ -26,7 +26,7 @@ def jackknife_regression(y: ArrayLike, x: pd.DataFrame, units: ArrayLike) -> dic
     if not (add_up or np.allclose(basis @ ones, 1, rtol=_SINGULAR, atol=0)):
         basis, back = _orthonormal((x := x.assign(constant=1.0)).to_numpy())
     y, units = np.asarray(y, float), pd.factorize(np.asarray(units))[0]
-    members = [(basis[units == unit], y[units == unit]) for unit in np.unique(units)]
+    members = [(basis[rows], y[rows]) for rows in pd.Series(y).groupby(units).indices.values()]
     xx, xy = np.array([a.T @ a for a, _ in members]), np.array([a.T @ b for a, b in members])
     coef, rest, n = back @ xy.sum(axis=0), xx.sum(axis=0) - xx, len(members)
     inverse = back @ np.linalg.pinv(rest, _SINGULAR, hermitian=True)
