@@ -1215,14 +1215,54 @@ def test_appended_tidy_tables_are_pointed_out_and_a_list_of_panels_is_read(games
 
 @pytest.mark.parametrize(("part", "units"), [(1, 12), (3, 6)])
 @pytest.mark.parametrize("rounds_run_on", [False, True])
-@pytest.mark.parametrize(("name", "first"), [("phase", 1), ("Part", 1), ("part", 0), ("block", 2)])
+@pytest.mark.parametrize(
+    ("name", "labels"),
+    [
+        ("phase", [1, 2, 3]),
+        ("Part", [1, 2, 3]),
+        ("part", [0, 1, 2]),
+        ("block", [2, 3, 4]),
+        ("part_number", [1, 3, 5]),
+        ("match", ["m8", "m9", "m10"]),
+    ],
+)
 def test_only_earlier_games_link_the_people_of_a_chosen_one(
-    games, strangers, part, units, rounds_run_on, name, first
+    games, strangers, part, units, rounds_run_on, name, labels
 ):
     frame = pd.concat([games(phase=1), strangers.assign(phase=2), games(phase=3)])
     frame["round"] += 6 * (frame["phase"] - 1) * rounds_run_on
-    frame[name] = frame.pop("phase") + first - 1
-    assert read(frame, where=f"{name}={part + first - 1}").panel.units.max() + 1 == units
+    frame[name] = np.take(labels, frame.pop("phase") - 1)
+    reading = read(frame, where=f"{name}={labels[part - 1]}")
+    assert (reading.panel.units.max() + 1, reading.report.warnings) == (units, [])
+
+
+@pytest.mark.parametrize("where", [["lab=A", "part=2"], ["part=2", "lab=A"]])
+@pytest.mark.parametrize("same_people", [False, True])
+def test_an_earlier_part_links_people_under_a_second_condition_too(
+    games, strangers, where, same_people
+):
+    parts = [strangers.assign(part=1, lab="B" if same_people else "A"), games(part=2, lab="A")]
+    namesakes = games(lab="B").assign(group=lambda f: f["participant"] % 12)
+    parts += [] if same_people else [namesakes.assign(part=1), namesakes.assign(part=2)]
+    assert read(pd.concat(parts), where=where).panel.units.max() + 1 == 6
+
+
+@pytest.mark.parametrize("name", ["part", "phase", "game"])
+@pytest.mark.parametrize("rematched", [False, True])
+def test_games_of_unknown_order_are_pointed_out_if_they_could_link(
+    games, strangers, name, rematched
+):
+    other = strangers if rematched else games()
+    frame = pd.concat([other.assign(**{name: "I"}), games(**{name: "II"})])
+    reading = read(frame, where=f"{name}=II")
+    assert reading.panel.units.max() + 1 == 12
+    assert ["--matching-group" in each for each in reading.report.warnings] == [True] * rematched
+
+
+def test_an_exclusion_keeps_apart_the_groups_of_two_phases_with_the_same_numbers(games):
+    frame = games(phase=lambda f: 1 + f["group"] // 6, late=lambda f: 1 * (f["participant"] == 0))
+    frame["group"] %= 6
+    assert read(frame, exclude="late=1").panel.units.max() + 1 == 12
 
 
 @pytest.mark.parametrize("idle_round", [0, 7])
