@@ -103,14 +103,14 @@ def power(
     columns = reading.table.drop(columns=reading.group_numbers if by else [])
     if doubt := pilot.doubt(columns.set_axis(reading.owners), insist=by is None):
         tell(f"Warning: {doubt}")
-    table = pilot.power(effect, [*map(int, counts)], random_state=seed)
-    tell("Each group has both arms." if pilot.paired else "Each arm has this many groups.")
+    plan, table = pilot.plan, pilot.power(effect, [*map(int, counts)], random_state=seed)
+    tell("Each group has both arms." if plan.paired else "Each arm has this many groups.")
     if pilot.n_sets > 1:
         tell(f"They are split {pilot.n_sets} ways, equally over any orders and other treatments.")
-    if pilot.n_pairs > 1 or pilot.n_arms > 2:
-        many = f"{pilot.n_pairs} pairs of cells" if pilot.n_pairs else f"{pilot.n_arms} arms"
+    if plan.n_pairs > 1 or plan.n_arms > 2:
+        many = f"{plan.n_pairs} pairs of cells" if plan.n_pairs else f"{plan.n_arms} arms"
         tell(f"The test is adjusted for {many}. To plan two, select them with --where.")
-    if over := " and ".join(pilot.averaged_over):
+    if over := " and ".join(plan.averaged_over):
         tell(
             f"The effect is the mean over all levels of {over}. Leave out any baseline with --where."
         )

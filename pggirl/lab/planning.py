@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -69,46 +70,30 @@ def power(
     return pilot.power(effect, groups, level, n_resamples, random_state)
 
 
+class Plan(NamedTuple):
+    """What the next experiment will compare, and each of the pilot's groups' part in that."""
+
+    means: pd.DataFrame  # by matching group, in the cells that count
+    scores: pd.Series
+    averaged_over: list[str]
+    paired: bool = False
+    whole_sessions: bool = False
+    n_arms: int = 2
+    n_pairs: int = 0  # of cells, which stand in for a main effect and are adjusted together
+
+
 class Pilot:
     """The noise in a pilot: how far each matching group's result lies from that of its like."""
 
     def __init__(self, panel: Panel, by: Mapping[str, str]) -> None:
         self.design = design = Design(panel, by)
-        panel = design.panel
-        if panel.matching_group is None:
+        if design.panel.matching_group is None:
             raise DataError(
                 "Power depends on the matching groups. Give --group or --matching-group."
             )
-        means = pd.DataFrame(cells := design.means(game_means(panel, panel.own, design.cell)))
-        self.paired = self.whole_sessions = False
-        self.n_arms, self.n_pairs = 2, 0
-        if planned := next(iter(by), None):
-            if twin := design.twins.get(planned):
-                raise DataError(
-                    f"{planned} says the same as {twin}. Leave it out of --by, or give it alone."
-                )
-            # A common baseline is no arm: it differs from them in more than this factor.
-            alone = [cells for cells, pair in design.pairs.items() if [*pair.levels] == [planned]]
-            means = means[np.unique(alone)] if alone else means
-            arms = means.T.groupby(design.cells[planned], observed=True).mean()
-            self.paired, self.n_arms = bool(arms.count().max() > 1), max(2, len(arms))
-            if not design.main_effects(planned):
-                self.n_pairs = len(design.pairs)  # which stand in, and are adjusted together
-            if design.has_sessions:
-                self.whole_sessions = not design.compared_within(planned, sessions=True)
-        levels = design.cells.loc[means.columns].nunique()
-        self.averaged_over = [str(name) for name in levels.index[levels > 1] if name != planned]
-        scores = means.mean(axis=1)
-        if planned and self.paired:
-            # The levels that share groups need not include the reference.
-            pairs = [
-                t for at, t in design.pairs.items() if planned in t.levels and {*at} <= {*means}
-            ]
-            term = max(design.effects_of(planned) + pairs, key=lambda t: len(_paired(cells, t)))
-            means, self.averaged_over = _paired(cells, term), term.averaged_over
-            scores = (means * term.weights[means.columns]).sum(axis=1)
-        self.scores = scores = scores.dropna()
-        self.played = played = means.loc[scores.index].dropna(axis=1, how="all").notna()
+        self.plan = plan = _plan(design, next(iter(by), None))
+        self.scores = scores = plan.scores.dropna()
+        self.played = played = plan.means.loc[scores.index].dropna(axis=1, how="all").notna()
         alike = strata(played.to_numpy())
         freedom = len(scores) - len(set(alike))
         self.noise = scores - scores.groupby(alike).transform("mean")
@@ -119,9 +104,9 @@ class Pilot:
             )
         self.noise *= np.sqrt(len(scores) / freedom)  # so that draws have the unbiased variance
         # How many sets of groups an arm's cells take: orders of play, or other treatments.
-        n_cells = played.shape[1] / (1 if self.paired else self.n_arms)
+        n_cells = played.shape[1] / (1 if plan.paired else plan.n_arms)
         self.n_sets = max(1, int(n_cells / played.sum(axis=1).max()))
-        if self.paired:  # each set holds only its share of the weights
+        if plan.paired:  # each set holds only its share of the weights
             self.scores, self.noise = self.n_sets * self.scores, self.n_sets * self.noise
 
     def doubt(self, columns: pd.DataFrame, insist: bool) -> str | None:
@@ -136,7 +121,7 @@ class Pilot:
         people = people.groupby(level=0).agg({"unit": "first", "cell": tuple}).loc[columns.index]
         sessions = pd.factorize(design.sessions[people["unit"]])[0]
         for name, column in columns.items():
-            if self.whole_sessions and np.array_equal(pd.factorize(column)[0], sessions):
+            if self.plan.whole_sessions and np.array_equal(pd.factorize(column)[0], sessions):
                 continue
             by_unit, by_cell = (column.groupby(people[key].to_numpy()) for key in people)
             if by_cell.nunique().max() > 1 and by_unit.nunique().max() == 1:
@@ -166,7 +151,7 @@ class Pilot:
         require.number("effect", effect, -1, below=1 + 1e-9)
         require.number("level", level, 1e-9, below=1)
         require.integer("n_resamples", n_resamples, 1)
-        sets, signs = self.n_sets, [1] if self.paired else [-1, 1]
+        sets, signs = self.n_sets, [1] if self.plan.paired else [-1, 1]
         weights = np.repeat(signs, sets) / sets
 
         def rate(count: int, noise: Floats, level: float) -> float:
@@ -185,9 +170,9 @@ class Pilot:
             require.integer("groups", count, 2)
         table = pd.DataFrame({"groups": counts})
         # Holm's first step, which sessions are not held to.
-        adjusted = level / (self.n_pairs or self.n_arms - 1)
+        adjusted = level / (self.plan.n_pairs or self.plan.n_arms - 1)
         table["power"] = [rate(count, self.noise.to_numpy(), adjusted) for count in counts]
-        if self.whole_sessions:
+        if self.plan.whole_sessions:
             size, spread = self._sessions()
             table["sessions"] = np.ceil(table["groups"] / size).astype(int)
             noise = spread * _NORMAL_SCORES
@@ -205,6 +190,33 @@ class Pilot:
         size = round(by_session.size().groupby(alike).mean().min())
         between = by_session.mean().groupby(alike).var().mean() if min(played.sum()) > 1 else np.nan
         return size, np.sqrt(np.maximum(between, self.noise.var(ddof=0) / size))
+
+
+def _plan(design: Design, planned: str | None) -> Plan:
+    """Arms are compared between groups, unless some group has several."""
+    if twin := design.twins.get(planned or ""):
+        raise DataError(
+            f"{planned} says the same as {twin}. Leave it out of --by, or give it alone."
+        )
+    cells = design.means(game_means(design.panel, design.panel.own, design.cell))
+    # A common baseline is no arm: it differs from them in more than this factor.
+    alone = [at for at, pair in design.pairs.items() if [*pair.levels] == [planned]]
+    means = pd.DataFrame(cells)[np.unique(alone)] if alone else pd.DataFrame(cells)
+    levels = design.cells.loc[means.columns].nunique()
+    others = [str(name) for name in levels.index[levels > 1] if name != planned]
+    if not planned:
+        return Plan(means, means.mean(axis=1), others)
+
+    arms = means.T.groupby(design.cells[planned], observed=True).mean()
+    paired, scores = bool(arms.count().max() > 1), means.mean(axis=1)
+    if paired:  # the levels that share groups need not include the reference
+        pairs = [t for at, t in design.pairs.items() if planned in t.levels and {*at} <= {*means}]
+        term = max(design.effects_of(planned) + pairs, key=lambda t: len(_paired(cells, t)))
+        means, others = _paired(cells, term), term.averaged_over
+        scores = (means * term.weights[means.columns]).sum(axis=1)
+    whole_sessions = design.has_sessions and not design.compared_within(planned, sessions=True)
+    n_pairs = 0 if design.main_effects(planned) else len(design.pairs)
+    return Plan(means, scores, others, paired, whole_sessions, max(2, len(arms)), n_pairs)
 
 
 def _paired(means: Floats, term: Term) -> pd.DataFrame:
