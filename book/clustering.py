@@ -595,11 +595,11 @@ page.table("comparison", comparison, "Distances and algorithms compared", note)
 # %%
 page.judge(
     "distance-matters",
-    [a.value < b.value for a, b in zip(across, within, strict=True)],
+    [a.value < min(b.value, 0.5) for a, b in zip(across, within, strict=True)],
     see=comparison,
     ours=f"""an ARI of {across[0].value:.2f} between distances, and {within[0].value:.2f} between
     algorithms""",
-    rule="The distance changes the partition more than the algorithm does.",
+    rule="The ARI between distances is below one half, and below that between algorithms.",
 )
 slight = 0.05
 must_lead = f"""Its lead over the best other algorithm is above 0. It fails if the interval ends
@@ -607,11 +607,11 @@ below {slight}."""
 if switcher.sum() >= 10 and steps["round"][switcher].nunique() > 1:
     page.judge(
         "distance-switch-timing",
-        [a.value > b.value for a, b in zip(by_dtw, by_euclid, strict=True)],
+        [a.value > 1.5 * b.value for a, b in zip(by_dtw, by_euclid, strict=True)],
         see=comparison,
         ours=f"""a standard deviation of {by_dtw[0].value:.1f} rounds, against
         {by_euclid[0].value:.1f}""",
-        rule="Within spectral clusters, the round of the switch varies more under DTW.",
+        rule="Within spectral clusters, the switch's round varies over 1.5 times as much under DTW.",
     )
     page.judge(
         "spectral-pyramid",
