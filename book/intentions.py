@@ -29,6 +29,7 @@ seed = 42  # the random seed
 # %%
 import numpy as np
 import pandas as pd
+from scipy.optimize import linear_sum_assignment
 from sklearn.base import clone
 
 import pggirl
@@ -190,23 +191,26 @@ page.table("scores", scores, "Counterpart of Table S.3", note, digits=3)
 
 # %% [markdown]
 # Clusters, folds and the paper's protocol all draw random numbers, so the printed tables are one run of
-# many, and so are ours. We repeat the whole procedure with several seeds, and judge by the median.
+# many, and so are ours. We repeat the whole procedure with several seeds.
 
 # %%
 the_six = sample.has_the_named_six(n_clusters)
 if page.applies(the_six, "six clusters of the paper's own 10-round games"):
     further = page.seeds(15 if effort == "full" else 5)[1:]
-    runs = pd.concat([table, *(stays_and_scores(sample, *two_stages(s)[1:]) for s in further)])
-    by_cluster = runs[runs["name"].isin(table["name"][table["identified"]])].groupby("cluster")
+    tables = [table, *(stays_and_scores(sample, *two_stages(s)[1:]) for s in further)]
+    runs = pd.concat(dict(enumerate(tables)), names=["run"])
+    runs = runs[runs["name"].isin(table["name"][table["identified"]])]
     typical = pd.concat(
-        by_cluster.agg(
+        runs.groupby("cluster")
+        .agg(
             name=("name", "first"),
             printed=(f"printed_{measure}", "first"),
             paper=(f"paper_{measure}", "median"),
             low=(f"paper_{measure}", "min"),
             high=(f"paper_{measure}", "max"),
             exact=(f"exact_{measure}", "median"),
-        ).assign(measure=measure)
+        )
+        .assign(measure=measure)
         for measure in ("stay", "score")
     ).set_index("measure")
 
@@ -220,11 +224,12 @@ if the_six:
 
 # %%
 def close(measure, protocol):
-    miss = (typical[protocol] - typical["printed"])[measure].abs().mean()
-    return Verdict.HOLDS if miss <= 0.1 else Verdict.FAILS if miss > 0.2 else Verdict.INCONCLUSIVE
+    misses = (runs[f"{protocol}_{measure}"] - runs[f"printed_{measure}"]).abs()
+    low, high = misses.groupby("run").mean().quantile([0.25, 0.75])
+    return Verdict.HOLDS if high <= 0.1 else Verdict.FAILS if low > 0.2 else Verdict.INCONCLUSIVE
 
 
-if the_six:
+if the_six and n_repeats == 10:  # as in the paper, since the best of more folds is better
     for measure in ("stay", "score"):
         medians = ", ".join(f"{each:.2f}" for each in typical["paper"][measure])
         page.judge(
@@ -232,9 +237,8 @@ if the_six:
             by_protocol(close(measure, "paper"), close(measure, "exact")),
             see=over_seeds,
             ours=f"medians of {medians} under the paper's protocol",
-            rule="""The medians over seeds miss the identified clusters by at most 0.1 on average.
-            It fails above 0.2.""",
-            draws="n_repeats",
+            rule="""Under either protocol, three quarters of the runs miss the identified clusters by at
+            most 0.1 on average. It fails if, under both, as many miss by more than 0.2.""",
         )
 
 # %% [markdown]
@@ -310,9 +314,15 @@ single = [hiql("exact", n_init=1, screen_iter=None, random_state=each) for each 
 of_everybody = [model.fit(panel, warn=False) for model in single]
 
 
+def distance(first, second):
+    """Between two posteriors, whichever way their intentions are numbered."""
+    apart = np.abs(first[:, :, None] - second[:, None]).mean(axis=0)
+    return apart[linear_sum_assignment(apart)].mean()
+
+
 def iterations_and_noise(fits, people):
     best = max(fits, key=lambda fit: fit.log_likelihood_).predict_proba(people)
-    noise = [np.abs(fit.predict_proba(people) - best).mean() for fit in fits]
+    noise = [distance(fit.predict_proba(people), best) for fit in fits]
     return pd.DataFrame({"iterations": [fit.n_iter_ for fit in fits], "noise": noise})
 
 
@@ -351,6 +361,7 @@ for what, digits in DIGITS.items():
         rule="""Over the starts, the interval of the fall is above 0. Nothing is decided unless real
         clusters beat each of four shuffles, by a tenth of the figure for everybody.""",
         control=after < placebo - before / 10,
+        draws="n_repeats",
     )
 
 # %% [markdown]
