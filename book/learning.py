@@ -350,7 +350,8 @@ for game, panel in panels.items():
 # %%
 def coefficients(panel, rule, name):
     runs = [fit(panel, rule, n_bootstrap=n_bootstrap, random_state=each) for each in seeds]
-    return [pggirl.Estimate(run.params[name], *run.intervals[name]) for run in runs]
+    rows = (run.identified().set_index("parameter").loc[name] for run in runs)
+    return [pggirl.Estimate(*row[["estimate", "low", "high"]]) for row in rows]
 
 
 def within_persons(panel):
@@ -596,8 +597,9 @@ page.figure(
     "luck",
     chart.resolve_scale(x="independent"),
     "What one token of luck does",
-    f"In {drawn.title}, at an endowment of {tokens:g} tokens. The 95% intervals are by matching group, "
-    f"and for hidden intentions by replay. For the learners, a token returns {game['mpcr']:g}.",
+    f"In {drawn.title}, at an endowment of {tokens:g} tokens. The 95% intervals are by matching group "
+    f"(with just one, by round), and for hidden intentions by replay. For the learners, a token "
+    f"returns {game['mpcr']:g}.",
     data=lucky,
 )
 
