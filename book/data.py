@@ -221,7 +221,7 @@ lead = pggirl.clustered_mean(100.0 * (kind == KINDS[1]) - 100 * (kind == rival),
 
 starts = tabulate(shares | {"lead of conditional cooperators": lead}, "type")
 starts["printed"] = 100 * printed_table("hausladen_first_round_types")["share"]
-note = "The printed shares are of all 2,938 people."
+note = f"Ours are of {dataset.pooled.title}, and the printed ones of all 2,938 people."
 page.table("first-round-types", starts, "First-round types, in per cent", note, digits=1)
 
 # %%

@@ -259,6 +259,7 @@ if page.applies(all(map(np.any, plainly.values())), "both plain free riders and 
         "field-mixture-simple-rule",
         list(by_fit) if simple["by_the_rule"].min() >= 10 else Verdict.INCONCLUSIVE,
         see=simple,
+        draws="n_init",
         ours=f"""overlaps of {simple["overlap"][0]:.2f} for free riders and
         {simple["overlap"][1]:.2f} for altruists""",
         rule="""Both are above one half. Nothing is decided unless the rule picks ten of each,

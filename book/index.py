@@ -28,17 +28,18 @@ from pggirl.replication import Summary
 page = Summary()
 findings = page.findings()
 page.show("finding", findings)
-if findings.empty:
-    page.say("*Our findings are written for the published data, at the paper's settings.*")
-shows_the_teaching_file = "finding-clusters" in set(findings["id"])
+if len(findings) < (WRITTEN := 5):
+    page.say(
+        f"*This build leaves out {WRITTEN - len(findings)} of our {WRITTEN} findings. They were written "
+        "for the published data at the paper's settings, and each appears only if its chapter ran with "
+        "those, and bore it out.*"
+    )
 page.figure(
     "clustering",
     "clusters",
     "The patterns of play",
     "Each thin row is a person, and time runs to the right. Above is what they gave, and below what "
-    "the others in their group gave, as recorded."
-    + " The teaching file records it a quarter too low."
-    * shows_the_teaching_file,
+    "the others in their group gave, as recorded. In the teaching file, that is a quarter too low.",
 )
 
 # %% [markdown]

@@ -92,6 +92,7 @@ if sample.origin == Origin.OWN and len(sample.panel) >= 600:
         see=indices,
         ours=f"{best_of(indices)}",
         rule="With every seed, the average is highest at ten.",
+        draws="n_repeats",
     )
     page.judge(
         "clusters-ten-too-small",
@@ -99,6 +100,7 @@ if sample.origin == Origin.OWN and len(sample.panel) >= 600:
         see=indices,
         ours=f"{n_small[0]} of them",
         rule="With every seed, at least two are so small.",
+        draws="n_repeats",
     )
 
 # %% [markdown]
@@ -263,7 +265,7 @@ def judge_gains(claim, test, tell, rule):
         see=table_1,
         ours=f"""{tell(paper.mean())} under the paper's protocol, and {tell(exact.mean())} under
         the exact one""",
-        rule=rule,
+        rule=f"{rule} One protocol is enough.",
         on=pool.origin,
         draws="n_repeats",
     )
@@ -331,7 +333,7 @@ if max_intentions > 2:
         see=bic,
         ours=f"""a second intention changes it by {by_formula[2]:.1f} by our reading of the formula,
         which rises on almost any data, and by {by_usual[2]:.1f} by the usual one""",
-        rule="Every change is positive, and the first is the smallest.",
+        rule="By either formula, every change is positive, and the first is the smallest.",
         on=pool.origin,
     )
 
@@ -391,6 +393,7 @@ page.judge(
     rule="""Under the paper's protocol, in every repeat, the control gains less than half as much.
     Nothing is decided if neither score does that.""",
     on=pool.origin,
+    draws="n_repeats",
 )
 
 # %% [markdown]
@@ -444,6 +447,7 @@ page.judge(
     lasting differences""",
     rule="In every repeat, at least one of the two usual rules chooses two.",
     on=pool.origin,
+    draws="n_repeats",
 )
 
 # %% [markdown]

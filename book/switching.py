@@ -157,6 +157,8 @@ def test_and_power(ratios):
 # We run it on the book's main sample, and on all other samples of 20 rounds or more. Since a single
 # sample may have little power, we also test the sum of the long games' ratios. We settled on that
 # sum, the tables and the look-alikes knowing the data, after a simpler test had failed its placebo.
+# Which single samples pass depends on the number of bins. With many bins, look-alikes seem to change
+# as much as anybody, and the test loses its power.
 
 
 # %%

@@ -31,8 +31,8 @@ from pggirl.report import wording
 # A build sets these: a folder for fits, the data as it has read them, and any Dask scheduler.
 CACHE_FOLDER, DATASET_FILE, SCHEDULER = "PGGIRL_CACHE", "PGGIRL_DATASET", "PGGIRL_SCHEDULER"
 STATED_IN_THE_PAPER = ("n_clusters", "n_intentions", "max_intentions", "n_bins", "n_folds")
-# For a test at 5%, an interval at 95%, and a mean that one odd run does not decide.
-FEWEST_DRAWS = {"n_simulations": 19, "n_bootstrap": FEWEST_RESAMPLES, "n_repeats": 3}
+# For a test at 5%, an interval at 95%, a mean that one odd run does not decide, and a best start.
+FEWEST_DRAWS = {"n_simulations": 19, "n_bootstrap": FEWEST_RESAMPLES, "n_repeats": 3, "n_init": 2}
 AFFORDABLE_ROWS = 4000
 _CONNECTIONS = ExitStack()  # open for as long as the chapter's kernel lives
 
@@ -222,7 +222,7 @@ class Chapter:
         self, name: str, condition: object, headline: str, text: str, *, see: pd.DataFrame
     ) -> None:
         """A conclusion of our own, in plain text, that also stands on the front page."""
-        if self._supports(condition and not any(map(self._too_few, FEWEST_DRAWS)), general=False):
+        if self._supports(condition, general=False):
             row = {"id": f"finding-{name}", "headline": headline, "text": _flowing(text)}
             show(PIECES.finding(self._record("findings", row | self._place(see))))
 
@@ -245,7 +245,8 @@ class Chapter:
 
     def _supports(self, condition: object, general: bool) -> bool:
         as_published = self.sample.is_published_file and not self._departures
-        if condition and (as_published or (general and not self.simulated)):
+        applies = as_published or (general and not self.simulated)
+        if condition and applies and not any(map(self._too_few, FEWEST_DRAWS)):
             return True
         if as_published and not self._edits:
             message = f"The results no longer support a conclusion of {self.name}. Rewrite it."

@@ -50,6 +50,20 @@ def test_the_ledger_is_complete(book):
     assert sorted(ledger["id"]) == sorted(listed)
 
 
+def test_the_front_page_counts_the_findings_that_it_leaves_out(book):
+    sources = (contents.source_of(name).read_text("utf-8") for name in contents.analysis_names())
+    written = sum(source.count("page.finding(") for source in sources)
+    assert f"out {written} of our {written} findings" in (book / "html/index.html").read_text(
+        "utf-8"
+    )
+
+
+def test_one_repeat_decides_nothing_about_table_1(book):
+    ledger = pd.read_csv(book / "results" / "claims.csv").set_index("id")
+    rested = ["k-steady-gains", "k-gain-is-evidence", "k-two-is-best", "em-noise"]
+    assert set(ledger["ours"][rested]) == {"nothing, since n_repeats is below 3"}
+
+
 def test_another_partition_does_not_get_the_papers_names(book):
     assert "free riders" not in set(pd.read_csv(book / "results/clustering-profiles.csv")["name"])
 

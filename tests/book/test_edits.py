@@ -2,6 +2,7 @@
 
 import re
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -100,6 +101,9 @@ def test_too_few_draws_make_no_finding(n_simulations, stands):
     page.save("found", table := pd.DataFrame({"alpha": [1]}), "Found")
     page.finding("clusters", True, "Headline", "Text", see=table)
     assert ("findings" in page.tables) == stands
+    page.say = (said := []).append
+    page.conclude(True, "A conclusion")
+    assert (said == ["A conclusion"]) == stands
 
 
 @pytest.mark.usefixtures("published")
@@ -134,3 +138,23 @@ def test_the_rounds_of_switches_decide_only_among_many_people(run_chapter, simul
     assert found == [Verdict.INCONCLUSIVE, Verdict.FAILS]
     found = [run["peaks_at_both_ends"]([2 * each, each, each, 2 * each]) for each in (2, 30)]
     assert found == [Verdict.INCONCLUSIVE, Verdict.HOLDS]
+
+
+def test_swapped_intentions_are_no_noise(run_chapter, simulated, tmp_path):
+    write_panel(simulated.take(range(24)), file := tmp_path / "people.csv")
+    run = run_chapter("intentions", until="em-{what}", data=str(file), n_clusters=2, **QUICK)
+    posterior = np.array([[0.9, 0.1], [0.2, 0.8]])
+    assert run["distance"](posterior, posterior[:, ::-1]) == 0
+    assert run["distance"](posterior, np.add(posterior, [-0.1, 0.1])) == pytest.approx(0.1)
+
+
+def test_a_coefficient_that_is_not_identified_decides_nothing(run_chapter, tmp_path):
+    frame = pggirl.simulate(48, 10).to_frame()[["participant", "round", "group", "own"]]
+    defects = (frame["round"] == 10) & (frame["participant"].factorize()[0] % 3 == 0)
+    frame["own"] = frame["own"].where(frame["round"] < 3, 1.0 - defects)
+    frame.assign(contribution=20 * frame.pop("own"), endowment=20).to_csv(
+        file := tmp_path / "a.csv"
+    )
+    run = run_chapter("learning", until="def coefficients", data=str(file), n_bootstrap=39)
+    assert run["estimates"]["pgg"].set_index("parameter")["estimate"].isna()["alpha1"].any()
+    assert run["claims"].loc["learning-pgg-conditional", "outcome"] == Verdict.INCONCLUSIVE
