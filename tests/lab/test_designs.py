@@ -1223,7 +1223,7 @@ def test_appended_tidy_tables_are_pointed_out_and_a_list_of_panels_is_read(games
         ("part", [0, 1, 2]),
         ("block", [2, 3, 4]),
         ("part_number", [1, 3, 5]),
-        ("match", ["m8", "m9", "m10"]),
+        ("supergame", ["m8", "m9", "m10"]),
     ],
 )
 def test_only_earlier_games_link_the_people_of_a_chosen_one(
@@ -1247,16 +1247,36 @@ def test_an_earlier_part_links_people_under_a_second_condition_too(
     assert read(pd.concat(parts), where=where).panel.units.max() + 1 == 6
 
 
-@pytest.mark.parametrize("name", ["part", "phase", "game"])
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ({"part": "I"}, {"part": "II"}),
+        ({"part": "P1"}, {"part": "N1"}),
+        ({"phase": "mpcr30"}, {"phase": "mpcr75"}),
+        ({"match": 1}, {"match": 2}),
+        ({"part": 2, "block": 1}, {"part": 1, "block": 2}),
+        ({"part": 2, "block": 1}, {"block": 2, "part": 1}),
+    ],
+)
 @pytest.mark.parametrize("rematched", [False, True])
 def test_games_of_unknown_order_are_pointed_out_if_they_could_link(
-    games, strangers, name, rematched
+    games, strangers, first, second, rematched
 ):
     other = strangers if rematched else games()
-    frame = pd.concat([other.assign(**{name: "I"}), games(**{name: "II"})])
-    reading = read(frame, where=f"{name}=II")
+    reading = read(pd.concat([other.assign(**first), games(**second)]), where=second)
     assert reading.panel.units.max() + 1 == 12
     assert ["--matching-group" in each for each in reading.report.warnings] == [True] * rematched
+
+
+def test_a_practice_without_a_phase_leaves_the_order_of_the_others(games, strangers):
+    frame = pd.concat([games().query("round == 1"), strangers.assign(phase=1), games(phase=2)])
+    reading = read(frame, where="phase=2")
+    assert (reading.panel.units.max() + 1, reading.report.warnings) == (6, [])
+
+
+def test_the_same_ids_in_another_session_link_nobody(games, strangers):
+    reading = read(pd.concat([strangers.assign(session=1), games(session=2)]), where="session=2")
+    assert (reading.panel.units.max() + 1, reading.report.warnings) == (12, [])
 
 
 def test_an_exclusion_keeps_apart_the_groups_of_two_phases_with_the_same_numbers(games):

@@ -5,17 +5,16 @@ import re
 import numpy as np
 import pandas as pd
 
-from pggirl.core import Floats
 from pggirl.core.games import meetings
 from pggirl.core.panel_checks import people_who_met
 from pggirl.data.reading import cells, columns
-from pggirl.data.reading.play import identified
+from pggirl.data.reading.play import identified, joined_labels
 from pggirl.data.reading.report import ReadingReport
 from pggirl.data.reading.selection import FileRows
 from pggirl.data.reading.ztree import TREATMENT
 
-# Such a column numbers the games of the same people. A `game` or `treatment` may have other people.
-_PARTS = re.compile(r"(part|block|supergame|match|stage|phase)(nr|no|num|number|id)?")
+# Such a column numbers the games of the same people. A `game` or `match` may have other people.
+_PARTS = re.compile(r"(part|block|supergame|stage|phase)(nr|no|num|number)?")
 
 
 def with_all_who_met(frame: pd.DataFrame, rows: FileRows, report: ReadingReport) -> pd.DataFrame:
@@ -57,34 +56,42 @@ def _in_time(rows: FileRows, used: pd.Index) -> pd.DataFrame:
 
     Times compare only within a series: games of the same people, whose order is known.
     """
-    loaded, phases = rows.loaded, rows.loaded.roles["phase"]
+    ids, games = _choices(rows, used)
+
+    def tells_apart(labels: pd.Series, time: pd.Series) -> bool:
+        return labels.groupby([ids["participant"], time]).nunique(dropna=False).max() > 1
+
+    places = {name: _places(games[name], name in rows.loaded.roles["phase"]) for name in games}
+    counters = [name for name in games if places[name].nunique() > 1]
+    time = ids["round"]
+    if len(counters) == 1 and (TREATMENT in counters or tells_apart(games[counters[0]], time)):
+        time = time + places[counters[0]] * (np.ptp(time) + 1)
+    others = [games[name] for name in games if tells_apart(games[name], time)]
+    series = ids.groupby(others or np.zeros(len(ids)), dropna=False).ngroup()
+    game = ids.groupby([ids.get("phase", series), series, time - ids["round"]], dropna=False)
+    return ids.assign(phase=game.ngroup(), series=series, time=time)
+
+
+def _choices(rows: FileRows, used: pd.Index) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The ids of the rows that could link people, and the columns that may name their games."""
+    loaded, roles = rows.loaded, rows.loaded.roles
     asked = (each.column for each in rows.options.conditions("where"))
-    names = phases + [columns.find(loaded.table, name, "where") for name in asked]
+    names = {*roles["phase"], *(columns.find(loaded.table, name, "where") for name in asked)}
     if loaded.all_treatments is not None:
-        table, names = loaded.all_treatments.dropna(subset=loaded.roles["participant"]), [TREATMENT]
-        rows = FileRows(identified(table, loaded.roles), loaded._replace(table=table), rows.options)
+        table, names = loaded.all_treatments.dropna(subset=roles["participant"]), {TREATMENT}
+        rows = FileRows(identified(table, roles), loaded._replace(table=table), rows.options)
     ids = rows.ids[rows.has_choice | rows.ids.index.isin(used)].dropna(subset=["round", "group"])
-    ids = ids.assign(phase=pd.factorize(ids["phase"])[0] if phases else 0)
-    games = (
-        rows.loaded.table.loc[ids.index, list(set(names))].apply(cells.without_points).fillna("")
-    )
-    places = {name: _places(games[name], name in phases) for name in names}
-    series, time = pd.Series(0, ids.index), ids["round"]
-    for name in sorted(places, key=lambda name: places[name] is None):
-        labels, place = games[name], places[name]
-        if labels.groupby([ids["participant"], series, time]).nunique().max() > 1:
-            ids["phase"] = ids.groupby(["phase", labels]).ngroup()
-            if place is None:
-                series = series.groupby([series, labels]).ngroup()
-            else:
-                time = time + place * (np.ptp(time) + 1)
-    return ids.assign(series=series, time=time)
+    if roles["session"] and ids.duplicated(["participant", "round"]).any():  # ids may restart
+        session = joined_labels(rows.loaded.table, roles["session"])[ids.index]
+        ids = ids[session.isin(session[used])]
+    return ids, rows.loaded.table.loc[ids.index, sorted(names)].apply(cells.without_points)
 
 
-def _places(labels: pd.Series, is_phase: bool) -> Floats | None:
-    """Where each row's game comes in the order of play, if this column tells."""
-    codes, names = pd.factorize(labels)
-    numbers = names.str.extract(r"^\D*(\d+)$", expand=False).astype(float).to_numpy()
-    counts_up = is_phase and (np.diff(np.sort(numbers)) == 1).all()
+def _places(labels: pd.Series, is_phase: bool) -> pd.Series:
+    """Where each row's game comes in the order of play, or NaN if this column does not tell."""
+    names = pd.Index(cells.distinct(labels), dtype=object)
+    numbers = names.str.extract(r"^\D*(\d+)$", expand=False).astype(float)
     is_named = labels.name == TREATMENT or _PARTS.fullmatch(columns.field_of(labels.name))
-    return numbers[codes] if np.isfinite(numbers).all() and (counts_up or is_named) else None
+    counts_up = (is_phase or is_named) and (np.diff(np.sort(numbers)) == 1).all()
+    tells = counts_up or (is_named and names.str.isdecimal().all())
+    return labels.map(dict(zip(names, numbers, strict=True)) if tells else {}).astype(float)
