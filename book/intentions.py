@@ -225,8 +225,10 @@ if the_six:
 # %%
 def close(measure, protocol):
     misses = (runs[f"{protocol}_{measure}"] - runs[f"printed_{measure}"]).abs()
-    low, high = misses.groupby("run").mean().quantile([0.25, 0.75])
-    return Verdict.HOLDS if high <= 0.1 else Verdict.FAILS if low > 0.2 else Verdict.INCONCLUSIVE
+    by_run = misses.groupby("run").mean()
+    if (by_run <= 0.1).mean() >= 0.75:
+        return Verdict.HOLDS
+    return Verdict.FAILS if (by_run > 0.2).mean() >= 0.75 else Verdict.INCONCLUSIVE
 
 
 if the_six and n_repeats == 10:  # as in the paper, since the best of more folds is better
@@ -237,8 +239,8 @@ if the_six and n_repeats == 10:  # as in the paper, since the best of more folds
             by_protocol(close(measure, "paper"), close(measure, "exact")),
             see=over_seeds,
             ours=f"medians of {medians} under the paper's protocol",
-            rule="""Under either protocol, three quarters of the runs miss the identified clusters by at
-            most 0.1 on average. It fails if, under both, as many miss by more than 0.2.""",
+            rule="""Three quarters of the runs miss the identified clusters by at most 0.1 on average.
+            It fails if, under both protocols, as many miss by more than 0.2.""",
         )
 
 # %% [markdown]

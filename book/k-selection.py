@@ -265,7 +265,7 @@ def judge_gains(claim, test, tell, rule):
         see=table_1,
         ours=f"""{tell(paper.mean())} under the paper's protocol, and {tell(exact.mean())} under
         the exact one""",
-        rule=f"{rule} One protocol is enough.",
+        rule=f"{rule} The exact protocol is enough; the paper's alone gives a qualified verdict.",
         on=pool.origin,
         draws="n_repeats",
     )
@@ -333,7 +333,8 @@ if max_intentions > 2:
         see=bic,
         ours=f"""a second intention changes it by {by_formula[2]:.1f} by our reading of the formula,
         which rises on almost any data, and by {by_usual[2]:.1f} by the usual one""",
-        rule="By either formula, every change is positive, and the first is the smallest.",
+        rule="""Every change is positive, and the first is the smallest. Our formula alone gives a
+        qualified verdict.""",
         on=pool.origin,
     )
 
