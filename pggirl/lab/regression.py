@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from scipy import stats
 
 from pggirl.core import DataError, Ints, Panel
 from pggirl.core.inference import FEWEST_UNITS
@@ -13,7 +14,8 @@ def regression(y: ArrayLike, terms: pd.DataFrame, panel: Panel, cell: Ints) -> p
 
     So what an arm or a trend does to both sides makes no slope. Each person weighs one over their
     matching group's size: if a few large groups decided the slope, its clustered error would be too
-    small. The constant, errors and t intervals are those of Stata's `areg [aweight], cluster()`.
+    small. The constant and errors are those of Stata's `areg [aweight], cluster()`, but the degrees
+    of freedom count the groups that a slope really rests on, as few do for a rare punishment.
     Incomplete rows are left out. A term that the others determine is not identified, and is NaN.
     """
     from statsmodels.regression.linear_model import WLS  # a third of a second, and seldom needed
@@ -45,10 +47,13 @@ def regression(y: ArrayLike, terms: pd.DataFrame, panel: Panel, cell: Ints) -> p
             free.append(name)
     model = WLS(within(pd.Series(y, x.index)), x[free], weights)
     with np.errstate(all="ignore"):  # an outcome that never varies has no error
-        fit = model.fit(cov_type="cluster", cov_kwds={"groups": pd.factorize(units)[0]}, use_t=True)
-        covariance = fit.cov_params() * fit.df_resid / (fit.df_resid - absorbed)
-        table = fit.t_test(np.eye(len(free)), covariance).summary_frame().set_axis(free)
-    table.columns = ["estimate", "standard_error", "t", "p", "low", "high"]
-    table = table[["estimate", "standard_error", "low", "high", "p"]]
+        fit = model.fit(cov_type="cluster", cov_kwds={"groups": pd.factorize(units)[0]})
+        error = fit.bse * np.sqrt(fit.df_resid / (fit.df_resid - absorbed))
+    leverage = pd.DataFrame(model.pinv_wexog.T**2).groupby(units).sum()
+    effective = (leverage.sum() ** 2 / (leverage**2).sum()).round(9).to_numpy()
+    error, t = error.where(effective >= 2), stats.t(effective - 1)
+    margin, table = t.ppf(0.975) * error, pd.DataFrame({"estimate": fit.params})
+    table = table.assign(standard_error=error, low=fit.params - margin, high=fit.params + margin)
+    table["p"] = 2 * t.sf(abs(fit.params / error))
     table = table.reindex(x.columns).reset_index(names="term")
     return table.assign(observations=len(y), groups=n_units)

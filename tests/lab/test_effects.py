@@ -113,9 +113,21 @@ def test_slopes_are_those_with_a_dummy_per_cell_and_round_and_twins_are_not_iden
     fit = WLS(y, dummies, 1 / np.bincount(units)[units]).fit(
         cov_type="cluster", cov_kwds={"groups": units}, use_t=True
     )
-    expected = [fit.params["x"], fit.bse["x"], *fit.conf_int().loc["x"], fit.pvalues["x"]]
+    rest = WLS(x, dummies.drop(columns="x"), fit.model.weights).fit().wresid
+    shares = np.bincount(units, rest**2) / np.sum(rest**2)
+    slope, error, freedom = fit.params["x"], fit.bse["x"], 1 / np.sum(shares**2) - 1
+    interval = stats.t.interval(0.95, freedom, slope, error)
+    expected = [slope, error, *interval, 2 * stats.t.sf(abs(slope / error), freedom)]
     assert list(table.loc["x", "estimate":"p"]) == pytest.approx(expected)
     assert table.loc[["twin", "round"], "estimate"].isna().all()
+
+
+@pytest.mark.parametrize("share", [0.005, 0.02])
+def test_a_slope_on_a_few_events_is_seldom_significant_by_chance(rng, share):
+    panel, n_panels, three_errors = pggirl.simulate(48, 10), 100, 0.065
+    events = (pd.DataFrame({"x": rng.random(480) < share}) for _ in range(n_panels))
+    p = [regression(rng.normal(size=480), x, panel, 0 * panel.units)["p"][0] for x in events]
+    assert np.mean(np.less(p, 0.05)) < 0.05 + three_errors
 
 
 def test_first_round_thresholds_are_inclusive():

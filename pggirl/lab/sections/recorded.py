@@ -53,7 +53,9 @@ def beliefs(page: Page, found: Findings) -> None:
     )
     if "Belief" in fits:
         slope = _first(fits["Belief"])
-        answer += f" Beliefs go with what the others last gave at a slope of {slope:.2f}."
+        answer += (
+            f" Given the one before, a belief goes with what the others last gave at {slope:.2f}."
+        )
     answer += " Such slopes also reflect lasting differences between people."
     with suppress(DataError):  # too few were asked in two rounds in a row
         answer += _from_round_to_round(page, found, terms, held)
@@ -113,7 +115,8 @@ def _show(page: Page, found: Findings, name: str, fits: dict, caption: str) -> N
         "equally, with standard errors clustered on them"
     )
     regression_table(page, name, fits, f"{caption}, in {found.in_unit}: {how} in brackets.", found)
-    found.methods.append(f"Slopes for {name} come from {how}.{_left_out(found)}")
+    freedom = "and degrees of freedom from their effective number"
+    found.methods.append(f"Slopes for {name} come from {how}, {freedom}.{_left_out(found)}")
 
 
 def _left_out(found: Findings) -> str:
