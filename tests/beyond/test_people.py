@@ -82,9 +82,11 @@ def test_responses_follow_the_simulators_rules(panel, model):
 
 
 @pytest.mark.parametrize(("share", "name"), [(0.0, THREE[0]), (1.0, THREE[2])])
-def test_constant_players_are_named_by_what_they_did(share, name):
+@pytest.mark.parametrize("from_step", [0, 1])
+def test_constant_players_are_named_by_what_they_did(share, name, from_step):
     followers = pggirl.simulate(40, 10, types=THREE[1])
-    panel = followers.assign(own=np.where(followers.owner == 0, share, followers.own))
+    constant = (followers.owner == 0) & (followers.steps >= from_step)
+    panel = followers.assign(own=np.where(constant, share, followers.own))
     people = name_people(ResponseTypes(1).fit(panel), panel)
     assert list(people.filter(like="response").iloc[0]) == [share, share]
     assert people["type_name"].tolist() == [name] + [THREE[1]] * 39

@@ -9,14 +9,14 @@ from numpy.typing import ArrayLike
 from pggirl.beyond.types.backdrop import who_responds
 from pggirl.beyond.types.estimator import ResponseTypes
 from pggirl.beyond.types.names import LITTLE, NARROW, SLOPE
-from pggirl.core import Floats, Ints, Panel, spawn_seeds
+from pggirl.core import Flags, Floats, Ints, Panel, spawn_seeds
 
 _MUCH = 0.75
 KINDS = {
     "free rider": f"Never gave, or would give under {LITTLE:.0%} of the endowment "
     "whether the others give little or much.",
-    "conditional cooperator": f"Would give at least {SLOPE} tokens more for each token by which "
-    "the others' mean rises, and is of a class whose response shows from round to round.",
+    "conditional cooperator": f"Would follow at least {SLOPE:.0%} of a rise in the others' mean, "
+    "both as shares of the endowment, and is of a class whose response shows from round to round.",
     "full cooperator": f"Always gave all, or would give over {_MUCH:.0%} of the endowment "
     "whether the others give little or much.",
     "other": "Would give an amount in between, and is not shown to follow the others that much.",
@@ -47,7 +47,7 @@ def name_people(model: ResponseTypes, panel: Panel) -> pd.DataFrame:
     """
     posterior, ends = model.predict_proba(panel), low_and_high(panel)
     slopes = _slopes(model, panel, posterior, ends)
-    slopes[np.isin(panel.mean_own, [0, 1])] = 0  # whoever never left a limit is named by that
+    slopes[_keep_to_a_limit(panel)] = 0
     responses = _responses(panel, slopes, ends)
     low, high = np.moveaxis(responses, -1, 0)
     kinds = np.select(
@@ -66,6 +66,14 @@ def name_people(model: ResponseTypes, panel: Panel) -> pd.DataFrame:
             "response_high": expected[1],
         }
     )
+
+
+def _keep_to_a_limit(panel: Panel) -> Flags:
+    """Who gave nothing, or all: always, or after round 1 though the others were twice far from that."""
+    gave = pd.Series(panel.own).where(panel.streak > 0).groupby(panel.owner).mean()
+    far = abs(panel.lag(panel.others) - panel.own) > NARROW
+    tempted = np.bincount(panel.owner, far) > 1
+    return np.isin(panel.mean_own, [0, 1]) | (np.isin(gave, [0, 1]) & tempted)
 
 
 def _slopes(model: ResponseTypes, panel: Panel, posterior: Floats, ends: Floats) -> Floats:
