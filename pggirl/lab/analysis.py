@@ -117,13 +117,14 @@ class Analysis:
         # With one BLAS thread, results do not depend on the number of cores.
         with threadpool_limits(1):
             self.models: dict[str, Any] = {}
-            self.notes: list[str] = []
+            noted: dict[str, list[str]] = {}
             for horizon, fits in self._fits.items():
                 page.suffix = only_if(len(self._fits) > 1, f"-{horizon}")
                 length = only_if(page.suffix, f"{horizon} rounds")
                 self._write(_SECTIONS_BY_LENGTH, fits, length)
                 self.models |= {name + page.suffix: model for name, model in fits.models.items()}
-                self.notes += [only_if(length, f"{length}: ") + note for note in fits.notes]
+                for note in fits.notes:
+                    noted.setdefault(note, []).append(str(horizon))
             # Those sections are written first, so that their figures are drawn during the types' fit.
             page.suffix = ""
             with _before(page.blocks, page.diagnostics, found.methods):
@@ -134,7 +135,10 @@ class Analysis:
             self.participants = found.participants(fitted)
             by_round = pd.concat(fits.rounds() for fits in self._fits.values())
             self.rounds = found.rounds(by_round, self.participants)
-        self.notes[:0] = found.notes
+        self.notes = found.notes + [
+            only_if(len(self._fits) > 1, f"{', '.join(lengths)} rounds: ") + note
+            for note, lengths in noted.items()
+        ]
         self.warnings += filter(None, [found.stated.doubt])
         self._answers = [(topic, minus_signs(text)) for topic, text in found.answers]
         self.answers = [f"{topic}: {text}" for topic, text in self._answers]

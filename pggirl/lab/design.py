@@ -20,6 +20,7 @@ from pggirl.lab.effects import Effect, estimate, group_means, in_use, mostly_hav
 
 MOST_CELLS = 60
 ORDER = "order of play"
+_HARDLY_ANY = 0.2
 
 
 class Term(NamedTuple):
@@ -141,7 +142,7 @@ class Design:
         self._period = 0 * firsts if order is None else order[firsts]  # when each cell is played
         self.units = panel.units
         self.absent_units, self.absent_cells = phases.absences(panel, self.cell, deselected)
-        self.panel = _with_games_by_cell(panel, self.cell) if self.factors else panel
+        self.panel = _with_games_by_cell(panel, self.cell, bool(self.factors))
 
     @cached_property
     def names(self) -> list[str]:
@@ -374,13 +375,17 @@ def _references(panel: Panel, columns: Mapping[str, str], asked: Sequence[str]) 
     return found
 
 
-def _with_games_by_cell(panel: Panel, cell: Ints) -> Panel:
-    """Within a cell, a group that stops early has dropped out, unless it goes on to its next game."""
+def _with_games_by_cell(panel: Panel, cell: Ints, has_factors: bool) -> Panel:
+    """Within a cell, a group that stops early has dropped out, unless it goes on to its next game.
+
+    If hardly any play to the end, lengths differ by design, as they do under random stopping.
+    """
     start = panel.first("round") - panel.steps[np.diff(panel.owner, prepend=-1) > 0]
     last = pd.Series(panel.rounds).groupby(panel.owner).max()
     last = last.groupby([panel.units, panel.ids.get("phase", start)]).transform("max")
     end = last.groupby([cell, start]).transform("max").to_numpy()
-    end = np.minimum(end, phases.next_starts(panel) - 1)
-    if np.array_equal(end - start + 1, panel.horizons):
+    by_design = (last == end).groupby([cell, start]).transform("mean") <= _HARDLY_ANY
+    end = np.minimum(np.where(by_design, last, end), phases.next_starts(panel) - 1)
+    if np.array_equal(end - start + 1, panel.horizons) or not (has_factors or by_design.any()):
         return panel
     return panel.assign(**dict(zip(WINDOW, (start[panel.owner], end[panel.owner]), strict=True)))

@@ -1341,3 +1341,15 @@ def test_a_belief_that_was_asked_once_has_no_past_and_is_pointed_out_in_a_tidy_p
     tidy = read(frame, belief="guess").panel
     assert "--belief belief" in pggirl.analyze(tidy).to_html()
     assert pggirl.analyze(tidy, belief="belief").answers == direct.answers
+
+
+@pytest.mark.parametrize("by", ["arm", None])
+def test_games_that_stop_at_random_have_no_drop_outs(games, by):
+    frame = games(rounds=8, arm=lambda f: f["group"] % 2)
+    frame = frame[frame["round"] <= 3 + frame["group"] // 2]
+    result = pggirl.analyze(frame, by=by)
+    assert "attrition" not in result.tables
+    assert "for 3 to 8 rounds" in result.answers[0]
+    assert "lengths to be planned" in result.answers[0]
+    played = frame.groupby("participant")["contribution"].mean() / 20
+    assert list(result.participants["mean_own"]) == pytest.approx(list(played))
