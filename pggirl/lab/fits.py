@@ -227,7 +227,7 @@ class Fits:
                 "identified": self.identified.tolist(),
             }
         found["learning"] = {
-            fit.model: {"params": fit.params, "aic": fit.aic, "mse": fit.mse}
+            fit.model: {"params": fit.params, "aic": fit.aic, "mse": fit.mse, "flags": fit.flags}
             for fit in self.models.values()
             if isinstance(fit, LearningFit)
         }
@@ -236,7 +236,10 @@ class Fits:
                 "paired": test.paired,
                 "units_per_arm": test.units_per_arm,
                 "smallest_p": test.smallest_p if test.smallest_p > 0 else None,
-                "p": test.p_values["p"].drop(treatments.PRIMARY).dropna().to_dict(),
+                **{
+                    k: p.drop(treatments.PRIMARY).dropna().to_dict()
+                    for k, p in test.p_values.items()
+                },
             }
             for name, test in self.tests.items()
         }

@@ -144,9 +144,13 @@ def _methods(found: Findings, asked: pd.DataFrame) -> list[str]:
         )
     if len(ranked):
         tests = " or ".join(ranked["test"].map(kinds).unique())
-        sentences.append(f"Pairs of arms were compared by {tests} {exact}test on those means.")
+        sentences.append(
+            f"Pairs of arms got a t test on those means, and also {tests} {exact}test."
+        )
     if len(found.design.cells) > 2:
-        sentences.append("Holm's method adjusts for several arms or pairs, and not for outcomes.")
+        sentences.append(
+            "Holm's method adjusts t tests for several arms or pairs, not for outcomes."
+        )
     if asked["p_sessions"].notna().any() or found.pairs["p_sessions"].notna().any():
         sentences.append(
             "Where sessions differed in arm or order, the t test was repeated on them."

@@ -106,7 +106,7 @@ def types(page: Page, found: Findings) -> None:
     if column := found.request.compare_with:
         title = found.request.title_of(column)
         cross_table(page, found, "types-compare-with", pd.Series(found.panel.first(column)), title)
-    page.save("type-estimates", model.estimates())
+    page.save("type-estimates", model.estimates().rename(columns={"type": "class"}))
     page.save("type-criteria", model.criteria_)
     found.notes += model.flags_
 
