@@ -14,7 +14,7 @@ from pggirl.data.reading.selection import FileRows
 from pggirl.data.reading.ztree import TREATMENT
 
 # Such a column numbers the games of the same people. A `game` or `match` may have other people.
-_PARTS = re.compile(r"(part|block|supergame|stage|phase)(nr|no|num|number)?")
+_PARTS = re.compile(r"(part|block|supergame|stage|phase)(nr|no|num|number|id)?")
 
 
 def with_all_who_met(frame: pd.DataFrame, rows: FileRows, report: ReadingReport) -> pd.DataFrame:
@@ -63,8 +63,8 @@ def _in_time(rows: FileRows, used: pd.Index) -> pd.DataFrame:
 
     places = {name: _places(games[name], name in rows.loaded.roles["phase"]) for name in games}
     counters = [name for name in games if places[name].nunique() > 1]
-    time = ids["round"]
-    if len(counters) == 1 and (TREATMENT in counters or tells_apart(games[counters[0]], time)):
+    time, agree = ids["round"], all(places[name].equals(places[counters[0]]) for name in counters)
+    if counters and agree and (TREATMENT in counters or tells_apart(games[counters[0]], time)):
         time = time + places[counters[0]] * (np.ptp(time) + 1)
     others = [games[name] for name in games if tells_apart(games[name], time)]
     series = ids.groupby(others or np.zeros(len(ids)), dropna=False).ngroup()
@@ -81,17 +81,28 @@ def _choices(rows: FileRows, used: pd.Index) -> tuple[pd.DataFrame, pd.DataFrame
         table, names = loaded.all_treatments.dropna(subset=roles["participant"]), {TREATMENT}
         rows = FileRows(identified(table, roles), loaded._replace(table=table), rows.options)
     ids = rows.ids[rows.has_choice | rows.ids.index.isin(used)].dropna(subset=["round", "group"])
-    if roles["session"] and ids.duplicated(["participant", "round"]).any():  # ids may restart
+    games = rows.loaded.table.loc[ids.index, sorted(names)].apply(cells.without_points)
+    parts = [games[name] for name in games if _numbers_games(name)]
+    if (
+        roles["session"]
+        and pd.concat([ids.drop(columns="group"), *parts], axis=1).duplicated().any()
+    ):
         session = joined_labels(rows.loaded.table, roles["session"])[ids.index]
-        ids = ids[session.isin(session[used])]
-    return ids, rows.loaded.table.loc[ids.index, sorted(names)].apply(cells.without_points)
+        ids = ids[
+            session.isin(session[used])
+        ]  # the ids restart, so other sessions have other people
+    return ids, games.loc[ids.index]
 
 
 def _places(labels: pd.Series, is_phase: bool) -> pd.Series:
     """Where each row's game comes in the order of play, or NaN if this column does not tell."""
     names = pd.Index(cells.distinct(labels), dtype=object)
     numbers = names.str.extract(r"^\D*(\d+)$", expand=False).astype(float)
-    is_named = labels.name == TREATMENT or _PARTS.fullmatch(columns.field_of(labels.name))
+    is_named = _numbers_games(labels.name)
     counts_up = (is_phase or is_named) and (np.diff(np.sort(numbers)) == 1).all()
     tells = counts_up or (is_named and names.str.isdecimal().all())
     return labels.map(dict(zip(names, numbers, strict=True)) if tells else {}).astype(float)
+
+
+def _numbers_games(name: object) -> bool:
+    return name == TREATMENT or bool(_PARTS.fullmatch(columns.field_of(name)))
