@@ -378,14 +378,18 @@ def _references(panel: Panel, columns: Mapping[str, str], asked: Sequence[str]) 
 def _with_games_by_cell(panel: Panel, cell: Ints, has_factors: bool) -> Panel:
     """Within a cell, a group that stops early has dropped out, unless it goes on to its next game.
 
-    If hardly any play to the end, lengths differ by design, as they do under random stopping.
+    But if hardly any groups of the whole experiment play to the end, and no other length is the
+    usual one, the lengths differ by design, as under random stopping.
     """
     start = panel.first("round") - panel.steps[np.diff(panel.owner, prepend=-1) > 0]
     last = pd.Series(panel.rounds).groupby(panel.owner).max()
     last = last.groupby([panel.units, panel.ids.get("phase", start)]).transform("max")
     end = last.groupby([cell, start]).transform("max").to_numpy()
-    by_design = (last == end).groupby([cell, start]).transform("mean") <= _HARDLY_ANY
-    end = np.minimum(np.where(by_design, last, end), phases.next_starts(panel) - 1)
-    if np.array_equal(end - start + 1, panel.horizons) or not (has_factors or by_design.any()):
+    scattered = (last == end).mean() <= _HARDLY_ANY and last.value_counts(
+        normalize=True
+    ).max() < 0.5
+    by_design = scattered and panel.group is not None
+    end = np.minimum(last.to_numpy() if by_design else end, phases.next_starts(panel) - 1)
+    if np.array_equal(end - start + 1, panel.horizons) or not (has_factors or by_design):
         return panel
     return panel.assign(**dict(zip(WINDOW, (start[panel.owner], end[panel.owner]), strict=True)))

@@ -108,8 +108,6 @@ def _design(found: Findings) -> str:
         if each.nunique() > 1
         for cases in [_explained(design, each).items()]
     ]
-    if pd.Series(panel.horizons).groupby(design.cell).nunique().max() > 1:
-        sentences.append("We take those lengths to be planned")
     ways = pd.Series({name: _way(design.lie_between(name)) for name in design.factors}, dtype=str)
     sentences += [
         f"We compare {' and '.join(names)} {way} {found.units}"

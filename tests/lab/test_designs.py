@@ -1251,6 +1251,7 @@ def test_an_earlier_part_links_people_under_a_second_condition_too(
     ("first", "second"),
     [
         ({"part": "I"}, {"part": "II"}),
+        ({"game": "I"}, {"game": "II"}),
         ({"part": "P1"}, {"part": "N1"}),
         ({"phase": "mpcr30"}, {"phase": "mpcr75"}),
         ({"match": 1}, {"match": 2}),
@@ -1272,6 +1273,11 @@ def test_a_practice_without_a_phase_leaves_the_order_of_the_others(games, strang
     frame = pd.concat([games().query("round == 1"), strangers.assign(phase=1), games(phase=2)])
     reading = read(frame, where="phase=2")
     assert (reading.panel.units.max() + 1, reading.report.warnings) == (6, [])
+
+
+def test_two_columns_that_count_alike_give_one_order(games, strangers):
+    frame = pd.concat([strangers.assign(part=1, phase=1), games(part=2, phase=2)])
+    assert read(frame, where="part=2").panel.units.max() + 1 == 6
 
 
 def test_the_same_ids_in_another_session_link_nobody(games, strangers):
@@ -1345,11 +1351,32 @@ def test_a_belief_that_was_asked_once_has_no_past_and_is_pointed_out_in_a_tidy_p
 
 @pytest.mark.parametrize("by", ["arm", None])
 def test_games_that_stop_at_random_have_no_drop_outs(games, by):
-    frame = games(rounds=8, arm=lambda f: f["group"] % 2)
-    frame = frame[frame["round"] <= 3 + frame["group"] // 2]
+    frame = games(groups=16, rounds=8, arm=lambda f: f["group"] // 8)
+    ends = np.array([3, 3, 4, 5, 6, 7, 8, 8, 3, 4, 4, 5, 5, 6, 7, 8])
+    frame = frame[frame["round"] <= ends[frame["group"]]]
     result = pggirl.analyze(frame, by=by)
     assert "attrition" not in result.tables
     assert "for 3 to 8 rounds" in result.answers[0]
-    assert "lengths to be planned" in result.answers[0]
     played = frame.groupby("participant")["contribution"].mean() / 20
     assert list(result.participants["mean_own"]) == pytest.approx(list(played))
+
+
+@pytest.mark.parametrize(
+    ("ends", "columns"),
+    [
+        ([8] * 10 + [2, 3, 3, 4, 5, 5, 6, 7, 8, 8], {}),  # in one arm only
+        ([6] * 13 + [2, 3, 4, 8, 6, 6, 8], {}),  # beside a few longer games
+        ([2, 3, 4, 5, 6, 7, 7, 6, 5, 8] * 2, {"group": None, "others": 10}),
+    ],
+)
+@pytest.mark.filterwarnings("ignore:The column others", "ignore:Groups are not known")
+def test_heavy_attrition_is_not_taken_for_random_stopping(games, ends, columns):
+    frame = games(groups=20, rounds=8, arm=lambda f: f["group"] // 10)
+    frame = frame[frame["round"] <= np.take(ends, frame["group"])]
+    assert "attrition" in pggirl.analyze(frame.assign(**columns).dropna(axis=1), by="arm").tables
+
+
+@pytest.mark.parametrize("first_session", [1, None])
+def test_an_earlier_part_links_people_across_sessions(games, strangers, first_session):
+    frame = pd.concat([strangers.assign(part=1, session=first_session), games(part=2, session=2)])
+    assert read(frame, where="part=2").panel.units.max() + 1 == 6
