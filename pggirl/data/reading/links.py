@@ -82,15 +82,11 @@ def _choices(rows: FileRows, used: pd.Index) -> tuple[pd.DataFrame, pd.DataFrame
         rows = FileRows(identified(table, roles), loaded._replace(table=table), rows.options)
     ids = rows.ids[rows.has_choice | rows.ids.index.isin(used)].dropna(subset=["round", "group"])
     games = rows.loaded.table.loc[ids.index, sorted(names)].apply(cells.without_points)
-    parts = [games[name] for name in games if _numbers_games(name)]
-    if (
-        roles["session"]
-        and pd.concat([ids.drop(columns="group"), *parts], axis=1).duplicated().any()
-    ):
+    parts = games[list(filter(_numbers_games, games))]
+    ids_restart = pd.concat([ids.drop(columns="group"), parts], axis=1).duplicated().any()
+    if roles["session"] and ids_restart:  # so other sessions have other people
         session = joined_labels(rows.loaded.table, roles["session"])[ids.index]
-        ids = ids[
-            session.isin(session[used])
-        ]  # the ids restart, so other sessions have other people
+        ids = ids[session.isin(session[used])]
     return ids, games.loc[ids.index]
 
 
