@@ -47,8 +47,10 @@ def name_people(model: ResponseTypes, panel: Panel) -> pd.DataFrame:
     """
     posterior, ends = model.predict_proba(panel), low_and_high(panel)
     slopes = _slopes(model, panel, posterior, ends)
-    slopes[_keep_to_a_limit(panel)] = 0
-    responses = _responses(panel, slopes, ends)
+    gave, saw = _after_round_1(panel)
+    slopes[_keep_to_a_limit(panel, gave)] = 0
+    # By series, type and end: a line with the type's slope, through the person's own means.
+    responses = (gave[:, None, None] + slopes[..., None] * (ends - saw[:, None, None])).clip(0, 1)
     low, high = np.moveaxis(responses, -1, 0)
     kinds = np.select(
         [np.maximum(low, high) < LITTLE, np.minimum(low, high) > _MUCH, slopes >= SLOPE],
@@ -68,9 +70,8 @@ def name_people(model: ResponseTypes, panel: Panel) -> pd.DataFrame:
     )
 
 
-def _keep_to_a_limit(panel: Panel) -> Flags:
+def _keep_to_a_limit(panel: Panel, gave: Floats) -> Flags:
     """Who gave nothing, or all: always, or after round 1 though the others were twice far from that."""
-    gave = pd.Series(panel.own).where(panel.streak > 0).groupby(panel.owner).mean()
     far = abs(panel.lag(panel.others) - panel.own) > NARROW
     tempted = np.bincount(panel.owner, far) > 1
     return np.isin(panel.mean_own, [0, 1]) | (np.isin(gave, [0, 1]) & tempted)
@@ -86,15 +87,14 @@ def _slopes(model: ResponseTypes, panel: Panel, posterior: Floats, ends: Floats)
     return who_responds(panel, model.arms(panel), posterior) * rise / max(np.ptp(ends), NARROW)
 
 
-def _responses(panel: Panel, slopes: Floats, others: Floats) -> Floats:
-    """By series, type and `others`: a line through what the person gave and saw after round 1.
+def _after_round_1(panel: Panel) -> list[Floats]:
+    """The means of what each series gave and saw, without the first round.
 
     A type says little of a member's level: one of habit would keep them at their first contribution.
     """
     counted = (panel.streak > 0) | (panel.n_decisions == 0)[panel.owner]
     seen = np.where(panel.streak > 0, panel.lag(panel.others), panel.others)
-    own, seen = (panel.totals(counted * x) / panel.totals(1.0 * counted) for x in (panel.own, seen))
-    return (own[:, None, None] + slopes[..., None] * (others - seen[:, None, None])).clip(0, 1)
+    return [panel.totals(counted * x) / panel.totals(1.0 * counted) for x in (panel.own, seen)]
 
 
 def mates_alike(
