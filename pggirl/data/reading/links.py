@@ -82,9 +82,9 @@ def _choices(rows: FileRows, used: pd.Index) -> tuple[pd.DataFrame, pd.DataFrame
         rows = FileRows(identified(table, roles), loaded._replace(table=table), rows.options)
     ids = rows.ids[rows.has_choice | rows.ids.index.isin(used)].dropna(subset=["round", "group"])
     games = rows.loaded.table.loc[ids.index, sorted(names)].apply(cells.without_points)
-    parts = games[list(filter(_numbers_games, games))]
-    ids_restart = pd.concat([ids.drop(columns="group"), parts], axis=1).duplicated().any()
-    if roles["session"] and ids_restart:  # so other sessions have other people
+    keys = [ids.drop(columns="group"), games[list(filter(_numbers_games, games))]]
+    # If ids restart, other sessions have other people.
+    if roles["session"] and pd.concat(keys, axis=1).duplicated().any():
         session = joined_labels(rows.loaded.table, roles["session"])[ids.index]
         ids = ids[session.isin(session[used])]
     return ids, games.loc[ids.index]

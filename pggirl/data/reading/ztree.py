@@ -100,8 +100,7 @@ def prepare(
         report.understood.append(f"Treatment is your own variable. z-Tree's count is {treatment}.")
     if options.phase == "treatment" and table.groupby(session)[treatment].nunique().max() > 1:
         options = replace(options, phase=treatment)
-    whole = whole.assign(**{SESSION: whole[session], TREATMENT: whole[treatment]})
-    return table, whole, roles, options
+    return table, whole.assign(**{TREATMENT: whole[treatment]}), roles, options
 
 
 def _chosen(
