@@ -142,7 +142,7 @@ class Design:
         self._period = 0 * firsts if order is None else order[firsts]  # when each cell is played
         self.units = panel.units
         self.absent_units, self.absent_cells = phases.absences(panel, self.cell, deselected)
-        self.panel = _with_games_by_cell(panel, self.cell, bool(self.factors))
+        self.panel = _with_games_by_cell(panel, self.cell)
 
     @cached_property
     def names(self) -> list[str]:
@@ -375,7 +375,7 @@ def _references(panel: Panel, columns: Mapping[str, str], asked: Sequence[str]) 
     return found
 
 
-def _with_games_by_cell(panel: Panel, cell: Ints, has_factors: bool) -> Panel:
+def _with_games_by_cell(panel: Panel, cell: Ints) -> Panel:
     """Within a cell, a group that stops early has dropped out, unless it goes on to its next game.
 
     But if hardly any groups of the whole experiment play to the end, and no other length is the
@@ -385,11 +385,9 @@ def _with_games_by_cell(panel: Panel, cell: Ints, has_factors: bool) -> Panel:
     last = pd.Series(panel.rounds).groupby(panel.owner).max()
     last = last.groupby([panel.units, panel.ids.get("phase", start)]).transform("max")
     end = last.groupby([cell, start]).transform("max").to_numpy()
-    scattered = (last == end).mean() <= _HARDLY_ANY and last.value_counts(
-        normalize=True
-    ).max() < 0.5
-    by_design = scattered and panel.group is not None
+    finishing, commonest = (last == end).mean(), last.value_counts(normalize=True).max()
+    by_design = finishing <= _HARDLY_ANY and commonest < 0.5 and panel.group is not None
     end = np.minimum(last.to_numpy() if by_design else end, phases.next_starts(panel) - 1)
-    if np.array_equal(end - start + 1, panel.horizons) or not (has_factors or by_design):
+    if np.array_equal(end - start + 1, panel.horizons) or not (cell.any() or by_design):
         return panel
     return panel.assign(**dict(zip(WINDOW, (start[panel.owner], end[panel.owner]), strict=True)))
