@@ -419,6 +419,7 @@ shares = here.pivot(index="round", columns="ties")["share"]
 # %% tags=["hide-input"]
 rules = {"first": "A tie goes to the earliest round", "shared": "Ties are shared"}
 chart = plots.lines(points.replace(rules), "round", "share", "ties", facet="games", columns=5)
+chart = chart.resolve_scale(x="independent")
 points = points.drop(columns="games")
 note = "The round of each person's largest change."
 page.figure("fig-2b", chart, "Counterpart of Fig. 2B", note, data=points)

@@ -101,6 +101,7 @@ def paths(
         domain=(0, 1),
         colours=colours,
         height=height,
+        first_bold=n_channels > 0,
     )
 
 

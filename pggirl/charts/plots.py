@@ -23,10 +23,12 @@ def lines(
     points: bool = False,
     height: int | None = None,
     for_print: bool = False,
+    first_bold: bool = False,
 ) -> theme.Chart:
     """One line per colour, optionally in panels and with a band between two more columns.
 
-    `for_print` makes it narrower, and gives each line markers that need no colour.
+    A line breaks at a missing value. `for_print` makes the chart narrower, and gives each line
+    markers that need no colour. With `first_bold`, the first line shows where another covers it.
     """
     data = _roles(frame, band, x=x, y=y, colour=colour, facet=facet)
     width, columns = _layout(data, columns)
@@ -41,8 +43,9 @@ def lines(
         x=alt.X("x:Q", title=x, axis=x_axis).scale(zero=False, nice=False),
         color=_colour(data, colour, colours, 56 if for_print else 90),
     )
+    stroke = alt.expr(f"datum.colour == {data['colour'][0]!r} ? 3.4 : 1.6") if first_bold else 1.8
     layers = [
-        base.mark_line(point=points, strokeWidth=1.8).encode(
+        base.mark_line(point=points, strokeWidth=stroke).encode(
             y=alt.Y("y:Q", title=y, scale=scale).axis(tickCount=5),
             tooltip=_tooltip(colour, x, y),
         )
@@ -54,7 +57,9 @@ def lines(
         shape = alt.Shape("colour:N", scale=shapes, legend=base.encoding.color["legend"])
         marks = base.mark_point(filled=True, opacity=1, size=45 if not facet else 12)
         layers.append(marks.encode(alt.Y("y:Q", title=y), shape=shape))
-    return _faceted(alt.layer(*layers, data=data), data, columns, x="independent")
+    return _faceted(alt.layer(*layers, data=data), data, columns).resolve_axis(
+        x="independent" if facet else "shared"
+    )
 
 
 def shares(frame: pd.DataFrame, label: str, value: str, colour: str) -> theme.Chart:
@@ -107,7 +112,7 @@ def intervals(
     ]
     if reference is not None:
         layers.append(base.mark_rule(color="#999999").encode(x=alt.datum(reference)))
-    return _faceted(alt.layer(*layers, data=data), data, columns, x="shared")
+    return _faceted(alt.layer(*layers, data=data), data, columns)
 
 
 def what_if(
@@ -120,7 +125,8 @@ def what_if(
     # The title is for the image, which has no buttons.
     title = alt.Title(alt.expr(f"{question + ': '!r} + choice"), color=theme.INK)
     shown = chart.transform_filter(alt.datum[column] == choice)
-    return shown.properties(params=[choice.param], title=title)
+    grows = alt.AutoSizeParams(type="pad", resize=True)  # a choice may need another row of panels
+    return shown.properties(params=[choice.param], title=title, autosize=grows)
 
 
 def _roles(frame: pd.DataFrame, band: tuple[str, str] | None, **roles: str | None) -> pd.DataFrame:
@@ -152,9 +158,9 @@ def _tooltip(colour: str, x: str, y: str) -> list[alt.Tooltip]:
     ]
 
 
-def _faceted(chart: theme.Chart, data: pd.DataFrame, columns: int, x: str) -> theme.Chart:
+def _faceted(chart: theme.Chart, data: pd.DataFrame, columns: int) -> theme.Chart:
     if "facet" not in data:
         return chart
     panels = alt.Facet("facet:N", sort=list(data["facet"].unique()), header=theme.header())
     # Unless aligned, a panel with a shorter title rises above the axis that its row shares.
-    return chart.facet(panels, columns=columns, spacing=14, align="each").resolve_scale(x=x)
+    return chart.facet(panels, columns=columns, spacing=14, align="each")

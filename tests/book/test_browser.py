@@ -311,3 +311,11 @@ def test_every_link_and_anchor_is_inside_the_site(html, documents):
             if not (found and link.fragment in {"", *ids.get(target, ())}):
                 broken.append(f"{file.name}: {address}")
     assert broken == []
+
+
+def test_a_choice_with_more_panels_gets_the_room_for_them(visit):
+    holder = visit("clustering", **PHONE).locator("#figure-what-if")
+    holder.locator("input[value='10']").check()
+    expect(drawn := holder.locator("svg")).to_contain_text("s: 10")
+    frame, legend = drawn.bounding_box(), drawn.locator(".role-legend").bounding_box()
+    assert legend["y"] + legend["height"] <= frame["y"] + frame["height"]
