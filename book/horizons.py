@@ -159,7 +159,7 @@ page.figure(
     "Counterpart of Fig. 4",
     "Barycentres of the lowest cluster, the highest, and of any others the one with the largest share "
     "of threshold switchers. A longer game shows more wiggles in the same width, even if no round is "
-    "rougher.",
+    f"rougher. {dataset.pooled.scale_note}",
 )
 
 # %% [markdown]
@@ -363,7 +363,7 @@ for h, sample in samples.items():
 note = f"Every person. {dataset.pooled.scale_note}"
 page.figure("fig-s6", figures.stacked(raw), "Counterpart of Fig. S.6", note)
 for name, frames, y, note in [
-    ("7", play, "Share", "Barycentres of play."),
+    ("7", play, "Share", f"Barycentres of play. {dataset.pooled.scale_note}"),
     ("8", intentions, "Probability", "Barycentres of intentions, under the paper's protocol."),
 ]:
     drawn = pd.concat(frames, names=["horizon"]).reset_index("horizon")

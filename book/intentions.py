@@ -169,7 +169,8 @@ more = {
     for number, rows in examples(quantile).groupby("cluster")
 }
 chart = figures.paths(more, columns=min(len(members), 6), height=80)
-page.figure("fig-s9", chart, "Counterpart of Fig. S.9", "Two more people from each cluster.")
+note = f"Two more people from each cluster. {sample.scale_note}"
+page.figure("fig-s9", chart, "Counterpart of Fig. S.9", note)
 
 # %% [markdown]
 # The clusters were formed from steady or falling play, and the intentions are read from that same play.

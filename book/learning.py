@@ -240,8 +240,8 @@ page.figure(
     "simulated-curves",
     response_chart(alone, 5),
     "Horita et al.'s Figs. S3 and S4, by simulation",
-    "Learners at their estimates. A rising line is conditional cooperation, and a gap between the two "
-    "lines is moodiness.",
+    "Learners at their estimates, with 95% intervals. A rising line is conditional cooperation, and a "
+    "gap between the two lines is moodiness.",
     data=alone,
     stamp="Simulated data",
 )
@@ -332,7 +332,8 @@ for game, panel in panels.items():
         f"fig-{figure.lower()}",
         response_chart(traces, 4),
         f"Counterpart of Horita et al.'s Fig. {figure}",
-        "Solid lines are the data. Dashed lines are a rule's predictions from each person's real past.",
+        "Solid lines are the data, with 95% intervals. Dashed lines are a rule's predictions from "
+        "each person's real past.",
         data=traces,
     )
 
