@@ -27,8 +27,10 @@ def trajectories(
     bands = [
         names[i : i + theme.PANELS_PER_ROW] for i in range(0, len(names), theme.PANELS_PER_ROW)
     ]
+    # Games are aligned at their starts, also where the rounds run on from one phase to the next.
+    first = min(int((each.rounds - each.steps).min()) for each in panels.values())
     return alt.vconcat(
-        *(_band({name: panels[name] for name in band}, channels, width, height) for band in bands)
+        *(_band({n: panels[n] for n in band}, channels, first, width, height) for band in bands)
     )
 
 
@@ -83,9 +85,9 @@ def matrices(
 
 
 def _band(
-    panels: Mapping[str, Panel], channels: Sequence[str], width: int, height: int
+    panels: Mapping[str, Panel], channels: Sequence[str], first: int, width: int, height: int
 ) -> theme.Chart:
-    tiles = [_tile(name, panel, channel) for name, panel in panels.items() for channel in channels]
+    tiles = [_tile(name, panels[name], channel, first) for name in panels for channel in channels]
     base = alt.Chart(width=width, height=height).encode(
         x=alt.X("start:Q", title="Round")
         .scale(zero=False, nice=False)
@@ -115,11 +117,10 @@ def _band(
     )
 
 
-def _tile(name: str, panel: Panel, channel: str) -> dict[str, str | float]:
+def _tile(name: str, panel: Panel, channel: str, first: int) -> dict[str, str | float]:
     """One raster, and its `cells` by person and round, which charts.js reads for tooltips."""
     order = np.argsort(panel.mean_own, kind="stable")
     cells = pd.DataFrame(panel.grid(panel.column(channel))[order], panel.participants[order])
-    first = int((panel.rounds - panel.steps).min())
     cells.columns += first
     if len(panel) > MAX_ROWS:
         strips = cells.groupby(np.arange(len(panel)) * MAX_ROWS // len(panel))

@@ -64,9 +64,14 @@ class Findings:
         }
         return found + outcomes.own(self.design, theirs)
 
+    @property
+    def has_two_units(self) -> bool:
+        """Whether shares add anything to tokens, which they do if endowments differ."""
+        return self.unit == outcomes.TOKENS and bool(np.ptp(self.panel.column("endowment")))
+
     def to_show(self, table: pd.DataFrame) -> pd.DataFrame:
-        """A table's rows in tokens. Shares add nothing to them unless endowments differ."""
-        if self.unit == outcomes.SHARE or np.ptp(self.panel.column("endowment")):
+        """A table's rows in the units that are worth showing."""
+        if self.unit == outcomes.SHARE or self.has_two_units:
             return table
         return table[table["unit"] != outcomes.SHARE]
 

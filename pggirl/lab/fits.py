@@ -14,9 +14,10 @@ from pggirl.beyond.uncertainty import moves_are_identified
 from pggirl.clustering.estimator import DTWClustering
 from pggirl.clustering.profiles import cluster_profiles
 from pggirl.clustering.validity import cluster_indices
-from pggirl.core import DataError, Flags, Panel
+from pggirl.core import DataError, Flags, Floats, Panel
 from pggirl.core.bins import normalised
 from pggirl.core.folds import at_most
+from pggirl.core.rounds import whole_paths
 from pggirl.hiql.estimator import HIQL, SCREEN_ITER
 from pggirl.hiql.stages import fit_by_cluster
 from pggirl.lab.default_clusters import default_clustering
@@ -193,19 +194,28 @@ class Fits:
         return self.by_round.set_axis(np.flatnonzero(self.rows[self.found.panel.owner]))
 
     def cluster_means(self) -> pd.DataFrame:
-        """Play and any first intention's probability, by cluster and round of the game."""
-        panel = self.panel
-        table = pd.DataFrame(
-            {
-                "cluster": self.clustering.labels_[panel.owner] + 1,
-                "round": panel.steps + panel.rounds.min(),
-                "own": panel.own,
-                "others": panel.others,
-            }
-        )
+        """Play and any first intention's probability, by cluster and round of the game.
+
+        It is NaN where nobody played, and just after some games end: the mean jumps there.
+        """
+        panel, cluster = self.panel, self.clustering.labels_ + 1
+        steps, first = np.arange(panel.horizons.max()), (panel.rounds - panel.steps).min()
+        ended = pd.DataFrame(steps == panel.horizons[:, None]).groupby(cluster).any()
+
+        def means(values: Floats) -> pd.Series:
+            played = pd.DataFrame(panel.grid(values)).groupby(cluster).count() > 0
+            table = pd.DataFrame(whole_paths(panel, values, cluster)).groupby(cluster).mean()
+            return (
+                table.where(played & ~ended)
+                .set_axis(first + steps, axis=1)
+                .stack(future_stack=True)
+            )
+
+        shown = {"own": panel.own, "others": panel.others}
         if "intentions" in self.models:
-            table["intention_1"] = self.by_round["intention_1"]
-        return table.groupby(["cluster", "round"], as_index=False).mean()
+            shown["intention_1"] = self.by_round["intention_1"].to_numpy()
+        table = pd.DataFrame({name: means(values) for name, values in shown.items()})
+        return table.reset_index(names=["cluster", "round"])
 
     def summary(self) -> dict[str, Any]:
         """What `summary.json` says of the fits that could be made."""

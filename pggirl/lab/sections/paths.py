@@ -1,5 +1,6 @@
 """Hausladen et al.'s clusters and intentions, as descriptions of paths."""
 
+import numpy as np
 import pandas as pd
 
 from pggirl.beyond.treatments import cluster_moves
@@ -9,6 +10,7 @@ from pggirl.charts.heatmaps import MAX_ROWS
 from pggirl.core import DataError
 from pggirl.core.inference import FEWEST_UNITS
 from pggirl.lab.fits import Fits
+from pggirl.lab.sections.play import ESTIMATED
 from pggirl.lab.sections.shares import permuted_shares
 from pggirl.lab.sections.types import agreement
 from pggirl.report.page import Page
@@ -51,9 +53,13 @@ def clusters(page: Page, fits: Fits) -> None:
         fits.profiles["size"].max() > MAX_ROWS,
         f"; beyond {MAX_ROWS} in a cluster, neighbours are averaged",
     )
-    page.figure("clusters", figures.clusters(fits.panel, model.labels_, names), f"{caption}.")
+    chart = figures.clusters(fits.panel, model.labels_, names)
+    page.figure("clusters", chart, f"{caption}.{fits.found.counting}")
     means = figures.by_cluster(fits.cluster_means(), names)
-    page.figure("barycentres", means, "Each cluster's mean in each round.")
+    caption = "Each cluster's mean in each round."
+    caption += only_if(not fits.panel.complete.all(), ESTIMATED)
+    caption += only_if(np.ptp(fits.panel.horizons), " A line breaks where some of its games end.")
+    page.figure("barycentres", means, caption)
     caption = "Profiles, in shares of the endowment. Back-and-forth is change that is later undone."
     page.table("clusters", fits.profiles, caption + fits.found.counting, _PROFILE_COLUMNS)
     if column := fits.found.request.compare_with:
@@ -104,8 +110,9 @@ def intentions(page: Page, fits: Fits) -> None:
     model = fits.models["intentions"] = fits.intentions
     page.say(
         "An intention is a way of responding to the others' last mean, which a person may keep or "
-        "leave from round to round; intention 1 gives most. Habit or a plain trend can look the "
-        "same, so read them as a description."
+        "leave from round to round. Intention 1 has the highest mean contribution, though another "
+        "may give more to generous partners. Habit or a plain trend can look the same, so read "
+        "them as a description."
     )
     chain = model.intention_frame()
     moves = chain.filter(like="to_").columns

@@ -5,7 +5,8 @@ import textwrap
 import numpy as np
 import pandas as pd
 
-from pggirl.charts import plots
+from pggirl.charts import plots, theme
+from pggirl.core import Floats
 from pggirl.lab import outcomes
 from pggirl.lab.design import Design
 from pggirl.lab.findings import Findings
@@ -13,6 +14,7 @@ from pggirl.lab.overview import overview
 from pggirl.report.page import Page
 from pggirl.report.wording import only_if, with_interval
 
+ESTIMATED = " Whoever missed a round counts with an estimate."
 _MOST_IN_ONE_PANEL = 4
 
 
@@ -64,39 +66,64 @@ def _means(page: Page, found: Findings) -> None:
 
 
 def _paths(page: Page, found: Findings) -> None:
-    design, panel = found.design, found.panel
-    paths = outcomes.contribution_paths(design)
-    # Rounds keep their numbers, unless the games of one cell begin in different ones.
-    starts = pd.Series(panel.rounds - panel.steps).groupby(design.cell[panel.owner])
-    tables, first = {}, starts.min() if starts.nunique().max() == 1 else [1] * len(design.cells)
-    for unit, values in paths.items():
-        rows = {
-            (label, first[cell] + step): design.mean(means, cell)
-            for step, means in enumerate(map(design.means, values.T))
-            for cell, label in enumerate(design.labels)
-        }
-        table = pd.DataFrame(rows.values(), pd.MultiIndex.from_tuples(rows))
-        table = table.rename(columns={"difference": "own"})[["own", "low", "high"]]
-        tables[unit] = table.dropna(subset="own").clip(0, found.most if unit == found.unit else 1)
-    amounts = tables[found.unit].reset_index(names=["treatment", "round"])
-    table = tables[outcomes.SHARE]
+    tables = {
+        unit: _by_round(found.design, paths).clip(0, found.most if unit == found.unit else 1)
+        for unit, paths in outcomes.contribution_paths(found.design).items()
+    }
+    table, amounts = (
+        tables[outcomes.SHARE],
+        _named(found.design, tables[found.unit].dropna(how="all")),
+    )
     if found.unit == outcomes.TOKENS:
         table = table.join(tables[found.unit].add_suffix("_tokens"))
-    y = f"Mean contribution, {found.in_unit}"
-    names = amounts["treatment"].map(dict(zip(design.labels, design.headings, strict=True)))
-    by_round = amounts.assign(name=names, text=with_interval(amounts, "own", "low", "high"))
+    by_round = amounts.assign(text=with_interval(amounts, "own", "low", "high"))
     by_round = by_round.pivot_table("text", "round", "name", "first", sort=False).sort_index()
     with page.folded():
         page.table(
             "contributions",
-            table.reset_index(names=["treatment", "round"]),
-            f"{y}, in each round, with 95% intervals.",
+            table.dropna(how="all").reset_index(),
+            f"Mean contribution, {found.in_unit}, in each round, with 95% intervals.",
             shown=by_round.reset_index(names="Round", allow_duplicates=True),
         )
+    caption = f"Mean contribution in each round of the game{_by(found.design)}, with 95% intervals."
+    caption += only_if(found.outcomes[0].filled, ESTIMATED)
+    page.figure("contributions", _chart(found.design, tables[found.unit], found.in_unit), caption)
+    if found.has_two_units:
+        chart = _chart(found.design, tables[outcomes.SHARE], "shares of the endowment")
+        page.figure("contribution-shares", chart, "The same in shares, since endowments differ.")
 
-    apart = len(design.cells) > _MOST_IN_ONE_PANEL
-    chart = plots.lines(
-        amounts.rename(columns={"round": "Round", "own": y}).assign(
+
+def _by_round(design: Design, paths: Floats) -> pd.DataFrame:
+    """Each cell's mean with its interval, and NaN in a round that nobody in the cell played."""
+    panel, cell_of_row = design.panel, design.cell[design.panel.owner]
+    # Rounds keep their numbers, unless the games of one cell begin in different ones.
+    starts = pd.Series(panel.rounds - panel.steps).groupby(cell_of_row)
+    first = starts.min() if starts.nunique().max() == 1 else [1] * len(design.cells)
+    played = pd.DataFrame(panel.grid(panel.own)).groupby(design.cell).count().to_numpy() > 0
+    rows = {
+        (label, first[cell] + step): design.mean(means, cell)
+        for step, means in enumerate(
+            map(design.means, np.where(played[design.cell], paths, np.nan).T)
+        )
+        for cell, label in enumerate(design.labels)
+        if played[cell, step:].any()
+    }
+    table = pd.DataFrame(
+        rows.values(), pd.MultiIndex.from_tuples(rows, names=["treatment", "round"])
+    )
+    return table.rename(columns={"difference": "own"})[["own", "low", "high"]]
+
+
+def _named(design: Design, means: pd.DataFrame) -> pd.DataFrame:
+    headings = dict(zip(design.labels, design.headings, strict=True))
+    return means.reset_index().assign(name=lambda table: table["treatment"].map(headings))
+
+
+def _chart(design: Design, means: pd.DataFrame, unit: str) -> theme.Chart:
+    y, apart = f"Mean contribution, {unit}", len(design.cells) > _MOST_IN_ONE_PANEL
+    names = (means := _named(design, means))["name"]
+    return plots.lines(
+        means.rename(columns={"round": "Round", "own": y}).assign(
             Treatment="All" if apart else names, panel=[textwrap.fill(name, 24) for name in names]
         ),
         "Round",
@@ -105,11 +132,9 @@ def _paths(page: Page, found: Findings) -> None:
         facet="panel" if apart else None,
         columns=3,
         band=("low", "high"),
-        domain=(0, np.nanmax(amounts[["own", "high"]]) or 1),
+        domain=(0, np.nanmax(means[["own", "high"]]) or 1),
         for_print=True,
     )
-    caption = f"Mean contribution in each round of the game{_by(design)}, with 95% intervals."
-    page.figure("contributions", chart, caption)
 
 
 def _by(design: Design) -> str:

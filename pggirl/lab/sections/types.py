@@ -86,7 +86,8 @@ def types(page: Page, found: Findings) -> None:
     page.figure(
         "types",
         plots.lines(points, x, y, "type_name", domain=(0, 1), for_print=True),
-        "What the people of each type would give on average, to low and to high others.",
+        f"What {'the people of each type' if len(ends) > 1 else 'people'} would give on average, "
+        "to low and to high others.",
     )
     found.methods.append(
         "Types rest on a mixture over people of two-limit interval Tobit regressions of the "
