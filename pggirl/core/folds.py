@@ -56,15 +56,6 @@ def independent(panel: Panel) -> Ints:
     return panel.units if panel.units.max() > 0 else pd.factorize(panel.participants)[0]
 
 
-def at_most(panel: Panel, count: int, seed: int) -> Panel:
-    """A random sample of about `count` series: whole matching groups, unless those are huge."""
-    if len(panel) <= count:
-        return panel
-    units = panel.units if np.bincount(panel.units).max() <= count // 10 else np.arange(len(panel))
-    order = np.random.default_rng(seed).permutation(units.max() + 1)
-    return panel.take(np.isin(units, order[np.cumsum(np.bincount(units)[order]) <= count]))
-
-
 def resample_counts(units: Ints, seed: int) -> Ints:
     """How often each entry is drawn when its units are resampled with replacement."""
     n_units = units.max() + 1

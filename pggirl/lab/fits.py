@@ -10,13 +10,13 @@ import pandas as pd
 from pggirl.beyond import treatments
 from pggirl.beyond.paper_types import OTHER_HORIZON, assign_paper_types
 from pggirl.beyond.selection import one_standard_error_choice, score_by_k
+from pggirl.beyond.subsample import at_most
 from pggirl.beyond.uncertainty import moves_are_identified
 from pggirl.clustering.estimator import DTWClustering
 from pggirl.clustering.profiles import cluster_profiles
 from pggirl.clustering.validity import cluster_indices
 from pggirl.core import DataError, Flags, Floats, Panel
 from pggirl.core.bins import normalised
-from pggirl.core.folds import at_most
 from pggirl.core.rounds import whole_paths
 from pggirl.hiql.estimator import HIQL, SCREEN_ITER
 from pggirl.hiql.stages import fit_by_cluster

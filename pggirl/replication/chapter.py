@@ -13,9 +13,9 @@ import joblib
 import pandas as pd
 from IPython.display import Markdown, display
 
+from pggirl.beyond.subsample import at_most
 from pggirl.charts import images, theme
 from pggirl.core import Panel, ParameterError, PggirlWarning, estimator, spawn_seeds
-from pggirl.core.folds import at_most
 from pggirl.core.inference import FEWEST_RESAMPLES
 from pggirl.core.parallel import cluster
 from pggirl.data.writers import write_csv
