@@ -45,7 +45,7 @@ def lines(
     )
     stroke = alt.expr(f"datum.colour == {data['colour'][0]!r} ? 3.4 : 1.6") if first_bold else 1.8
     layers = [
-        base.mark_line(point=points, strokeWidth=stroke).encode(
+        base.mark_line(point=points, strokeWidth=stroke, strokeJoin="round").encode(
             y=alt.Y("y:Q", title=y, scale=scale).axis(tickCount=5),
             tooltip=_tooltip(colour, x, y),
         )
