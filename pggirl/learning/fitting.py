@@ -47,6 +47,7 @@ class LearningFit(Plotted):
     intervals: dict[str, tuple[float, float]] = field(default_factory=dict)
     held_out_errors: Floats | None = None  # squared, one per scored decision
     payoff_settings: tuple[float | None, float | None] = (None, None)
+    fills_in: bool = False  # whether those stood in for columns, and so yield to a panel's own
 
     @property
     def held_out_mse(self) -> float | None:
@@ -57,7 +58,9 @@ class LearningFit(Plotted):
         """Expected contribution, or probability of cooperating, at any panel's scored decisions."""
         require.panel(panel)
         rule = RULES[self.model]
-        reward = round_payoffs(panel, *self.payoff_settings) if rule.needs_payoffs else None
+        game = zip(self.payoff_settings, (panel.mpcr, panel.group_size), strict=True)
+        settings = [None if self.fills_in and own is not None else given for given, own in game]
+        reward = round_payoffs(panel, *settings) if rule.needs_payoffs else None
         history = History.of(panel, self.game == "pdg", self.n_levels, reward)
         expected = rule.predict(rule.theta(self.params), history, self.params.get("X", 0.5))
         return expected[history.scored]
@@ -179,6 +182,7 @@ def fit_learning_model(
         for o in optima[1:]
         if _log_likelihood(o.loss, n, binary) > log_likelihood - _AS_GOOD
     ]
+    both = [(mpcr, panel.mpcr), (group_size, panel.group_size)]
     result = LearningFit(
         model=model,
         game="pdg" if binary else "pgg",
@@ -191,6 +195,7 @@ def fit_learning_model(
         flags=_flags(rule, history, best, units, rivals, len(panel) - len(np.unique(series))),
         n_levels=history.n_levels,
         payoff_settings=(mpcr, group_size),
+        fills_in=all(given is None or own is None or (own == given).all() for given, own in both),
     )
     if n_bootstrap and units.max() + 1 < FEWEST_UNITS:
         result.flags.append(f"No intervals: they need at least {FEWEST_UNITS} independent units.")

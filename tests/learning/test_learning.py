@@ -336,3 +336,13 @@ def test_rules_are_compared_only_on_held_out_errors_of_the_same_panel(simulated)
     split = {"cc": fit_learning_model(simulated, "cc", **BARE | {"n_folds": 2})}
     with pytest.raises(pggirl.DataError, match="were fitted to"):
         pggirl.compare_rules(simulated[:20], split)
+
+
+def test_a_rule_predicts_another_game_from_that_games_own_payoffs():
+    frame = pggirl.simulate(40, 8).to_frame()
+    lacking, other = Panel(frame.drop(columns="mpcr")), Panel(frame.assign(mpcr=0.9))
+    told = fit_learning_model(lacking, "re", mpcr=0.4, group_size=4, **BARE)
+    knowing = fit_learning_model(lacking.assign(mpcr=0.4), "re", **BARE)
+    np.testing.assert_allclose(told.predict(other), knowing.predict(other), atol=ROUNDING)
+    overruled = fit_learning_model(other, "re", mpcr=0.4, **BARE)
+    assert overruled.score(other) == pytest.approx(overruled.mse, abs=ROUNDING)
