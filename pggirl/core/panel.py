@@ -274,12 +274,12 @@ class Panel:
         return self._frame.copy()
 
     def take(self, which: ArrayLike) -> Self:
-        """The series picked by a mask or by positions, in the panel's own order."""
+        """The series picked by a mask or by distinct positions, in the panel's own order."""
         if (which := np.asarray(which)).dtype == bool and which.shape != self.shape:
             raise DataError("A mask has one entry per series. Select rows when reading the data.")
-        if not which.size or not len(chosen := np.unique(np.arange(len(self))[which])):
+        if not which.size or not len(chosen := np.sort(np.arange(len(self))[which], axis=None)):
             raise DataError("The selection holds no participant. Select at least one.")
-        return self._in_order(chosen)
+        return self[chosen]
 
     def per_series(self, labels: ArrayLike | None) -> NDArray[Any]:
         """One label per series: those given, those of the column named, or with None the same."""
@@ -316,6 +316,8 @@ class Panel:
         if "others_endowment" in frame and "others_tokens" in stale.difference(columns):
             frame["others_tokens"] = frame["others"] * frame["others_endowment"]
         if {*checks.LABELS, "round"} & set(columns):
+            if frame.groupby(series_keys(frame)).ngroups != len(self):  # these are other games
+                frame = frame.drop(columns={*WINDOW}.difference(columns), errors="ignore")
             return type(self)(frame, self._keys)
         # The order of the rows stands, so only the new values needed checking.
         checked = checks.typed(frame) if set(WINDOW) & set(columns) else frame

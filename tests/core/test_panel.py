@@ -155,3 +155,27 @@ def test_assigned_endowments_reach_the_payoffs():
     some = unequal[[5, 2]]
     assert some.assign(endowment=some.endowment).to_frame().equals(some.to_frame())
     assert list(some.assign(endowment=40).participants) == list(some.participants)
+
+
+def test_a_position_that_is_drawn_twice_is_refused_and_not_dropped(simulated):
+    with pytest.raises(DataError, match="distinct positions"):
+        simulated.take([3, 1, 3])
+
+
+def test_games_that_are_split_into_phases_get_their_own_rounds():
+    panel = Panel(pggirl.simulate(16, 10).to_frame().iloc[:-1])
+    halves = panel.assign(phase=np.where(panel.rounds > 5, "b", "a"))
+    assert set(halves.horizons) == {5}
+    assert list(np.flatnonzero(~halves.complete)) == [31]
+
+
+def test_games_that_only_get_a_name_keep_their_rounds():
+    panel = Panel.from_arrays([[1, 0, 0], [1, 0]], [[0, 0, 0], [0, 0]])
+    assert list(panel.assign(phase="a").horizons) == [3, 2]
+
+
+def test_groups_of_one_number_in_two_sessions_did_not_meet():
+    people = {"participant": range(4), "round": 1, "own": 0.5, "others": 0.5, "group": 1}
+    panel = Panel(pd.DataFrame(people | {"lab_session": [1, 1, 2, 2], "endowment": [5, 5, 9, 9]}))
+    assert list(panel.units) == [0, 0, 1, 1]
+    assert "others_tokens" not in panel.columns
