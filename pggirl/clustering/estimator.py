@@ -77,7 +77,7 @@ class DTWClustering(ClusterMixin, Estimator):
     labels_ : array of shape (n,)
         From 0, in order of rising mean contribution. Series at distance zero share a cluster.
     barycentres_ : list of (T, d) arrays
-        The k-means centres; otherwise DBA barycentres, as long as the median member's game.
+        The k-means centres; otherwise `dba` from the median member, which among equals goes by id.
     inertia_ : float
         Mean squared distance to the own cluster's barycentre.
     landmarks_ : array of positions, or None if the clustering is exact
@@ -168,7 +168,10 @@ class DTWClustering(ClusterMixin, Estimator):
 
     def transform(self, panel: SeriesLike | SeriesSet) -> Floats:
         """Distance from each series to each barycentre, shape (n, n_clusters)."""
-        return self.distances_between(self.series_of(panel), self.barycentres_)
+        series, length = self.series_of(panel), len(self.barycentres_[0])
+        if self.metric == "euclidean" and (series.lengths != length).any():
+            raise DataError(f'This Euclidean fit needs games of {length} rounds. Use metric="dtw".')
+        return self.distances_between(series, self.barycentres_)
 
     def score(self, panel: SeriesLike, y: None = None) -> float:
         """Minus the mean squared distance to the nearest barycentre. More clusters score higher."""

@@ -277,3 +277,11 @@ def test_types_of_all_or_nothing_do_not_score_finer_choices(simulated):
     model = pggirl.ResponseTypes(1).fit(simulated.assign(own=simulated.own.round()), warn=False)
     with pytest.raises(pggirl.DataError, match="all or nothing"):
         model.score(simulated)
+
+
+def test_types_of_three_amounts_take_coarser_play_and_refuse_finer():
+    panel = pggirl.simulate(40, 6)
+    model = pggirl.ResponseTypes(1).fit(panel.assign(own=np.rint(2 * panel.own) / 2))
+    assert len(model.predict(panel.assign(own=np.rint(panel.own)))) == len(panel)
+    with pytest.raises(pggirl.DataError, match="one of 3 amounts"):
+        model.score(panel)

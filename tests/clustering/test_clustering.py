@@ -188,3 +188,9 @@ def test_a_refused_refit_leaves_the_fit_whole(simulated):
 def test_a_panels_rows_are_not_taken_for_series(simulated):
     with pytest.raises(DataError, match="Expected a Panel"):
         DTWClustering(3).fit(simulated.to_frame()[["own", "others"]])
+
+
+def test_a_euclidean_fit_does_not_warp_games_of_another_length(simulated):
+    model = pggirl.DTWClustering(2, "ward", metric="euclidean").fit(simulated[:20])
+    with pytest.raises(pggirl.DataError, match="needs games of 10 rounds"):
+        model.predict(pggirl.simulate(8, 15))

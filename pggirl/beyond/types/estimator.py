@@ -23,6 +23,7 @@ from pggirl.core.parallel import spawn_seeds
 
 _PATIENCE = 2  # further types that are tried after the best so far
 _SEARCHED = 2000  # of more series, so many or a tenth serve to find starting values
+_FEWEST_STEPS_TO_ROUND = 4  # a coarser grid of amounts is another game
 
 
 @dataclass(eq=False, repr=False)
@@ -324,8 +325,10 @@ class ResponseTypes(PosteriorTypes, Estimator):
 
     def _classify(self, panel: Panel) -> tuple[float, Floats]:
         require.panel(panel)
-        if self.n_levels_ == 2 < _levels_in_use(panel):
-            raise DataError("These types give all or nothing, and these people do not. Fit anew.")
+        steps = self.n_levels_ - 1
+        if steps < _FEWEST_STEPS_TO_ROUND and steps % (_levels_in_use(panel) - 1):
+            options = "all or nothing" if steps == 1 else f"one of {steps + 1} amounts"
+            raise DataError(f"These types give {options}, and these people do not. Fit anew.")
         lacking = [name for name in self._by if name not in panel.columns]
         if lacking and self._usual["arm"].nunique() > 1:
             doubt = f"The panel has no column {lacking[0]!r}. Add it, unless all are alike in that."
