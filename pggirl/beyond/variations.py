@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.optimize import linear_sum_assignment
 
 from pggirl.core import Floats, Panel, ParameterError, require
 from pggirl.core.describe import clustered_error
@@ -29,7 +30,8 @@ def vary_intentions(
     round 2 on, and `gain` its lead over one intention. At the original's bins, `lead` is its lead
     over the original, with `lead_error` paired by group.
     `stay` is intention 1's stay probability, `agreement` the share of decisions with the same most
-    likely intention as the original, and `reward_change` the largest change in a reward.
+    likely intention as the original, and `reward_change` the largest change in a reward. For these
+    three, the variant's intentions are matched with the original's so that they agree most.
 
     Examples
     --------
@@ -64,16 +66,19 @@ def vary_intentions(
         fit = fitted(replace(original, **{**equal_bins, **variants[name]}), panel)
         found, same_bins = scores(fit), not {"n_bins", "edges"} & set(variants[name])
         labels = later(fit, panel, fit.predict_proba(panel)).argmax(axis=1)
+        both = np.zeros((original.n_intentions, fit.n_intentions))
+        np.add.at(both, (reference.argmax(axis=1), labels), 1)
+        ours, theirs = linear_sum_assignment(both, maximize=True)
         comparable = same_bins and fit.rewards_.shape == original.rewards_.shape
-        change = np.abs(fit.rewards_ - original.rewards_).max() if comparable else np.nan
+        change = np.abs(fit.rewards_[theirs] - original.rewards_).max() if comparable else np.nan
         return {
             "variant": name,
             "score": found.mean(),
             "gain": (found - scores(replace(fit, n_intentions=1))).mean(),
             "lead": (found - baseline).mean() if same_bins else np.nan,
             "lead_error": clustered_error(found - baseline, units) if same_bins else np.nan,
-            "stay": fit.transition_[0, 0],
-            "agreement": np.mean(labels == reference.argmax(axis=1)),
+            "stay": fit.transition_[theirs[0], theirs[0]],
+            "agreement": both[ours, theirs].sum() / len(labels),
             "reward_change": change,
             "n_iter": fit.n_iter_,
             "converged": fit.converged_,

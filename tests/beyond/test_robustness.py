@@ -8,6 +8,7 @@ from pggirl.beyond.experience_likelihood import ExperienceLikelihood, Weights
 from pggirl.beyond.regimes.replays import rejected_nulls
 from pggirl.beyond.regimes.responses import NULLS, null_model, statistics_against
 from pggirl.core import inference
+from pggirl.hiql import labels
 from pggirl.replication import calibration
 
 LEVEL = 0.05
@@ -135,3 +136,14 @@ def test_a_variant_in_the_number_of_bins_replaces_given_edges(simulated):
 def test_a_single_choice_is_asked_for_as_a_list(simulated):
     with pytest.raises(pggirl.ParameterError, match="as a list"):
         pggirl.specification_curve(simulated, protocols="exact")
+
+
+def test_a_variant_that_only_renumbers_the_intentions_agrees(simulated, monkeypatch):
+    usual, sample = labels.order_by_action, simulated[:40]
+    monkeypatch.setattr(labels, "order_by_peaks", lambda *each: usual(*each))
+    model, variants = HIQL(n_init=2), {"paper": {"protocol": "paper"}}
+    in_order = pggirl.vary_intentions(sample, variants, model, n_folds=2)
+    monkeypatch.setattr(labels, "order_by_peaks", lambda *each: usual(*each)[::-1])
+    swapped = pggirl.vary_intentions(sample, variants, model, n_folds=2)
+    compared = ["stay", "agreement", "reward_change"]
+    pd.testing.assert_frame_equal(swapped[compared], in_order[compared])
