@@ -1198,7 +1198,9 @@ def test_a_flag_in_a_row_that_is_not_used_still_excludes(games, dropped_by):
     assert read(frame, exclude="late=1", **dropped_by).panel.n_participants == 45
 
 
-@pytest.mark.parametrize(("name", "blank"), [("SessionNr", []), ("session", [0])])
+@pytest.mark.parametrize(
+    ("name", "blank"), [("SessionNr", []), ("session_no", []), ("session", [0])]
+)
 def test_sessions_are_tested_under_any_usual_name_and_despite_a_blank(games, name, blank):
     frame = games(session=lambda f: f["group"] // 2, arm=lambda f: f["session"] % 2)
     changed = frame.assign(session=frame["session"].drop(blank)).rename(columns={"session": name})
@@ -1380,3 +1382,16 @@ def test_heavy_attrition_is_not_taken_for_random_stopping(games, ends, columns):
 def test_an_earlier_part_links_people_across_sessions(games, strangers, first_session):
     frame = pd.concat([strangers.assign(part=1, session=first_session), games(part=2, session=2)])
     assert read(frame, where="part=2").panel.units.max() + 1 == 6
+
+
+@pytest.mark.usefixtures("with_recorded")
+def test_a_kept_belief_about_withdrawals_is_not_read_back_as_one_about_contributions(games):
+    frame = games(belief=lambda f: f["contribution"], strategy0=3)
+    tidy = read(frame, withdrawal="contribution", keep="belief,strategy0").panel
+    assert list(tidy.kept) == ["belief_original", "strategy0_original"]
+    assert "belief" not in repr(pggirl.analyze(tidy)).lower()
+
+
+def test_values_may_be_a_list(games):
+    frame = games(contribution=lambda f: np.where(f["participant"] % 2, "C", "D"), endowment=1)
+    assert list(read(frame, values=["C=1", "D=0"]).panel.mean_own[:2]) == [0, 1]

@@ -33,7 +33,7 @@ USUAL_NAMES = {
     "group_size": ("groupsize",),
 }
 # No group can span two values of these.
-SESSION_NAMES = ("session", "sessionid", "sessioncode", "sessionnr", "sessionnumber")
+SESSION_NAMES = tuple(f"session{end}" for end in ("", "id", "code", "nr", "no", "num", "number"))
 # Nor of these, unless they name the members' roles.
 ARM_NAMES = ("treatment", "condition", "arm")
 # oTree's columns that can identify a person.

@@ -48,7 +48,7 @@ class ReaderOptions:
     belief: Name = _flag("COL", "What the person expected the others to give on average.")
     punishment: Name = _flag("COL", "Punishment points received in the round.")
     strategy: Name = _flag("STEM", "The strategy table, in the columns STEM0, STEM1, ...")
-    session: Names = _flag("COL[,COL]", "Ids and group numbers restart with these columns.")
+    session: Names = _flag("COL[,COL]", "Sessions, for their test. Ids restart with them.")
     matching_group: Names = _flag("COL[,COL]", "The independent unit; by default all who ever met.")
     phase: Name = _flag("COL", "Which game this is, if people played several.")
     keep: Names = _flag("COL[,COL]", "Columns to carry into the output.")
@@ -127,10 +127,10 @@ class ReaderOptions:
         """Numbers for contributions that are written as words, in lower case."""
         given: Any = self.values or {}
         try:
-            if isinstance(given, str):
-                pairs = [pair.split("=") for pair in given.split(",")]
+            if isinstance(given, Mapping):
+                pairs: Any = given.items()
             else:
-                pairs = given.items()
+                pairs = [pair.split("=") for text in listed(given) for pair in text.split(",")]
             return {folded(text): float("nan" if n in ("NA", None) else n) for text, n in pairs}
         except ValueError:
             raise _miswritten("values", "TEXT=NUMBER,..., such as C=1,D=0", given) from None

@@ -1,5 +1,6 @@
 """From files to a panel, step by step."""
 
+import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -127,7 +128,7 @@ def _assemble(
         frame = unguarded(frame)
     if roles["session"]:  # under our name, so that a saved panel still has its sessions
         frame = frame.assign(lab_session=play.sessions(table, frame, roles, report).infer_objects())
-    names = {name: _free_name(name, table[name], frame) for name in [*kept, *key_names]}
+    names = {name: _free_name(name, table[name], frame, options) for name in [*kept, *key_names]}
     extras = {names[name]: table[name].infer_objects() for name in kept if names[name] not in frame}
     panel = Panel(frame.assign(**extras), keys=table[key_names].rename(columns=names))
     units = f"; {panel.units.max() + 1:,} matching groups" * ("matching_group" in panel.columns)
@@ -141,8 +142,10 @@ def _assemble(
     return Reading(panel, report, asked, table, frame["participant"], roles.tidy, numbers)
 
 
-def _free_name(name: str, column: pd.Series, frame: pd.DataFrame) -> str:
+def _free_name(name: str, column: pd.Series, frame: pd.DataFrame, options: ReaderOptions) -> str:
     """The user's name for a column, unless the panel uses that for something else."""
-    reserved = name in KNOWN or name in frame
+    # Read back, such amounts taken would pass for amounts given.
+    is_taken = options.withdrawal and re.fullmatch(r"belief|strategy\d+", name)
+    reserved = name in KNOWN or name in frame or is_taken
     same = name in frame and cells.as_text(frame[name]).equals(cells.without_points(column))
     return name if same or not reserved else f"{name}_original"
