@@ -17,7 +17,7 @@
 
 # %% tags=["parameters"]
 data = None  # "published", "simulated" or a file; None takes the published data if present
-horizon = None  # the length of game to fit, where the data have none of 20 rounds
+horizon = None  # the length of game to fit; by default 20 rounds, if the data have such games
 n_folds = 5  # folds of whole groups
 n_bootstrap = 199  # resamples of groups behind an estimate's interval
 effort = "default"  # "full" fits large simulated samples whole
@@ -288,7 +288,11 @@ def unpaid(panel):
 
 
 samples = {}
-for each in [page.dataset.horizons.get(20), page.sample, elsewhere.get("alsobay2025, binary")]:
+for each in [
+    page.dataset.horizons.get(horizon or 20),
+    page.sample,
+    elsewhere.get("alsobay2025, binary"),
+]:
     if each and decisions(each.panel)["unit"].nunique() > 1:
         samples.setdefault("pdg" if np.isin(each.panel.own, [0, 1]).all() else "pgg", each)
 page.applies(samples, "several independent groups, so that some can be held out")

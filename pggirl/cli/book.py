@@ -18,9 +18,10 @@ README_FIGURE = "figures/k-selection-gains.svg"
 
 @with_reader_options
 def build(
-    data: Annotated[
-        str | None,
+    sources: Annotated[
+        list[str] | None,
         Option(
+            "--data",
             metavar="published|simulated|FILE",
             help="By default the published data if they are present, else the simulated panel.",
         ),
@@ -51,6 +52,9 @@ def build(
     from pggirl.replication.parameters import Parameters
 
     parameters = Parameters.from_pairs(parameter or [])
+    data = sources[0] if sources else None
+    if len(sources or []) > 1:
+        raise ParameterError("--data takes one file. Join several with pggirl tidy, and give that.")
     if (check or store_expected) and data not in (None, "published", "simulated"):
         raise ParameterError(
             "Results are stored for published and simulated data only. Drop --check."

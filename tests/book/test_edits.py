@@ -158,3 +158,15 @@ def test_a_coefficient_that_is_not_identified_decides_nothing(run_chapter, tmp_p
     run = run_chapter("learning", until="def coefficients", data=str(file), n_bootstrap=39)
     assert run["estimates"]["pgg"].set_index("parameter")["estimate"].isna()["alpha1"].any()
     assert run["claims"].loc["learning-pgg-conditional", "outcome"] == Verdict.INCONCLUSIVE
+
+
+@pytest.mark.parametrize(("horizon", "fitted"), [(None, 20), (6, 6)])
+def test_the_rules_are_fitted_to_the_length_that_was_asked_for(
+    run_chapter, tmp_path, horizon, fitted
+):
+    short, long = (pggirl.simulate(24, rounds).to_frame() for rounds in (6, 20))
+    long[["participant", "group", "matching_group"]] += "b"
+    write_panel(pggirl.Panel(pd.concat([short, long])), file := tmp_path / "two.csv")
+    options = {"data": str(file), "horizon": horizon, "n_bootstrap": 2}
+    run = run_chapter("learning", until="def unpaid", **options)
+    assert set(run["panels"]["pgg"].horizons) == {fitted}

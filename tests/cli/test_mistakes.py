@@ -19,6 +19,7 @@ import pggirl
         ("--chapter clusterin", "Did you mean clustering"),
         ("--data published", "pggirl data --download"),
         ("--data absent.csv", "no file absent.csv"),
+        ("--data a.csv --data b.csv", "takes one file"),
         ("--data absent.csv --check", "published and simulated"),
     ],
 )
