@@ -270,8 +270,8 @@ page.figure(
 # %% [markdown]
 # ## The rules on data
 #
-# For the public goods game we prefer games of 20 rounds, as Horita et al.'s were. For the dilemma we take
-# all-or-nothing games. To the five rules we add a placebo: a Roth–Erev learner who is told that every
+# For the public goods game we default to games of 20 rounds, as Horita et al.'s were. For the dilemma we
+# take all-or-nothing games. To the five rules we add a placebo: a Roth–Erev learner who is told that every
 # round paid the same. Its scores only count what it did before, so it is pure **habit**. Where the data
 # record no payoffs, we take the linear game's, before any punishment.
 
