@@ -11,7 +11,7 @@ from pggirl.core import DataError, Flags, Floats, Panel, ParameterError
 from pggirl.data.exports import read_files
 from pggirl.data.reading import cells, columns
 from pggirl.data.reading.loading import Source
-from pggirl.data.reading.options import Names, ReaderOptions, folded, listed
+from pggirl.data.reading.options import Names, ReaderOptions, comparable, listed
 from pggirl.data.reading.reader import Reading
 from pggirl.data.reading.selection import OUTSIDE_ROUNDS
 from pggirl.lab.design import Design
@@ -146,7 +146,7 @@ class Request:
     def _without_codes(self, column: pd.Series) -> pd.Series:
         """Empty what `values` names as missing."""
         codes = ReaderOptions.checked(self.options).missing_codes()
-        return column.mask(cells.as_text(column).map(folded).isin(codes)) if codes else column
+        return column.mask(cells.as_text(column).map(comparable).isin(codes)) if codes else column
 
     def _numbers(self, reading: Reading, name: str, column: str) -> Floats:
         """A kept column, read by the same rules as a contribution."""

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from pggirl.core import DataError
-from pggirl.data.reading.options import Condition, folded
+from pggirl.data.reading.options import Condition, comparable
 from pggirl.data.reading.report import examples
 
 MISSING = ("na", "n/a", "#n/a", "nan", "null", "none", ".", "-")
@@ -123,8 +123,8 @@ def as_numbers(column: pd.Series, words: Mapping[str, float] | None = None) -> p
         )
 
     def parse(text: str) -> float:
-        if words and folded(text) in words:
-            return words[folded(text)]
+        if words and comparable(text) in words:
+            return words[comparable(text)]
         if _NUMBER.fullmatch(text):
             return float(text.replace(",", "."))
         if text.casefold() in MISSING:
@@ -135,11 +135,6 @@ def as_numbers(column: pd.Series, words: Mapping[str, float] | None = None) -> p
         raise refuse(text, f"which is not a number. {remedy}")
 
     return pd.Series(np.array([*map(parse, texts), np.nan])[codes], column.index, name=column.name)
-
-
-def comparable(text: str) -> str:
-    """Case is ignored, and 1 equals 1.0 but not 01."""
-    return re.sub(r"^(-?\d+)[.,]0+$", r"\1", folded(text).removesuffix(" 00:00:00"))
 
 
 def meets(column: pd.Series, labelled: pd.Series, condition: Condition, option: str) -> pd.Series:

@@ -8,8 +8,8 @@ import pandas as pd
 from pggirl.core import DataError
 from pggirl.core.games import meetings, series_keys
 from pggirl.data.reading import columns, otree, wide, zeros
-from pggirl.data.reading.cells import FAILED, MISSING, comparable, distinct, place
-from pggirl.data.reading.options import ReaderOptions
+from pggirl.data.reading.cells import FAILED, MISSING, distinct, place
+from pggirl.data.reading.options import ReaderOptions, comparable
 from pggirl.data.reading.play import who_is_linked
 from pggirl.data.reading.report import ReadingReport, examples
 from pggirl.data.reading.roles import Roles

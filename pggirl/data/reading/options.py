@@ -1,6 +1,7 @@
 """The reader options, as keywords and as the command line writes them."""
 # ruff: noqa: RUF009 (`_flag` makes a dataclass field)
 
+import re
 import unicodedata
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
@@ -124,14 +125,14 @@ class ReaderOptions:
         raise _miswritten("rounds", "FIRST:LAST, such as 1:10 or 3:", self.rounds)
 
     def value_map(self) -> dict[str, float]:
-        """Numbers for contributions that are written as words, in lower case."""
+        """Numbers for contributions that are written as words or codes, by their `comparable` text."""
         given: Any = self.values or {}
         try:
             if isinstance(given, Mapping):
                 pairs: Any = given.items()
             else:
                 pairs = [pair.split("=") for text in listed(given) for pair in text.split(",")]
-            return {folded(text): float("nan" if n in ("NA", None) else n) for text, n in pairs}
+            return {comparable(text): float("nan" if n in ("NA", None) else n) for text, n in pairs}
         except ValueError:
             raise _miswritten("values", "TEXT=NUMBER,..., such as C=1,D=0", given) from None
 
@@ -147,6 +148,11 @@ def _miswritten(option: str, form: str, given: object) -> ParameterError:
 def folded(text: object) -> str:
     """A text for matching, in any letter case and whether its accents are composed or not."""
     return unicodedata.normalize("NFC", str(text).strip().casefold())
+
+
+def comparable(text: object) -> str:
+    """A cell for matching: it is `folded`, and 1 equals 1.0 but not 01."""
+    return re.sub(r"^(-?\d+)[.,]0+$", r"\1", folded(text).removesuffix(" 00:00:00"))
 
 
 def separated(value: Any, is_whole: Callable[[str], object]) -> list[str]:

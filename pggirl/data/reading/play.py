@@ -9,7 +9,7 @@ from pggirl.core import DataError
 from pggirl.core.games import WINDOW, game_windows, meetings, of_partners, series_keys, with_windows
 from pggirl.core.panel_checks import LABELS, SHARE_TOLERANCE, people_who_met
 from pggirl.data.reading import cells, columns, derived
-from pggirl.data.reading.options import GAME, ReaderOptions, folded
+from pggirl.data.reading.options import GAME, ReaderOptions, comparable
 from pggirl.data.reading.report import ReadingReport
 from pggirl.data.reading.roles import Roles
 
@@ -65,11 +65,16 @@ def with_shares(
         frame["payoff_tokens"] = cells.as_numbers(table[roles["payoff"][0]], codes)
     choices = {"own": roles["contribution"], "others": roles["others"] or roles["others_total"]}
     words = options.value_map()
+    recodes = any(words.get(text, number) != number for text, number in [("0", 0), ("1", 1)])
+    if roles.tidy and recodes and cells.numbers_among(table["own"].dropna()).between(0, 1).all():
+        raise DataError(
+            "In a tidy file, own and others are shares already. Leave out --values, or rename own."
+        )
     frame["own"] = cells.as_numbers(table[choices["own"][0]], words)
     if choices["others"]:
         given = table[choices["others"][0]]
         # One partner's choice is coded like one's own. In a mean, numbers are numbers.
-        if not set(map(folded, cells.distinct(given))) <= {*words, *cells.MISSING}:
+        if not set(map(comparable, cells.distinct(given))) <= {*words, *cells.MISSING}:
             words = {k: v for k, v in words.items() if np.isnan(v) or not k[-1:].isdigit()}
         frame["others"] = cells.as_numbers(given, words)
     if roles.tidy:

@@ -1,0 +1,40 @@
+"""One experiment gives one result, however it was saved, and also by way of a tidy file."""
+
+import numpy as np
+import pytest
+
+import pggirl
+from pggirl.data.reading.reader import read
+from pggirl.data.writers import write_panel
+from pggirl.lab.request import Request
+from pggirl.lab.settings import AnalysisSettings
+
+
+@pytest.fixture
+def tidied(tmp_path):
+    def tidy(frame, **options):
+        write_panel(pggirl.read_panel(frame, verbose=False, **options), file := tmp_path / "t.csv")
+        return file
+
+    return tidy
+
+
+def test_codes_match_whole_numbers_that_were_saved_with_a_point(games, tmp_path):
+    frame = games(
+        contribution=lambda f: (f["participant"] % 2).mask(f.index == 5),
+        points=lambda f: np.where(f["round"] == 2, -99.0, 1),
+        endowment=1,
+    )
+    frame.to_csv(file := tmp_path / "saved.csv", index=False)
+    options = {"values": "0=1,1=0,-99=NA", "punishment": "points", "outcome": "points"}
+    request = Request(file, AnalysisSettings(), **options)
+    panel = request.design.panel
+    assert list(panel.mean_own[:2]) == [1, 0]
+    for points in (panel.column("punishment"), request.outcomes["points"]):
+        assert list(np.isnan(points)) == list(panel.rounds == 2)
+
+
+def test_shares_are_not_recoded_a_second_time(games, tidied):
+    frame = games(contribution=lambda f: f["participant"] % 2, endowment=1)
+    with pytest.raises(pggirl.DataError, match="shares already"):
+        read(tidied(frame, values="0=1,1=0"), values="0=1,1=0")
