@@ -129,14 +129,14 @@ def tidy(
 ) -> None:
     """Turn a lab export into a tidy panel, and say how it was read."""
     from pggirl.cli import panel_file
-    from pggirl.data.exports import read_files
+    from pggirl.data.exports import tidied
 
     if out:
         panel_file.require_free(out, files)
-    reading, _ = read_files(files, **reader_options)
-    tell_reading(reading.report)
+    panel, report = tidied(files, **reader_options)
+    tell_reading(report)
     if out:
-        panel_file.save(reading.panel, out)
+        panel_file.save(panel, out)
         tell(f"Written to {out}.")
     else:
-        panel_file.show(reading.panel)
+        panel_file.show(panel)

@@ -2,14 +2,18 @@
 
 import sys
 import warnings
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from typing import Any
 
+import pandas as pd
+
 from pggirl.core import DataError, Panel, PggirlWarning
 from pggirl.data import hausladen
-from pggirl.data.reading import reader
+from pggirl.data.reading import cells, columns, reader
 from pggirl.data.reading.loading import Source
+from pggirl.data.reading.options import ReaderOptions, comparable
+from pggirl.data.reading.report import ReadingReport
 
 _SELECTIONS = ("where", "exclude", "rounds")
 
@@ -43,12 +47,32 @@ def read_panel(source: Source | Sequence[Source], *, verbose: bool = True, **opt
     >>> read_panel(pd.DataFrame(rows), endowment=20, verbose=False).others
     array([1.  , 0.25])
     """
-    (panel, report, *_), _ = read_files(source, **options)
+    panel, report = tidied(source, **options)
     if verbose:
         print(report, file=sys.stderr)
     for doubt in report.warnings:
         warnings.warn(doubt, PggirlWarning, stacklevel=2)
     return panel
+
+
+def tidied(source: Source | Sequence[Source], **options: Any) -> tuple[Panel, ReadingReport]:
+    """A panel that can be used without the options, so its kept columns have no missing codes."""
+    reading, _ = read_files(source, **options)
+    codes = ReaderOptions.checked(options).missing_codes()
+    kept = reading.panel.kept.columns.difference(reading.panel.keys.columns)
+    asked = kept.intersection(
+        [reading.kept_as[name] for name in columns.parts(reading.table, options.get("keep"))]
+    )
+    if codes and len(asked):
+        reading.report.understood.append(f"The missing codes also hold for {', '.join(asked)}.")
+    return without_codes(reading.panel, asked, codes), reading.report
+
+
+def without_codes(panel: Panel, names: Iterable[str], codes: Collection[str]) -> Panel:
+    """Empty the cells of these columns that hold a code for missing."""
+    found = {name: pd.Series(panel.column(name)) for name in names if codes}
+    emptied = {n: v.mask(cells.as_text(v).map(comparable).isin(codes)) for n, v in found.items()}
+    return panel.assign(**emptied) if emptied else panel
 
 
 def read_files(source: Source | Sequence[Source], **options: Any) -> tuple[reader.Reading, bool]:

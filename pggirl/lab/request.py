@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from pggirl.core import DataError, Flags, Floats, Panel, ParameterError
-from pggirl.data.exports import read_files
+from pggirl.data.exports import read_files, without_codes
 from pggirl.data.reading import cells, columns
 from pggirl.data.reading.loading import Source
-from pggirl.data.reading.options import Names, ReaderOptions, comparable, listed
+from pggirl.data.reading.options import Names, ReaderOptions, listed
 from pggirl.data.reading.reader import Reading
 from pggirl.data.reading.selection import OUTSIDE_ROUNDS
 from pggirl.lab.design import Design
@@ -87,8 +87,8 @@ class Request:
         self.compare_with = next(iter(theirs.values()), None)
         self.recorded = _recorded(reading, options, self.by)
         panel, lost = self._chosen(reading.panel), self.report.left_out
-        if (kinds := self.compare_with) and options.get("values"):
-            panel = panel.assign(**{kinds: self._without_codes(pd.Series(panel.column(kinds)))})
+        self._codes = ReaderOptions.checked(options).missing_codes()
+        panel = without_codes(panel, theirs.values(), self._codes)
         # Whoever played only outside the chosen rounds has missed those.
         deselected = lost[lost["reason"].isin(self.report.selections - {OUTSIDE_ROUNDS})]
         self.design = Design(panel, self.by, listed(reference), deselected)
@@ -143,17 +143,11 @@ class Request:
             return {"pooled": horizons > 1}
         return {int(horizon): horizons == horizon for horizon in present}
 
-    def _without_codes(self, column: pd.Series) -> pd.Series:
-        """Empty what `values` names as missing."""
-        codes = ReaderOptions.checked(self.options).missing_codes()
-        return column.mask(cells.as_text(column).map(comparable).isin(codes)) if codes else column
-
     def _numbers(self, reading: Reading, name: str, column: str) -> Floats:
         """A kept column, read by the same rules as a contribution."""
         texts = reading.table[columns.find(reading.table, name, "outcome")]
-        numbers = cells.as_numbers(
-            self._without_codes(texts).replace({"(?i)^true$": "1", "(?i)^false$": "0"}, regex=True)
-        )
+        as_digits = {"(?i)^true$": "1", "(?i)^false$": "0"}
+        numbers = cells.as_numbers(texts.replace(as_digits, regex=True), self._codes or None)
         labelled = column == f"{texts.name}_label"
         values = self.design.panel.column(str(texts.name) if labelled else column)
         found = cells.as_text(pd.Series(values)).map(dict(zip(texts, numbers, strict=True)))

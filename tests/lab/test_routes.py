@@ -38,3 +38,9 @@ def test_shares_are_not_recoded_a_second_time(games, tidied):
     frame = games(contribution=lambda f: f["participant"] % 2, endowment=1)
     with pytest.raises(pggirl.DataError, match="shares already"):
         read(tidied(frame, values="0=1,1=0"), values="0=1,1=0")
+
+
+def test_a_missing_code_does_not_reach_a_tidy_file(games, tidied):
+    frame = games(age=lambda f: np.where(f["participant"] < 3, -99, 20))
+    request = Request(tidied(frame, keep="age", values="-99=NA"), AnalysisSettings(), outcome="age")
+    assert list(np.isnan(request.outcomes["age"])) == list(frame["age"] < 0)
