@@ -44,3 +44,27 @@ def test_a_missing_code_does_not_reach_a_tidy_file(games, tidied):
     frame = games(age=lambda f: np.where(f["participant"] < 3, -99, 20))
     request = Request(tidied(frame, keep="age", values="-99=NA"), AnalysisSettings(), outcome="age")
     assert list(np.isnan(request.outcomes["age"])) == list(frame["age"] < 0)
+
+
+def test_naming_a_tidy_files_group_does_not_forget_the_excluded(games, tidied):
+    file = tidied(games(failed=lambda f: 1 * (f["participant"] % 4 == 0)), exclude="failed=1")
+    assert np.array_equal(read(file, group="group").panel.others, read(file).panel.others)
+
+
+@pytest.mark.parametrize("option", [{"where": "part=2"}, {"phase": "part"}])
+def test_a_part_of_a_tidy_files_games_has_its_own_length(games, tidied, option):
+    frame = games(rounds=8, part=lambda f: 1 + (f["round"] > 4)).iloc[:-1]
+    assert set(read(tidied(frame, keep="part"), **option).panel.horizons) == {4}
+
+
+def test_appended_tidy_tables_are_known_by_their_arms_too(games):
+    parts = [games(treatment="a"), games(first_group=12, treatment="b")]
+    both = pd.concat(read(each, keep="treatment").panel.to_frame() for each in parts)
+    (warning,) = read(both).report.warnings
+    assert "appended tidy tables" in warning
+    roles = read(
+        games(treatment=lambda f: f["participant"] % 2, group_size=4),
+        keep="treatment",
+        group="group",
+    )
+    assert not read(roles.panel.to_frame()).report.warnings

@@ -175,14 +175,13 @@ def check_matching_groups(
         return
     units = frame["matching_group"]
     if roles.tidy:  # which may hold a unit that its maker chose, and must open
-        sessions = table.loc[frame.index, roles["session"]]
-        by_unit, by_person = (
-            sessions.groupby(each).nunique() for each in (units, frame["participant"])
-        )
-        if (by_unit > 1).any(axis=None) and not (by_person > 1).any(axis=None):
+        arms = [name for name in table if columns.field_of(name) in columns.ARM_NAMES]
+        labels = table.loc[frame.index, roles["session"] + arms * ("group" in frame)]
+        spanned = labels.loc[:, labels.groupby(units).nunique().max() > 1]
+        if spanned.size and (spanned.groupby(who_is_linked(frame)).nunique().max() == 1).any():
             report.warnings.append(
-                "Some matching groups span sessions. If you appended tidy tables, which each number "
-                "their own, give them as separate files instead."
+                "Some matching groups span sessions or arms. If you appended tidy tables, which each "
+                "number their own, give them as separate files instead."
             )
         return
     for name in _boundaries(table, roles):

@@ -1,6 +1,7 @@
 """From rows with known roles to shares of the endowment, the others' mean and the game's length."""
 
 import re
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -222,7 +223,11 @@ def with_game_lengths(
 ) -> pd.DataFrame:
     """Let the `listed` rows without a choice show that a game went on after people left it."""
     if set(WINDOW) <= set(frame):
-        return frame.assign(**frame[WINDOW].clip(*options.round_range()))
+        bounds: tuple[Any, ...] = options.round_range()
+        if options.where or options.phase not in (None, "phase"):  # which may cut a game in parts
+            rounds = frame["round"].groupby(frame.get("phase", np.zeros(len(frame))))
+            bounds = rounds.transform("min"), rounds.transform("max")
+        return frame.assign(**frame[WINDOW].clip(*bounds, axis=0))
     keys = series_keys(frame)
     if len(listed) == len(frame):
         return frame
