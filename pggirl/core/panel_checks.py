@@ -16,7 +16,7 @@ REQUIRED = ("participant", "round", "own", "others")
 LABELS = ("participant", "phase", "group", "matching_group")
 OF_OTHERS = ("others_tokens", "others_endowment")
 GAME = ("endowment", "mpcr", "group_size", *OF_OTHERS, "payoff_tokens")
-KNOWN = (*REQUIRED, *LABELS[1:], *GAME, *WINDOW, "simulated", "lab_session")
+KNOWN = (*REQUIRED, *LABELS[1:], *GAME, *WINDOW, "simulated", "lab_session", "as_taken")
 # Shares computed by division may overshoot the unit interval by rounding error.
 SHARE_TOLERANCE = 1e-9
 _DIGITS = re.compile(r"\d+")

@@ -59,10 +59,8 @@ def tidied(source: Source | Sequence[Source], **options: Any) -> tuple[Panel, Re
     """A panel that can be used without the options, so its kept columns have no missing codes."""
     reading, _ = read_files(source, **options)
     codes = ReaderOptions.checked(options).missing_codes()
-    kept = reading.panel.kept.columns.difference(reading.panel.keys.columns)
-    asked = kept.intersection(
-        [reading.kept_as[name] for name in columns.parts(reading.table, options.get("keep"))]
-    )
+    named = [reading.kept_as[name] for name in columns.parts(reading.table, options.get("keep"))]
+    asked = reading.panel.kept.columns.intersection(named).difference(reading.panel.keys.columns)
     if codes and len(asked):
         reading.report.understood.append(f"The missing codes also hold for {', '.join(asked)}.")
     return without_codes(reading.panel, asked, codes), reading.report

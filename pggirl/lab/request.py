@@ -92,9 +92,7 @@ class Request:
         # Whoever played only outside the chosen rounds has missed those.
         deselected = lost[lost["reason"].isin(self.report.selections - {OUTSIDE_ROUNDS})]
         self.design = Design(panel, self.by, listed(reference), deselected)
-        self.design.panel, self.warnings = without_unasked(
-            self.design, self.recorded, bool(options.get("withdrawal"))
-        )
+        self.design.panel, self.warnings = without_unasked(self.design, self.recorded)
         self.samples = self._split(self.design.panel)
         self.outcomes = {
             name: self._numbers(reading, name, column)

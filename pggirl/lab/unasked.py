@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from pggirl.core import Ints, Panel
-from pggirl.data.reading.recorded import FEWEST_ENTRIES
+from pggirl.data.reading.recorded import FEWEST_ENTRIES, TAKEN
 from pggirl.lab.design import Design
 from pggirl.lab.outcomes import others_endowment, own_endowment
 from pggirl.lab.strategies import TABLE_COLUMNS, of_one_length
@@ -16,7 +16,7 @@ NEARLY_NOTHING = 0.1
 _COLUMNS = {"belief": r"^belief$", "strategy": TABLE_COLUMNS}
 
 
-def without_unasked(design: Design, roles: list[str], withdrawal: bool) -> tuple[Panel, list[str]]:
+def without_unasked(design: Design, roles: list[str]) -> tuple[Panel, list[str]]:
     """The panel with those mended, and a warning for each of the `roles` that had any.
 
     Such zeros show as a round in which a whole session has nothing else; without sessions, a whole cell.
@@ -27,9 +27,9 @@ def without_unasked(design: Design, roles: list[str], withdrawal: bool) -> tuple
     rooms = np.where(is_large, session, -1 - design.cell)
     for role in (each for each in roles if each in _COLUMNS):
         answers = panel.kept.filter(regex=_COLUMNS[role]).astype(float)
-        unasked = _only_zeros(panel, answers, rooms, withdrawal)
+        unasked = _only_zeros(panel, answers, rooms)
         if role == "belief":  # tables of zeros can fill a cell, if groups are sorted by them
-            unasked |= _only_zeros(panel, answers, design.cell, withdrawal)
+            unasked |= _only_zeros(panel, answers, design.cell)
         if unasked.any():
             panel = panel.assign(**{name: each.mask(unasked) for name, each in answers.items()})
             doubts.append(
@@ -82,11 +82,12 @@ def _with_blanks_as_zeros(panel: Panel, cell: Ints, doubts: list[str]) -> Panel:
     return panel.assign(punishment=points.mask(blank, 0))
 
 
-def _only_zeros(panel: Panel, answers: pd.DataFrame, rooms: Ints, withdrawal: bool) -> pd.Series:
+def _only_zeros(panel: Panel, answers: pd.DataFrame, rooms: Ints) -> pd.Series:
     """The rows in whose round nobody of the room or the matching group has an answer but 0."""
     phase = panel.per_series(panel.phase)[panel.owner]
     room, group = ([each[panel.owner], phase] for each in (rooms, panel.units))
     # A withdrawal of 0 leaves the whole endowment.
+    withdrawal = panel.column(TAKEN).astype(float) if TAKEN in panel.columns else 0
     whole = others_endowment(panel) if "belief" in answers else own_endowment(panel)
     is_zero = answers.eq(withdrawal * whole, axis=0)
     silent, found = (is_zero | answers.isna()).all(axis=1), is_zero.any(axis=1)
@@ -95,7 +96,9 @@ def _only_zeros(panel: Panel, answers: pd.DataFrame, rooms: Ints, withdrawal: bo
     if "belief" not in answers:
         return found
     # One round in which the zeros cannot be meant shows that the question was not always asked.
-    amounts = pd.DataFrame({"now": panel.own, "before": panel.lag(panel.own)}) - withdrawal
+    amounts = pd.DataFrame({"now": panel.own, "before": panel.lag(panel.own)}).sub(
+        withdrawal, axis=0
+    )
     given = amounts.abs().groupby([*room, panel.steps])
     total, most, people = map(given.transform, ["sum", "max", "count"])
     # Among a few people, one lone giver would lift the mean, and need not move any belief.

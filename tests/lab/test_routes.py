@@ -1,6 +1,7 @@
 """One experiment gives one result, however it was saved, and also by way of a tidy file."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import pggirl
@@ -22,7 +23,7 @@ def tidied(tmp_path):
 def test_codes_match_whole_numbers_that_were_saved_with_a_point(games, tmp_path):
     frame = games(
         contribution=lambda f: (f["participant"] % 2).mask(f.index == 5),
-        points=lambda f: np.where(f["round"] == 2, -99.0, 1),
+        points=lambda f: np.where(f["round"] == 2, -99.0, f["round"] % 2),
         endowment=1,
     )
     frame.to_csv(file := tmp_path / "saved.csv", index=False)
@@ -68,3 +69,20 @@ def test_appended_tidy_tables_are_known_by_their_arms_too(games):
         group="group",
     )
     assert not read(roles.panel.to_frame()).report.warnings
+
+
+def test_a_tidy_file_remembers_that_its_zeros_were_withdrawals(games, tidied):
+    frame = games(
+        arm=lambda f: f["group"] % 2, guess=lambda f: 9 * (f["arm"] < 1 + (f["round"] == 1))
+    )
+    file = tidied(frame, withdrawal="contribution", belief="guess", keep="arm")
+    request = Request(file, AnalysisSettings(), by="arm")
+    assert list(np.isnan(request.design.panel.column("belief"))) == list(frame["guess"] == 0)
+
+
+@pytest.mark.parametrize("option", [{"belief": "guess"}, {"strategy": "cc"}])
+def test_amounts_taken_are_not_named_after_tidying(games, tidied, option):
+    frame = games(guess=5, cc0=0, cc1=5, cc2=9)
+    file = tidied(frame, withdrawal="contribution", keep="guess,cc0,cc1,cc2")
+    with pytest.raises(pggirl.DataError, match="amounts taken"):
+        read(file, **option)

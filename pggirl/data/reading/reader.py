@@ -13,7 +13,12 @@ from pggirl.data.reading import cells, checks, columns, others, otree, play, sel
 from pggirl.data.reading.links import with_all_who_met
 from pggirl.data.reading.loading import Loaded, Source, load
 from pggirl.data.reading.options import ReaderOptions
-from pggirl.data.reading.recorded import recorded_columns, with_beliefs_as_given, with_recorded
+from pggirl.data.reading.recorded import (
+    TAKEN,
+    recorded_columns,
+    with_beliefs_as_given,
+    with_recorded,
+)
 from pggirl.data.reading.report import ReadingReport
 from pggirl.data.reading.roles import Roles
 from pggirl.data.writers import unguarded
@@ -102,7 +107,7 @@ def _kept(table: pd.DataFrame, roles: Roles) -> list[str]:
     used = {
         name for role in roles.columns if role not in ("keep", "session") for name in roles[role]
     }
-    rest = [name for name in table if name not in {*used, *play.DERIVED, "simulated"}]
+    rest = [name for name in table if name not in {*used, *play.DERIVED, "simulated", TAKEN}]
     return list(dict.fromkeys(roles["keep"] + rest * roles.tidy))
 
 

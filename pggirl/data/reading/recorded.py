@@ -5,10 +5,11 @@ import re
 import pandas as pd
 
 from pggirl.core import DataError
-from pggirl.data.reading import cells, columns, wide
+from pggirl.data.reading import cells, columns, otree, wide
 from pggirl.data.reading.options import ReaderOptions
 
 FEWEST_ENTRIES = 3
+TAKEN = "as_taken"  # marks the rows whose amounts were filed as withdrawals
 _PLAYER = re.compile(r"^[Pp]layer\.")
 
 
@@ -34,10 +35,19 @@ def recorded_columns(table: pd.DataFrame, options: ReaderOptions) -> dict[str, s
 
 def with_recorded(frame: pd.DataFrame, table: pd.DataFrame, options: ReaderOptions) -> pd.DataFrame:
     """Add the `recorded_columns`, as numbers that may be missing."""
+    sources = recorded_columns(table, options)
+    if options.withdrawal or TAKEN in table:
+        frame = frame.assign(**{TAKEN: otree.flag(table, TAKEN) | bool(options.withdrawal)})
+        unturned = [name for role, name in sources.items() if role not in (name, "punishment")]
+        if unturned and not options.withdrawal and frame[TAKEN].any():
+            raise DataError(
+                f"This file was tidied with --withdrawal, so {unturned[0]} holds amounts taken. Give "
+                "--belief or --strategy to tidy, which turns them round."
+            )
     most = frame.get("endowment", 1)
     # A belief is about the others, whose endowment may be larger.
     largest = pd.Series(most).max()
-    for role, name in recorded_columns(table, options).items():
+    for role, name in sources.items():
         values = cells.as_numbers(table[name], options.missing_codes())
         if role != "punishment" and (outside := (values < 0) | (values > largest)).any():
             raise DataError(
