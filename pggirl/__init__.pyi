@@ -10,6 +10,7 @@ from .beyond.regimes.habits import Habits as Habits
 from .beyond.regimes.habits import switching_test as switching_test
 from .beyond.regimes.replays import replay_test as replay_test
 from .beyond.regimes.responses import intention_tests as intention_tests
+from .beyond.scheduler import cluster as cluster
 from .beyond.specifications import specification_curve as specification_curve
 from .beyond.treatments import compare_treatments as compare_treatments
 from .beyond.types.classic import lcp_types as lcp_types
@@ -30,7 +31,6 @@ from .core.errors import PggirlError as PggirlError
 from .core.errors import PggirlWarning as PggirlWarning
 from .core.folds import splits as splits
 from .core.panel import Panel as Panel
-from .core.parallel import cluster as cluster
 from .core.parallel import map_tasks as map_tasks
 from .core.payoffs import dilemma_payoff as dilemma_payoff
 from .core.payoffs import equivalent_games as equivalent_games

@@ -66,7 +66,7 @@ def build(
 
     from joblib import cpu_count
 
-    from pggirl.core.parallel import cluster
+    from pggirl.beyond.scheduler import cluster
     from pggirl.data.resources import ROOT
     from pggirl.replication.build import regression
     from pggirl.replication.build.book import Build

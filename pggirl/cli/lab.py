@@ -54,7 +54,7 @@ def analyze(
     tell_reading(request.report)
 
     with importing():
-        from pggirl.core.parallel import cluster
+        from pggirl.beyond.scheduler import cluster
         from pggirl.lab.analysis import Analysis, output_folder
 
     output = output_folder(out, request)

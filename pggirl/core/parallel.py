@@ -1,10 +1,8 @@
 """Threads and seeds. Kernels are serial and release the GIL; the threads are started here."""
 
-import sys
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from functools import partial
 from typing import TypeVar
 
@@ -12,14 +10,12 @@ import numba
 import numpy as np
 
 from pggirl.core import require
-from pggirl.core.errors import PggirlError
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
-_CONNECT_SECONDS = 10
 _BATCHES_PER_THREAD = 8
-# Unset in other threads and on the workers, so a task never sends out tasks of its own.
-_THREAD = threading.local()
+# Holds any Dask `client`. Unset in other threads and on the workers, so tasks send out none.
+THREAD = threading.local()
 
 
 def thread_count(n_jobs: int | None) -> int:
@@ -45,8 +41,8 @@ def map_threads(
 def map_tasks(
     function: Callable[[Task], Result], tasks: Iterable[Task], n_jobs: int | None = None
 ) -> list[Result]:
-    """Like `map_threads`, for folds, resamples and grids: within `cluster`, they run there."""
-    client = getattr(_THREAD, "client", None)
+    """Like `map_threads`, for folds, resamples and grids: within `pggirl.cluster`, run there."""
+    client = getattr(THREAD, "client", None)
     if client is None:
         return map_threads(function, tasks, n_jobs)
     listed = list(tasks)
@@ -57,39 +53,6 @@ def map_tasks(
         for start in range(0, len(listed), size)
     ]
     return [result for batch in client.gather(batches) for result in batch]
-
-
-@contextmanager
-def cluster(address: str | None) -> Iterator[None]:
-    """Within this block, send folds, resamples and grids to the Dask scheduler at `address`.
-
-    The workers need the same pggirl. Results equal those of one process, and the tasks of a worker
-    that dies are run again. Workers that are still queued are waited for. With None, nothing changes.
-    """
-    if address is None or getattr(_THREAD, "client", None):
-        yield
-        return
-    try:
-        from distributed import Client
-    except ImportError:
-        raise PggirlError(
-            'A scheduler needs Dask. In the project\'s folder, run: pip install ".[dask]"'
-        ) from None
-    try:
-        client = Client(address, timeout=_CONNECT_SECONDS)
-    except (OSError, ValueError) as error:
-        raise PggirlError(
-            f"No Dask scheduler answers at {address} ({error}). Check the address."
-        ) from None
-    _THREAD.client = client
-    try:
-        with client:
-            if not client.nthreads():
-                print(f"Waiting for a worker to join {address}. Ctrl-C stops.", file=sys.stderr)
-                client.submit(int, pure=False).result()  # an adaptive cluster grows only for a task
-            yield
-    finally:
-        _THREAD.client = None
 
 
 def spawn_seeds(random_state: int | None, count: int) -> list[int]:

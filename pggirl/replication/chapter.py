@@ -13,11 +13,11 @@ import joblib
 import pandas as pd
 from IPython.display import Markdown, display
 
+from pggirl.beyond.scheduler import cluster
 from pggirl.beyond.subsample import at_most
 from pggirl.charts import images, theme
 from pggirl.core import Panel, ParameterError, PggirlWarning, estimator, spawn_seeds
 from pggirl.core.inference import FEWEST_RESAMPLES
-from pggirl.core.parallel import cluster
 from pggirl.data.writers import write_csv
 from pggirl.hiql.estimator import SCREEN_ITER
 from pggirl.replication import layout, ledger, published

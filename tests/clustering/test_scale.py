@@ -121,7 +121,7 @@ def test_workers_that_are_still_queued_are_waited_for(capsys):
 
 
 def test_an_address_without_a_scheduler(monkeypatch):
-    monkeypatch.setattr("pggirl.core.parallel._CONNECT_SECONDS", 0.2)
+    monkeypatch.setattr("pggirl.beyond.scheduler._CONNECT_SECONDS", 0.2)
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))
         with (
