@@ -18,11 +18,11 @@ LEAST_EFFECTIVE_SIZE = 100
 
 @dataclass(eq=False, repr=False)
 class BayesianTypes(PosteriorTypes, Estimator):
-    """A mixture of two-limit Tobit regressions, one type per person, by Gibbs sampling.
+    """A mixture of two-limit Tobit regressions, one type per series, by Gibbs sampling.
 
     Each type regresses the contribution on a constant, the others' last mean, the own last
-    contribution and the round, in every round that directly follows an observed one. Every draw is
-    relabelled by the mean fitted contribution of each type's members.
+    contribution and the round, in every round that directly follows an observed one. Draws are
+    matched by their types' members, and the types are in order of those members' mean contribution.
 
     Parameters
     ----------
@@ -56,6 +56,9 @@ class BayesianTypes(PosteriorTypes, Estimator):
         data, flags = decisions_to_fit(panel)
         seeds = spawn_seeds(self.random_state, self.n_chains)
         chains = [run_chain(data, self.n_types, self.n_draws, self.n_burn, seed) for seed in seeds]
+        first = chains[0].posterior
+        by_mean = first[:, np.argsort(panel.mean_own @ first / (first.sum(axis=0) + 1e-300))]
+        chains = [chain.like(by_mean) for chain in chains]
         self._ids, self.draws_ = panel.ids, np.array([chain.draws for chain in chains])
         self.posterior_ = np.mean([chain.posterior for chain in chains], axis=0)
         self.labels_ = self.posterior_.argmax(axis=1)

@@ -39,6 +39,9 @@ class CLasso(Estimator):
     The penalty is a product, where the paper's appendix prints a sum. Each unit then joins its
     nearest centre, and each group is refitted by pooled least squares.
 
+    It serves to classify. In short games, removing each person's mean biases the slopes on lags
+    downwards, also on the others', who respond to that person. The errors do not cover that bias.
+
     Parameters
     ----------
     n_groups : int or None

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from scipy.optimize import linear_sum_assignment
 from scipy.special import log_ndtr, logsumexp, ndtri_exp, softmax
 
 from pggirl.baselines.lagged import Lagged
@@ -18,10 +19,15 @@ N_PILOTS, PILOT_SWEEPS = 3, 80
 
 
 class Chain(NamedTuple):
-    """What one chain kept, with types in order of mean fitted contribution."""
+    """What one chain kept. A type has the same members throughout, as far as it can."""
 
     draws: Floats  # (draws, types, coefficients + sigma + share)
     posterior: Floats  # (series, types)
+
+    def like(self, posterior: Floats) -> "Chain":
+        """With its types numbered as those of another posterior."""
+        order = _matched(self.posterior, posterior)
+        return Chain(self.draws[:, order], self.posterior[:, order])
 
 
 class State(NamedTuple):
@@ -44,11 +50,15 @@ def run_chain(data: Lagged, n_types: int, n_draws: int, n_burn: int, seed: int) 
     for draw in draws:
         state = sampler.advance(state, 1)
         belief = softmax(state.log_joint, axis=1)
-        fitted = (belief * np.clip(sampler.mean_x @ state.beta.T, 0, 1)).sum(axis=0)
-        order = np.argsort(fitted / (belief.sum(axis=0) + 1e-300), kind="stable")
+        # Sorting each draw by its means would blend types that give about as much.
+        order = _matched(belief, posterior)
         draw[:] = np.column_stack([state.beta, state.sigma, state.shares])[order]
         posterior += belief[:, order] / n_draws
     return Chain(draws, posterior)
+
+
+def _matched(belief: Floats, reference: Floats) -> Ints:
+    return linear_sum_assignment(reference.T @ belief, maximize=True)[1]
 
 
 class Sampler:
@@ -66,8 +76,8 @@ class Sampler:
         # An interior decision enters through sums of squares and products alone.
         augmented = np.column_stack([x, data.own]) * inside[:, None]
         self.moments = data.totals(augmented[:, :, None] * augmented[:, None, :]).reshape(n, -1)
-        self.side, size = 2 * self.limit - 1, np.maximum(data.counts, 1)
-        self.means, self.mean_x = data.totals(data.own) / size, data.totals(x) / size[:, None]
+        self.side = 2 * self.limit - 1
+        self.means = data.totals(data.own) / np.maximum(data.counts, 1)
 
     def start(self) -> State:
         """Equal types by a noisy ranking of mean contributions."""

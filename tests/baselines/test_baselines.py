@@ -270,3 +270,17 @@ def test_manhattan_ward_separates_levels(rng):
     model = ManhattanWard(3).fit(Panel.from_arrays(own, own))
     assert np.array_equal(model.labels_, levels)
     assert model.confidence_.min() == 1
+
+
+def test_bayesian_types_that_give_as_much_stay_apart(rng):
+    others, follows = rng.uniform(0.2, 0.8, (60, 10)), np.arange(60) % 2
+    own = (
+        0.5
+        + follows[:, None] * (np.roll(others, 1, axis=1) - 0.5)
+        + rng.normal(0, 0.05, others.shape)
+    )
+    own += 0.5 - own[:, 1:].mean(axis=1, keepdims=True)
+    model = BayesianTypes(2, n_draws=200, n_burn=50).fit(Panel.from_arrays(own.clip(0, 1), others))
+    slope_error = 0.15
+    assert np.sort(model.coef_[:, 1]) == pytest.approx([0, 1], abs=slope_error)
+    assert np.mean((model.labels_ == model.coef_[:, 1].argmax()) == follows) > 0.95
