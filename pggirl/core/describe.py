@@ -37,12 +37,15 @@ class Estimate(NamedTuple):
 
 
 def clustered_error(values: Floats, units: Ints) -> float:
-    """Standard error of a mean when values from the same unit may be dependent."""
-    residuals = np.bincount(pd.factorize(units)[0], values - values.mean())
-    n_units = len(residuals)
-    if n_units < 2:
+    """Standard error of a mean when values from the same unit may be dependent.
+
+    A large unit pulls the mean towards itself, so its residual is scaled up for that.
+    """
+    codes = pd.factorize(units)[0]
+    residuals, weights = np.bincount(codes, values - values.mean()), np.bincount(codes) / len(codes)
+    if len(residuals) < 2:
         return np.inf
-    return float(np.sqrt((residuals**2).sum() * n_units / (n_units - 1)) / len(values))
+    return float(np.sqrt((residuals**2 / (1 - weights)).sum()) / len(values))
 
 
 def clustered_mean(values: ArrayLike, units: ArrayLike) -> Estimate:
@@ -50,9 +53,16 @@ def clustered_mean(values: ArrayLike, units: ArrayLike) -> Estimate:
     values, units = np.asarray(values, dtype=float), np.asarray(units)
     if values.shape != units.shape or pd.isna(units).any():
         raise DataError("Give a unit for each value. For a panel's rows: panel.units[panel.owner].")
-    mean, freedom = float(values.mean()), max(1, len(np.unique(units)) - 1)
-    margin = float(stats.t.ppf(0.975, freedom)) * clustered_error(values, units)
+    mean, error = float(values.mean()), clustered_error(values, units)
+    margin = error if np.isinf(error) else float(stats.t.ppf(0.975, _freedom(units))) * error
     return Estimate(mean, mean - margin, mean + margin)
+
+
+def _freedom(units: Ints) -> float:
+    """Satterthwaite's degrees for that error: one less than the units, or fewer if their sizes differ."""
+    weights = np.bincount(pd.factorize(units)[0]) / len(units)
+    overlaps = weights**2 / (1 - weights)
+    return 1 / (weights @ weights + overlaps.sum() ** 2 - overlaps @ overlaps)
 
 
 def contribution_levels(panel: Panel) -> int:

@@ -41,3 +41,14 @@ def test_a_mean_refuses_a_missing_unit():
 def test_only_whole_tokens_are_levels(shares, endowment, levels):
     panel = pggirl.Panel.from_arrays([shares], [shares]).assign(endowment=endowment)
     assert describe.contribution_levels(panel) == levels
+
+
+@pytest.mark.parametrize("sizes", [[24, 24, 4, 4, 4, 4], [24, 8, 8, 4], [40] + [4] * 15])
+def test_intervals_cover_with_unequal_groups(rng, sizes):
+    units, draws = np.repeat(range(len(sizes)), sizes), 1000
+    values = rng.normal(0, 0.15, (draws, len(sizes)))[:, units] + rng.normal(
+        0, 0.2, (draws, len(units))
+    )
+    _, low, high = np.transpose([describe.clustered_mean(each, units) for each in values])
+    three_errors = 3 * np.sqrt(0.95 * 0.05 / draws)
+    assert np.mean((low < 0) & (high > 0)) == pytest.approx(0.95, abs=three_errors)
