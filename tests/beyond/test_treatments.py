@@ -110,3 +110,11 @@ def test_an_arm_that_changes_within_a_game_is_not_read_from_its_first_round(simu
     crossover = simulated.assign(arm=(simulated.rounds > 5) ^ (simulated.owner % 2 == 0))
     with pytest.raises(pggirl.DataError, match="arm changes within a series"):
         pggirl.compare_treatments(crossover, "arm", np.zeros(len(crossover)))
+
+
+def test_leavers_near_nothing_do_not_lift_their_arm():
+    # In each arm, half give all in round 1, and nobody in round 2. Half of one arm leave before it.
+    rows = [(who, 1, who % 2) for who in range(16)] + [(who, 2, 0) for who in range(12)]
+    panel = Panel(pd.DataFrame(rows, columns=["participant", "round", "own"]).assign(others=0))
+    test = compare_treatments(panel, np.arange(16) < 8, np.zeros(16, int))
+    assert list(test.means.loc[MEAN]) == pytest.approx([0.25, 0.25])
