@@ -112,13 +112,15 @@ def bootstrap_intentions(
     draws, plain_moves = map(np.array, zip(*refits, strict=True))
     n_units, k = units.max() + 1, model.n_intentions
     ends = bootstrap_interval(draws, n_units)
-    if exact and model.switching and k > 1:
+    moves = slice(k, k + k * k)
+    if model.switching and not moves_are_identified(model, panel):
+        ends[:, moves] = [[0], [1]]
+    elif exact and model.switching and k > 1:
         # Small samples overstate persistence, and their resamples do so once more. Mirrored about
         # the estimate, that bias widens the interval instead of moving it further off.
-        moves = slice(k, k + k * k)
         mirrored = 2 * logit(estimate[moves]) - logit(plain_moves)
         odds = bootstrap_interval(np.vstack([logit(draws[:, moves]), mirrored]), n_units)
-        ends[:, moves] = expit(odds) if moves_are_identified(model, panel) else [[0], [1]]
+        ends[:, moves] = expit(odds)
     probabilities = ends[:, : -start.policy.size]
     probabilities.clip(0, 1, out=probabilities)
     axes = {

@@ -113,3 +113,10 @@ def test_a_leaders_fresh_draws_are_no_lasting_intentions(rng):
         return moves_are_identified(HIQL(2).fit(panel, warn=False), panel)
 
     assert sum(is_identified() for _ in range(40)) <= 2  # one in twenty
+
+
+def test_moves_that_are_not_identified_have_no_interval_under_the_papers_protocol_either():
+    panel = pggirl.simulate(60, 10, types="conditional cooperator")
+    table = pggirl.bootstrap_intentions(HIQL(2, "paper", n_init=2).fit(panel), panel, 5)
+    moves = table.query("quantity == 'transition'")
+    assert (set(moves["low"]), set(moves["high"])) == ({0}, {1})
