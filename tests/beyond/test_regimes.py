@@ -2,8 +2,8 @@ from itertools import product
 
 import numpy as np
 import pytest
+from scipy.optimize import root
 from scipy.special import softmax
-from sklearn.linear_model import LogisticRegression
 
 import pggirl
 from pggirl import HIQL, Panel
@@ -33,16 +33,26 @@ class Pulls(Responses):
         return np.dstack([by_action(np.ones((seen.shape[1], 1)), 3), *pulls])
 
 
-def test_one_intention_is_a_multinomial_logit(simulated):
+def test_one_intention_is_a_conditional_logit(simulated):
     panel = with_gaps(simulated)
     decisions = HIQL().decisions(panel)
     seen = np.rint(100 * panel.lag(panel.others)[decisions.rows]) / 100
     bends = 0.05 * np.eye(5)[decisions.state][:, 1:]
     covariates = np.column_stack([np.ones(len(decisions)), bends, 4 * (seen - 0.5)])
     ours = Responses(HIQL(1, tol=1e-12)).fit(panel).forecast(panel)
-    theirs = LogisticRegression(C=1 / RIDGE, fit_intercept=False, solver="newton-cg", tol=1e-10)
-    expected = theirs.fit(covariates, decisions.action).predict_proba(covariates)
-    np.testing.assert_allclose(ours, expected, atol=SOLVER)
+    distance = np.linspace(0.1, 0.9, 5) - seen[:, None]
+    near = np.dstack([np.exp(-(distance**2) / width**2) for width in (0.1, 0.2, 0.4)])
+
+    def policy(weights):
+        return softmax(covariates @ weights[3:].reshape(-1, 5) + near @ weights[:3], axis=1)
+
+    def gradient(weights):
+        errors = policy(weights) - np.eye(5)[decisions.action]
+        by_nearness = np.einsum("na,naw->w", errors, near)
+        return np.append(by_nearness, covariates.T @ errors) + RIDGE * weights
+
+    best = root(gradient, np.zeros(3 + 5 * covariates.shape[1]), tol=1e-12).x
+    np.testing.assert_allclose(ours, policy(best), atol=SOLVER)
 
 
 @pytest.mark.parametrize("switching", [True, False])
@@ -94,3 +104,14 @@ def test_the_tests_run_through_gaps(simulated, settings):
 def test_constant_play_shows_nothing():
     panel = Panel.from_arrays(np.zeros((8, 4)), np.zeros((8, 4)))
     assert pggirl.intention_tests(panel, n_simulations=19)["p"].min() > 0.05
+
+
+def test_slips_of_players_who_match_are_no_second_intention(rng):
+    others = rng.random((100, 10))
+    aim = np.roll(others, 1, axis=1) + rng.normal(0, 0.1, others.shape)
+    own = np.where(rng.random(others.shape) < 0.1, rng.random(others.shape), aim.clip(0, 1))
+    nulls = ["fewer intentions", "fixed types"]
+    table = pggirl.intention_tests(
+        pggirl.Panel.from_arrays(own, others), nulls=nulls, n_simulations=19
+    )
+    assert table["p"].min() > 0.05

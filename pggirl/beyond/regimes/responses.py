@@ -11,7 +11,7 @@ import pandas as pd
 from pggirl.beyond.regimes.estimator import Regimes, by_action
 from pggirl.beyond.regimes.replays import replay_test
 from pggirl.core import Floats, Ints, Panel, require
-from pggirl.core.bins import to_bins
+from pggirl.core.bins import centres, to_bins
 from pggirl.hiql.estimator import HIQL, SCREEN_ITER
 
 NULLS = ("fewer intentions", "fixed types", "inertia", "trend")
@@ -21,6 +21,8 @@ _QUESTIONS = {"another intention": "fewer intentions", "switching": "fixed types
 _SPAN = 4
 # A bin's departure from the line has a prior standard deviation of 0.5. Free ones overfit the null.
 _BEND = 0.05
+# Widths of a taste for giving as the others did. No line has both its peak and a floor of slips.
+_NEAR = (0.1, 0.2, 0.4)
 
 
 @dataclass(eq=False, repr=False)
@@ -56,7 +58,7 @@ class Responses(Regimes):
         return np.array(numbers, dtype=np.int64)
 
     def features(self, seen: Ints) -> Floats:
-        """Each covariate gets a weight for each action."""
+        """Each covariate gets a weight for each action, and each width of nearness one for all."""
         (others, own, mean, time), n_actions = seen[..., None], len(self.hiql.bins) - 1
         covariates = [
             np.ones(others.shape),
@@ -64,7 +66,10 @@ class Responses(Regimes):
             *(_SPAN * (each / 100 - 0.5) for each in [mean, time][: 1 + self.trend]),
             *[own == np.arange(n_actions)] * self.hiql.own_lag,
         ]
-        return by_action(np.hstack(covariates), n_actions)
+        distance = (centres(self.hiql.bins) - mean / 100)[..., None]
+        return np.dstack(
+            [by_action(np.hstack(covariates), n_actions), np.exp(-((distance / _NEAR) ** 2))]
+        )
 
 
 def null_model(null: str, model: HIQL) -> Any:
@@ -92,8 +97,8 @@ def intention_tests(
 ) -> pd.DataFrame:
     """`replay_test` of K + 1 switching intentions: against K, and against as many fixed types.
 
-    The models compared have logit policies in the others' last bin and their unbinned mean, so the
-    likelihood ratios are not those of HIQL's tables.
+    The models compared have logit policies in the others' last bin, their unbinned mean and each
+    action's nearness to it, so the likelihood ratios are not those of HIQL's tables.
 
     Parameters
     ----------
