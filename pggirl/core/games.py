@@ -14,10 +14,9 @@ def series_keys(frame: pd.DataFrame) -> list[str]:
 
 
 def meetings(frame: pd.DataFrame) -> pd.Series:
-    """A number for each group in each round, matching group and any session; NaN if unknown."""
+    """A number for each group in each round and matching group; NaN where any is missing."""
     keys = [name for name in ("phase", "round", "matching_group", "group") if name in frame]
-    session = [pd.factorize(frame["lab_session"])[0]] if "lab_session" in frame else []
-    return frame.groupby([*keys, *session], sort=False).ngroup()
+    return frame.groupby(keys, sort=False).ngroup()
 
 
 def of_partners(values: pd.Series, frame: pd.DataFrame) -> tuple[pd.Series, pd.Series]:

@@ -172,10 +172,3 @@ def test_games_that_are_split_into_phases_get_their_own_rounds():
 def test_games_that_only_get_a_name_keep_their_rounds():
     panel = Panel.from_arrays([[1, 0, 0], [1, 0]], [[0, 0, 0], [0, 0]])
     assert list(panel.assign(phase="a").horizons) == [3, 2]
-
-
-def test_groups_of_one_number_in_two_sessions_did_not_meet():
-    people = {"participant": range(4), "round": 1, "own": 0.5, "others": 0.5, "group": 1}
-    panel = Panel(pd.DataFrame(people | {"lab_session": [1, 1, 2, 2], "endowment": [5, 5, 9, 9]}))
-    assert list(panel.units) == [0, 0, 1, 1]
-    assert "others_tokens" not in panel.columns

@@ -86,3 +86,8 @@ def test_amounts_taken_are_not_named_after_tidying(games, tidied, option):
     file = tidied(frame, withdrawal="contribution", keep="guess,cc0,cc1,cc2")
     with pytest.raises(pggirl.DataError, match="amounts taken"):
         read(file, **option)
+
+
+def test_somebody_without_a_session_stays_in_their_group(games):
+    frame = games(session=lambda f: (f["group"] // 3).mask(f["participant"] == 0))
+    assert read(frame).panel.units.max() + 1 == 12
