@@ -1,6 +1,7 @@
 """Lines, shares and intervals from tidy frames. Column names become axis and legend titles."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import altair as alt
 import numpy as np
@@ -35,8 +36,8 @@ def lines(
     width = min(width, theme.PRINT_WIDTH) if for_print else width
     ticks = max(3, width // 40)
     x_axis = alt.Axis(tickCount=ticks, grid=False)
-    if (data["x"] % 1 == 0).all():
-        ticks = min(ticks, max(1, data["x"].nunique() - 1))
+    if ((places := data["x"][data["y"].notna()]) % 1 == 0).all():
+        ticks = min(ticks, max(1, places.nunique() - 1))
         x_axis = alt.Axis(tickCount=ticks, grid=False, tickMinStep=1, format="d")
     scale = alt.Scale(domain=list(domain), clamp=True) if domain else alt.Scale(zero=False)
     base = alt.Chart(width=width, height=height or (110 if facet else 220)).encode(
@@ -44,8 +45,9 @@ def lines(
         color=_colour(data, colour, colours, 56 if for_print else 90),
     )
     stroke = alt.expr(f"datum.colour == {data['colour'][0]!r} ? 3.4 : 1.6") if first_bold else 1.8
+    rounded: dict[str, Any] = {"strokeJoin": "round", "strokeCap": "round"}  # a lone value is a dot
     layers = [
-        base.mark_line(point=points, strokeWidth=stroke, strokeJoin="round").encode(
+        base.mark_line(point=points, strokeWidth=stroke, **rounded).encode(
             y=alt.Y("y:Q", title=y, scale=scale).axis(tickCount=5),
             tooltip=_tooltip(colour, x, y),
         )

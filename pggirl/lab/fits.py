@@ -28,6 +28,7 @@ from pggirl.report.wording import only_if
 
 # Choices of k and K, and the learning rules, use a random sample of matching groups above this.
 MOST_FOR_SELECTION = 2000
+_MANY_ENDING = 0.25  # of a cluster's games, in one round
 
 
 class Fits:
@@ -196,26 +197,24 @@ class Fits:
     def cluster_means(self) -> pd.DataFrame:
         """Play and any first intention's probability, by cluster and round of the game.
 
-        It is NaN where nobody played, and just after some games end: the mean jumps there.
+        It is NaN where nobody played, and between rounds where the mean would jump as many games end.
         """
         panel, cluster = self.panel, self.clustering.labels_ + 1
         steps, first = np.arange(panel.horizons.max()), (panel.rounds - panel.steps).min()
-        ended = pd.DataFrame(steps == panel.horizons[:, None]).groupby(cluster).any()
+        ending = pd.DataFrame(steps == panel.horizons[:, None], columns=first + steps - 0.5)
+        shares = ending.groupby(cluster).mean().stack(future_stack=True)
 
         def means(values: Floats) -> pd.Series:
             played = pd.DataFrame(panel.grid(values)).groupby(cluster).count() > 0
             table = pd.DataFrame(whole_paths(panel, values, cluster)).groupby(cluster).mean()
-            return (
-                table.where(played & ~ended)
-                .set_axis(first + steps, axis=1)
-                .stack(future_stack=True)
-            )
+            return table.where(played).set_axis(first + steps, axis=1).stack(future_stack=True)
 
         shown = {"own": panel.own, "others": panel.others}
         if "intentions" in self.models:
             shown["intention_1"] = self.by_round["intention_1"].to_numpy()
         table = pd.DataFrame({name: means(values) for name, values in shown.items()})
-        return table.reset_index(names=["cluster", "round"])
+        breaks = shares.index[shares > _MANY_ENDING]
+        return table.reindex(table.index.union(breaks)).reset_index(names=["cluster", "round"])
 
     def summary(self) -> dict[str, Any]:
         """What `summary.json` says of the fits that could be made."""

@@ -34,14 +34,14 @@ def test_a_round_that_nobody_played_has_no_point_and_no_row(games):
         assert list(points["y"].isna()) == list(points["x"] == 3)
 
 
-def test_a_clusters_line_breaks_where_some_of_its_games_end(games):
+def test_a_clusters_line_breaks_where_many_of_its_games_end_and_loses_no_round(games):
     frame = pd.concat([games(rounds=4, phase=1), games(rounds=8, phase=2)])
     result = pggirl.analyze(frame, n_clusters=1)
     points = drawn(result, "intentions")
     assert set(points["colour"]) == {"Own contribution", "Others' mean", "Intention 1"}
     means = frame.groupby("round")["contribution"].mean() / 20
     own = points.query("colour == 'Own contribution'")["y"]
-    np.testing.assert_allclose(own, means.mask(means.index == 5), atol=ROUNDING)
+    np.testing.assert_allclose(own, np.insert(means.to_numpy(), 4, np.nan), atol=ROUNDING)
 
 
 def test_clusters_share_their_rounds_where_the_numbering_runs_on(games):
@@ -64,3 +64,9 @@ def test_arms_of_several_lengths_are_drawn_on_one_scale_of_rounds(games):
     spec = theme.specification(pggirl.analyze(frame, by="arm").figures["contributions"])
     assert "facet" in spec
     assert "scale" not in spec["resolve"]
+
+
+def test_many_phases_whose_rounds_run_on_each_fill_their_panel(games):
+    frame = games(rounds=15, phase=lambda f: (f["round"] + 2) // 3)
+    spec = theme.specification(pggirl.analyze(frame).figures["contributions"])
+    assert spec["resolve"]["scale"] == {"x": "independent"}

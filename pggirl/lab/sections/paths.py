@@ -58,7 +58,7 @@ def clusters(page: Page, fits: Fits) -> None:
     means = figures.by_cluster(fits.cluster_means(), names)
     caption = "Each cluster's mean in each round."
     caption += only_if(not fits.panel.complete.all(), ESTIMATED)
-    caption += only_if(np.ptp(fits.panel.horizons), " A line breaks where some of its games end.")
+    caption += only_if(np.ptp(fits.panel.horizons), " Late rounds are of the longer games only.")
     page.figure("barycentres", means, caption)
     caption = "Profiles, in shares of the endowment. Back-and-forth is change that is later undone."
     page.table("clusters", fits.profiles, caption + fits.found.counting, _PROFILE_COLUMNS)
@@ -110,7 +110,7 @@ def intentions(page: Page, fits: Fits) -> None:
     model = fits.models["intentions"] = fits.intentions
     page.say(
         "An intention is a way of responding to the others' last mean, which a person may keep or "
-        "leave from round to round. Intention 1 has the highest mean contribution, though another "
+        "leave from round to round. Intention 1 chooses the highest bins on average, though another "
         "may give more to generous partners. Habit or a plain trend can look the same, so read "
         "them as a description."
     )

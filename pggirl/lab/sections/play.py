@@ -122,7 +122,7 @@ def _named(design: Design, means: pd.DataFrame) -> pd.DataFrame:
 def _chart(design: Design, means: pd.DataFrame, unit: str) -> theme.Chart:
     y, apart = f"Mean contribution, {unit}", len(design.cells) > _MOST_IN_ONE_PANEL
     names = (means := _named(design, means))["name"]
-    return plots.lines(
+    chart = plots.lines(
         means.rename(columns={"round": "Round", "own": y}).assign(
             Treatment="All" if apart else names, panel=[textwrap.fill(name, 24) for name in names]
         ),
@@ -135,6 +135,8 @@ def _chart(design: Design, means: pd.DataFrame, unit: str) -> theme.Chart:
         domain=(0, np.nanmax(means[["own", "high"]]) or 1),
         for_print=True,
     )
+    runs_on = means.groupby("treatment")["round"].min().nunique() > 1
+    return chart.resolve_scale(x="independent") if apart and runs_on else chart
 
 
 def _by(design: Design) -> str:
