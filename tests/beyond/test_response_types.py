@@ -285,3 +285,10 @@ def test_types_of_three_amounts_take_coarser_play_and_refuse_finer():
     assert len(model.predict(panel.assign(own=np.rint(panel.own)))) == len(panel)
     with pytest.raises(pggirl.DataError, match="one of 3 amounts"):
         model.score(panel)
+
+
+def test_thirds_are_the_same_play_at_any_endowment():
+    panel = pggirl.simulate(40, 6)
+    thirds = panel.assign(own=np.rint(3 * panel.own) / 3, endowment=3)
+    model = pggirl.ResponseTypes(1).fit(thirds)
+    assert model.score(thirds.assign(endowment=30)) == model.score(thirds)

@@ -24,6 +24,7 @@ from pggirl.core.parallel import spawn_seeds
 _PATIENCE = 2  # further types that are tried after the best so far
 _SEARCHED = 2000  # of more series, so many or a tenth serve to find starting values
 _FEWEST_STEPS_TO_ROUND = 4  # a coarser grid of amounts is another game
+_ON_GRID, _STRAYS = 0.025, 0.02  # of the endowment, and of the choices
 
 
 @dataclass(eq=False, repr=False)
@@ -326,7 +327,8 @@ class ResponseTypes(PosteriorTypes, Estimator):
     def _classify(self, panel: Panel) -> tuple[float, Floats]:
         require.panel(panel)
         steps = self.n_levels_ - 1
-        if steps < _FEWEST_STEPS_TO_ROUND and steps % (_levels_in_use(panel) - 1):
+        off_grid = abs(panel.own - np.rint(panel.own * steps) / steps) > _ON_GRID
+        if steps < _FEWEST_STEPS_TO_ROUND and off_grid.mean() > _STRAYS * (steps > 1):
             options = "all or nothing" if steps == 1 else f"one of {steps + 1} amounts"
             raise DataError(f"These types give {options}, and these people do not. Fit anew.")
         lacking = [name for name in self._by if name not in panel.columns]
