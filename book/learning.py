@@ -295,7 +295,7 @@ for each in [
 ]:
     if each and decisions(each.panel)["unit"].nunique() > 1:
         samples.setdefault("pdg" if np.isin(each.panel.own, [0, 1]).all() else "pgg", each)
-page.applies(samples, "several independent groups, so that some can be held out")
+page.applies(samples, "three rounds, and several independent groups to hold some out")
 panels = {game: page.affordable(each).true_scale for game, each in samples.items()}
 fits = {
     game: {

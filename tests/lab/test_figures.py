@@ -67,6 +67,6 @@ def test_arms_of_several_lengths_are_drawn_on_one_scale_of_rounds(games):
 
 
 def test_many_phases_whose_rounds_run_on_each_fill_their_panel(games):
-    frame = games(rounds=15, phase=lambda f: (f["round"] + 2) // 3)
+    frame = games(rounds=15, shift=2, phase=lambda f: (f["round"] + 2) // 3)
     spec = theme.specification(pggirl.analyze(frame).figures["contributions"])
     assert spec["resolve"]["scale"] == {"x": "independent"}
