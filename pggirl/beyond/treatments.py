@@ -11,7 +11,7 @@ from scipy.stats import permutation_test
 
 from pggirl.core import DataError, Floats, Ints, Panel, require
 from pggirl.core.estimator import report
-from pggirl.core.rounds import expected_paths
+from pggirl.core.rounds import expected_paths, game_means
 from pggirl.hiql.estimator import HIQL
 
 MOST_ARMS = 20
@@ -195,9 +195,7 @@ def _measures(
     panel: Panel, labels: Ints, model: HIQL | None, by: Ints | None = None
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Each series' value of each measure, and its weight. Round effects are fitted within `by`."""
-    # Estimates are not cut off at nothing here, which would lift the arm with more drop-outs.
-    means = np.nanmean(expected_paths(panel, panel.own, by), axis=1).round(12)
-    values = pd.DataFrame({PRIMARY: means})
+    values = pd.DataFrame({PRIMARY: game_means(panel, panel.own, by)})
     for k in range(labels.max() + 1):
         values[f"{CLUSTER_SHARE} {k + 1}"] = 1.0 * (labels == k)
     weights = pd.DataFrame(1.0, values.index, values.columns)

@@ -112,9 +112,10 @@ def test_an_arm_that_changes_within_a_game_is_not_read_from_its_first_round(simu
         pggirl.compare_treatments(crossover, "arm", np.zeros(len(crossover)))
 
 
-def test_leavers_near_nothing_do_not_lift_their_arm():
-    # In each arm, half give all in round 1, and nobody in round 2. Half of one arm leave before it.
-    rows = [(who, 1, who % 2) for who in range(16)] + [(who, 2, 0) for who in range(12)]
-    panel = Panel(pd.DataFrame(rows, columns=["participant", "round", "own"]).assign(others=0))
+def test_free_riders_who_leave_are_not_taken_to_give_less_than_nothing():
+    # In each arm, half give all and then half, and half nothing. Those leave one arm after round 1.
+    rows = [(who, step, who % 2 / step) for who in range(16) for step in (1, 2)]
+    frame = pd.DataFrame(rows, columns=["participant", "round", "own"]).assign(others=0)
+    panel = Panel(frame.query("participant < 8 or own > 0 or round == 1"))
     test = compare_treatments(panel, np.arange(16) < 8, np.zeros(16, int))
-    assert list(test.means.loc[MEAN]) == pytest.approx([0.25, 0.25])
+    assert list(test.means.loc[MEAN]) == pytest.approx([0.375, 0.375])
