@@ -9,10 +9,11 @@ from typing import Any
 import pandas as pd
 
 from pggirl.core import DataError, Panel, PggirlWarning
+from pggirl.core.panel_checks import KNOWN
 from pggirl.data import hausladen
 from pggirl.data.reading import cells, columns, reader
 from pggirl.data.reading.loading import Source
-from pggirl.data.reading.options import ReaderOptions, comparable
+from pggirl.data.reading.options import ReaderOptions
 from pggirl.data.reading.report import ReadingReport
 
 _SELECTIONS = ("where", "exclude", "rounds")
@@ -56,21 +57,27 @@ def read_panel(source: Source | Sequence[Source], *, verbose: bool = True, **opt
 
 
 def tidied(source: Source | Sequence[Source], **options: Any) -> tuple[Panel, ReadingReport]:
-    """A panel that can be used without the options, so its kept columns have no missing codes."""
+    """A panel that needs no options: kept columns, other than ids and arms, have no missing codes."""
     reading, _ = read_files(source, **options)
-    codes = ReaderOptions.checked(options).missing_codes()
+    panel, report = reading.panel, reading.report
     named = [reading.kept_as[name] for name in columns.parts(reading.table, options.get("keep"))]
-    asked = reading.panel.kept.columns.intersection(named).difference(reading.panel.keys.columns)
-    if codes and len(asked):
-        reading.report.understood.append(f"The missing codes also hold for {', '.join(asked)}.")
-    return without_codes(reading.panel, asked, codes), reading.report
+    ids = [*KNOWN, *panel.keys, *reading.group_numbers]
+    arms = [n for n in named if columns.field_of(n.removesuffix("_label")) in columns.ARM_NAMES]
+    measured = sorted({*named} - {*ids, *arms})
+    emptied = without_codes(panel, measured, ReaderOptions.checked(options).missing_codes())
+    for name in measured:
+        if lost := pd.isna(emptied.column(name)).sum() - pd.isna(panel.column(name)).sum():
+            report.understood.append(f"{name} has a missing code in {lost:,} rows, now empty.")
+    return emptied, report
 
 
 def without_codes(panel: Panel, names: Iterable[str], codes: Collection[str]) -> Panel:
-    """Empty the cells of these columns that hold a code for missing."""
-    found = {name: pd.Series(panel.column(name)) for name in names if codes}
-    emptied = {n: v.mask(cells.as_text(v).map(comparable).isin(codes)) for n, v in found.items()}
-    return panel.assign(**emptied) if emptied else panel
+    """Empty the cells of these columns, and of the numbers behind labels, that hold a missing code."""
+    for name in names if codes else []:
+        both = panel.to_frame().filter({name, name.removesuffix("_label")})
+        coded = both.apply(cells.is_coded, codes=codes).any(axis=1)
+        panel = panel.assign(**both.mask(coded, axis=0)) if coded.any() else panel
+    return panel
 
 
 def read_files(source: Source | Sequence[Source], **options: Any) -> tuple[reader.Reading, bool]:

@@ -144,8 +144,10 @@ class Request:
     def _numbers(self, reading: Reading, name: str, column: str) -> Floats:
         """A kept column, read by the same rules as a contribution."""
         texts = reading.table[columns.find(reading.table, name, "outcome")]
-        as_digits = {"(?i)^true$": "1", "(?i)^false$": "0"}
-        numbers = cells.as_numbers(texts.replace(as_digits, regex=True), self._codes or None)
+        given = texts.mask(cells.is_coded(texts, self._codes))
+        numbers = cells.as_numbers(
+            given.replace({"(?i)^true$": "1", "(?i)^false$": "0"}, regex=True)
+        )
         labelled = column == f"{texts.name}_label"
         values = self.design.panel.column(str(texts.name) if labelled else column)
         found = cells.as_text(pd.Series(values)).map(dict(zip(texts, numbers, strict=True)))

@@ -91,3 +91,25 @@ def test_amounts_taken_are_not_named_after_tidying(games, tidied, option):
 def test_somebody_without_a_session_stays_in_their_group(games):
     frame = games(session=lambda f: (f["group"] // 3).mask(f["participant"] == 0))
     assert read(frame).panel.units.max() + 1 == 12
+
+
+def test_ids_and_arms_that_equal_a_missing_code_are_kept(games):
+    frame = games(treatment=lambda f: np.where(f["group"] < 6, "none", "peer"), endowment=30)
+    frame = frame.rename(columns={"group": "Group"}).assign(contribution=lambda f: f["round"])
+    panel = pggirl.read_panel(frame, keep="treatment,Group", values="none=NA,9=NA", verbose=False)
+    assert panel.kept.notna().all(axis=None)
+
+
+def test_a_code_with_a_label_is_missing_too(games, tidied, tmp_path):
+    frame = games(sex=lambda f: np.where(f["participant"] < 3, -99, 1 + f["participant"] % 2))
+    labels = {"sex": {-99: "refused", 1: "m", 2: "f"}}
+    frame.to_stata(file := tmp_path / "lab.dta", value_labels=labels)
+    kept = read(tidied(file, keep="sex", values="-99=NA")).panel.kept
+    for name in ("sex", "sex_label"):
+        assert list(kept[name].isna()) == list(frame["sex"] < 0)
+
+
+def test_a_missing_code_does_not_make_decimals_look_like_thousands(games):
+    frame = games(seconds=lambda f: np.where(f["round"] == 1, 999, 1.011))
+    request = Request(frame, AnalysisSettings(), outcome="seconds", values="999=NA")
+    assert np.nanmax(request.outcomes["seconds"]) == 1.011

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 
 import numpy as np
 import pandas as pd
@@ -135,6 +135,12 @@ def as_numbers(column: pd.Series, words: Mapping[str, float] | None = None) -> p
         raise refuse(text, f"which is not a number. {remedy}")
 
     return pd.Series(np.array([*map(parse, texts), np.nan])[codes], column.index, name=column.name)
+
+
+def is_coded(column: pd.Series, codes: Collection[str]) -> pd.Series:
+    """Which cells hold one of these `comparable` texts."""
+    texts = as_text(column)
+    return texts.isin([text for text in distinct(texts) if comparable(text) in codes])
 
 
 def meets(column: pd.Series, labelled: pd.Series, condition: Condition, option: str) -> pd.Series:
