@@ -113,3 +113,13 @@ def test_a_missing_code_does_not_make_decimals_look_like_thousands(games):
     frame = games(seconds=lambda f: np.where(f["round"] == 1, 999, 1.011))
     request = Request(frame, AnalysisSettings(), outcome="seconds", values="999=NA")
     assert np.nanmax(request.outcomes["seconds"]) == 1.011
+
+
+def test_a_session_that_was_chosen_as_the_unit_may_hold_both_arms(games, tidied):
+    frame = games(session=lambda f: f["group"] // 4, treatment=lambda f: f["group"] % 2)
+    assert not read(tidied(frame, matching_group="session", keep="treatment")).report.warnings
+
+
+def test_another_choice_in_a_tidy_file_gets_its_own_others(games, tidied):
+    file = tidied(games(second=10), keep="second")
+    assert set(read(file, contribution="second", group="group").panel.others) == {0.5}

@@ -175,10 +175,13 @@ def check_matching_groups(
         return
     units = frame["matching_group"]
     if roles.tidy:  # which may hold a unit that its maker chose, and must open
-        arms = [name for name in table if columns.field_of(name) in columns.ARM_NAMES]
-        labels = table.loc[frame.index, roles["session"] + arms * ("group" in frame)]
-        spanned = labels.loc[:, labels.groupby(units).nunique().max() > 1]
-        if spanned.size and (spanned.groupby(who_is_linked(frame)).nunique().max() == 1).any():
+        names, people = roles["session"], frame["participant"].to_numpy()
+        if not (names or options.matching_group) and "group" in frame:
+            names = [name for name in table if columns.field_of(name) in columns.ARM_NAMES]
+            people = who_is_linked(frame) if names else people  # as arms may be roles in a group
+        labels = table.loc[frame.index, names]
+        by_unit, by_person = (labels.groupby(each).nunique() for each in (units, people))
+        if (by_unit > 1).any(axis=None) and not (by_person > 1).any(axis=None):
             report.warnings.append(
                 "Some matching groups span sessions or arms. If you appended tidy tables, which each "
                 "number their own, give them as separate files instead."

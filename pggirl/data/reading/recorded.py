@@ -42,7 +42,7 @@ def with_recorded(frame: pd.DataFrame, table: pd.DataFrame, options: ReaderOptio
         if unturned and not options.withdrawal and frame[TAKEN].any():
             raise DataError(
                 f"This file was tidied with --withdrawal, so {unturned[0]} holds amounts taken. Give "
-                "--belief or --strategy to tidy, which turns them round."
+                "--belief or --strategy to tidy, which turns them round, and leave it out here."
             )
     most = frame.get("endowment", 1)
     # A belief is about the others, whose endowment may be larger.
