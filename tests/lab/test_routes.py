@@ -123,3 +123,9 @@ def test_a_session_that_was_chosen_as_the_unit_may_hold_both_arms(games, tidied)
 def test_another_choice_in_a_tidy_file_gets_its_own_others(games, tidied):
     file = tidied(games(second=10), keep="second")
     assert set(read(file, contribution="second", group="group").panel.others) == {0.5}
+
+
+def test_naming_the_group_mends_the_others_after_a_tidy_file_was_edited(games):
+    edited = read(games()).panel.to_frame().assign(own=0.25)
+    assert "Give --group alone" in read(edited).report.warnings[0]
+    assert set(read(edited, group="group").panel.others) == {0.25}

@@ -64,7 +64,7 @@ def read(source: Source | Sequence[Source], **given: Any) -> Reading:
     recorded = recorded_columns(table, options).values()
     checks.check_stages(listed_rows, table, [*recorded, *roles["payoff"], *kept], options)
     frame = play.with_files_apart(frame) if roles.tidy else frame
-    everybody = with_beliefs_as_given(_with_others(frame, table, roles, report), options)
+    everybody = with_beliefs_as_given(_with_others(frame, table, roles, options, report), options)
     checks.check_matching_groups(everybody, table, roles, options, report)
     everybody = with_all_who_met(everybody, rows, report)
     frame = selection.wanted_people(everybody, rows, report)
@@ -83,11 +83,18 @@ def read(source: Source | Sequence[Source], **given: Any) -> Reading:
 
 
 def _with_others(
-    frame: pd.DataFrame, table: pd.DataFrame, roles: Roles, report: ReadingReport
+    frame: pd.DataFrame,
+    table: pd.DataFrame,
+    roles: Roles,
+    options: ReaderOptions,
+    report: ReadingReport,
 ) -> pd.DataFrame:
     if "group" in frame:
         checks.check_groups(frame, table, roles, report)
     if "others" in frame:
+        if options.group and not (options.others or options.others_total):  # in a tidy file
+            whole = frame["own"].groupby(meetings(frame)).transform("size") == frame["group_size"]
+            frame["others"] = play.with_others(frame)["others"].where(whole, frame["others"])
         report.warnings += filter(None, [others.doubt(frame, roles)])
         reason = "no value for the others"
     else:

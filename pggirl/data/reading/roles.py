@@ -75,7 +75,7 @@ def settle(
     named = [name for role, names in found.items() if role != "keep" for name in names]
     # A column that is only part of an id may also be the group, or the session.
     taken = [names[0] for role, names in found.items() if role != "keep" and len(names) == 1]
-    # What pggirl worked out from these groups may count members who were excluded since.
+    # The others' column is still needed for groups that lost members to --exclude.
     as_written = found.get("group") == ["group"] and options.choice in (None, "own")
     is_ours = tidy and as_written and {"matching_group", "group_size"} <= set(table)
     others_known = (options.group and not is_ours) or options.others_total
