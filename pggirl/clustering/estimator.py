@@ -77,7 +77,8 @@ class DTWClustering(ClusterMixin, Estimator):
     labels_ : array of shape (n,)
         From 0, in order of rising mean contribution. Series at distance zero share a cluster.
     barycentres_ : list of (T, d) arrays
-        The k-means centres; otherwise `dba` from the median member, which among equals goes by id.
+        The k-means centres; otherwise DBA barycentres, which start from the median member and are as
+        long as that member's game. Among members with equal means, ids decide who that is.
     inertia_ : float
         Mean squared distance to the own cluster's barycentre.
     landmarks_ : array of positions, or None if the clustering is exact

@@ -37,6 +37,7 @@ class Panel:
         through shared groups form one. `game_start` and `game_end` are the game's first and last
         round, and `others_tokens` and `others_endowment` the others' means in tokens; they are worked
         out where needed and not given. `payoff_tokens` replaces the payoffs of the linear game.
+        `as_taken` marks rows that were read from withdrawals.
     keys : DataFrame, optional
         The user's own id columns, row for row with `frame`, for merging results back.
 

@@ -96,10 +96,8 @@ def _only_zeros(panel: Panel, answers: pd.DataFrame, rooms: Ints) -> pd.Series:
     if "belief" not in answers:
         return found
     # One round in which the zeros cannot be meant shows that the question was not always asked.
-    amounts = pd.DataFrame({"now": panel.own, "before": panel.lag(panel.own)}).sub(
-        withdrawal, axis=0
-    )
-    given = amounts.abs().groupby([*room, panel.steps])
+    amounts = pd.DataFrame({"now": panel.own, "before": panel.lag(panel.own)})
+    given = amounts.sub(withdrawal, axis=0).abs().groupby([*room, panel.steps])
     total, most, people = map(given.transform, ["sum", "max", "count"])
     # Among a few people, one lone giver would lift the mean, and need not move any belief.
     least = ((total - most * (people < FEWEST_PEOPLE)) / people).min(axis=1)

@@ -70,10 +70,8 @@ def _paths(page: Page, found: Findings) -> None:
         unit: _by_round(found.design, paths).clip(0, found.most if unit == found.unit else 1)
         for unit, paths in outcomes.contribution_paths(found.design).items()
     }
-    table, amounts = (
-        tables[outcomes.SHARE],
-        _named(found.design, tables[found.unit].dropna(how="all")),
-    )
+    amounts = _named(found.design, tables[found.unit].dropna(how="all"))
+    table = tables[outcomes.SHARE]
     if found.unit == outcomes.TOKENS:
         table = table.join(tables[found.unit].add_suffix("_tokens"))
     by_round = amounts.assign(text=with_interval(amounts, "own", "low", "high"))
@@ -100,17 +98,15 @@ def _by_round(design: Design, paths: Floats) -> pd.DataFrame:
     starts = pd.Series(panel.rounds - panel.steps).groupby(cell_of_row)
     first = starts.min() if starts.nunique().max() == 1 else [1] * len(design.cells)
     played = pd.DataFrame(panel.grid(panel.own)).groupby(design.cell).count().to_numpy() > 0
+    by_step = map(design.means, np.where(played[design.cell], paths, np.nan).T)
     rows = {
         (label, first[cell] + step): design.mean(means, cell)
-        for step, means in enumerate(
-            map(design.means, np.where(played[design.cell], paths, np.nan).T)
-        )
+        for step, means in enumerate(by_step)
         for cell, label in enumerate(design.labels)
         if played[cell, step:].any()
     }
-    table = pd.DataFrame(
-        rows.values(), pd.MultiIndex.from_tuples(rows, names=["treatment", "round"])
-    )
+    index = pd.MultiIndex.from_tuples(rows, names=["treatment", "round"])
+    table = pd.DataFrame(rows.values(), index)
     return table.rename(columns={"difference": "own"})[["own", "low", "high"]]
 
 
