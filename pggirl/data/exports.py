@@ -62,7 +62,7 @@ def tidied(source: Source | Sequence[Source], **options: Any) -> tuple[Panel, Re
     panel, report = reading.panel, reading.report
     named = [reading.kept_as[name] for name in columns.parts(reading.table, options.get("keep"))]
     ids = [*KNOWN, *panel.keys, *reading.group_numbers]
-    arms = [n for n in named if columns.field_of(n.removesuffix("_label")) in columns.ARM_NAMES]
+    arms = [n for n in named if columns.names_arms(n.removesuffix("_label"))]
     measured = sorted({*named} - {*ids, *arms})
     emptied = without_codes(panel, measured, ReaderOptions.checked(options).missing_codes())
     for name in measured:

@@ -18,7 +18,7 @@ from pggirl.core import DataError, Floats, Ints, Panel, ParameterError, inferenc
 from pggirl.core.describe import contribution_levels
 from pggirl.core.errors import PggirlWarning
 from pggirl.core.estimator import Estimator, report, warn_about
-from pggirl.core.games import meetings
+from pggirl.core.games import members_present
 from pggirl.core.parallel import spawn_seeds
 
 _PATIENCE = 2  # further types that are tried after the best so far
@@ -387,7 +387,7 @@ def _usual_game(panel: Panel) -> dict[str, Any]:
     """The most common combination of group size, endowment and return, as far as they are known."""
     frame = panel.to_frame()
     if "group_size" not in frame and "group" in frame:
-        frame["group_size"] = frame["own"].groupby(meetings(frame)).transform("size")
+        frame["group_size"] = members_present(frame)
     known = frame.filter(["group_size", "endowment", "mpcr"]).dropna(axis=1)
     game = dict(zip(known, known.value_counts().index[0], strict=True)) if known.size else {}
     return {name: int(x) if name == "group_size" else float(x) for name, x in game.items()}

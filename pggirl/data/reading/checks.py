@@ -177,7 +177,7 @@ def check_matching_groups(
     if roles.tidy:  # which may hold a unit that its maker chose, and must open
         names, people = roles["session"], frame["participant"].to_numpy()
         if not (names or options.matching_group) and "group" in frame:
-            names = [name for name in table if columns.field_of(name) in columns.ARM_NAMES]
+            names = [name for name in table if columns.names_arms(name)]
             people = who_is_linked(frame) if names else people  # as arms may be roles in a group
         labels = table.loc[frame.index, names]
         by_unit, by_person = (labels.groupby(each).nunique() for each in (units, people))
@@ -191,7 +191,7 @@ def check_matching_groups(
         labels = table.loc[frame.index, name]
         if not (spans := labels.groupby(units).nunique() > 1).any():
             continue
-        is_arm = columns.field_of(name) in columns.ARM_NAMES
+        is_arm = columns.names_arms(name)
         # A unit that the user chose may hold whole sessions, as a day does, or several arms.
         chosen = options.matching_group and (is_arm or units.groupby(labels).nunique().max() == 1)
         may_be_role = is_arm and "group" not in frame
@@ -267,7 +267,7 @@ def _boundaries(table: pd.DataFrame, roles: Roles) -> list[str]:
     """Columns in which the members of a group are expected to agree."""
     named = [*roles["session"], *roles["matching_group"], "file", "sheet"]
     named += filter(columns.names_sessions, table)
-    return [name for name in table if name in named or columns.field_of(name) in columns.ARM_NAMES]
+    return [name for name in table if name in named or columns.names_arms(name)]
 
 
 def _require_within(
@@ -298,7 +298,7 @@ def _require_within(
         )
     otherwise, size = "rename the column", meeting.groupby(meeting).transform("size")
     identifies = name in (*roles["participant"], *roles["session"], *roles["matching_group"])
-    may_be_role = columns.field_of(name) in columns.ARM_NAMES and not identifies
+    may_be_role = columns.names_arms(name) and not identifies
     if may_be_role and "group_size" not in frame:
         otherwise = f"confirm the groups with --group-size {size[spans].max()}"
     if may_be_role and _are_whole(size[spans], frame, roles):

@@ -55,6 +55,11 @@ def names_sessions(name: object) -> bool:
     return simplified(name).replace(".", "") in SESSION_NAMES or field_of(name) in SESSION_NAMES
 
 
+def names_arms(name: object) -> bool:
+    """Whether it is a usual name for the treatment."""
+    return field_of(name) in ARM_NAMES
+
+
 def field_of(name: object) -> str:
     """The simplified name, less oTree's prefixes such as `player.`."""
     return simplified(name).rpartition(".")[2]

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from pggirl.core.games import meetings, series_keys
+from pggirl.core.games import meetings, members_present, series_keys
 from pggirl.data.reading.checks import MOST, SCALE_TOLERANCE
 from pggirl.data.reading.play import with_others
 from pggirl.data.reading.roles import Roles
@@ -17,7 +17,7 @@ def doubt(frame: pd.DataFrame, roles: Roles) -> str | None:
     rows = frame
     if roles.tidy and {"group", "group_size"} <= set(frame):
         # What pggirl wrote may lack some members of a group, by `--exclude`.
-        present = frame["own"].groupby(meetings(frame)).transform("size")
+        present = members_present(frame)
         rows = frame[present == frame["group_size"]]
     problem = _appearance(rows)
     if not problem and frame.loc[frame["round"] == frame["round"].min(), "others"].isna().all():
