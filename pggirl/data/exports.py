@@ -60,11 +60,13 @@ def tidied(source: Source | Sequence[Source], **options: Any) -> tuple[Panel, Re
     """A panel that needs no options: kept columns, other than ids and arms, have no missing codes."""
     reading, _ = read_files(source, **options)
     panel, report = reading.panel, reading.report
+    if not (codes := ReaderOptions.checked(options).missing_codes()):
+        return panel, report
     named = [reading.kept_as[name] for name in columns.parts(reading.table, options.get("keep"))]
     ids = [*KNOWN, *panel.keys, *reading.group_numbers]
     arms = [n for n in named if columns.names_arms(n.removesuffix("_label"))]
     measured = sorted({*named} - {*ids, *arms})
-    emptied = without_codes(panel, measured, ReaderOptions.checked(options).missing_codes())
+    emptied = without_codes(panel, measured, codes)
     for name in measured:
         if lost := pd.isna(emptied.column(name)).sum() - pd.isna(panel.column(name)).sum():
             report.understood.append(f"{name} has a missing code in {lost:,} rows, now empty.")
@@ -74,7 +76,8 @@ def tidied(source: Source | Sequence[Source], **options: Any) -> tuple[Panel, Re
 def without_codes(panel: Panel, names: Iterable[str], codes: Collection[str]) -> Panel:
     """Empty the cells of these columns, and of the numbers behind labels, that hold a missing code."""
     for name in names if codes else []:
-        both = panel.to_frame().filter({name, name.removesuffix("_label")})
+        pair = {name, name.removesuffix("_label")}.intersection(panel.columns)
+        both = pd.DataFrame({each: panel.column(each) for each in pair})
         coded = both.apply(cells.is_coded, codes=codes).any(axis=1)
         panel = panel.assign(**both.mask(coded, axis=0)) if coded.any() else panel
     return panel
