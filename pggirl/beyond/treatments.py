@@ -17,6 +17,7 @@ from pggirl.hiql.estimator import HIQL
 MOST_ARMS = 20
 PRIMARY, OMNIBUS = "Mean contribution", "All cluster shares"
 CLUSTER_SHARE, INTENTION_SHARE = "Share in cluster", "Share of decisions with intention"
+_UNBOUNDED = "Mean contribution, with estimates of missed rounds that may leave 0 to 1"
 _CELLS_AT_ONCE = 4_000_000
 _MOST_ARMS_LISTED = 3
 _LEAST_VARIANCE = 0.01  # of that between all groups: those of an arm may well be all alike
@@ -83,6 +84,9 @@ def compare_treatments(
 
     Where rounds are missing, means allow for the round: the tests with round effects that all arms
     share, as they do under the null, and the means that are shown with each arm's own.
+    A difference must then show whether or not the estimates are kept between nothing and all:
+    keeping them there lifts an arm that loses anybody, and not doing so lowers one that loses its
+    free riders.
     """
     require.integer("n_permutations", n_permutations, 1)
     arm, names = pd.factorize(pd.Series(panel.per_series(arms)).astype(str), sort=True)
@@ -98,7 +102,11 @@ def compare_treatments(
         labels = labels if test_labels else np.zeros_like(labels)  # one cluster has no test
         values, weights = (each[tested] for each in _measures(panel, labels, intentions))
         cells = [arm[tested], panel.units[tested]]
-        p.update(_permuted(values, weights, cells, paired, n_permutations, random_state))
+        values[_UNBOUNDED] = np.nanmean(expected_paths(panel, panel.own), axis=1).round(12)[tested]
+        weights[_UNBOUNDED] = 1.0
+        found = _permuted(values, weights, cells, paired, n_permutations, random_state)
+        p.update(found)
+        p[PRIMARY] = found[[PRIMARY, _UNBOUNDED]].max()
         smallest = _smallest_p(list(sizes[sizes > 1]), paired, n_permutations)
     return TreatmentComparison(
         means.clip(0, 1).set_axis(names).T,

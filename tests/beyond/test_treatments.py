@@ -119,3 +119,17 @@ def test_free_riders_who_leave_are_not_taken_to_give_less_than_nothing():
     panel = Panel(frame.query("participant < 8 or own > 0 or round == 1"))
     test = compare_treatments(panel, np.arange(16) < 8, np.zeros(16, int))
     assert list(test.means.loc[MEAN]) == pytest.approx([0.375, 0.375])
+
+
+@pytest.mark.parametrize(
+    ("second_round", "stays"),
+    [(0, "participant < 1100"), (0.5, "participant < 1000 or own > 0")],
+    ids=["anybody leaves, and all end at nothing", "free riders leave"],
+)
+def test_arms_that_differ_only_in_who_leaves_do_not_differ(second_round, stays):
+    rows = [(who, 1, who % 2) for who in range(2000)]
+    rows += [(who, 2, who % 2 * second_round) for who in range(2000)]
+    frame = pd.DataFrame(rows, columns=["participant", "round", "own"]).assign(others=0)
+    panel = Panel(frame.query(f"{stays} or round == 1").assign(game_start=1, game_end=2))
+    test = compare_treatments(panel, np.arange(2000) < 1000, np.zeros(2000, int), n_permutations=99)
+    assert test.p_values["p"][MEAN] == 1
