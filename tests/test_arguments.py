@@ -21,6 +21,9 @@ UNEQUAL_BINS = HIQL(edges=[0, 0.05, 0.3, 0.7, 0.95, 1])
         (lambda p: pggirl.compare_rules(p, []), "takes Mapping"),
         (lambda p: pggirl.cluster_profiles(p, pggirl.lcp_types(p)), "from 0"),
         (lambda p: pggirl.fit_by_cluster(HIQL(), p, [0, 1]), "one label for each"),
+        (lambda p: pggirl.fit_by_cluster(HIQL(), p, p.units % 2 + 1), "Tables count from 1"),
+        (lambda p: pggirl.ResponseTypes(by=p.units % 2).fit(p), "names of columns"),
+        (lambda p: p.take(p.participants[:3]), "np.isin"),
         (lambda p: pggirl.compare_treatments(p, p.units % 2, pggirl.lcp_types(p)), "from 0"),
         (lambda p: pggirl.held_out_contest(p, {"mine": UNEQUAL_BINS}), "equal bins"),
     ],
@@ -43,3 +46,8 @@ def test_slopes_have_a_constant_whether_or_not_it_is_given(rng):
     for columns in (x, x.to_numpy(), x.assign(one=1)):
         first, _ = pggirl.jackknife_regression(y, columns, units).values()
         assert first.value == pytest.approx(slope)
+
+
+def test_one_channel_needs_no_list(simulated):
+    named, listed = (pggirl.DTWClustering(2, channels=c).fit(simulated) for c in ("own", ["own"]))
+    assert list(named.labels_) == list(listed.labels_)

@@ -278,6 +278,8 @@ class Panel:
         """The series picked by a mask or by distinct positions, in the panel's own order."""
         if (which := np.asarray(which)).dtype == bool and which.shape != self.shape:
             raise DataError("A mask has one entry per series. Select rows when reading the data.")
+        if which.size and which.dtype.kind not in "biu":
+            raise DataError("Give a mask or positions, such as np.isin(panel.participants, ids).")
         if not which.size or not len(chosen := np.sort(np.arange(len(self))[which], axis=None)):
             raise DataError("The selection holds no participant. Select at least one.")
         return self[chosen]

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
-from pggirl.core import Floats, Ints, Panel, require
+from pggirl.core import DataError, Floats, Ints, Panel, require
 from pggirl.hiql.estimator import HIQL
 from pggirl.hiql.validation import CrossValidation, cross_validate
 from pggirl.warping.dba import dba
@@ -87,6 +87,8 @@ def fit_by_cluster(
     """
     require.kind("start", start, HIQL)
     models, validations, labels = [], {}, require.labels(labels, panel)
+    if not np.bincount(labels).all():
+        raise DataError("labels count the clusters from 0, and skip none. Tables count from 1.")
     for label in range(labels.max() + 1):
         members = panel.take(labels == label)
         n_deciding = len(set(members.participants[members.n_decisions > 0]))

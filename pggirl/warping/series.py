@@ -54,6 +54,7 @@ class SeriesSet:
     @classmethod
     def from_panel(cls, panel: Panel, channels: Sequence[str] = ("own", "others")) -> "SeriesSet":
         """These columns of a panel."""
+        channels = [channels] if isinstance(channels, str) else channels
         rows = np.column_stack([panel.column(name) for name in channels]).astype(float)
         if not np.isfinite(rows).all():
             raise DataError(

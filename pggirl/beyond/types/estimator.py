@@ -81,6 +81,8 @@ class ResponseTypes(PosteriorTypes, Estimator):
     def fit(self, panel: Panel, y: None = None, *, warn: bool = True) -> Self:
         """Fit by EM. With `warn=False`, read `converged_` and `flags_` yourself."""
         require.panel(panel)
+        if isinstance(self.by, np.ndarray | pd.Series):
+            raise ParameterError("by takes names of columns. Add the arms with panel.assign.")
         self.n_levels_ = n_levels = _levels_in_use(panel)
         if self.by is not None:
             self.by_endowment_ = backdrop.has_rich_and_poor(panel, self._by)
