@@ -63,14 +63,17 @@ def tidied(source: Source | Sequence[Source], **options: Any) -> tuple[Panel, Re
     if not (codes := ReaderOptions.checked(options).missing_codes()):
         return panel, report
     named = [reading.kept_as[name] for name in columns.parts(reading.table, options.get("keep"))]
-    ids = [*KNOWN, *panel.keys, *reading.group_numbers]
-    arms = [n for n in named if columns.names_arms(n.removesuffix("_label"))]
-    measured = sorted({*named} - {*ids, *arms})
-    emptied = without_codes(panel, measured, codes)
-    for name in measured:
+    emptied = without_codes(panel, named := measured(reading, named), codes)
+    for name in named:
         if lost := pd.isna(emptied.column(name)).sum() - pd.isna(panel.column(name)).sum():
             report.understood.append(f"{name} has a missing code in {lost:,} rows, now empty.")
     return emptied, report
+
+
+def measured(reading: reader.Reading, names: Iterable[str]) -> list[str]:
+    """Those of the panel's columns in which a missing code is one: not its ids and arms."""
+    free = {*names} - {*KNOWN, *reading.panel.keys, *reading.group_numbers}
+    return sorted(name for name in free if not columns.names_arms(name.removesuffix("_label")))
 
 
 def without_codes(panel: Panel, names: Iterable[str], codes: Collection[str]) -> Panel:

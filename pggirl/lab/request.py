@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from pggirl.core import DataError, Flags, Floats, Panel, ParameterError
-from pggirl.data.exports import read_files, without_codes
-from pggirl.data.reading import cells, columns
+from pggirl.data.exports import measured, read_files, without_codes
+from pggirl.data.reading import cells, columns, labels
 from pggirl.data.reading.loading import Source
 from pggirl.data.reading.options import Names, ReaderOptions, listed
 from pggirl.data.reading.reader import Reading
@@ -88,7 +88,8 @@ class Request:
         self.recorded = _recorded(reading, options, self.by)
         panel, lost = self._chosen(reading.panel), self.report.left_out
         self._codes = ReaderOptions.checked(options).missing_codes()
-        panel = without_codes(panel, theirs.values(), self._codes)
+        coded = [*theirs.values(), *measured(reading, self.by.values())]
+        panel = without_codes(panel, coded, self._codes)
         # Whoever played only outside the chosen rounds has missed those.
         deselected = lost[lost["reason"].isin(self.report.selections - {OUTSIDE_ROUNDS})]
         self.design = Design(panel, self.by, listed(reference), deselected)
@@ -144,13 +145,14 @@ class Request:
     def _numbers(self, reading: Reading, name: str, column: str) -> Floats:
         """A kept column, read by the same rules as a contribution."""
         texts = reading.table[columns.find(reading.table, name, "outcome")]
-        given = texts.mask(cells.is_coded(texts, self._codes))
+        shown = reading.table[column] if column == f"{texts.name}_label" else texts
+        given = labels.amounts(texts, shown, self._codes)
+        given = given.mask(cells.is_coded(given, self._codes))
         numbers = cells.as_numbers(
             given.replace({"(?i)^true$": "1", "(?i)^false$": "0"}, regex=True)
         )
-        labelled = column == f"{texts.name}_label"
-        values = self.design.panel.column(str(texts.name) if labelled else column)
-        found = cells.as_text(pd.Series(values)).map(dict(zip(texts, numbers, strict=True)))
+        values = cells.as_text(pd.Series(self.design.panel.column(column)))
+        found = values.map(dict(zip(shown, numbers, strict=True)))
         belief = self.options.get("belief")
         if belief and columns.find(reading.table, belief, "belief") == texts.name:
             found = found.where(pd.notna(self.design.panel.column("belief")))  # where it was asked

@@ -11,6 +11,7 @@ import openpyxl
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
+import pyreadstat
 import pytest
 
 from pggirl import DataError
@@ -226,3 +227,24 @@ def test_without_evidence_both_remedies_are_named_and_work(roles, ids):
 def test_groups_that_restart_in_each_arm_are_not_merged(ids, options):
     with pytest.raises(DataError, match="--group condition,group"):
         panel_of(groups_with("abab", ids), **options)
+
+
+def test_a_day_is_one_session_in_a_workbook_and_in_text(pair, tmp_path):
+    day = pair.assign(day=pd.Timestamp("2024-03-01"))
+    day.assign(part=1).to_excel(tmp_path / "a.xlsx", index=False)
+    day.assign(part=2).to_csv(tmp_path / "b.csv", index=False)
+    panel = panel_of([tmp_path / "a.xlsx", tmp_path / "b.csv"], session="day", phase="part")
+    assert list(panel.participants) == ["2024-03-01/1"] * 2 + ["2024-03-01/2"] * 2
+
+
+def test_bad_text_in_an_spss_file_names_the_remedy(pair, tmp_path):
+    pyreadstat.write_sav(pair.assign(city="QQQQ"), str(path := tmp_path / "a.sav"))
+    path.write_bytes(path.read_bytes().replace(b"QQQQ", "Köln".encode("cp1252")))
+    with pytest.raises(DataError, match="--encoding cp1252"):
+        panel_of(path)
+    assert set(panel_of(path, keep="city", encoding="cp1252").column("city")) == {"Köln"}
+
+
+def test_dates_and_flags_of_old_workbooks_read_as_they_are_shown():
+    kept = panel_of(TABLES / "dated.xls", keep="day,start,late", exclude="late=FALSE").kept
+    assert kept.to_numpy().tolist() == [["2024-03-01", "09:15:00", "TRUE"]] * 2

@@ -3,12 +3,13 @@
 import re
 import unicodedata
 from collections.abc import Collection, Iterable, Mapping
+from datetime import datetime
 
 import numpy as np
 import pandas as pd
 
 from pggirl.core import DataError
-from pggirl.data.reading.options import Condition, comparable
+from pggirl.data.reading.options import Condition, comparable, folded
 from pggirl.data.reading.report import examples
 
 MISSING = ("na", "n/a", "#n/a", "nan", "null", "none", ".", "-")
@@ -42,6 +43,8 @@ def as_text(column: pd.Series) -> pd.Series:
 def _text(value: object) -> str:
     if isinstance(value, float | np.floating):
         return "" if value != value else str(int(value) if value.is_integer() else value)
+    if isinstance(value, datetime):  # a workbook has no dates without a time
+        return str(value).removesuffix(" 00:00:00")
     return str(value).upper() if isinstance(value, bool | np.bool_) else str(value).strip()
 
 
@@ -151,9 +154,11 @@ def meets(column: pd.Series, labelled: pd.Series, condition: Condition, option: 
         each.map({text: comparable(text) for text in each.unique()})
         for each in (column.fillna(""), labelled.fillna(""))
     )
-    wanted = [comparable(value) for value in condition.values]
+    wanted, known = [comparable(value) for value in condition.values], {*cells, *labels}
+    if not set(wanted) <= known and (whole := folded(",".join(condition.values))) in known:
+        wanted = [whole]  # one value with a comma, such as 0,4
     # A flag that is set for nobody is no mistake, as in --exclude timed_out=1.
-    if (absent := set(wanted) - {*cells, *labels}) and not {*wanted, *cells} <= {"0", "1", ""}:
+    if (absent := set(wanted) - known) and not {*wanted, *cells} <= {"0", "1", ""}:
         raise DataError(
             f"--{option}: {column.name} is never {min(absent)!r}. Its values are "
             f"{examples(labelled, 12)}."

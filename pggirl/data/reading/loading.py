@@ -9,8 +9,9 @@ import numpy as np
 import pandas as pd
 
 from pggirl.core import DataError
-from pggirl.data.reading import cells, columns, files, otree, wide, ztree
-from pggirl.data.reading.options import ReaderOptions
+from pggirl.data.reading import cells, columns, files, labels, otree, wide, ztree
+from pggirl.data.reading.options import GAME, ReaderOptions
+from pggirl.data.reading.recorded import recorded_columns
 from pggirl.data.reading.report import ReadingReport
 from pggirl.data.reading.roles import Roles, is_tidy, settle
 
@@ -62,8 +63,8 @@ def load(
     files.require_few_rows(len(table))
     # A wide row gives several rounds, so a third level makes the index unique.
     table = table.set_index(pd.RangeIndex(len(table)), append=True).apply(cells.spelled_alike)
-    labels = table.filter(like=cells.LABELLED)
-    table = table.drop(columns=labels.columns)
+    words = table.filter(like=cells.LABELLED)
+    table = table.drop(columns=words.columns)
 
     if is_otree := otree.is_export(table):
         fixed |= otree.fixed_roles(table)
@@ -85,9 +86,36 @@ def load(
     report.understood = list(dict.fromkeys([*report.understood, f"Columns: {roles}."]))
     if not roles.tidy:
         table = _without_summaries(table, roles, report)
-    named = {name: labels.get(name + cells.LABELLED) for name in table}
-    labelled = table.assign(**{k: v.fillna(table[k]) for k, v in named.items() if v is not None})
+    # A group may be numbered 9 or 99, but no group is numbered -99.
+    if negative := [code for code in options.missing_codes() if code.startswith("-")]:
+        for name in {*roles["group"], *roles["matching_group"]}:
+            table = table.assign(**{name: table[name].mask(cells.is_coded(table[name], negative))})
+    table, labelled = _with_labels(table, words, roles, options, report)
     return Loaded(table, labelled, roles, is_otree or per_round, all_treatments)
+
+
+def _with_labels(
+    table: pd.DataFrame,
+    words: pd.DataFrame,
+    roles: Roles,
+    options: ReaderOptions,
+    report: ReadingReport,
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The table with its amounts, and with all its labels. Ids keep their codes, for merging."""
+    named = {
+        name: labels.everywhere(table[name], words[name + cells.LABELLED].reindex(table.index))
+        for name in table
+        if name + cells.LABELLED in words
+    }
+    choices = [*roles["contribution"], *roles["others"], *roles["others_total"]]
+    amounts = [name for role in ("round", "payoff", *GAME) for name in roles[role]]
+    recorded = recorded_columns(table, options).values()
+    for name in sorted(named.keys() & {*choices, *amounts, *recorded}):
+        values = options.value_map() if name in choices else options.missing_codes()
+        if not (given := labels.amounts(table[name], named[name], values)).equals(table[name]):
+            table = table.assign(**{name: given})
+            report.understood.append(f"{name} is read by its labels, not their codes.")
+    return table, table.assign(**named)
 
 
 def _raw_tables(

@@ -29,7 +29,12 @@ def read_spss(path: Path, encoding: str | None) -> pd.DataFrame:
     """An SPSS file's table."""
     import pyreadstat  # slow to import, and few files need it
 
-    frame, about = pyreadstat.read_sav(str(path), encoding=encoding)
+    try:
+        frame, about = pyreadstat.read_sav(str(path), encoding=encoding)
+    except pyreadstat.ReadstatError as error:
+        if re.search("encoding|character set", str(error)):
+            raise UnicodeError from error
+        raise
     return _table([(n, frame[n], about.variable_value_labels.get(n, {})) for n in frame])
 
 
@@ -92,14 +97,12 @@ def read_r(path: Path, options: ReaderOptions, report: ReadingReport) -> dict[st
 
 
 def _table(found: list[Column]) -> pd.DataFrame:
-    """The values, and a second column wherever each value has its own label."""
-    named = [
-        values.map(labels, na_action="ignore").rename(name + LABELLED)
-        for name, values, labels in found
-        if labels
-        and values.dropna().isin(list(labels)).all()
-        and len(words := [w for w in labels.values() if w != UNDECODED]) == len(set(words))
-    ]
+    """The values, and a second column with their labels. A label for two values is left out."""
+    named = []
+    for name, values, labels in (column for column in found if column[2]):
+        words = pd.Series(labels, dtype=object).reindex(values.dropna().unique())
+        words = words[~words.duplicated(keep=False) | (words == UNDECODED)]
+        named.append(values.map(words).rename(name + LABELLED))
     return pd.concat([*(values.rename(name) for name, values, _ in found), *named], axis=1)
 
 

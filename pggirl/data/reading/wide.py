@@ -7,6 +7,7 @@ import pandas as pd
 
 from pggirl.core import DataError
 from pggirl.data.reading import columns
+from pggirl.data.reading.cells import LABELLED
 from pggirl.data.reading.options import ReaderOptions
 
 RECIPE = 'See "Reshape and join" in docs/recipes.md.'
@@ -49,6 +50,8 @@ def to_long(table: pd.DataFrame, options: ReaderOptions) -> pd.DataFrame:
         number: {names[number]: stem for stem, names in numbered.items() if number in names}
         for number in sorted(numbered[choice])
     }
+    for fields in rounds.values():
+        fields |= {k + LABELLED: v + LABELLED for k, v in fields.items() if k + LABELLED in table}
     used = {name for fields in rounds.values() for name in fields}
     shared = [
         n for n in table if n not in used and columns.simplified(n) != columns.simplified(choice)

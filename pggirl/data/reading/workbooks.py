@@ -21,6 +21,7 @@ from pggirl.data.reading.report import ReadingReport
 Grid: TypeAlias = list[list[Any]]
 # The cells that hold something, by row and column, from 0. Formatting may reach much further.
 Sheet: TypeAlias = dict[int, dict[int, Any]]
+_MOST_DAYS = 2_900_000  # a date ends with the year 9999
 
 
 def read(
@@ -108,8 +109,12 @@ def _streamed(sheet: Any, book: Any) -> Sheet:
 
 def _xls(path: Path) -> dict[str, Sheet]:
     def value(cell: Any) -> Any:
-        is_error = cell.ctype == xlrd.XL_CELL_ERROR
-        return xlrd.error_text_from_code[cell.value] if is_error else cell.value
+        if cell.ctype == xlrd.XL_CELL_ERROR:
+            return xlrd.error_text_from_code[cell.value]
+        if cell.ctype == xlrd.XL_CELL_DATE and 0 <= cell.value < _MOST_DAYS:
+            moment = xlrd.xldate_as_datetime(cell.value, book.datemode)
+            return moment if cell.value >= 1 else moment.time()
+        return bool(cell.value) if cell.ctype == xlrd.XL_CELL_BOOLEAN else cell.value
 
     def cells(sheet: Any) -> Sheet:
         rows = (_filled(n, enumerate(map(value, sheet.row(n)))) for n in range(sheet.nrows))
