@@ -1,11 +1,15 @@
 """What the models that forecast the next binned contribution share."""
 
+from collections.abc import Callable, Mapping
+
 import numpy as np
+import pandas as pd
 
 from pggirl.compiled.cache import kernel
-from pggirl.core import Floats, Ints, Panel
+from pggirl.core import Flags, Floats, Ints, Panel, map_tasks
 from pggirl.core.bins import bin_edges, to_bins
 from pggirl.core.estimator import Estimator
+from pggirl.core.folds import splits
 
 
 class Forecaster(Estimator):
@@ -26,6 +30,21 @@ class Forecaster(Estimator):
     def score(self, panel: Panel, y: None = None) -> float:
         """The log-likelihood per decision."""
         return float(self.score_samples(panel).mean())
+
+
+def held_out(
+    score: Callable[[Panel, Panel], Mapping[str, Floats]],
+    panel: Panel,
+    n_folds: int,
+    random_state: int | None,
+) -> pd.DataFrame:
+    """One row per decision of the panel, from `score(train, test)` in the fold that holds it out."""
+
+    def in_fold(aside: Flags) -> pd.DataFrame:
+        rows = np.flatnonzero(np.repeat(aside, panel.n_decisions))
+        return pd.DataFrame(score(panel.take(~aside), panel.take(aside)), rows)
+
+    return pd.concat(map_tasks(in_fold, splits(panel, n_folds, random_state))).sort_index()
 
 
 def actions(panel: Panel, n_bins: int) -> Ints:

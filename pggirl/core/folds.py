@@ -1,11 +1,9 @@
 """Splits of a panel into training and test sets."""
 
-from collections.abc import Callable, Mapping
-
 import numpy as np
 import pandas as pd
 
-from pggirl.core import DataError, Flags, Floats, Ints, Panel, map_tasks, require
+from pggirl.core import DataError, Flags, Ints, Panel, require
 
 N_STRATA = 3
 
@@ -34,21 +32,6 @@ def splits(
     dealt = np.lexsort([np.random.default_rng(random_state).permutation(n_units), stratum])
     folds = (np.argsort(dealt) % n_folds)[units]
     return [folds == fold for fold in range(folds.max() + 1)]
-
-
-def held_out(
-    score: Callable[[Panel, Panel], Mapping[str, Floats]],
-    panel: Panel,
-    n_folds: int,
-    random_state: int | None,
-) -> pd.DataFrame:
-    """One row per decision of the panel, from `score(train, test)` in the fold that holds it out."""
-
-    def in_fold(aside: Flags) -> pd.DataFrame:
-        rows = np.flatnonzero(np.repeat(aside, panel.n_decisions))
-        return pd.DataFrame(score(panel.take(~aside), panel.take(aside)), rows)
-
-    return pd.concat(map_tasks(in_fold, splits(panel, n_folds, random_state))).sort_index()
 
 
 def independent(panel: Panel) -> Ints:
