@@ -276,7 +276,8 @@ class Panel:
 
     def take(self, which: ArrayLike) -> Self:
         """The series picked by a mask or by distinct positions, in the panel's own order."""
-        if (which := np.asarray(which)).dtype == bool and which.shape != self.shape:
+        which = self._by_id(which) if np.asarray(which).dtype == bool else np.asarray(which)
+        if which.dtype == bool and which.shape != self.shape:
             raise DataError("A mask has one entry per series. Select rows when reading the data.")
         if which.size and which.dtype.kind not in "biu":
             raise DataError("Give a mask or positions, such as np.isin(panel.participants, ids).")
@@ -290,7 +291,7 @@ class Panel:
             raise DataError(f"{labels} changes within a series. Read each game as a phase.")
         if labels is None or isinstance(labels, str):
             return self.first(labels) if labels else np.full(len(self), "all")
-        if (given := np.asarray(labels)).shape != self.shape or pd.isna(given).any():
+        if (given := self._by_id(labels)).shape != self.shape or pd.isna(given).any():
             raise DataError(f"Give one label for each of the {len(self)} series, and none missing.")
         return given
 
@@ -381,6 +382,19 @@ class Panel:
         if WINDOW[0] in self._source.frame:
             return np.array([self.first(name) for name in WINDOW])
         return self.rounds[np.array([self._offsets[:-1], self._offsets[1:] - 1])]
+
+    def _by_id(self, values: ArrayLike) -> NDArray[Any]:
+        """A Series with ids, as from `groupby`, is matched by them: pandas sorts p10 before p2."""
+        if not isinstance(values, pd.Series):
+            return np.asarray(values)
+        if (index := values.index).name is None and index.dtype.kind == "i":
+            return values.to_numpy()
+        ids = self.ids.set_index(list(self.ids)[: index.nlevels]).index
+        if not (ids.isin(given := values.rename(index=str).index).all() and given.is_unique):
+            raise DataError(
+                "The Series needs each participant once in its index. Or give an array."
+            )
+        return values.set_axis(given).reindex(ids).to_numpy()
 
     def _in_order(self, positions: Ints) -> Self:
         lengths = self.lengths[positions]

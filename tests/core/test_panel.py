@@ -172,3 +172,16 @@ def test_games_that_are_split_into_phases_get_their_own_rounds():
 def test_games_that_only_get_a_name_keep_their_rounds():
     panel = Panel.from_arrays([[1, 0, 0], [1, 0]], [[0, 0, 0], [0, 0]])
     assert list(panel.assign(phase="a").horizons) == [3, 2]
+
+
+@pytest.mark.parametrize("phases", [[], ["phase"]])
+@pytest.mark.parametrize("kind", [str, int])
+def test_a_series_with_ids_is_matched_by_them(phases, kind):
+    frame = pd.DataFrame({"participant": np.repeat(range(12), 2), "phase": [1, 2] * 12, "round": 1})
+    panel = Panel(frame := frame.assign(own=frame.index / 24, others=0))
+    means = frame.astype({"participant": kind}).groupby(["participant", *phases])["own"].max()[::-1]
+    generous = panel.take(means > 0.77).participants
+    assert list(generous) == ["9"] * (2 - len(phases)) + ["10", "10", "11", "11"]
+    assert list(panel.per_series(means)[1::2]) == list(panel.own[1::2])
+    with pytest.raises(DataError, match="each participant once"):
+        panel.per_series(means[1:])
