@@ -26,6 +26,12 @@ UNEQUAL_BINS = HIQL(edges=[0, 0.05, 0.3, 0.7, 0.95, 1])
         (lambda p: p.take(p.participants[:3]), "np.isin"),
         (lambda p: pggirl.compare_treatments(p, p.units % 2, pggirl.lcp_types(p)), "from 0"),
         (lambda p: pggirl.held_out_contest(p, {"mine": UNEQUAL_BINS}), "equal bins"),
+        (lambda p: pggirl.held_out_contest(p, ["History logit"], hiql=UNEQUAL_BINS), "equal bins"),
+        (lambda p: pggirl.held_out_contest(p, HIQL()), "a list of names"),
+        (lambda p: pggirl.held_out_contest(p, {"mine": HIQL}), "an instance"),
+        (lambda p: pggirl.held_out_contest(p, hiql=ExperienceHIQL()), "takes HIQL"),
+        (lambda p: pggirl.held_out_contest(p, n_clusters=0), "at least 1"),
+        (lambda p: pggirl.splits(p.to_frame()), "Expected a Panel"),
     ],
 )
 def test_the_wrong_kind_is_named(simulated, call, message):

@@ -37,6 +37,7 @@ def held_out(
     panel: Panel,
     n_folds: int,
     random_state: int | None,
+    n_jobs: int | None = None,
 ) -> pd.DataFrame:
     """One row per decision of the panel, from `score(train, test)` in the fold that holds it out."""
 
@@ -44,7 +45,7 @@ def held_out(
         rows = np.flatnonzero(np.repeat(aside, panel.n_decisions))
         return pd.DataFrame(score(panel.take(~aside), panel.take(aside)), rows)
 
-    return pd.concat(map_tasks(in_fold, splits(panel, n_folds, random_state))).sort_index()
+    return pd.concat(map_tasks(in_fold, splits(panel, n_folds, random_state), n_jobs)).sort_index()
 
 
 def actions(panel: Panel, n_bins: int) -> Ints:

@@ -16,6 +16,7 @@ def splits(
     `by="group"` keeps matching groups whole. `by="participant"` splits them, as the paper does. By
     default groups are kept, unless there is only one. With fewer units than folds, each is a fold.
     """
+    require.panel(panel)
     require.integer("n_folds", n_folds, 2)
     if by is not None:
         require.choice("by", by, ("group", "participant"))

@@ -73,7 +73,8 @@ def cross_validate(
 
     Folds are stratified on terciles of mean contribution. Matching groups are kept whole if there
     are several; `by="participant"` is the paper's split. The same `random_state` gives every model the
-    same folds. Each fit begins at the fitted model `start`, if one is given.
+    same folds. Each fit begins at the fitted model `start`, if one is given. If that has seen the
+    held-out people, as in the paper's second stage, the scores may be too high.
     """
     require.kind("model", model, HIQL)
     require.panel(panel)

@@ -1,5 +1,7 @@
 """The held-out contest."""
 
+import time
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -211,3 +213,29 @@ def test_the_flexible_models_beat_the_table_on_the_published_panel(published):
     result = pggirl.held_out_contest(published, [EXPERIENCE, LOGIT, CEILING])
     assert result.lead(EXPERIENCE, from_round=2).value >= 0.05
     assert result.lead(CEILING, LOGIT, from_round=2).low > 0
+
+
+@pytest.mark.parametrize("rival", [HIQL(protocol="paper"), HIQL(pseudocount=0)])
+def test_the_yardsticks_do_not_move_with_a_rival(patchy, rival):
+    usual, other = (pggirl.held_out_contest(patchy, [TABLE], hiql=each) for each in (None, rival))
+    pd.testing.assert_frame_equal(usual.to_frame(), other.to_frame())
+    np.testing.assert_array_equal(usual.baseline, other.baseline)
+
+
+class SharesItsMemory:
+    """Like a model whose learner is an attribute of its class, which copies have in common."""
+
+    seen = None
+
+    def fit(self, panel):
+        type(self).seen = set(panel.participants)
+        time.sleep(0.02)
+
+    def forecast(self, panel):
+        assert self.seen.isdisjoint(panel.participants)
+        return np.full((panel.n_decisions.sum(), 5), 0.2)
+
+
+def test_no_fold_sees_another_through_a_users_model(patchy):
+    scores = pggirl.held_out_contest(patchy, {"Mine": SharesItsMemory()}).scores
+    np.testing.assert_allclose(scores["Mine"], np.log(0.2), atol=ROUNDING)

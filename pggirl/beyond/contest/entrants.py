@@ -28,9 +28,10 @@ LOGIT, CEILING = "History logit", "Flexible predictor"
 def entrants(hiql: HIQL, experience: ExperienceHIQL, n_clusters: int, seed: int) -> dict[str, Any]:
     """Unfitted models by name, all with the bins of `hiql`."""
     hiql, n_bins = replace(hiql, n_jobs=1), hiql.n_bins
-    table = replace(hiql, n_intentions=1, own_lag=True, first_round="skip")
+    # The yardsticks take no other setting from a rival, or every lead would move with it.
+    table = HIQL(1, own_lag=True, n_bins=n_bins, random_state=seed, n_jobs=1)
     return {
-        FREQUENCIES: Frequencies(n_bins, hiql.pseudocount),
+        FREQUENCIES: Frequencies(n_bins, table.pseudocount),
         TABLE: table,
         DESIGN_TABLE: PerDesign(table),
         "HIQL pooled": hiql,

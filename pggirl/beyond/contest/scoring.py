@@ -1,6 +1,6 @@
 """One held-out contest: every model predicts the same binned action, one round ahead."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -86,6 +86,7 @@ def held_out_contest(
     Roth–Erev enters with its own choice probabilities, and the other learning rules as interval
     Tobits with free cut points. The clusters of "HIQL per cluster" are weighted by the held-out
     person's earlier rounds only. "Flexible predictor" blends a logit with trees, and explains nothing.
+    Games of fewer than three rounds are left out.
 
     Parameters
     ----------
@@ -101,13 +102,16 @@ def held_out_contest(
         raise DataError("The contest starts in round 3, and no game here is that long.")
     hiql = hiql or HIQL(screen_iter=SCREEN_ITER, random_state=random_state)
     experience = experience or ExperienceHIQL(random_state=random_state)
+    require.kind("hiql", hiql, HIQL)
+    require.kind("experience", experience, ExperienceHIQL)
+    require.integer("n_clusters", n_clusters, 1)
     ours = entrants(hiql, experience, n_clusters, random_state)
     if not models:
         unpaid = [RULES[name].title for name in RULES if name not in applicable_rules(panel)]
         idle = [*unpaid, DESIGN_TABLE] if designs is None else unpaid
         models = [name for name in ours if name not in idle]
     field = {TABLE: ours[TABLE]} | _field(models, ours)
-    if any(isinstance(each, HIQL) and each.edges is not None for each in field.values()):
+    if any(isinstance(each, HIQL) and each.edges is not None for each in [hiql, *field.values()]):
         raise ParameterError("The contest needs equal bins. Give HIQL n_bins in place of edges.")
     panel = panel.assign(**{DESIGN: pd.factorize(panel.per_series(designs))[0][panel.owner]})
     panel = panel.take((panel.horizons >= 3) & (panel.n_decisions > 0))
@@ -117,33 +121,38 @@ def held_out_contest(
         forecasts = {name: fitted(model, train).forecast(test) for name, model in everyone.items()}
         return {name: _scores(name, each, test, hiql.n_bins) for name, each in forecasts.items()}
 
-    scores = held_out(score, panel, n_folds, random_state)
+    # Copies of a user's model may share a learner, through which one fold would see another's.
+    side_by_side = all(type(each).__module__.startswith("pggirl.") for each in field.values())
+    scores = held_out(score, panel, n_folds, random_state, None if side_by_side else 1)
     units, streak = np.repeat(panel.units, panel.n_decisions), panel.streak[panel.streak > 0]
     return Contest(scores[list(field)], units, streak, scores[FREQUENCIES].to_numpy())
 
 
 def _field(models: Sequence[str] | Mapping[str, Any], ours: Mapping[str, Any]) -> dict[str, Any]:
     """The unfitted models that were asked for, by name."""
-    if isinstance(models, str) or not all(isinstance(name, str) for name in models):
+    is_list = isinstance(models, Iterable) and not isinstance(models, str)
+    if not (is_list and all(isinstance(name, str) for name in models)):
         raise ParameterError('models is a list of names, or a dict such as {"Mine": my_model}.')
     field = dict(models) if isinstance(models, Mapping) else {name: name for name in models}
     for name, model in field.items():
         if isinstance(model, str):
             require.choice("models", model, ours)
             field[name] = ours[model]
-        elif not (hasattr(model, "fit") and hasattr(model, "forecast")):
-            raise ParameterError(f"{name} needs the methods fit(panel) and forecast(panel).")
+        elif isinstance(model, type) or not (hasattr(model, "fit") and hasattr(model, "forecast")):
+            raise ParameterError(f"{name} must be an instance with fit(panel) and forecast(panel).")
     return field
 
 
 def _scores(name: str, forecast: ArrayLike, test: Panel, n_bins: int) -> Floats:
     """Log-probabilities of the choices. A forecast that is no probability could win unfairly."""
     chances, chosen = np.asarray(forecast, dtype=float), actions(test, n_bins)
-    if chances.shape != (len(chosen), n_bins) or not (
-        (chances >= 0).all() and (abs(chances.sum(axis=1) - 1) < _SUM_TOLERANCE).all()
-    ):
+    if chances.shape != (len(chosen), n_bins):
         raise ParameterError(
-            f"{name} must forecast {n_bins} probabilities that sum to 1, for each of the "
-            f"{len(chosen):,} rows where panel.streak > 0. It gave the shape {chances.shape}."
+            f"{name} must forecast {n_bins} probabilities for each of the {len(chosen):,} rows "
+            f"where panel.streak > 0. It gave the shape {chances.shape}."
+        )
+    if (bad := (chances < 0).any(axis=1) | ~(abs(chances.sum(axis=1) - 1) < _SUM_TOLERANCE)).any():
+        raise ParameterError(
+            f"{name} must forecast probabilities that sum to 1. One row is {chances[bad][0]}."
         )
     return np.log(of_chosen(chances, chosen))
