@@ -17,7 +17,7 @@ import pggirl
 from pggirl.core import DataError, PggirlWarning
 from pggirl.data.reading.loading import Source
 from pggirl.data.reading.options import listed
-from pggirl.data.writers import checksum, write_csv
+from pggirl.data.writers import write_csv
 from pggirl.lab.findings import Findings
 from pggirl.lab.fits import Fits
 from pggirl.lab.request import Names, Request
@@ -105,7 +105,7 @@ class Analysis:
     def __init__(
         self,
         request: Request,
-        progress: Callable[[str, int, int], None] = lambda *_: None,
+        progress: Callable[[str, int, int], None] | None = None,
         draw: Draw | None = None,
     ) -> None:
         self._request, self._progress = request, progress
@@ -144,7 +144,7 @@ class Analysis:
         self.answers = [f"{topic}: {text}" for topic, text in self._answers]
 
     def _write(self, sections: list[_Section], subject: Findings | Fits, length: str = "") -> None:
-        found, page = self._found, self._page
+        found, page, progress = self._found, self._page, self._progress or (lambda *_: None)
         asked = dict.fromkeys(self._request.recorded, True) | {
             "factors": bool(found.design.factors),
             "missing": found.outcomes[0].gaps is not None,
@@ -152,14 +152,14 @@ class Analysis:
         }
         for heading, write, option in sections:
             if option is None or asked.get(option):
-                self._progress(title := heading + only_if(length, f", {length}"), 0, 1)
+                progress(title := heading + only_if(length, f", {length}"), 0, 1)
                 page.heading(title)
                 try:
                     write(page, subject)
                 except DataError as error:
                     page.say(reason := str(error).partition(". ")[0].rstrip(".") + ".")
                     subject.notes.append(f"{heading}: {reason}")
-                self._progress(title, 1, 1)
+                progress(title, 1, 1)
 
     @cached_property
     def unprintable(self) -> list[str]:
@@ -220,7 +220,7 @@ class Analysis:
             "simulated": self._page.simulated,
             "versions": {"pggirl": pggirl.__version__}
             | {name: version(name) for name in LIBRARIES},
-            "inputs": [{"file": file.name, "sha256": checksum(file)} for file in request.files],
+            "inputs": [{"file": file.name, "sha256": sha} for file, sha in request.files.items()],
             "settings": request.settings.model_dump()
             | {name: ",".join(listed(each)) or None for name, each in request.asked.items()},
             "reader_options": request.options,
@@ -236,7 +236,7 @@ class Analysis:
 
 def output_folder(out: str | Path, request: Request) -> OutputFolder:
     """Where an analysis goes. Opening it refuses a clash with an input before any work."""
-    return OutputFolder(Path(out), "analyze", request.files, _FILES)
+    return OutputFolder(Path(out), "analyze", list(request.files), _FILES)
 
 
 @contextmanager

@@ -14,6 +14,7 @@ from pggirl.data.reading.loading import Source
 from pggirl.data.reading.options import Names, ReaderOptions, listed
 from pggirl.data.reading.reader import Reading
 from pggirl.data.reading.selection import OUTSIDE_ROUNDS
+from pggirl.data.writers import checksum
 from pggirl.lab.design import Design
 from pggirl.lab.settings import AnalysisSettings
 from pggirl.lab.unasked import without_unasked
@@ -74,12 +75,14 @@ class Request:
     ) -> None:
         given = source if isinstance(source, list | tuple) else [source]
         sources = [each.to_frame() if isinstance(each, Panel) else each for each in given]
-        self.files = [Path(each) for each in sources if isinstance(each, str | Path)]
         self.settings, self.options = settings, options
         self.asked = {"by": by, "compare_with": compare_with, "outcome": outcome}
         flags = {f"--{name.replace('_', '-')}": each for name, each in self.asked.items()}
         reading, self.is_published_file = read_with(sources, flags, options)
         self.asked["reference"] = reference
+        # Noted now: by the time of saving, the files or the working folder may have changed.
+        paths = (Path(each).absolute() for each in sources if isinstance(each, str | Path))
+        self.files = {path: checksum(path) for path in paths}
         self.report, self.kept_as = reading.report, reading.kept_as
         self.by, theirs = traits(reading, by), traits(reading, compare_with)
         if len(theirs) > 1:

@@ -4,9 +4,9 @@ import base64
 import gzip
 import io
 from collections.abc import Callable, Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
-from functools import cache, cached_property, partial
+from functools import cached_property
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -36,7 +36,8 @@ class Page:
 
     def __init__(self, simulated: bool, draw: Draw | None) -> None:
         self.simulated = simulated
-        self._draw, self._background = draw, ThreadPoolExecutor(1)  # while the fits go on
+        # A thread draws while the fits go on. Without one, the page can be pickled.
+        self._draw, self._thread = draw, ThreadPoolExecutor(1) if draw else None
         self.suffix = ""  # for the names of what is added from now on
         self.blocks: list[tuple[str, Any]] = []
         self.diagnostics: list[tuple[str, Any]] = []
@@ -44,7 +45,7 @@ class Page:
         self.views: dict[str, TableView] = {}
         self.figures: dict[str, theme.Chart] = {}
         self.captions: dict[str, str] = {}
-        self._drawn: dict[str, Callable[[], dict[str, bytes]]] = {}
+        self._drawings: dict[str, Future[dict[str, bytes]]] = {}
 
     @contextmanager
     def folded(self) -> Iterator[None]:
@@ -90,18 +91,24 @@ class Page:
     def figure(self, name: str, chart: theme.Chart, caption: str) -> None:
         """Show a chart."""
         name += self.suffix
-        spec = partial(theme.specification, chart, SIMULATED_STAMP * self.simulated)
-        if self._draw:
-            self._drawn[name] = self._background.submit(self._draw, spec()).result
-        else:
-            self._drawn[name] = cache(lambda: images.files(spec()))
+        if self._draw and self._thread:
+            self._drawings[name] = self._thread.submit(self._draw, self._specification(chart))
         self.figures[name], self.captions[name] = chart, caption
         self.blocks.append(("figure", name))
+
+    def _specification(self, chart: theme.Chart) -> dict[str, Any]:
+        return theme.specification(chart, SIMULATED_STAMP * self.simulated)
+
+    @cached_property
+    def _drawn(self) -> dict[str, dict[str, bytes]]:
+        if self._draw:
+            return {name: drawing.result() for name, drawing in self._drawings.items()}
+        return {name: images.files(self._specification(c)) for name, c in self.figures.items()}
 
     @cached_property
     def images(self) -> dict[str, str]:
         """Each figure as SVG."""
-        return {name: drawn()["svg"].decode() for name, drawn in self._drawn.items()}
+        return {name: drawn["svg"].decode() for name, drawn in self._drawn.items()}
 
     @cached_property
     def sources(self) -> dict[str, str]:
@@ -124,7 +131,7 @@ class Page:
             )
             files[f"tables/{name}.tex"] = self.sources[name].encode()
         for name, drawn in self._drawn.items():
-            files |= {f"figures/{name}.{kind}": each for kind, each in drawn().items()}
+            files |= {f"figures/{name}.{kind}": each for kind, each in drawn.items()}
         return files
 
     def unprintable(self) -> list[str]:

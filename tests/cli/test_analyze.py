@@ -1,4 +1,5 @@
 import json
+import pickle
 import re
 
 import numpy as np
@@ -210,3 +211,18 @@ def test_mistakes(analyze, tmp_path, options, message):
     assert status == 2
     assert message in said
     assert not (tmp_path / "out/report.html").exists()
+
+
+def test_a_result_can_be_pickled_and_remembers_the_file_that_it_read(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (file := tmp_path / "out/rounds.csv").parent.mkdir()
+    export(16, 3).to_csv(file, index=False)
+    result = pggirl.analyze("out/rounds.csv", endowment=20, n_init=2)
+    result, analysed = pickle.loads(pickle.dumps(result)), checksum(file)
+    file.write_text("exported anew")
+    monkeypatch.chdir(file.parent)
+    with pytest.raises(pggirl.PggirlError, match="is an input"):
+        result.save(".")
+    result.save(tmp_path / "other")
+    summary = json.loads((tmp_path / "other/summary.json").read_text("utf-8"))
+    assert summary["inputs"] == [{"file": "rounds.csv", "sha256": analysed}]
