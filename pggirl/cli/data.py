@@ -49,7 +49,7 @@ def simulate(
     from pggirl.cli import panel_file
     from pggirl.data import simulator
 
-    panel_file.require_free(out, simulated=True)
+    panel_file.require_free(out := out.expanduser(), simulated=True)
     panel = simulator.simulate(participants, rounds, seed=seed)
-    panel_file.save(panel, out, simulated=True)
+    panel_file.save(panel, out)
     tell(f"{panel!r}. Written to {out}.")

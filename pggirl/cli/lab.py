@@ -66,7 +66,7 @@ def analyze(
     tell("\n".join([*analysis.notes, *(f"Warning: {each}" for each in doubts), "", repr(analysis)]))
     if names := ", ".join(map(str, renamed)):
         tell(f"Your own or edited files were in the way, and are now: {names}")
-    tell(f"Open {out.absolute() / 'report.html'}")
+    tell(f"Open {output.path / 'report.html'}")
 
 
 @with_reader_options
@@ -132,7 +132,7 @@ def tidy(
     from pggirl.data.exports import tidied
 
     if out:
-        panel_file.require_free(out, files)
+        panel_file.require_free(out := out.expanduser(), files)
     panel, report = tidied(files, **reader_options)
     tell_reading(report)
     if out:

@@ -32,17 +32,21 @@ def require_free(out: Path, inputs: Sequence[Path] = (), simulated: bool = False
         raise PggirlError(f"{out} exists and is no {kind} panel. Choose another --out.")
 
 
-def save(panel: Panel, out: Path, simulated: bool = False) -> None:
-    """Write the whole panel, or leave the file as it was.
-
-    One that differs is kept. `simulated` rows can be drawn again, so then only its columns count.
-    """
-    content = _heading if simulated else checksum
-    with replacing(out) as draft:
-        write_panel(panel, draft)
-        if out.is_file() and out.stat().st_size and content(out) != content(draft):
-            out.open("ab").close()  # no copy of a read-only file, which will stay
-            tell(f"{out} had other contents, and is now {shutil.copy2(out, free_name(out))}.")
+def save(panel: Panel, out: Path) -> None:
+    """Write the whole panel, or leave the file as it was. One that differs is kept."""
+    copy = None
+    try:
+        with replacing(out) as draft:
+            write_panel(panel, draft)
+            if out.is_file() and out.stat().st_size and checksum(out) != checksum(draft):
+                out.open("ab").close()  # no copy of a read-only file, which will stay
+                shutil.copy2(out, copy := free_name(out))
+    except WriteError:
+        if copy:
+            copy.unlink(missing_ok=True)
+        raise
+    if copy:
+        tell(f"{out} had other contents, and is now {copy}.")
 
 
 def show(panel: Panel) -> None:
@@ -56,11 +60,6 @@ def show(panel: Panel) -> None:
         with suppress(OSError):
             sys.stdout.close()  # or Python tries again as it exits
         raise WriteError.of("the output", error.strerror) from None
-
-
-def _heading(file: Path) -> bytes:
-    with file.open("rb") as opened:
-        return opened.readline().rstrip()
 
 
 def _is_simulated(lines: list[bytes]) -> bool:

@@ -108,7 +108,7 @@ class OutputFolder:
                         target = self.path / name
                         if self.is_untouched(name) or checksum(target) == files.get(name):
                             _move(target, self.scratch / f"previous-{number}", undo)
-                        elif name in files and os.path.lexists(target):
+                        elif os.path.lexists(target):
                             renamed.append(_move(target, free_name(target), undo))
                         if name in files:
                             _move(self.staging / name, target, undo)
@@ -134,12 +134,11 @@ class OutputFolder:
             record = json.loads(self.manifest.read_text("utf-8"))
             if record["format"] > FORMAT_VERSION:
                 raise ValueError("it is from a newer pggirl")
-            inside = self.path.resolve()
             self.settings = record["settings"]
             self._written = {
                 name: digest
                 for name, digest in record["files"].items()
-                if (self.path / name).resolve().is_relative_to(inside)
+                if not Path(name).anchor and ".." not in Path(name).parts
             }
         except (ValueError, KeyError, TypeError) as error:
             raise PggirlError(

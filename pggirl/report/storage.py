@@ -76,7 +76,7 @@ def _encode(value: Any) -> Any:
         return {"$tuple": _encode(list(value))}
     if isinstance(value, dict):
         return {key: _encode(each) for key, each in value.items()}
-    if isinstance(value, list | range):
+    if isinstance(value, list | range | pd.Index):
         return [_encode(each) for each in value]
     value = value.item() if isinstance(value, np.generic) else value
     return (

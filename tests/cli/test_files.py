@@ -62,15 +62,25 @@ def test_simulate_keeps_a_panel_that_was_added_to(invoke, lab, edit):
     assert (invoke("simulate", "--out", lab, "--rounds", 2)[0], lab.read_bytes()) == (2, content)
 
 
-def test_simulate_replaces_its_own_rows_and_keeps_a_column_put_among_them(invoke, tmp_path):
+@pytest.mark.parametrize("edit", [(",", ",mine,"), (",1,", ",2,")], ids=["column", "cell"])
+def test_simulate_keeps_an_edited_panel(invoke, tmp_path, edit):
     out = tmp_path / "out.csv"
-    for seed in range(2):
-        invoke("simulate", "--out", out, "--participants", 8, "--seed", seed)
+    for _ in range(2):
+        invoke("simulate", "--out", out, "--participants", 8)
     assert list(tmp_path.iterdir()) == [out]
-    edited = "".join(line.replace(",", ",mine,", 1) for line in out.read_text().splitlines(True))
+    edited = "".join(line.replace(*edit, 1) for line in out.read_text().splitlines(True))
     out.write_text(edited)
     invoke("simulate", "--out", out, "--participants", 8)
     assert (tmp_path / "out.yours-1.csv").read_text() == edited
+
+
+def test_a_tilde_is_the_home_folder(invoke, lab, tmp_path, monkeypatch):
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(tmp_path / "home"))
+    monkeypatch.chdir(tmp_path)
+    invoke("simulate", "--out=~/a.csv", "--participants", 8)
+    invoke("tidy", lab, "--out=~/b.csv")
+    assert sorted(file.name for file in (tmp_path / "home").iterdir()) == ["a.csv", "b.csv"]
 
 
 @pytest.mark.parametrize("fault", ["full", "locked"])

@@ -107,3 +107,26 @@ def test_an_input_stays_where_it_is(tmp_path, name):
     with pytest.raises(PggirlError, match="is an input"):
         publish(tmp_path, {"replaced": "2", "mine": "2"}, inputs=[tmp_path / name])
     assert (tmp_path / name).read_text("utf-8") == "1"
+
+
+def test_an_edited_file_of_an_earlier_run_does_not_pass_for_a_new_one(tmp_path):
+    publish(tmp_path, {"effects": "1"})
+    (tmp_path / "effects").write_text("edit")
+    assert publish(tmp_path, {"a": "2"}) == [tmp_path / "effects.yours-1"]
+    assert contents(tmp_path) == {"a": "2", "effects.yours-1": "edit"}
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Symbolic links need privileges on Windows.")
+def test_a_linked_folder_is_kept_up_like_any_other(tmp_path):
+    (out := tmp_path / "out").mkdir(), (paper := tmp_path / "paper").mkdir()
+    (out / "tables").symlink_to(paper)
+    publish(out, {"tables/a": "1", "tables/stale": "1"})
+    assert (publish(out, {"tables/a": "2"}), contents(paper)) == ([], {"a": "2"})
+
+
+def test_a_manifest_cannot_name_files_elsewhere(tmp_path):
+    (mine := tmp_path / "mine").write_text("mine")
+    record = {"format": 1, "settings": {}, "files": {"../mine": "", str(mine): ""}}
+    (tmp_path / "out").mkdir()
+    (tmp_path / "out/.pggirl-build.json").write_text(json.dumps(record))
+    assert (publish(tmp_path / "out", {}), contents(tmp_path)) == ([], {"mine": "mine"})
