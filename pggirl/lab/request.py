@@ -27,16 +27,22 @@ _RECORDED = {"belief": "belief", "punishment": "punishment", "strategy": "strate
 def read_with(
     sources: Sequence[Source], named: Mapping[str, Names], options: Mapping[str, Any]
 ) -> tuple[Reading, bool]:
-    """Read, and keep the columns that these flags name. Also says if it is the paper's file."""
+    """Read, and keep the columns that these flags name. Also says if it is the paper's file.
+
+    A missing code is no level of a factor.
+    """
     keep = [text for names in (options.get("keep"), *named.values()) for text in listed(names)]
     try:
-        return read_files(sources, **{**options, "keep": keep})
+        reading, is_published = read_files(sources, **{**options, "keep": keep})
     except DataError as error:
         for flag, names in named.items():
             parts = tuple(f"--keep {part}" for text in listed(names) for part in text.split(","))
             if str(error).startswith(parts):
                 raise DataError(str(error).replace("--keep", flag, 1)) from None
         raise
+    factors = measured(reading, kept(reading, named["--by"]).values())
+    panel = without_codes(reading.panel, factors, ReaderOptions.checked(options).missing_codes())
+    return reading._replace(panel=panel), is_published
 
 
 def kept(reading: Reading, names: Names) -> dict[str, str]:
@@ -91,8 +97,7 @@ class Request:
         self.recorded = _recorded(reading, options, self.by)
         panel, lost = self._chosen(reading.panel), self.report.left_out
         self._codes = ReaderOptions.checked(options).missing_codes()
-        coded = [*theirs.values(), *measured(reading, self.by.values())]
-        panel = without_codes(panel, coded, self._codes)
+        panel = without_codes(panel, theirs.values(), self._codes)
         # Whoever played only outside the chosen rounds has missed those.
         deselected = lost[lost["reason"].isin(self.report.selections - {OUTSIDE_ROUNDS})]
         self.design = Design(panel, self.by, listed(reference), deselected)
@@ -148,20 +153,38 @@ class Request:
     def _numbers(self, reading: Reading, name: str, column: str) -> Floats:
         """A kept column, read by the same rules as a contribution."""
         texts = reading.table[columns.find(reading.table, name, "outcome")]
-        shown = reading.table[column] if column == f"{texts.name}_label" else texts
-        given = labels.amounts(texts, shown, self._codes)
+        labelled = column == f"{texts.name}_label"
+        shown = reading.table[column] if labelled else texts
+        given = self._meant(texts, shown) if labelled else texts
         given = given.mask(cells.is_coded(given, self._codes))
         numbers = cells.as_numbers(
             given.replace({"(?i)^true$": "1", "(?i)^false$": "0"}, regex=True)
         )
-        values = cells.as_text(pd.Series(self.design.panel.column(column)))
-        found = values.map(dict(zip(shown, numbers, strict=True)))
+        # Files may give one code two labels, or one label two codes, so rows are found by both.
+        codes, words = (
+            cells.as_text(pd.Series(self.design.panel.column(each)))
+            for each in (str(texts.name) if labelled else column, column)
+        )
+        found = (codes + "=" + words).map(dict(zip(texts + "=" + shown, numbers, strict=True)))
         belief = self.options.get("belief")
         if belief and columns.find(reading.table, belief, "belief") == texts.name:
             found = found.where(pd.notna(self.design.panel.column("belief")))  # where it was asked
         if found.isna().all():
             raise DataError(f"--outcome {name} is empty in the rows that are used. Name another.")
         return found.to_numpy(float)
+
+    def _meant(self, codes: pd.Series, words: pd.Series) -> pd.Series:
+        """An outcome's labels if they are numbers. With words among them, it is a scale."""
+        given = labels.amounts(codes, words, self._codes)
+        is_missing = cells.is_coded(given, [*cells.MISSING, *self._codes])
+        if not len(named := given[cells.numbers_among(given).isna() & ~is_missing].dropna()):
+            return given
+        if labels.are_numbers(codes, words):
+            self.warnings.append(
+                f"{codes.name} is read by its codes, as some labels are no numbers. If one marks a "
+                f'missing value, give it as --values "{named.iloc[0]}=NA".'
+            )
+        return labels.with_named(codes, words, self._codes)
 
 
 def _recorded(reading: Reading, options: Mapping[str, Any], by: Mapping[str, str]) -> list[str]:

@@ -5,11 +5,13 @@ import pandas as pd
 import pytest
 
 from pggirl import DataError
+from pggirl.data.reading import statistical
 from pggirl.data.reading.reader import read
-from pggirl.lab.request import Request
+from pggirl.lab.request import Request, read_with
 from pggirl.lab.settings import AnalysisSettings
 
 AMOUNTS = {1: "0", 2: "10", 3: "20", 4: "5"}  # as Stata's encode numbers them
+OPTIONS = {"endowment": 20, "values": "-99=NA"}
 
 
 @pytest.fixture
@@ -34,13 +36,13 @@ def panel_of(source, **options):
 @pytest.mark.parametrize("values", [None, "1=0,2=10,3=20,4=5"])
 def test_labels_that_are_numbers_are_the_amounts(rows, stata, values):
     file = stata(
-        rows.assign(mpcr=1, subject=rows["subject"] % 8 + 1),
+        rows.assign(mpcr=1),
         contribution=AMOUNTS,
         mpcr={1: "0.6"},
         subject={code: str(100 + code) for code in range(1, 9)},
     )
     panel = panel_of(file, values=values)
-    assert sorted(20 * panel.own) == sorted([0, 10, 20, 5] * 6)
+    assert list(20 * panel.own) == [0, 10, 20, 5] * 6
     assert set(panel.mpcr) == {0.6}
     assert list(panel.participants) == list("12345678")
 
@@ -84,17 +86,68 @@ def test_an_unlabelled_value_or_file_loses_no_labels(rows, stata):
 
 
 def test_one_label_does_not_join_two_arms(rows, stata):
-    file = stata(rows.assign(arm=rows["group"]), arm={1: "base", 2: "fine", 3: "fine", 4: "gift"})
-    assert list(panel_of(file, keep="arm").first("arm_label")[::2]) == ["base", "2", "3", "gift"]
+    labels, frame = {1: "base", 2: "fine", 3: "fine", 4: "gift"}, rows.assign(arm=rows["group"])
+    each = [stata(part, f"arm{arm}", arm=labels) for arm, part in frame.groupby("arm")]
+    for files in (stata(frame, arm=labels), each):
+        arms = panel_of(files, keep="arm").first("arm_label")
+        assert list(arms[::2]) == ["base", "2", "3", "gift"]
+
+
+def test_files_that_number_their_arms_apart_are_joined_by_the_labels(rows, stata):
+    first = stata(rows[:12].assign(arm=rows["group"]), arm={1: "base", 2: "fine"})
+    second = stata(rows[12:].assign(arm=1), "b", arm={1: "fine"})
+    arms = panel_of([first, second], keep="arm").first("arm_label")
+    assert list(arms) == ["base"] * 2 + ["fine"] * 6
+
+
+def outcomes(files, **options):
+    request = Request(files, AnalysisSettings(), endowment=20, outcome="y", **options)
+    return request.outcomes["y"][::6], request.warnings
+
+
+def test_an_outcomes_words_do_not_change_its_numbers(rows, stata):
+    files = [stata(rows[k : k + 12].assign(y=20 + k), f"{k}", y={20 + k: "all"}) for k in (0, 12)]
+    assert list(outcomes(files)[0]) == [20, 20, 32, 32]
+    scale = stata(rows.assign(y=rows["group"]), y={1: "unfair", 2: "-1", 3: "0", 4: "fair"})
+    numbers, (warning,) = outcomes(scale)
+    assert (list(numbers), "read by its codes" in warning) == ([1, 2, 3, 4], True)
+    twice = stata(rows.assign(y=rows["group"]), y={3: "missing", 4: "missing"})
+    np.testing.assert_array_equal(outcomes(twice, values="missing=NA")[0], [1, 2, np.nan, np.nan])
+
+
+def test_numbers_in_labels_survive_a_tidy_file(rows, stata):
+    tidy = panel_of(stata(rows.assign(y=rows["group"]), y=AMOUNTS), keep="y").to_frame()
+    assert list(outcomes(tidy)[0]) == [0, 10, 20, 5]
+
+
+def test_labels_follow_a_column_that_is_spelled_in_two_ways(rows, stata):
+    plain = rows[:12].rename(columns={"contribution": "Contribution"})
+    panel = panel_of([plain, stata(rows[12:], contribution=AMOUNTS)])
+    assert list(20 * panel.own[12:]) == [0, 10, 20, 5] * 3
+
+
+def test_an_id_is_selected_as_it_is_shown_and_an_arm_also_by_its_code(rows, stata):
+    reversed_ids = {code: str(9 - code) for code in range(1, 9)}
+    file = stata(rows.assign(t=1 + (rows["group"] > 2)), subject=reversed_ids, t={1: ".4", 2: ".8"})
+    assert list(panel_of(file, exclude="subject=3", where="t=1").participants) == list("124")
+
+
+def test_labels_of_tagged_missing_values_do_no_harm():
+    labels = {1: "yes", float("nan"): "refused", float("nan"): "not asked"}  # R's, from Stata's .a
+    table = statistical._table([("answer", pd.Series([1, np.nan]), labels)])
+    assert list(table.iloc[:, 1].fillna("")) == ["yes", ""]
 
 
 def test_a_missing_code_is_no_level_and_no_group(rows):
     unknown = rows["subject"].isin([1, 3])
+    frame = rows.assign(sex=(rows["subject"] % 2).mask(unknown, -99))
     with pytest.raises(DataError, match="sex is empty, or a missing code"):
-        frame = rows.assign(sex=(rows["subject"] % 2).mask(unknown, -99))
-        Request(frame, AnalysisSettings(), endowment=20, by="sex", values="-99=NA")
+        Request(frame, AnalysisSettings(), by="sex", **OPTIONS)
+    assert read_with([frame], {"--by": "sex"}, OPTIONS)[0].panel.kept["sex"].isna().sum() == 6
+    frame = rows.assign(group=rows["group"].mask(rows["subject"] < 3, -99))
     with pytest.raises(DataError, match="the group is missing"):
-        panel_of(rows.assign(group=rows["group"].mask(unknown, -99)), values="-99=NA")
+        read(frame, **OPTIONS)
+    assert len(read(frame, where="group!=-99", **OPTIONS).panel) == 6
 
 
 @pytest.mark.parametrize("names", [("0,4", "0,75"), ("fine, partners", "none, partners")])

@@ -146,8 +146,10 @@ def is_coded(column: pd.Series, codes: Collection[str]) -> pd.Series:
     return texts.isin([text for text in distinct(texts) if comparable(text) in codes])
 
 
-def meets(column: pd.Series, labelled: pd.Series, condition: Condition, option: str) -> pd.Series:
-    """Which rows satisfy the condition, by value or label."""
+def meets(
+    column: pd.Series, labelled: pd.Series, condition: Condition, option: str, is_id: bool
+) -> pd.Series:
+    """Which rows satisfy the condition. A number that is both means the label, except in an id."""
     require_no_errors(column)
     require_no_errors(labelled)
     cells, labels = (
@@ -163,7 +165,8 @@ def meets(column: pd.Series, labelled: pd.Series, condition: Condition, option: 
             f"--{option}: {column.name} is never {min(absent)!r}. Its values are "
             f"{examples(labelled, 12)}."
         )
-    return (cells.isin(wanted) | labels.isin(set(wanted) - set(cells))) != condition.negated
+    first, second = (cells, labels) if is_id else (labels, cells)
+    return (first.isin(wanted) | second.isin(set(wanted) - set(first))) != condition.negated
 
 
 def place(index: tuple[str, int]) -> str:

@@ -79,7 +79,9 @@ def _choices(rows: FileRows, used: pd.Index) -> tuple[pd.DataFrame, pd.DataFrame
     names = {*roles["phase"], *(columns.find(loaded.table, name, "where") for name in asked)}
     if loaded.all_treatments is not None:
         table, names = loaded.all_treatments.dropna(subset=roles["participant"]), {TREATMENT}
-        rows = FileRows(identified(table, roles), loaded._replace(table=table), rows.options)
+        rows = FileRows(
+            identified(table, roles, rows.options), loaded._replace(table=table), rows.options
+        )
     ids = rows.ids[rows.has_choice | rows.ids.index.isin(used)].dropna(subset=["round", "group"])
     games = rows.loaded.table.loc[ids.index, sorted(names)].apply(cells.without_points)
     keys = [ids.drop(columns="group"), games[list(filter(_numbers_games, games))]]

@@ -29,10 +29,18 @@ class Loaded(NamedTuple):
     """Cells as text, indexed by (source, row, serial number)."""
 
     table: pd.DataFrame
-    labelled: pd.DataFrame  # the same, with Stata's and SPSS's value labels for numbers
+    words: pd.DataFrame  # the value labels of those columns that have any
     roles: Roles
     padded: bool  # the layout has blanks for rounds that were never part of the game
     all_treatments: pd.DataFrame | None  # z-Tree's rows, chosen or not
+
+    def labelled(self, name: str) -> pd.Series:
+        """A column with its value labels. A tidy file holds them in a column beside it."""
+        codes, beside = self.table[name], self.table.get(f"{name}_label")
+        if (words := self.words.get(name + cells.LABELLED)) is not None:
+            return labels.everywhere(codes, words.reindex(codes.index))
+        is_encoded = self.roles.tidy and beside is not None and labels.are_numbers(codes, beside)
+        return self.table[f"{name}_label"] if is_encoded else codes
 
 
 def load(
@@ -55,7 +63,9 @@ def load(
         known = [c for earlier in tables.values() for c in earlier]
         spelled = {columns.simplified(c): c for c in known if c not in table}
         new = [c for c in table if c not in known]
-        table = table.rename(columns={c: spelled.get(columns.simplified(c), c) for c in new})
+        names = {c: spelled.get(columns.simplified(c), c) for c in new}
+        names |= {k + cells.LABELLED: v + cells.LABELLED for k, v in names.items()}
+        table = table.rename(columns=names)
         tables[name] = table.assign(**{k: v for k, v in origin.items() if k not in table})
         if "sheet" in origin and columns.simplified(options.phase) != "sheet":
             fixed = {"session": ["sheet"]}
@@ -86,36 +96,23 @@ def load(
     report.understood = list(dict.fromkeys([*report.understood, f"Columns: {roles}."]))
     if not roles.tidy:
         table = _without_summaries(table, roles, report)
-    # A group may be numbered 9 or 99, but no group is numbered -99.
-    if negative := [code for code in options.missing_codes() if code.startswith("-")]:
-        for name in {*roles["group"], *roles["matching_group"]}:
-            table = table.assign(**{name: table[name].mask(cells.is_coded(table[name], negative))})
-    table, labelled = _with_labels(table, words, roles, options, report)
-    return Loaded(table, labelled, roles, is_otree or per_round, all_treatments)
+    loaded = Loaded(table, words, roles, is_otree or per_round, all_treatments)
+    return loaded._replace(table=_with_amounts(loaded, options, report))
 
 
-def _with_labels(
-    table: pd.DataFrame,
-    words: pd.DataFrame,
-    roles: Roles,
-    options: ReaderOptions,
-    report: ReadingReport,
-) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The table with its amounts, and with all its labels. Ids keep their codes, for merging."""
-    named = {
-        name: labels.everywhere(table[name], words[name + cells.LABELLED].reindex(table.index))
-        for name in table
-        if name + cells.LABELLED in words
-    }
+def _with_amounts(loaded: Loaded, options: ReaderOptions, report: ReadingReport) -> pd.DataFrame:
+    """The table, with amounts that stand in labels. Ids keep their codes, for merging."""
+    table, roles = loaded.table, loaded.roles
     choices = [*roles["contribution"], *roles["others"], *roles["others_total"]]
     amounts = [name for role in ("round", "payoff", *GAME) for name in roles[role]]
-    recorded = recorded_columns(table, options).values()
-    for name in sorted(named.keys() & {*choices, *amounts, *recorded}):
-        values = options.value_map() if name in choices else options.missing_codes()
-        if not (given := labels.amounts(table[name], named[name], values)).equals(table[name]):
-            table = table.assign(**{name: given})
-            report.understood.append(f"{name} is read by its labels, not their codes.")
-    return table, table.assign(**named)
+    for name in sorted({*choices, *amounts, *recorded_columns(table, options).values()}):
+        if name + cells.LABELLED in loaded.words:
+            values = options.value_map() if name in choices else options.missing_codes()
+            given = labels.amounts(table[name], loaded.labelled(name), values)
+            if not given.equals(table[name]):
+                table = table.assign(**{name: given})
+                report.understood.append(f"{name} is read by its labels, not their codes.")
+    return table
 
 
 def _raw_tables(

@@ -51,12 +51,16 @@ def to_long(table: pd.DataFrame, options: ReaderOptions, report: ReadingReport) 
         return table
     app = _choose_app(list(parts.values()), options)
     report.understood.append(f"oTree, all apps wide; app {app}.")
+
+    def bare(name: str) -> str:
+        return folded(name.removesuffix(cells.LABELLED)).rpartition(".")[2]
+
     # Other apps' columns are repeated in every round, so only those that an option names are kept.
     asked = folded(astuple(options))
     shared = [
         name
         for name in table
-        if name not in parts or (parts[name][0] != app and folded(name).rpartition(".")[2] in asked)
+        if name not in parts or (parts[name][0] != app and bare(name) in asked)
     ]
     rounds: dict[int, dict[str, str]] = {}
     for name, (owner, number, field) in parts.items():

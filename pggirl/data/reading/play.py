@@ -22,7 +22,7 @@ _COUNTER = re.compile(r"\D*\d{1,3}")
 _MISSING_CODE = re.compile(r"-\d+|([789])\1+")
 
 
-def identified(table: pd.DataFrame, roles: Roles) -> pd.DataFrame:
+def identified(table: pd.DataFrame, roles: Roles, options: ReaderOptions) -> pd.DataFrame:
     """Each row's ids, as text, and its round."""
     rounds = table[roles["round"][0]]
     # Reshaping often leaves "round_1", "round_2", ...
@@ -33,6 +33,11 @@ def identified(table: pd.DataFrame, roles: Roles) -> pd.DataFrame:
     for role in LABELS:
         if names := roles[role] if role == "phase" else roles.identifying(role):
             frame[role] = joined_labels(table, names, may_be_missing=role != "participant")
+    # A group may be numbered 9 or 99, but no group is numbered -99.
+    negative = [code for code in options.missing_codes() if code.startswith("-")]
+    for role in ("group", "matching_group") if negative else ():
+        for name in roles[role]:
+            frame[role] = frame[role].mask(cells.is_coded(table[name], negative))
     if not (roles["group"] or roles["others"] or roles["others_total"]):
         # Each session is one group; the group size must bear that out.
         frame["group"] = joined_labels(table, roles["session"]) if roles["session"] else "1"

@@ -9,7 +9,17 @@ import pandas as pd
 from pggirl.core import DataError, Panel
 from pggirl.core.games import members_present
 from pggirl.core.panel_checks import KNOWN, with_others_tokens
-from pggirl.data.reading import cells, checks, columns, others, otree, play, selection, zeros
+from pggirl.data.reading import (
+    cells,
+    checks,
+    columns,
+    labels,
+    others,
+    otree,
+    play,
+    selection,
+    zeros,
+)
 from pggirl.data.reading.links import with_all_who_met
 from pggirl.data.reading.loading import Loaded, Source, load
 from pggirl.data.reading.options import ReaderOptions
@@ -41,7 +51,7 @@ def read(source: Source | Sequence[Source], **given: Any) -> Reading:
     options, report = ReaderOptions.checked(given), ReadingReport()
     loaded = load(source, options, report)
     table, roles = loaded.table, loaded.roles
-    frame = play.identified(table, roles)
+    frame = play.identified(table, roles, options)
     rows = selection.FileRows(frame, loaded, options)
     checks.check_people(frame, table, roles, options, report)
     unreached = otree.unreached(frame, table, roles["contribution"][0])
@@ -127,12 +137,14 @@ def _assemble(
         dict.fromkeys(roles["session"] + roles["participant"] + roles["phase"] + roles["round"])
     )
     kept = _kept(table, roles)
-    shown = {name: name for name in roles["keep"]}
+    shown, missing = {name: name for name in roles["keep"]}, options.missing_codes()
     for name in roles["keep"]:
         cells.require_no_errors(table[name])
-        cells.require_no_errors(words := loaded.labelled[name][frame.index])
+        cells.require_no_errors(words := loaded.labelled(name)[frame.index])
+        if words.equals(table[name]):
+            continue
         # The numbers stay, for merging, and their labels stand beside them.
-        if not words.equals(table[name]):
+        if not (words := labels.distinct(table[name], words, missing)).equals(table[name]):
             shown[name] = f"{name}_label"
             table[shown[name]], kept = words, [*kept, shown[name]]
     if roles.tidy:

@@ -6,7 +6,8 @@ from functools import cached_property
 import pandas as pd
 
 from pggirl.core.games import meetings, series_keys
-from pggirl.data.reading import cells, columns, labels, otree
+from pggirl.core.panel_checks import LABELS
+from pggirl.data.reading import cells, columns, otree
 from pggirl.data.reading.loading import Loaded
 from pggirl.data.reading.options import Condition, ReaderOptions
 from pggirl.data.reading.report import ReadingReport, examples
@@ -96,6 +97,5 @@ def wanted_people(frame: pd.DataFrame, rows: FileRows, report: ReadingReport) ->
 
 def _meets(loaded: Loaded, condition: Condition, option: str) -> pd.Series:
     name = columns.find(loaded.table, condition.column, option)
-    codes, words = loaded.table[name], loaded.labelled[name]
-    by_label = not codes.equals(words) and labels.are_numbers(codes, words)
-    return cells.meets(words if by_label else codes, words, condition, option)
+    is_id = any(name in loaded.roles[role] for role in (*LABELS, "session"))  # shown by its codes
+    return cells.meets(loaded.table[name], loaded.labelled(name), condition, option, is_id)

@@ -97,12 +97,12 @@ def read_r(path: Path, options: ReaderOptions, report: ReadingReport) -> dict[st
 
 
 def _table(found: list[Column]) -> pd.DataFrame:
-    """The values, and a second column with their labels. A label for two values is left out."""
-    named = []
-    for name, values, labels in (column for column in found if column[2]):
-        words = pd.Series(labels, dtype=object).reindex(values.dropna().unique())
-        words = words[~words.duplicated(keep=False) | (words == UNDECODED)]
-        named.append(values.map(words).rename(name + LABELLED))
+    """The values, and a second column with their labels."""
+    named = [
+        values.map({k: v for k, v in labels.items() if pd.notna(k)}).rename(name + LABELLED)
+        for name, values, labels in found
+        if labels
+    ]
     return pd.concat([*(values.rename(name) for name, values, _ in found), *named], axis=1)
 
 
