@@ -1,5 +1,6 @@
 """What the public functions make of arguments that are nearly right."""
 
+import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.api as sm
@@ -57,3 +58,16 @@ def test_slopes_have_a_constant_whether_or_not_it_is_given(rng):
 def test_one_channel_needs_no_list(simulated):
     named, listed = (pggirl.DTWClustering(2, channels=c).fit(simulated) for c in ("own", ["own"]))
     assert list(named.labels_) == list(listed.labels_)
+
+
+def test_rows_in_different_orders_are_refused(rng):
+    rows = pd.DataFrame({"y": rng.random(40), "x": rng.random(40), "unit": range(40)})
+    with pytest.raises(pggirl.DataError, match="different orders"):
+        pggirl.jackknife_regression(rows["y"], rows.sort_values("x")[["x"]], rows["unit"])
+
+
+@pytest.mark.parametrize("names", [[f"cc{i}" for i in range(21)], np.linspace(0, 1, 21).round(2)])
+def test_a_pivoted_strategy_table_is_read_from_low_to_high(names):
+    long = pd.DataFrame({"who": 1, "entry": names, "give": range(21)})
+    table = long.pivot(index="who", columns="entry", values="give")
+    assert list(pggirl.strategy_types(table)) == ["conditional cooperator"]

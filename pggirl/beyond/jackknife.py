@@ -1,5 +1,7 @@
 """Least squares with intervals that hold for few matching groups."""
 
+from itertools import combinations
+
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
@@ -17,9 +19,13 @@ def jackknife_regression(y: ArrayLike, x: pd.DataFrame, units: ArrayLike) -> dic
     A `constant` is added, unless the columns hold one or add up to one. A sandwich would be too
     narrow for few units. What rests on a single unit has no interval.
     """
+    indexes = [each.index for each in (y, x, units) if isinstance(each, pd.Series | pd.DataFrame)]
+    if any(not a.equals(b) and set(a) == set(b) for a, b in combinations(indexes, 2)):
+        raise DataError("y, x and units have their rows in different orders. Sort them alike.")
     x = pd.DataFrame(x).astype(float)
-    if x.isna().any(axis=None) or not np.shape(y) == np.shape(units) == (len(x),):
-        raise DataError("y, x and units need the same rows. Leave out those where x is missing.")
+    whole = x.notna().all(axis=None) and pd.notna(np.asarray(units)).all()
+    if not (whole and np.shape(y) == np.shape(units) == (len(x),)):
+        raise DataError("y, x and units need the same rows. Leave out those where one is missing.")
     basis, back = _orthonormal(x.to_numpy())
     ones = basis.sum(axis=0)  # the nearest that the columns come to a constant
     add_up = np.allclose(x @ np.rint(back @ ones), 1)  # as shares do, even if rounded

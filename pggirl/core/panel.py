@@ -280,7 +280,7 @@ class Panel:
         if which.dtype == bool and which.shape != self.shape:
             raise DataError("A mask has one entry per series. Select rows when reading the data.")
         if which.size and which.dtype.kind not in "biu":
-            raise DataError("Give a mask or positions, such as np.isin(panel.participants, ids).")
+            raise DataError('Give positions, or a mask such as np.isin(panel.participants, ["7"]).')
         if not which.size or not len(chosen := np.sort(np.arange(len(self))[which], axis=None)):
             raise DataError("The selection holds no participant. Select at least one.")
         return self[chosen]
@@ -301,9 +301,14 @@ class Panel:
         return {label: self.take(found == label) for label in np.unique(found).tolist()}
 
     def assign(self, **columns: Any) -> Self:
-        """A new panel with these values for its rows. Simulated choices lose recorded payoffs."""
+        """A new panel with these values for the rows of `to_frame`, not those of your own table.
+
+        Simulated choices lose recorded payoffs.
+        """
+        rows = pd.RangeIndex(self.n_observations)
         for name, values in columns.items():
-            if pd.api.types.is_list_like(values) and len(values) != self.n_observations:
+            foreign = isinstance(values, pd.Series) and not rows.isin(values.index.tolist()).all()
+            if foreign or (pd.api.types.is_list_like(values) and len(values) != len(rows)):
                 raise DataError(f"Give {name} for each row, such as np.array(values)[panel.owner].")
         replayed = "own" in columns and columns.get("simulated") is True
         frame = checks.with_numbers(self._frame.assign(**columns), list(columns))
@@ -339,7 +344,8 @@ class Panel:
 
     def __getitem__(self, which: Any) -> Self:
         """Like `take`, but in the order asked for, so that labels split alongside still match."""
-        positions = np.arange(len(self))[which]
+        is_mask = isinstance(which, pd.Series) and which.dtype == bool
+        positions = np.arange(len(self))[self._by_id(which) if is_mask else which]
         if positions.ndim != 1 or not len(positions) or len(set(positions)) < len(positions):
             raise DataError("Select series by a mask, a slice or a list of distinct positions.")
         return self._in_order(positions)
@@ -385,16 +391,17 @@ class Panel:
 
     def _by_id(self, values: ArrayLike) -> NDArray[Any]:
         """A Series with ids, as from `groupby`, is matched by them: pandas sorts p10 before p2."""
-        if not isinstance(values, pd.Series):
+        if not isinstance(values, pd.Series) or _only_counts(index := values.index):
             return np.asarray(values)
-        if (index := values.index).name is None and index.dtype.kind == "i":
+        known = self._keys.assign(**self._frame.filter(checks.LABELS)).iloc[self._offsets[:-1]]
+        names = index.names if set(index.names) <= set(known) else self.ids.columns[: index.nlevels]
+        given, ours = map(_as_ids, [index.to_frame(), known[list(names)]])
+        if given == ours:
             return values.to_numpy()
-        ids = self.ids.set_index(list(self.ids)[: index.nlevels]).index
-        if not (ids.isin(given := values.rename(index=str).index).all() and given.is_unique):
-            raise DataError(
-                "The Series needs each participant once in its index. Or give an array."
-            )
-        return values.set_axis(given).reindex(ids).to_numpy()
+        by_id = dict(zip(given, range(len(given)), strict=True))
+        if not (self.n_participants <= len(given) == len(by_id) and set(ours) <= set(given)):
+            raise DataError("Index the Series by each of panel.ids once, or give an array.")
+        return values.to_numpy()[[by_id[each] for each in ours]]
 
     def _in_order(self, positions: Ints) -> Self:
         lengths = self.lengths[positions]
@@ -419,6 +426,14 @@ class Panel:
 
     def _optional(self, name: str) -> NDArray[Any] | None:
         return self.column(name) if name in self._source.frame else None
+
+
+def _only_counts(index: pd.Index) -> bool:
+    return index.name is None and index.dtype.kind == "i" and index.is_monotonic_increasing
+
+
+def _as_ids(frame: pd.DataFrame) -> list[tuple[str, ...]]:
+    return [tuple(str(each).removesuffix(".0") for each in row) for row in frame.to_numpy(object)]
 
 
 def _ordered(frame: pd.DataFrame) -> list[str]:

@@ -182,6 +182,26 @@ def test_a_series_with_ids_is_matched_by_them(phases, kind):
     means = frame.astype({"participant": kind}).groupby(["participant", *phases])["own"].max()[::-1]
     generous = panel.take(means > 0.77).participants
     assert list(generous) == ["9"] * (2 - len(phases)) + ["10", "10", "11", "11"]
+    assert list(panel[means > 0.77].participants) == list(generous)
     assert list(panel.per_series(means)[1::2]) == list(panel.own[1::2])
-    with pytest.raises(DataError, match="each participant once"):
+    with pytest.raises(DataError, match="Index the Series"):
         panel.per_series(means[1:])
+
+
+def test_a_series_whose_rows_are_not_the_panels_is_refused(simulated):
+    with pytest.raises(DataError, match="Index the Series"):
+        simulated.per_series(pd.Series(simulated.mean_own).sort_values())
+    by_person = simulated.to_frame().set_index(["participant", "round"])["own"]
+    for foreign in (by_person, pd.Series(simulated.own).rename(lambda row: row + 1)):
+        with pytest.raises(DataError, match="for each row"):
+            simulated.assign(mine=foreign)
+
+
+def test_a_series_may_have_the_users_own_keys():
+    keys = pd.DataFrame({"session": np.repeat([2, 10], 2), "subject": [1.0, 2.0] * 2})
+    frame = pd.DataFrame({"participant": ["2/1", "2/2", "10/1", "10/2"], "round": 1})
+    panel = Panel(frame.assign(own=0, others=0), keys.astype(int).astype(str))
+    arms = keys.assign(arm=list("abcd")).set_index(["session", "subject"])["arm"]
+    assert list(panel.per_series(arms[::-1])) == list("abcd")
+    with pytest.raises(DataError, match="Index the Series"):  # which has pooled the sessions
+        panel.per_series(arms.groupby("subject").first())

@@ -1,11 +1,13 @@
 """The field's two rule-based typologies."""
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from scipy import stats
 
 from pggirl.baselines.lagged import Lagged
 from pggirl.core import DataError, Panel
+from pggirl.core.panel_checks import natural_rank
 
 
 def lcp_types(panel: Panel) -> NDArray[np.str_]:
@@ -42,6 +44,10 @@ def strategy_types(table: ArrayLike) -> NDArray[np.str_]:
     >>> strategy_types([[0, 0, 0], [0, 5, 5], [0, 5, 0]]).tolist()
     ['free rider', 'conditional cooperator', 'other']
     """
+    if isinstance(table, pd.DataFrame) and (names := list(map(str, table))) == sorted(names):
+        table = table.iloc[
+            :, natural_rank(pd.Series(names)).argsort()
+        ]  # pivot puts cc10 before cc2
     try:
         given = np.asarray(table, dtype=float)
     except (TypeError, ValueError):
