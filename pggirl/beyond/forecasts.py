@@ -1,9 +1,12 @@
-"""What the models that forecast the next binned contribution share."""
+"""Models that forecast the next binned contribution, and the fits by which they are scored."""
 
 from collections.abc import Callable, Mapping
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.base import clone
+from sklearn.utils.validation import has_fit_parameter
 
 from pggirl.compiled.cache import kernel
 from pggirl.core import Flags, Floats, Ints, Panel, map_tasks
@@ -30,6 +33,13 @@ class Forecaster(Estimator):
     def score(self, panel: Panel, y: None = None) -> float:
         """The log-likelihood per decision."""
         return float(self.score_samples(panel).mean())
+
+
+def fitted(model: Any, panel: Any) -> Any:
+    """A fitted copy of any model. It gives no warning, so read its diagnostics yourself."""
+    copy = clone(model, safe=False)
+    copy.fit(panel, **({"warn": False} if has_fit_parameter(copy, "warn") else {}))
+    return copy
 
 
 def held_out(

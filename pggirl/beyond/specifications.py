@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
+from pggirl.beyond.forecasts import fitted
 from pggirl.beyond.selection import one_standard_error_choice, score_by_k
 from pggirl.clustering.estimator import DTWClustering
 from pggirl.clustering.profiles import HIGH, LOW, cluster_profiles
 from pggirl.core import DataError, Panel, ParameterError, map_tasks
-from pggirl.core.estimator import fitted
 from pggirl.hiql.estimator import HIQL
 
 CHOICES = ("others", "bandwidth", "n_clusters", "n_bins", "protocol", "seed")

@@ -1,13 +1,15 @@
 """What the data pin down of a fitted HIQL, and how closely."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 from scipy.special import expit, logit
 from sklearn.base import clone
 
-from pggirl.core import DataError, Floats, Panel, map_tasks, require, spawn_seeds
+from pggirl.beyond.forecasts import fitted
+from pggirl.core import DataError, Floats, Ints, Panel, map_tasks, require, spawn_seeds
 from pggirl.core.bins import normalised
-from pggirl.core.estimator import fitted
 from pggirl.core.folds import resample_counts
 from pggirl.core.games import meetings
 from pggirl.core.inference import bootstrap_interval
@@ -98,7 +100,7 @@ def bootstrap_intentions(
 
     def resample(seed: int) -> tuple[Floats, Floats]:
         """The refit with a draw from the prior, and its Λ with the prior's mean."""
-        drawn = decisions.resampled(np.repeat(playing, resample_counts(units, seed)))
+        drawn = _resampled(decisions, np.repeat(playing, resample_counts(units, seed)))
         rng = np.random.default_rng([seed, 1])
         begin = em.tied_to_first_round(start, drawn) if model.first_round == "tied" else start
         fit = refitter.advance(em.Run(begin, rng), drawn).model
@@ -164,3 +166,14 @@ def _with_prior(
         shares(fit.initial * np.count_nonzero(decisions.lengths)),
         shares(smoothed.moves) if model.switching else fit.transition,
     )
+
+
+def _resampled(whole: Decisions, series: Ints) -> Decisions:
+    """The decisions of these series, which may repeat."""
+    lengths = whole.lengths[series]
+    shift = (np.cumsum(whole.lengths) - whole.lengths)[series] - (np.cumsum(lengths) - lengths)
+    picked = np.arange(lengths.sum()) + np.repeat(shift, lengths)
+    parts = {
+        name: getattr(whole, name)[picked] for name in ("state", "action", "next_state", "step")
+    }
+    return replace(whole, lengths=lengths, **parts)

@@ -8,10 +8,9 @@ import numpy as np
 import pandas as pd
 from scipy.optimize import linear_sum_assignment
 
-from pggirl.beyond.forecasts import held_out
+from pggirl.beyond.forecasts import fitted, held_out
 from pggirl.core import Floats, Panel, ParameterError, require
 from pggirl.core.describe import clustered_error
-from pggirl.core.estimator import fitted
 from pggirl.hiql.estimator import HIQL
 
 

@@ -6,9 +6,9 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
-from sklearn.base import BaseEstimator, clone
+from sklearn.base import BaseEstimator
 from sklearn.exceptions import ConvergenceWarning, NotFittedError
-from sklearn.utils.validation import check_is_fitted, has_fit_parameter
+from sklearn.utils.validation import check_is_fitted
 
 from pggirl.core.errors import PggirlWarning
 
@@ -48,13 +48,6 @@ class Estimator(Plotted, BaseEstimator):
 def is_fitted(estimator: object) -> bool:
     """Whether it has results, which by convention end in an underscore."""
     return any(name.endswith("_") and not name.startswith("_") for name in vars(estimator))
-
-
-def fitted(model: Any, panel: Any) -> Any:
-    """A fitted copy of any model. It gives no warning, so read its diagnostics yourself."""
-    copy = clone(model, safe=False)
-    copy.fit(panel, **({"warn": False} if has_fit_parameter(copy, "warn") else {}))
-    return copy
 
 
 def warn_about(converged: bool, problem: str, flags: Sequence[str] = ()) -> None:

@@ -1,7 +1,7 @@
 """A panel as binned states and actions."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -51,16 +51,6 @@ class Decisions:
         lengths = np.bincount(panel.owner[rows], minlength=len(panel))
         n_states += first_round
         return cls(state[rows], action[rows], reached[rows], step, lengths, rows, n_states, n_bins)
-
-    def resampled(self, series: Ints) -> "Decisions":
-        """The decisions of these series, which may repeat."""
-        lengths = self.lengths[series]
-        shift = (np.cumsum(self.lengths) - self.lengths)[series] - (np.cumsum(lengths) - lengths)
-        picked = np.arange(lengths.sum()) + np.repeat(shift, lengths)
-        parts = {
-            name: getattr(self, name)[picked] for name in ("state", "action", "next_state", "step")
-        }
-        return replace(self, lengths=lengths, **parts)
 
     def __len__(self) -> int:
         return len(self.action)

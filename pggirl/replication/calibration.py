@@ -6,12 +6,12 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
+from pggirl.beyond.forecasts import fitted
 from pggirl.beyond.regimes import habits
 from pggirl.beyond.regimes.replays import rejected_nulls
 from pggirl.beyond.regimes.responses import null_model, statistics_against
 from pggirl.beyond.uncertainty import bootstrap_intentions
 from pggirl.core import Floats, Panel, map_tasks, spawn_seeds
-from pggirl.core.estimator import fitted
 from pggirl.data.simulator import simulate
 from pggirl.hiql.estimator import HIQL
 

@@ -13,10 +13,11 @@ import joblib
 import pandas as pd
 from IPython.display import Markdown, display
 
+from pggirl.beyond import forecasts
 from pggirl.beyond.scheduler import cluster
 from pggirl.beyond.subsample import at_most
 from pggirl.charts import images, theme
-from pggirl.core import Panel, ParameterError, PggirlWarning, estimator, spawn_seeds
+from pggirl.core import Panel, ParameterError, PggirlWarning, spawn_seeds
 from pggirl.core.inference import FEWEST_RESAMPLES
 from pggirl.data.writers import write_csv
 from pggirl.hiql.estimator import SCREEN_ITER
@@ -84,7 +85,7 @@ class Chapter:
 
     def fit(self, model: Any, panel: Panel) -> Any:
         """A fitted copy of the model, which chapters share. It gives no warning."""
-        return self.cached(estimator.fitted)(model, panel)
+        return self.cached(forecasts.fitted)(model, panel)
 
     def screening(self, protocol: str) -> int | None:
         """HIQL's `screen_iter`. The paper's protocol always runs every start to its end."""

@@ -24,9 +24,8 @@ from pggirl.beyond.contest.entrants import (
     entrants,
 )
 from pggirl.beyond.contest.history import DESIGN
-from pggirl.beyond.forecasts import actions, of_chosen
+from pggirl.beyond.forecasts import actions, fitted, of_chosen
 from pggirl.core.errors import DataError, ParameterError
-from pggirl.core.estimator import fitted
 from pggirl.core.payoffs import round_payoffs
 
 ROUNDING = 1e-9

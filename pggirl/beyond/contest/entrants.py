@@ -10,11 +10,10 @@ from pggirl.beyond.contest.ceiling import Ceiling
 from pggirl.beyond.contest.history import DESIGN, HistoryLogit
 from pggirl.beyond.contest.learners import OrderedRule, RothErev
 from pggirl.beyond.experience import ExperienceHIQL
-from pggirl.beyond.forecasts import Forecaster, actions, of_chosen
+from pggirl.beyond.forecasts import Forecaster, actions, fitted, of_chosen
 from pggirl.clustering.estimator import DTWClustering
 from pggirl.core import Floats, Panel
 from pggirl.core.bins import normalised, to_bins
-from pggirl.core.estimator import fitted
 from pggirl.hiql.estimator import HIQL
 from pggirl.hiql.sampling import beliefs
 from pggirl.hiql.stages import fit_by_cluster

@@ -11,10 +11,10 @@ from numpy.typing import ArrayLike
 from pggirl.beyond.contest.entrants import DESIGN_TABLE, FREQUENCIES, TABLE, entrants
 from pggirl.beyond.contest.history import DESIGN
 from pggirl.beyond.experience import ExperienceHIQL
-from pggirl.beyond.forecasts import actions, held_out, of_chosen
+from pggirl.beyond.forecasts import actions, fitted, held_out, of_chosen
 from pggirl.core import DataError, Flags, Floats, Ints, Panel, ParameterError, require
 from pggirl.core.describe import Estimate, clustered_error, clustered_mean
-from pggirl.core.estimator import fitted, report
+from pggirl.core.estimator import report
 from pggirl.hiql.estimator import HIQL, SCREEN_ITER
 from pggirl.learning.contrasts import applicable_rules
 from pggirl.learning.rules import RULES

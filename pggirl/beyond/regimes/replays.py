@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from pggirl.beyond.forecasts import fitted
 from pggirl.core import DataError, Floats, Panel, ParameterError, map_tasks, require, spawn_seeds
 from pggirl.core.bins import centres, to_bins
-from pggirl.core.estimator import fitted
 from pggirl.hiql.estimator import HIQL
 
 _TIE = 1e-6
