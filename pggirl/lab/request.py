@@ -153,7 +153,7 @@ class Request:
     def _numbers(self, reading: Reading, name: str, column: str) -> Floats:
         """A kept column, read by the same rules as a contribution."""
         texts = reading.table[columns.find(reading.table, name, "outcome")]
-        labelled = column == f"{texts.name}_label"
+        labelled = column in reading.codes_of
         shown = reading.table[column] if labelled else texts
         given = self._meant(texts, shown) if labelled else texts
         given = given.mask(cells.is_coded(given, self._codes))
@@ -163,7 +163,7 @@ class Request:
         # Files may give one code two labels, or one label two codes, so rows are found by both.
         codes, words = (
             cells.as_text(pd.Series(self.design.panel.column(each)))
-            for each in (str(texts.name) if labelled else column, column)
+            for each in (reading.codes_of.get(column, column), column)
         )
         found = (codes + "=" + words).map(dict(zip(texts + "=" + shown, numbers, strict=True)))
         belief = self.options.get("belief")

@@ -111,6 +111,8 @@ def test_an_outcomes_words_do_not_change_its_numbers(rows, stata):
     scale = stata(rows.assign(y=rows["group"]), y={1: "unfair", 2: "-1", 3: "0", 4: "fair"})
     numbers, (warning,) = outcomes(scale)
     assert (list(numbers), "read by its codes" in warning) == ([1, 2, 3, 4], True)
+    ends = stata(rows.assign(y=rows["group"]), y={1: "-2", 4: "+1"})
+    assert list(outcomes(ends)[0]) == [1, 2, 3, 4]
     twice = stata(rows.assign(y=rows["group"]), y={3: "missing", 4: "missing"})
     np.testing.assert_array_equal(outcomes(twice, values="missing=NA")[0], [1, 2, np.nan, np.nan])
 
@@ -118,6 +120,19 @@ def test_an_outcomes_words_do_not_change_its_numbers(rows, stata):
 def test_numbers_in_labels_survive_a_tidy_file(rows, stata):
     tidy = panel_of(stata(rows.assign(y=rows["group"]), y=AMOUNTS), keep="y").to_frame()
     assert list(outcomes(tidy)[0]) == [0, 10, 20, 5]
+    assert list(outcomes([tidy[:12], tidy[12:].drop(columns="y_label")])[0]) == [0, 10, 3, 4]
+
+
+def test_a_labelled_outcome_may_have_a_name_that_the_panel_uses(rows, stata):
+    file = stata(rows.assign(mpcr=rows["group"]), mpcr={1: "least"})
+    request = Request(file, AnalysisSettings(), endowment=20, mpcr=0.4, outcome="mpcr")
+    assert list(request.outcomes["mpcr"][::6]) == [1, 2, 3, 4]
+
+
+@pytest.mark.parametrize(("asked", "groups"), [("2,4", "12"), ("1,2", "12"), ("2,3", "23")])
+def test_a_list_is_of_labels_or_of_codes(rows, stata, asked, groups):
+    file = stata(rows.assign(t=rows["group"]), t={1: "2", 2: "4", 3: "8", 4: "16"})
+    assert set(panel_of(file, where=f"t={asked}").group) == set(groups)
 
 
 def test_labels_follow_a_column_that_is_spelled_in_two_ways(rows, stata):

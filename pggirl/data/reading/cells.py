@@ -149,7 +149,7 @@ def is_coded(column: pd.Series, codes: Collection[str]) -> pd.Series:
 def meets(
     column: pd.Series, labelled: pd.Series, condition: Condition, option: str, is_id: bool
 ) -> pd.Series:
-    """Which rows satisfy the condition. A number that is both means the label, except in an id."""
+    """Which rows satisfy the condition. Values that are all labels mean those, except in an id."""
     require_no_errors(column)
     require_no_errors(labelled)
     cells, labels = (
@@ -165,8 +165,9 @@ def meets(
             f"--{option}: {column.name} is never {min(absent)!r}. Its values are "
             f"{examples(labelled, 12)}."
         )
-    first, second = (cells, labels) if is_id else (labels, cells)
-    return (first.isin(wanted) | second.isin(set(wanted) - set(first))) != condition.negated
+    if not is_id and set(wanted) <= set(labels):
+        return labels.isin(wanted) != condition.negated
+    return (cells.isin(wanted) | labels.isin(set(wanted) - set(cells))) != condition.negated
 
 
 def place(index: tuple[str, int]) -> str:

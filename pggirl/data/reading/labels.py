@@ -13,12 +13,16 @@ def are_numbers(codes: pd.Series, labels: pd.Series) -> bool:
     return bool(((numbers["label"] - numbers["code"]).abs() > 0).any())
 
 
-def everywhere(codes: pd.Series, labels: pd.Series) -> pd.Series:
+def everywhere(codes: pd.Series, labels: pd.Series, missing: Collection[str]) -> pd.Series:
     """Each cell's label, which a file without labels takes from the others; or else its code."""
-    if not are_numbers(codes, labels):
-        known = _pairs(codes, labels).drop_duplicates("code", keep=False)
-        labels = labels.fillna(codes.map(known.set_index("code")["label"]))
-    return labels.fillna(codes)
+    if are_numbers(codes, labels):
+        bare = codes[labels.isna() & labels.notna().groupby(level=0).transform("any")].dropna()
+        if cells.is_coded(bare, missing).all():
+            return labels.fillna(codes)
+        # Numbers on only some codes, such as a scale's ends, must not mix with the other codes.
+        labels = labels.mask(cells.numbers_among(labels).notna())
+    known = _pairs(codes, labels).drop_duplicates("code", keep=False)
+    return labels.fillna(codes.map(known.set_index("code")["label"])).fillna(codes)
 
 
 def distinct(codes: pd.Series, labels: pd.Series, missing: Collection[str]) -> pd.Series:
@@ -43,6 +47,8 @@ def amounts(codes: pd.Series, labels: pd.Series, named: Mapping[str, float]) -> 
 
 def with_named(codes: pd.Series, labels: pd.Series, named: Collection[str]) -> pd.Series:
     """The codes, and in their place the labels that `--values` names."""
+    if not named:
+        return codes
     return codes.mask(cells.is_coded(labels, named) & ~cells.is_coded(codes, named), labels)
 
 

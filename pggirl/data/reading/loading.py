@@ -1,7 +1,7 @@
 """All sources as one long table of text, and the roles of its columns."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
@@ -30,6 +30,7 @@ class Loaded(NamedTuple):
 
     table: pd.DataFrame
     words: pd.DataFrame  # the value labels of those columns that have any
+    missing: Collection[str]  # the codes that `--values` names as missing
     roles: Roles
     padded: bool  # the layout has blanks for rounds that were never part of the game
     all_treatments: pd.DataFrame | None  # z-Tree's rows, chosen or not
@@ -38,9 +39,10 @@ class Loaded(NamedTuple):
         """A column with its value labels. A tidy file holds them in a column beside it."""
         codes, beside = self.table[name], self.table.get(f"{name}_label")
         if (words := self.words.get(name + cells.LABELLED)) is not None:
-            return labels.everywhere(codes, words.reindex(codes.index))
-        is_encoded = self.roles.tidy and beside is not None and labels.are_numbers(codes, beside)
-        return self.table[f"{name}_label"] if is_encoded else codes
+            return labels.everywhere(codes, words.reindex(codes.index), self.missing)
+        if self.roles.tidy and beside is not None and labels.are_numbers(codes, beside):
+            return beside.fillna(codes)
+        return codes
 
 
 def load(
@@ -96,7 +98,9 @@ def load(
     report.understood = list(dict.fromkeys([*report.understood, f"Columns: {roles}."]))
     if not roles.tidy:
         table = _without_summaries(table, roles, report)
-    loaded = Loaded(table, words, roles, is_otree or per_round, all_treatments)
+    loaded = Loaded(
+        table, words, options.missing_codes(), roles, is_otree or per_round, all_treatments
+    )
     return loaded._replace(table=_with_amounts(loaded, options, report))
 
 

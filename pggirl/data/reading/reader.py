@@ -44,6 +44,7 @@ class Reading(NamedTuple):
     owners: pd.Series  # the participant of each
     tidy: bool  # the file was in pggirl's own layout
     group_numbers: list[str]  # columns that by themselves number a session's (matching) groups
+    codes_of: dict[str, str]  # for each column of labels in the panel, that of their codes
 
 
 def read(source: Source | Sequence[Source], **given: Any) -> Reading:
@@ -163,7 +164,8 @@ def _assemble(
     }
     ids = ({*roles[role]} - {*roles["session"]} for role in ("group", "matching_group"))
     numbers = [each.pop() for each in ids if len(each) == 1]
-    return Reading(panel, report, asked, table, frame["participant"], roles.tidy, numbers)
+    codes = {names[label]: names[name] for name, label in shown.items() if label != name}
+    return Reading(panel, report, asked, table, frame["participant"], roles.tidy, numbers, codes)
 
 
 def _free_name(name: str, column: pd.Series, frame: pd.DataFrame, options: ReaderOptions) -> str:
