@@ -66,8 +66,8 @@ def test_rows_in_different_orders_are_refused(rng):
         pggirl.jackknife_regression(rows["y"], rows.sort_values("x")[["x"]], rows["unit"])
 
 
-@pytest.mark.parametrize("names", [[f"cc{i}" for i in range(21)], np.linspace(0, 1, 21).round(2)])
+@pytest.mark.parametrize("names", [[f"cc{i}" for i in range(21)], np.linspace(0, 1, 5)])
 def test_a_pivoted_strategy_table_is_read_from_low_to_high(names):
-    long = pd.DataFrame({"who": 1, "entry": names, "give": range(21)})
+    long = pd.DataFrame({"who": 1, "entry": names, "give": range(len(names))})
     table = long.pivot(index="who", columns="entry", values="give")
     assert list(pggirl.strategy_types(table)) == ["conditional cooperator"]

@@ -21,7 +21,7 @@ def jackknife_regression(y: ArrayLike, x: pd.DataFrame, units: ArrayLike) -> dic
     """
     indexes = [each.index for each in (y, x, units) if isinstance(each, pd.Series | pd.DataFrame)]
     if any(not a.equals(b) and set(a) == set(b) for a, b in combinations(indexes, 2)):
-        raise DataError("y, x and units have their rows in different orders. Sort them alike.")
+        raise DataError("y, x and units have indexes in different orders. Sort, or give arrays.")
     x = pd.DataFrame(x).astype(float)
     whole = x.notna().all(axis=None) and pd.notna(np.asarray(units)).all()
     if not (whole and np.shape(y) == np.shape(units) == (len(x),)):

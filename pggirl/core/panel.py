@@ -391,8 +391,14 @@ class Panel:
 
     def _by_id(self, values: ArrayLike) -> NDArray[Any]:
         """A Series with ids, as from `groupby`, is matched by them: pandas sorts p10 before p2."""
-        if not isinstance(values, pd.Series) or _only_counts(index := values.index):
+        if not isinstance(values, pd.Series):
             return np.asarray(values)
+        if (index := values.index).name is None and index.dtype.kind == "i":
+            # Row numbers are no ids. They may rise, or have been shuffled along with the panel.
+            rows = np.arange(len(self._source.frame))[self._rows][self._offsets[:-1]]
+            if index.is_monotonic_increasing or np.array_equal(index.argsort(), rows.argsort()):
+                return values.to_numpy()
+            raise DataError("The Series was reordered. Index it by participant, or give an array.")
         known = self._keys.assign(**self._frame.filter(checks.LABELS)).iloc[self._offsets[:-1]]
         names = index.names if set(index.names) <= set(known) else self.ids.columns[: index.nlevels]
         given, ours = map(_as_ids, [index.to_frame(), known[list(names)]])
@@ -426,10 +432,6 @@ class Panel:
 
     def _optional(self, name: str) -> NDArray[Any] | None:
         return self.column(name) if name in self._source.frame else None
-
-
-def _only_counts(index: pd.Index) -> bool:
-    return index.name is None and index.dtype.kind == "i" and index.is_monotonic_increasing
 
 
 def _as_ids(frame: pd.DataFrame) -> list[tuple[str, ...]]:

@@ -189,8 +189,10 @@ def test_a_series_with_ids_is_matched_by_them(phases, kind):
 
 
 def test_a_series_whose_rows_are_not_the_panels_is_refused(simulated):
-    with pytest.raises(DataError, match="Index the Series"):
-        simulated.per_series(pd.Series(simulated.mean_own).sort_values())
+    means = pd.Series(simulated.mean_own)
+    with pytest.raises(DataError, match="was reordered"):
+        simulated.per_series(means.sort_values())
+    assert list(simulated[[7, 2, 5]].per_series(means[[7, 2, 5]])) == list(means[[7, 2, 5]])
     by_person = simulated.to_frame().set_index(["participant", "round"])["own"]
     for foreign in (by_person, pd.Series(simulated.own).rename(lambda row: row + 1)):
         with pytest.raises(DataError, match="for each row"):

@@ -44,10 +44,10 @@ def strategy_types(table: ArrayLike) -> NDArray[np.str_]:
     >>> strategy_types([[0, 0, 0], [0, 5, 5], [0, 5, 0]]).tolist()
     ['free rider', 'conditional cooperator', 'other']
     """
-    if isinstance(table, pd.DataFrame) and (names := list(map(str, table))) == sorted(names):
-        table = table.iloc[
-            :, natural_rank(pd.Series(names)).argsort()
-        ]  # pivot puts cc10 before cc2
+    if isinstance(table, pd.DataFrame):
+        names = pd.Series(table.columns.map(str))
+        if names.is_monotonic_increasing and names.str.fullmatch(r"\D*\d+").all():
+            table = table.iloc[:, natural_rank(names).argsort()]  # pivot puts cc10 before cc2
     try:
         given = np.asarray(table, dtype=float)
     except (TypeError, ValueError):
@@ -68,5 +68,5 @@ def strategy_types(table: ArrayLike) -> NDArray[np.str_]:
             stats.rankdata(given[unclear], axis=1), np.arange(given.shape[1])[None], axis=1
         )
         conditional[unclear] = (test.statistic > 0) & (test.pvalue < 0.01)
-    names = ["free rider", "conditional cooperator"]
-    return np.select([~given.any(axis=1), conditional], names, "other")
+    kinds = ["free rider", "conditional cooperator"]
+    return np.select([~given.any(axis=1), conditional], kinds, "other")
