@@ -307,7 +307,7 @@ class Panel:
         """
         rows = pd.RangeIndex(self.n_observations)
         for name, values in columns.items():
-            foreign = isinstance(values, pd.Series) and not rows.isin(values.index.tolist()).all()
+            foreign = isinstance(values, pd.Series) and len(rows.difference(values.index))
             if foreign or (pd.api.types.is_list_like(values) and len(values) != len(rows)):
                 raise DataError(f"Give {name} for each row, such as np.array(values)[panel.owner].")
         replayed = "own" in columns and columns.get("simulated") is True
