@@ -175,11 +175,11 @@ class Request:
 
     def _meant(self, codes: pd.Series, words: pd.Series) -> pd.Series:
         """An outcome's labels if they are numbers. With words among them, it is a scale."""
-        given = labels.amounts(codes, words, self._codes)
-        is_missing = cells.is_coded(given, [*cells.MISSING, *self._codes])
-        if not len(named := given[cells.numbers_among(given).isna() & ~is_missing].dropna()):
-            return given
         if labels.are_numbers(codes, words):
+            given = labels.amounts(codes, words, self._codes)
+            is_missing = cells.is_coded(given, [*cells.MISSING, *self._codes])
+            if (named := given[cells.numbers_among(given).isna() & ~is_missing].dropna()).empty:
+                return given
             self.warnings.append(
                 f"{codes.name} is read by its codes, as some labels are no numbers. If one marks a "
                 f'missing value, give it as --values "{named.iloc[0]}=NA".'

@@ -142,6 +142,8 @@ def as_numbers(column: pd.Series, words: Mapping[str, float] | None = None) -> p
 
 def is_coded(column: pd.Series, codes: Collection[str]) -> pd.Series:
     """Which cells hold one of these `comparable` texts."""
+    if not codes:
+        return pd.Series(False, column.index)
     texts = as_text(column)
     return texts.isin([text for text in distinct(texts) if comparable(text) in codes])
 

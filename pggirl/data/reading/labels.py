@@ -47,8 +47,6 @@ def amounts(codes: pd.Series, labels: pd.Series, named: Mapping[str, float]) -> 
 
 def with_named(codes: pd.Series, labels: pd.Series, named: Collection[str]) -> pd.Series:
     """The codes, and in their place the labels that `--values` names."""
-    if not named:
-        return codes
     return codes.mask(cells.is_coded(labels, named) & ~cells.is_coded(codes, named), labels)
 
 

@@ -138,14 +138,14 @@ def _assemble(
         dict.fromkeys(roles["session"] + roles["participant"] + roles["phase"] + roles["round"])
     )
     kept = _kept(table, roles)
-    shown, missing = {name: name for name in roles["keep"]}, options.missing_codes()
+    shown = {name: name for name in roles["keep"]}
     for name in roles["keep"]:
         cells.require_no_errors(table[name])
         cells.require_no_errors(words := loaded.labelled(name)[frame.index])
         if words.equals(table[name]):
             continue
         # The numbers stay, for merging, and their labels stand beside them.
-        if not (words := labels.distinct(table[name], words, missing)).equals(table[name]):
+        if not (words := labels.distinct(table[name], words, loaded.missing)).equals(table[name]):
             shown[name] = f"{name}_label"
             table[shown[name]], kept = words, [*kept, shown[name]]
     if roles.tidy:
