@@ -14,7 +14,7 @@ from pggirl.core.bins import bin_edges, to_bins
 
 ROUNDING, SOLVER = 1e-9, 1e-5
 # Four sampling errors of the least certain estimate.
-RECOVERED_WEIGHT, RECOVERED_PROBABILITY = 0.5, 0.05
+RECOVERED_WEIGHT, RECOVERED_PROBABILITY, RECOVERED_SLIP = 0.5, 0.05, 0.02
 
 
 def with_gaps(panel):
@@ -25,6 +25,8 @@ def with_gaps(panel):
 class Pulls(Responses):
     """A taste for each action, and pulls to the others' and the own last bin."""
 
+    SLIPS = 0.0
+
     def seen(self, panel, own, rows):
         return np.array([to_bins(panel.others, self.hiql.bins)[rows - 1], own[rows - 1]])
 
@@ -33,7 +35,8 @@ class Pulls(Responses):
         return np.dstack([by_action(np.ones((seen.shape[1], 1)), 3), *pulls])
 
 
-def test_one_intention_is_a_conditional_logit(simulated):
+def test_one_intention_is_a_conditional_logit(simulated, monkeypatch):
+    monkeypatch.setattr(Responses, "SLIPS", 0.0)
     panel = with_gaps(simulated)
     decisions = HIQL().decisions(panel)
     seen = np.rint(100 * panel.lag(panel.others)[decisions.rows]) / 100
@@ -55,8 +58,9 @@ def test_one_intention_is_a_conditional_logit(simulated):
     np.testing.assert_allclose(ours, policy(best), atol=SOLVER)
 
 
-@pytest.mark.parametrize("switching", [True, False])
-def test_the_likelihood_sums_over_every_path_through_gaps(switching):
+@pytest.mark.parametrize(("switching", "slips"), [(True, 0.0), (False, 0.0), (True, 0.1)])
+def test_the_likelihood_sums_over_every_path_through_gaps(switching, slips, monkeypatch):
+    monkeypatch.setattr(Pulls, "SLIPS", slips)
     panel = with_gaps(pggirl.simulate(12, 6))
     fit = Pulls(HIQL(2, n_bins=3, switching=switching)).fit(panel)
     initial, transition = fit.initial_, fit.transition_
@@ -68,7 +72,8 @@ def test_the_likelihood_sums_over_every_path_through_gaps(switching):
         if np.isnan(own[person, t - 1 : t + 1]).any():
             return 1.0
         pulls = [actions == others[person, t - 1], actions == own[person, t - 1]]
-        return softmax(np.column_stack([tastes, *pulls]) @ fit.weights_[k])[int(own[person, t])]
+        meant = softmax(np.column_stack([tastes, *pulls]) @ fit.weights_[k])
+        return ((1 - fit.slips_.sum()) * meant + fit.slips_)[int(own[person, t])]
 
     def joint(person, path):
         prior = initial[path[0]] * transition[path[:-1], path[1:]].prod()
@@ -106,12 +111,25 @@ def test_constant_play_shows_nothing():
     assert pggirl.intention_tests(panel, n_simulations=19)["p"].min() > 0.05
 
 
-def test_slips_of_players_who_match_are_no_second_intention(rng):
-    others = rng.random((100, 10))
-    aim = np.roll(others, 1, axis=1) + rng.normal(0, 0.1, others.shape)
-    own = np.where(rng.random(others.shape) < 0.1, rng.random(others.shape), aim.clip(0, 1))
+def matchers(rng, people, noise, slips):
+    """They give what the others gave, in whole tokens of 20, but slip into these five bins."""
+    others = rng.random((people, 10))
+    aim = np.roll(others, 1, axis=1) + rng.normal(0, noise, others.shape)
+    slip = rng.choice([0.1, 0.3, 0.5, 0.7, 0.9, np.nan], others.shape, p=[*slips, 1 - sum(slips)])
+    own = np.where(np.isnan(slip), np.rint(20 * aim.clip(0, 1)) / 20, slip)
+    return Panel.from_arrays(own, others)
+
+
+def test_slips_are_recovered(rng):
+    slips = [0.15, 0, 0.05, 0, 0.02]
+    fit = Responses(HIQL(1)).fit(matchers(rng, 1000, 0.05, slips))
+    np.testing.assert_allclose(fit.slips_, slips, atol=RECOVERED_SLIP)
+
+
+@pytest.mark.parametrize("noise", [0, 0.03, 0.1])
+def test_slips_of_players_who_match_are_no_second_intention(rng, noise):
     nulls = ["fewer intentions", "fixed types"]
     table = pggirl.intention_tests(
-        pggirl.Panel.from_arrays(own, others), nulls=nulls, n_simulations=19
+        matchers(rng, 100, noise, [0.02] * 5), nulls=nulls, n_simulations=19
     )
     assert table["p"].min() > 0.05

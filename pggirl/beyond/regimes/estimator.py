@@ -22,6 +22,7 @@ class _Run(NamedTuple):
     weights: Floats
     initial: Floats
     transition: Floats
+    slips: Floats
 
 
 class Regimes(Forecaster):
@@ -32,12 +33,16 @@ class Regimes(Forecaster):
     Attributes
     ----------
     weights_, initial_, transition_ : arrays of shape (K, features), (K,) and (K, K)
+    slips_ : array of shape (actions,)
+        The chance of each action being chosen whatever the policy.
     log_likelihood_, objective_ : float
         Without and with the ridge.
     """
 
     # How far each restart's weights lie from those of one policy for all.
     NOISE: ClassVar[float] = 0.5
+    # The share of slips from which EM starts. At 0, there are none.
+    SLIPS: ClassVar[float] = 0.0
     weights_: Floats
 
     @property
@@ -81,12 +86,15 @@ class Regimes(Forecaster):
         if start and start.weights_.shape != (self.chain.n_intentions, values.shape[2]):
             raise ParameterError("start must have as many types, bins and features as this model.")
         run = self._best_run(decisions, values, start.weights_ if start else None)
-        self.objective_, self.log_likelihood_, self.weights_, self.initial_, self.transition_ = run
+        self.objective_, self.log_likelihood_ = run[:2]
+        self.weights_, self.initial_, self.transition_, self.slips_ = run[2:]
         return self
 
     def _model(self, values: Floats) -> em.Model:
         policy = softmax(np.moveaxis(values @ self.weights_.T, 2, 0), axis=2)
-        return em.Model(policy, self.initial_, self.transition_)
+        return em.Model(
+            (1 - self.slips_.sum()) * policy + self.slips_, self.initial_, self.transition_
+        )
 
     def _situated(self, panel: Panel) -> tuple[Decisions, Floats]:
         """The decisions, with their situations as states, and those situations' features."""
@@ -103,15 +111,17 @@ class Regimes(Forecaster):
         k, max_iter = chain.n_intentions, chain.max_iter or DEFAULT_MAX_ITER["exact"]
         least_gain, even = float(chain.tol * len(decisions)), np.full(k, 1 / k)
 
-        def climb(weights: Floats, initial: Floats, moves: Floats, most: int = max_iter) -> _Run:
-            parts = weights.copy(), initial.copy(), moves.copy()
+        slips = np.full(values.shape[1], self.SLIPS / values.shape[1])
+
+        def climb(*start: Floats, most: int = max_iter) -> _Run:
+            parts = [part.copy() for part in start]
             values = kernels.climb(data, design, *parts, most, least_gain, switching)
             return _Run._make([*values, *parts])
 
         if given is not None:
             leaves = (1 - em.START_STAY) * switching
-            return climb(given, even, (1 - leaves) * np.eye(k) + leaves / k)
-        pooled = climb(np.zeros((1, len(design))), np.ones(1), np.eye(1))
+            return climb(given, even, (1 - leaves) * np.eye(k) + leaves / k, slips)
+        pooled = climb(np.zeros((1, len(design))), np.ones(1), np.eye(1), slips)
         if k == 1:
             return pooled
 
@@ -121,7 +131,7 @@ class Regimes(Forecaster):
             moves = em.random_model(replace(decisions, n_states=1), k, chain.init, rng).transition
             weights = pooled.weights + rng.normal(0, self.NOISE, (k, len(design)))
             most = min(max_iter, chain.screen_iter or SCREEN_ITER)
-            return climb(weights, even, moves if switching else np.eye(k), most)
+            return climb(weights, even, moves if switching else np.eye(k), slips, most=most)
 
         runs = map(begin, spawn_seeds(chain.random_state, chain.n_init))
         finalists = sorted(runs, key=lambda run: -run.objective)[:FINALISTS]

@@ -24,6 +24,7 @@ def climb(
     weights: Floats,
     initial: Floats,
     transition: Floats,
+    slips: Floats,
     max_iter: int,
     least_gain: float,
     switching: bool,
@@ -31,8 +32,9 @@ def climb(
     """Update the parameters in place, by one Newton step on each policy per iteration.
 
     `design` has shape (features, actions, situations), so that the inner loops are long enough to
-    be vectorised. `weights` has shape (K, features). Returns the log-likelihood less the ridge, and
-    the log-likelihood.
+    be vectorised. `weights` has shape (K, features). `slips` has the chance of each action being
+    chosen whatever the policy; if all are 0, they stay so. Returns the log-likelihood less the ridge,
+    and the log-likelihood.
     """
     k, (n_features, n_actions, n_situations) = len(weights), design.shape
     policy = np.empty((k, n_actions, n_situations))
@@ -43,13 +45,18 @@ def climb(
         _softmax(design, weights[j], policy[j], logs[j])
     log_likelihood, objective, refresh_at = 0.0, -np.inf, 0
     for n in range(max_iter + 1):
-        _transpose(policy, table.reshape(n_situations, n_actions, k))
+        chosen = (1 - slips.sum()) * policy + slips.reshape(1, -1, 1) if slips.any() else policy
+        _transpose(chosen, table.reshape(n_situations, n_actions, k))
         log_likelihood = expect(data, table, initial, transition, work, NO)
         before, objective = objective, log_likelihood - RIDGE / 2 * (weights * weights).sum()
         if objective - before < least_gain or n == max_iter:
             break
         _tally(data.codes, work.posterior, table)
         _transpose(table.reshape(n_situations, n_actions, k), seen)
+        if slips.any():
+            meant = seen * ((1 - slips.sum()) * policy / chosen)
+            slips *= (seen / chosen).sum(axis=2).sum(axis=0) / seen.sum()
+            seen[:] = meant
         update_chain(data, work, initial, transition, 0.0, switching)
         refresh = n >= refresh_at
         if refresh:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -21,7 +21,7 @@ _QUESTIONS = {"another intention": "fewer intentions", "switching": "fixed types
 _SPAN = 4
 # A bin's departure from the line has a prior standard deviation of 0.5. Free ones overfit the null.
 _BEND = 0.05
-# Widths of a taste for giving as the others did. No line has both its peak and a floor of slips.
+# Widths of a taste for giving as the others did, whose peak no line has.
 _NEAR = (0.1, 0.2, 0.4)
 
 
@@ -30,8 +30,11 @@ class Responses(Regimes):
     """For each action a taste, a slope in the others' unbinned mean, and a bend at each bin.
 
     People see the mean itself. Without that slope, the detail that bins lose is a lasting
-    difference between groups, and passes for another intention. `trend` adds a slope in time.
+    difference between groups, and passes for another intention. So would the slips of players who
+    otherwise respond sharply, were they not fitted too. `trend` adds a slope in time.
     """
+
+    SLIPS: ClassVar[float] = 0.1
 
     hiql: HIQL
     trend: bool = False
@@ -98,7 +101,7 @@ def intention_tests(
     """`replay_test` of K + 1 switching intentions: against K, and against as many fixed types.
 
     The models compared have logit policies in the others' last bin, their unbinned mean and each
-    action's nearness to it, so the likelihood ratios are not those of HIQL's tables.
+    action's nearness to it, and they slip. So the likelihood ratios are not those of HIQL's tables.
 
     Parameters
     ----------
