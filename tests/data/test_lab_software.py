@@ -116,6 +116,30 @@ def test_every_zero_is_a_choice_where_the_field_starts_empty():
     assert list(read(export(people), endowment=20).panel.lengths) == [2, 3, 3]
 
 
+@pytest.mark.parametrize("in_one_table", [False, True])
+def test_the_rounds_of_one_app_do_not_show_that_those_of_another_were_reached(in_one_table):
+    first = export(dict.fromkeys("abc", (1, 9, [5, 5, 5, 5]))).assign(part=1)
+    second = export(dict.fromkeys("abc", (1, 9, [5, 5, 0, 0]))).assign(part=2)
+    source = pd.concat([first, second]) if in_one_table else [first, second]
+    assert list(read(source, endowment=20, phase="part").panel.lengths) == [4, 2] * 3
+    assert list(read(source, endowment=20, where="part=2").panel.lengths) == [2] * 3
+
+
+def test_zeros_stand_where_a_partner_who_gave_nothing_too_has_finished():
+    people = {"leaves in the survey": (1, 11, [5, 5, 0, 0]), "finishes": (1, 12, [5, 5, 0, 0])}
+    assert list(read(export(people), endowment=20).panel.lengths) == [4, 4]
+
+
+def test_a_group_that_was_sent_on_early_is_named_with_a_remedy():
+    table = export(
+        dict.fromkeys("ab", (1, 12, [5, 5, 0, 0])) | dict.fromkeys("cd", (2, 12, [5, 5, 5, 0]))
+    )
+    table["player.payoff"] = [22, 22, 0, 0] * 2 + [22, 22, 22, 20] * 2
+    (warning,) = read(table, endowment=20, rounds="1:3").report.warnings
+    remedy = re.search('^a, b end on .* give --where "(.*)"', warning)[1]
+    assert list(read(table, endowment=20, where=remedy).panel.lengths) == [2, 2, 4, 4]
+
+
 @pytest.mark.parametrize("waiting", ["w", "wxyz"])
 def test_people_who_were_never_matched_are_named_with_a_remedy(waiting):
     people = dict.fromkeys("abc", (2, 12, [5, 9])) | dict.fromkeys(waiting + "v", (1, 12, [0, 0]))

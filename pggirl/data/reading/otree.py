@@ -69,7 +69,9 @@ def to_long(table: pd.DataFrame, options: ReaderOptions, report: ReadingReport) 
     return wide.stacked(table, dict(sorted(rounds.items())), shared, ROLES["round"][0])
 
 
-def unreached(frame: pd.DataFrame, table: pd.DataFrame, choice: str) -> pd.Series:
+def unreached(
+    frame: pd.DataFrame, table: pd.DataFrame, choice: str, selected: pd.Series
+) -> pd.Series:
     """Zeros that are only a field's initial value, in rounds that a person never got to.
 
     Somebody who did not finish may also have chosen 0. That zero stands if anything shows that
@@ -77,6 +79,25 @@ def unreached(frame: pd.DataFrame, table: pd.DataFrame, choice: str) -> pd.Serie
     """
     if not {PAGE, LAST_PAGE} <= set(table):
         return pd.Series(False, table.index)
+    if not frame.duplicated(["participant", "round"]).any():
+        return _unreached_in_one_app(frame, table, choice)
+    # Each app counts its own rounds, and each download has its own page index.
+    exports = frame.groupby(
+        [selected, *(frame[name] for name in frame.filter(["phase"]))], dropna=False
+    ).ngroup()
+    parts = frame.groupby([frame.index.get_level_values(0), exports])
+    found = [_unreached_in_one_app(part, table.loc[part.index], choice) for _, part in parts]
+    return pd.concat(found).reindex(table.index)
+
+
+def unpaid(table: pd.DataFrame, choice: str) -> pd.Series:
+    """The rounds that have no payoff, if the app gives one for most rounds with a choice."""
+    numbers = table.reindex(columns=[choice, PAYOFF]).apply(cells.numbers_among)
+    paid = numbers[PAYOFF].abs() > 0
+    return ~paid & (paid[numbers[choice] > 0].mean() > 0.5)
+
+
+def _unreached_in_one_app(frame: pd.DataFrame, table: pd.DataFrame, choice: str) -> pd.Series:
     numbers = table.reindex(columns=[PAGE, LAST_PAGE, choice, PAYOFF]).apply(cells.numbers_among)
     page, rounds, person = numbers[PAGE], frame["round"], frame["participant"]
     session = table.get(ROLES["session"][0], pd.Series("", table.index))
@@ -91,7 +112,8 @@ def unreached(frame: pd.DataFrame, table: pd.DataFrame, choice: str) -> pd.Serie
     reached = by_page.groupby(session).cummax().reindex(table.index)
     settled = numbers[PAYOFF].abs() > 0
     if "group" in frame:  # partners wait for each other before they go on
-        went_on = (last_choice > rounds) | (chose & ~unfinished)
+        finished = ~unfinished & (chose | (zero & (last_choice > 0) & ~unpaid(table, choice)))
+        went_on = (last_choice > rounds) | finished
         settled |= went_on.groupby([frame["group"], rounds]).transform("any").eq(True)
     past = rounds.where(settled).groupby(person).transform("max").fillna(-1)
     return unfinished & zero & ~starts_blank & (rounds > reached) & (rounds > past)

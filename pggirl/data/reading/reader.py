@@ -55,7 +55,7 @@ def read(source: Source | Sequence[Source], **given: Any) -> Reading:
     frame = play.identified(table, roles, options)
     rows = selection.FileRows(frame, loaded, options)
     checks.check_people(frame, table, roles, options, report)
-    unreached = otree.unreached(frame, table, roles["contribution"][0])
+    unreached = otree.unreached(frame, table, roles["contribution"][0], rows.selected)
 
     frame = selection.chosen_games(frame, rows, report)
     frame = report.drop(
@@ -86,7 +86,7 @@ def read(source: Source | Sequence[Source], **given: Any) -> Reading:
     checks.check_payoffs(frame, roles, report)
     if not roles.tidy:
         used = everybody["participant"].isin(frame["participant"].unique())
-        for doubt in (zeros.idle_groups, zeros.idle_rounds):
+        for doubt in (zeros.idle_groups, zeros.idle_rounds, zeros.ended_early):
             report.warnings += filter(None, [doubt(everybody, table, roles, used)])
     if not loaded.padded:
         frame = play.with_game_lengths(frame, listed_rows, options)

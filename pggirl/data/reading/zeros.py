@@ -5,7 +5,7 @@ Warnings are about the rows that are `used`. People who were excluded still show
 
 import pandas as pd
 
-from pggirl.core.games import meetings
+from pggirl.core.games import meetings, series_keys
 from pggirl.data.reading import otree
 from pggirl.data.reading.report import examples
 from pggirl.data.reading.roles import Roles
@@ -71,4 +71,27 @@ def idle_rounds(
     return (
         f"Everybody has 0 in round {idle[0]:g}{session}"
         f"{f', and in {len(idle) - 1} more' * (len(idle) > 1)}. If that was never played, {remedy}."
+    )
+
+
+def ended_early(
+    frame: pd.DataFrame, table: pd.DataFrame, roles: Roles, used: pd.Series
+) -> str | None:
+    """A warning about oTree's groups that end on rounds with neither contributions nor payoffs."""
+    if otree.PAYOFF not in table or "group" not in frame:
+        return None
+    unpaid = otree.unpaid(table.loc[frame.index], roles["contribution"][0])
+    idle = (unpaid & (frame["own"] == 0)).groupby(meetings(frame)).transform("all")
+    series = [frame[name] for name in series_keys(frame)]
+    last_played = frame["round"].mask(idle).groupby(series).transform("max")
+    if not (suspect := (frame["round"] > last_played) & used).any():
+        return None
+    remedy = (
+        "empty those contributions"
+        if (unpaid & ~idle).any()
+        else f'give --where "{otree.PAYOFF}!=0"'
+    )
+    return (
+        f"{examples(frame.loc[suspect, 'participant'])} end on rounds in which their whole group "
+        f"has 0 and no payoff. If their game was ended early, {remedy}."
     )
