@@ -152,6 +152,14 @@ def test_people_who_were_never_matched_are_named_with_a_remedy(waiting):
     assert (list(panel.participants), report.warnings) == (["a", "b", "c"], [])
 
 
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_download_in_mid_round_adds_nothing_to_the_final_one(order):
+    early = export({"a": (1, 4, [5, 6, None]), "b": (1, 3, [7, None, None])})
+    final = export({"a": (1, 12, [5, 6, 1]), "b": (1, 12, [7, 8, 2])})
+    both, alone = (read(each, endowment=20).panel for each in ([early, final][::order], final))
+    pd.testing.assert_frame_equal(both.to_frame(), alone.to_frame())
+
+
 def test_a_round_of_zeros_is_never_mended_at_another_sessions_cost():
     stopped = export(dict.fromkeys("abc", (2, 12, [5, 9, 0])))
     played = export(dict.fromkeys("def", (2, 12, [5, 9, 3]))).assign(**{"session.code": "t"})

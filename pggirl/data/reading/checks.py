@@ -19,6 +19,7 @@ MOST_ROUNDS = 1000
 SCALE_TOLERANCE = 0.05
 # The share of rows from which a pattern is the design, and no slip.
 MOST = 0.5
+_SOURCES = ("file", "sheet")
 
 
 def check_people(
@@ -38,6 +39,14 @@ def check_people(
             f"{problem} Name the person with --participant, among: {examples(list(table), 40)}."
         )
     report.warnings.append(f"{problem} It may only count the rows.")
+
+
+def without_shared_sources(frame: pd.DataFrame, table: pd.DataFrame) -> pd.DataFrame:
+    """The table, with no file or sheet for a round that stands twice, as in a later download."""
+    if not (sources := list(table.columns.intersection(_SOURCES))):
+        return table
+    twice = table.index.isin(frame.index[frame.duplicated([*series_keys(frame), "round"], False)])
+    return table.assign(**{name: table[name].mask(twice) for name in sources})
 
 
 def without_repeats(
@@ -265,7 +274,7 @@ def check_spelling(table: pd.DataFrame, roles: Roles, report: ReadingReport) -> 
 
 def _boundaries(table: pd.DataFrame, roles: Roles) -> list[str]:
     """Columns in which the members of a group are expected to agree."""
-    named = [*roles["session"], *roles["matching_group"], "file", "sheet"]
+    named = [*roles["session"], *roles["matching_group"], *_SOURCES]
     named += filter(columns.names_sessions, table)
     return [name for name in table if name in named or columns.names_arms(name)]
 

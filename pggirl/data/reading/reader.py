@@ -71,12 +71,13 @@ def read(source: Source | Sequence[Source], **given: Any) -> Reading:
 
     checks.check_spelling(table, roles, report)
     frame = with_recorded(frame, table.loc[frame.index], options)
+    sourced = checks.without_shared_sources(frame, table)
     frame = checks.without_repeats(frame, table, kept := _kept(table, roles), roles, report)
     recorded = recorded_columns(table, options).values()
     checks.check_stages(listed_rows, table, [*recorded, *roles["payoff"], *kept], options)
     frame = play.with_files_apart(frame) if roles.tidy else frame
-    everybody = with_beliefs_as_given(_with_others(frame, table, roles, options, report), options)
-    checks.check_matching_groups(everybody, table, roles, options, report)
+    everybody = with_beliefs_as_given(_with_others(frame, sourced, roles, options, report), options)
+    checks.check_matching_groups(everybody, sourced, roles, options, report)
     everybody = with_all_who_met(everybody, rows, report)
     frame = selection.wanted_people(everybody, rows, report)
     _require_rows(frame, report)
