@@ -1302,6 +1302,35 @@ def test_defaults_in_a_round_that_was_not_played_exclude_and_link_nobody(games, 
     assert (panel.n_participants, panel.units.max() + 1) == (47, 12)
 
 
+@pytest.mark.parametrize("quiz_round", [0, 7, np.nan])
+@pytest.mark.parametrize("passed", [0, np.nan])
+def test_a_flag_from_a_quiz_excludes(games, quiz_round, passed):
+    frame = games()
+    quiz = frame.query("round == 1").assign(round=quiz_round, contribution=np.nan)
+    quiz["failed"] = np.where(quiz["participant"] < 2, 1, passed)
+    assert read(pd.concat([frame, quiz]), exclude="failed=1").panel.n_participants == 46
+
+
+def test_an_exclusion_that_the_selection_makes_empty_is_reported(games):
+    frame = games(
+        practice=lambda f: 1 * (f["round"] == 1),
+        failed=lambda f: f["practice"] * (f["participant"] == 5),
+    )
+    (warning,) = read(frame, where="practice=0", exclude="failed=1").report.warnings
+    assert "drops nobody: 5 match only" in warning
+    other_people = pd.concat([frame.assign(day=1), games(day=2, failed=0)])
+    assert not read(other_people, where="day=2", exclude="failed=1").report.warnings
+
+
+@pytest.mark.parametrize("where", ["arm=0", "arm!=1"])
+def test_an_arm_that_stands_only_in_the_first_round_selects_no_rounds(games, where):
+    frame = games(arm=lambda f: (f["group"] % 2).where(f["round"] == 1))
+    with pytest.raises(pggirl.DataError, match=r"only one of their rounds.*--exclude"):
+        read(frame, where=where)
+    assert read(frame, exclude="arm=1").panel.n_observations == len(frame) / 2
+    assert read(frame.assign(arm=frame["arm"] * 0), where="arm!=0").panel.horizons.max() == 5
+
+
 def test_digits_in_the_names_of_games_are_not_their_order(games, strangers):
     frame = pd.concat([games(phase="mpcr 0.8"), strangers.assign(phase="mpcr 0.4")])
     assert read(frame, where="phase=mpcr 0.8").panel.units.max() + 1 == 12

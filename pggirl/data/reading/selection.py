@@ -5,6 +5,7 @@ from functools import cached_property
 
 import pandas as pd
 
+from pggirl.core import DataError
 from pggirl.core.games import meetings, series_keys
 from pggirl.core.panel_checks import LABELS
 from pggirl.data.reading import cells, columns, otree
@@ -35,12 +36,11 @@ class FileRows:
         given = self.loaded.table[self.loaded.roles["contribution"][0]]
         return given.notna() & (self.ids["round"] >= 1)
 
-    @cached_property
-    def in_play(self) -> pd.Series:
-        """Which are selected, and of a round in which anybody who is selected chose."""
+    def are_records(self, met: pd.Series) -> pd.Series:
+        """Which of these rows are no mere defaults: those that all have in a round without choices."""
         rounds = [self.ids[name] for name in self.ids.columns.intersection(["phase", "round"])]
-        played = (self.selected & self.has_choice).groupby(rounds).transform("any").eq(True)
-        return self.selected & played
+        rounds += [self.selected, *(self.loaded.table[n] for n in self.loaded.roles["session"])]
+        return met & (self.has_choice | ~met).groupby(rounds, dropna=False).transform("any")
 
 
 def chosen_games(frame: pd.DataFrame, rows: FileRows, report: ReadingReport) -> pd.DataFrame:
@@ -50,6 +50,8 @@ def chosen_games(frame: pd.DataFrame, rows: FileRows, report: ReadingReport) -> 
     frame = report.deselect(frame, outside, OUTSIDE_ROUNDS)
     if not rows.options.conditions("where"):
         return frame
+    for condition in rows.options.conditions("where"):
+        _require_every_round(rows, condition)
     chosen = rows.selected[frame.index]
     if "group" in frame:
         # Ids that also occur among the chosen rows belong to another game, not to a split group.
@@ -70,14 +72,20 @@ def chosen_games(frame: pd.DataFrame, rows: FileRows, report: ReadingReport) -> 
 def wanted_people(frame: pd.DataFrame, rows: FileRows, report: ReadingReport) -> pd.DataFrame:
     """Apply `exclude`, and drop demos and bots unless asked for. Bots mark the rest as simulated.
 
-    An entry in an unused row counts too, if its round was played.
+    An entry in an unused row of the selected games counts too, such as that of a quiz.
     """
     table, options = rows.loaded.table, rows.options
     for condition in options.conditions("exclude"):
         entered = table[columns.find(table, condition.column, "exclude")].notna()
-        counts = (entered & rows.in_play) | table.index.isin(frame.index)
-        met = counts & _meets(rows.loaded, condition, "exclude")
-        unwanted = frame["participant"].isin(rows.ids["participant"][met].unique())
+        met = _meets(rows.loaded, condition, "exclude")
+        recorded = rows.are_records(met) & entered
+        counts = (recorded & rows.selected) | (met & table.index.isin(frame.index))
+        unwanted = frame["participant"].isin(rows.ids["participant"][counts].unique())
+        if not counts.any() and (missed := _of_other_rounds(frame, rows.ids[recorded])):
+            report.warnings.append(
+                f"--exclude {condition.column} drops nobody: {missed} match only in rows that "
+                "--where leaves out. To drop them, select with --rounds, or flag all their rows."
+            )
         frame = report.drop(frame, unwanted, f"--exclude {condition.column}")
     asked = [
         columns.find(table, condition.column, "where") for condition in options.conditions("where")
@@ -93,6 +101,29 @@ def wanted_people(frame: pd.DataFrame, rows: FileRows, report: ReadingReport) ->
     marks = [otree.BOT, *(name for name in table if columns.simplified(name) == "simulated")]
     simulated = any(otree.flag(table, name)[frame.index].any() for name in marks)
     return frame.assign(simulated=True) if simulated else frame
+
+
+def _of_other_rounds(frame: pd.DataFrame, ids: pd.DataFrame) -> str:
+    """Those of the frame's people who have these rows. Ids with its rounds again are others'."""
+    ids = ids[ids["participant"].isin(frame["participant"].unique())]
+    keys = [*series_keys(frame), "round"]
+    known = pd.MultiIndex.from_frame(ids[keys]).isin(pd.MultiIndex.from_frame(frame[keys]))
+    return examples(ids["participant"][~known])
+
+
+def _require_every_round(rows: FileRows, condition: Condition) -> None:
+    """Refuse what tells people apart but stands in only one of their rounds, as an arm may."""
+    column = rows.loaded.table[columns.find(rows.loaded.table, condition.column, "where")]
+    if (entered := column[rows.has_choice].notna()).all() or column[rows.has_choice].nunique() < 2:
+        return
+    ids = rows.ids[rows.has_choice]
+    counts = ids["round"].where(entered).groupby([ids[k] for k in series_keys(ids)]).nunique()
+    blank = (~entered).groupby([ids[k] for k in series_keys(ids)]).any()
+    if counts.max() == 1 and ((counts == 1) & blank).mean() > 0.5:
+        raise DataError(
+            f"--where {condition.column}: people have it in only one of their rounds, so rounds "
+            "would be selected and not people. Fill it in, or name the unwanted in --exclude."
+        )
 
 
 def _meets(loaded: Loaded, condition: Condition, option: str) -> pd.Series:
