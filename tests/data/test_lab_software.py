@@ -283,6 +283,60 @@ def test_who_met_in_an_earlier_ztree_treatment_is_not_independent(
         assert list(read(path, endowment=10, **options).panel.units) == units
 
 
+def session_of(path, *treatments):
+    """Six subjects. Each treatment gives its variables, by subject or for all, and its `globals`."""
+    lines = []
+    for number, variables in enumerate(treatments, start=1):
+        own = {"Subject": range(1, 7), "Group": PAIRS} | variables
+        shared, periods = own.pop("globals", {}), own.pop("periods", 2)
+        for period in range(1, periods + 1):
+            for name, table in [
+                ("globals", pd.DataFrame([shared])),
+                ("subjects", pd.DataFrame(own)),
+            ]:
+                rows = [["Period", *table], *([period, *row] for row in table.to_numpy())]
+                lines += ["\t".join(map(str, [path.stem, number, name, *row])) for row in rows]
+    path.write_text("\n".join(lines))
+    return path
+
+
+GAME = {"Contribution": 5}
+
+
+@pytest.mark.parametrize("chosen", [None, 2])
+def test_a_ztree_quiz_and_strategy_table_go_with_the_person(tmp_path, chosen):
+    quiz = {"Failed": [0, 1, 0, 0, 0, 0], "cc[0]": 0, "cc[1]": range(6), "cc[2]": 9, "periods": 1}
+    path, options = session_of(tmp_path / "a.xls", quiz, GAME), {"ztree_treatment": chosen}
+    panel = read(path, endowment=10, exclude="failed=1", strategy="cc", **options).panel
+    assert list(panel.first("strategy1")) == [0, 2, 3, 4, 5]
+    path = session_of(tmp_path / "b.xls", quiz, GAME, {"Failed": 1})
+    with pytest.raises(DataError, match="Failed is only in other treatments"):
+        read(path, endowment=10, exclude="failed=1", **options)
+
+
+def test_a_strategy_table_is_found_in_another_otree_app():
+    table = pd.read_csv(WIDE).assign(**{f"before.1.player.cc_{i}": 2 * i for i in range(3)})
+    options = {"endowment": 20, "app": "public_goods"}
+    assert set(read(table, strategy="cc", **options).panel.column("strategy2")) == {4}
+    table = table.assign(**{f"after.1.player.cc_{i}": i for i in range(3)})
+    with pytest.raises(DataError, match=r"could be before\.1\.player\.cc or after"):
+        read(table, strategy="cc", **options)
+    assert set(read(table, strategy="after.1.player.cc", **options).panel.column("strategy2")) == {
+        2
+    }
+
+
+def test_a_variable_may_be_a_global_in_one_file_only(tmp_path):
+    paths = [
+        session_of(tmp_path / "a.xls", GAME | {"Treatment": 1}),
+        session_of(tmp_path / "b.xls", GAME | {"globals": {"Treatment": 2}}),
+    ]
+    assert list(read(paths, endowment=10, keep="Treatment").panel.first("Treatment")) == [
+        *"1" * 6,
+        *"2" * 6,
+    ]
+
+
 def test_a_real_ztree_file(need):
     folder = os.environ.get("PGGIRL_SAMPLES")
     need(folder, "PGGIRL_SAMPLES does not name a folder with a real z-Tree file")

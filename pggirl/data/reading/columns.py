@@ -1,7 +1,7 @@
 """Which column plays which role."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 import pandas as pd
 
@@ -67,7 +67,7 @@ def field_of(name: object) -> str:
 
 def find(table: pd.DataFrame, name: str, option: str) -> str:
     """The column that the user means by `name`."""
-    found = _matches(table, name)
+    found = matches(table, name)
     if len(found) == 1:
         return found[0]
     if found:
@@ -86,7 +86,7 @@ def find(table: pd.DataFrame, name: str, option: str) -> str:
 
 def parts(table: pd.DataFrame, names: Names) -> list[str]:
     """The names in a list whose items may each be `A,B`."""
-    return separated(names, lambda text: _matches(table, text))
+    return separated(names, lambda text: matches(table, text))
 
 
 def find_all(table: pd.DataFrame, names: Names, option: str) -> list[str]:
@@ -122,7 +122,8 @@ def show_play(names: Iterable[str], options: ReaderOptions) -> bool:
     )
 
 
-def _matches(table: pd.DataFrame, name: str) -> list[str]:
+def matches(table: Collection[str] | pd.DataFrame, name: str) -> list[str]:
+    """The columns that `name` fits best: as written, simplified, or after a prefix."""
     wanted = simplified(name)
     candidates = (
         [each for each in table if each == name.strip()],

@@ -56,11 +56,12 @@ def to_long(table: pd.DataFrame, options: ReaderOptions, report: ReadingReport) 
         return folded(name.removesuffix(cells.LABELLED)).rpartition(".")[2]
 
     # Other apps' columns are repeated in every round, so only those that an option names are kept.
-    asked = folded(astuple(options))
+    asked, stems = folded(astuple(options)), tuple(wide.stems(parts, options.strategy))
     shared = [
         name
         for name in table
-        if name not in parts or (parts[name][0] != app and bare(name) in asked)
+        if name not in parts
+        or (parts[name][0] != app and (bare(name) in asked or name.startswith(stems)))
     ]
     rounds: dict[int, dict[str, str]] = {}
     for name, (owner, number, field) in parts.items():
@@ -82,10 +83,8 @@ def unreached(
     if not frame.duplicated(["participant", "round"]).any():
         return _unreached_in_one_app(frame, table, choice)
     # Each app counts its own rounds, and each download has its own page index.
-    exports = frame.groupby(
-        [selected, *(frame[name] for name in frame.filter(["phase"]))], dropna=False
-    ).ngroup()
-    parts = frame.groupby([frame.index.get_level_values(0), exports])
+    apps = frame.filter(["phase"]).assign(selected=selected, file=frame.index.get_level_values(0))
+    parts = frame.groupby([apps[name] for name in apps], dropna=False)
     found = [_unreached_in_one_app(part, table.loc[part.index], choice) for _, part in parts]
     return pd.concat(found).reindex(table.index)
 

@@ -1,7 +1,5 @@
 """What an experiment records besides contributions: beliefs, punishment and strategy tables."""
 
-import re
-
 import pandas as pd
 
 from pggirl.core import DataError
@@ -10,7 +8,6 @@ from pggirl.data.reading.options import ReaderOptions
 
 FEWEST_ENTRIES = 3
 TAKEN = "as_taken"  # marks the rows whose amounts were filed as withdrawals
-_PLAYER = re.compile(r"^[Pp]layer\.")
 
 
 def recorded_columns(table: pd.DataFrame, options: ReaderOptions) -> dict[str, str]:
@@ -21,15 +18,16 @@ def recorded_columns(table: pd.DataFrame, options: ReaderOptions) -> dict[str, s
         if (name := getattr(options, role))
     }
     if options.strategy:
-        fields = {_PLAYER.sub("", name): name for name in table}
-        numbered = wide.numbered_columns(fields, _PLAYER.sub("", options.strategy))
+        if len(stems := wide.stems(table, options.strategy)) > 1:
+            raise DataError(f"--strategy could be {' or '.join(stems)}. Give one full name.")
+        numbered = wide.numbered_columns(table, stems[0]) if stems else {}
         levels = sorted(numbered, reverse=bool(options.withdrawal))
         if len(levels) < FEWEST_ENTRIES:
             raise DataError(
                 f"--strategy {options.strategy}: a table needs at least three columns, called "
                 f"{options.strategy}0, {options.strategy}1, and so on."
             )
-        sources |= {f"strategy{i}": fields[numbered[level]] for i, level in enumerate(levels)}
+        sources |= {f"strategy{i}": numbered[level] for i, level in enumerate(levels)}
     return sources
 
 

@@ -27,6 +27,13 @@ def numbered_columns(names: Iterable[str], stem: str) -> dict[int, str]:
     return found if len(found) > 1 else {}
 
 
+def stems(names: Iterable[str], asked: str | None) -> list[str]:
+    """The stems of numbered columns that `asked` fits best, with any prefix such as `player.`."""
+    found = (match[1] for name in names if (match := _NUMBERED.fullmatch(name.strip())))
+    spelled = {columns.simplified(stem): stem for stem in found}
+    return columns.matches(spelled.values(), asked.rstrip(".")) if asked else []
+
+
 def is_per_round(table: pd.DataFrame, options: ReaderOptions) -> bool:
     """Whether the choice is a stem. Beside a column of rounds, its numbers mean something else."""
     has_rounds = options.round or any(
@@ -39,11 +46,11 @@ def to_long(table: pd.DataFrame, options: ReaderOptions) -> pd.DataFrame:
     """One row per person and round. Groups, endowments and the like may have stems as well."""
     usual = [name for role, names in columns.USUAL_NAMES.items() for name in names]
     plain = {columns.simplified(name) for name in table}
-    stems = {columns.simplified(name): name for name in [*usual, *options.named_columns()]}
+    named = {columns.simplified(name): name for name in [*usual, *options.named_columns()]}
     choice = str(options.choice)
     numbered = {
         stem: numbered_columns(table, stem)
-        for key, stem in stems.items()
+        for key, stem in named.items()
         if key not in plain and key != columns.simplified(choice)
     } | {choice: numbered_columns(table, choice)}
     rounds = {

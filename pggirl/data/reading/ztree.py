@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from pggirl.core import DataError
-from pggirl.data.reading import columns
+from pggirl.data.reading import columns, wide
 from pggirl.data.reading.options import ReaderOptions, listed
 from pggirl.data.reading.report import ReadingReport, examples
 
@@ -94,6 +94,9 @@ def prepare(
             raise DataError(f"{used.idxmin()} has no values of {variable[0]}. Check the file.")
         table = table[holds]
         table = _chosen(table, session, treatment, variable[0], options, report)
+        table = _with_personal(
+            _with_globals(table, [session, treatment]), whole, session, options, report
+        )
     report.understood.append(f"z-Tree, subjects table, treatment {examples(table[treatment], 20)}.")
     roles = {"session": [session], "participant": ["Subject"], "round": ["Period"]}
     if treatment != "treatment":
@@ -101,6 +104,41 @@ def prepare(
     if options.phase == "treatment" and table.groupby(session)[treatment].nunique().max() > 1:
         options = replace(options, phase=treatment)
     return table, whole.assign(**{TREATMENT: whole[treatment]}), roles, options
+
+
+def _with_globals(table: pd.DataFrame, game: list[str]) -> pd.DataFrame:
+    """A variable may be in `subjects` in one game, and in `globals` in another."""
+    for name in table.columns.drop(game):
+        if shared := columns.matches(table, _of_globals(name)):
+            is_own = table[name].notna().groupby([table[key] for key in game]).transform("any")
+            table = table.assign(**{name: table[name].where(is_own, table[shared[0]])})
+    return table
+
+
+def _with_personal(
+    table: pd.DataFrame,
+    whole: pd.DataFrame,
+    session: str,
+    options: ReaderOptions,
+    report: ReadingReport,
+) -> pd.DataFrame:
+    """Add what the options name and only other treatments hold, if it is one value for each person."""
+    asked = [each.column for option in ("where", "exclude") for each in options.conditions(option)]
+    asked += columns.parts(whole, options.keep)
+    names = [name for each in asked for name in columns.matches(whole, each)]
+    for stem in wide.stems(whole, options.strategy):
+        names += wide.numbered_columns(whole, stem).values()
+    lacking = pd.Index(names).difference(table.dropna(axis=1, how="all").columns, sort=False)
+    if lacking.empty or "Subject" not in whole:
+        return table
+    by_person = whole.groupby([session, "Subject"])[list(lacking)]
+    if (varying := by_person.nunique().max() > 1).any():
+        raise DataError(
+            f"{varying.idxmax()} is only in other treatments, and changes there within a person. "
+            f"Make one value for each person, and join it. {wide.RECIPE}"
+        )
+    report.understood.append(f"Each person's {examples(list(lacking))} is from another treatment.")
+    return table.assign(**by_person.transform("first").loc[table.index])
 
 
 def _chosen(
