@@ -337,6 +337,29 @@ def test_a_variable_may_be_a_global_in_one_file_only(tmp_path):
     ]
 
 
+def test_ztree_phases_are_the_games_in_their_order_whatever_ran_between(tmp_path):
+    later = {"Contribution": 8}
+    paths = [
+        session_of(tmp_path / "a.xls", GAME, later),
+        session_of(tmp_path / "b.xls", {"periods": 1}, GAME, later),
+    ]
+    panel, report, *_ = read(paths, endowment=10, phase="treatment")
+    assert {*zip(panel.phase, panel.first("own"), strict=True)} == {("1", 0.5), ("2", 0.8)}
+    assert not report.warnings
+
+
+def test_the_remedy_for_a_restart_among_ztree_phases_works(tmp_path):
+    later = {"Contribution": 8}
+    paths = [
+        session_of(tmp_path / "a.xls", GAME, later),
+        session_of(tmp_path / "b.xls", GAME | {"periods": 1}, GAME, later),
+    ]
+    assert "--phase file" in read(paths, endowment=10, phase="treatment").report.warnings[0]
+    games = [read(paths, endowment=10, ztree_treatment=n).panel.to_frame() for n in ("1,2", "2,3")]
+    panel = read(games, phase="file").panel
+    assert (list(panel.first("own")), panel.units.max() + 1) == ([0.5, 0.8] * 12, 6)
+
+
 def test_a_real_ztree_file(need):
     folder = os.environ.get("PGGIRL_SAMPLES")
     need(folder, "PGGIRL_SAMPLES does not name a folder with a real z-Tree file")

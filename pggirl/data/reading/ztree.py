@@ -13,6 +13,7 @@ from pggirl.data.reading.report import ReadingReport, examples
 
 # Marks a table as z-Tree's until `prepare` gives these two columns their public names.
 SESSION, TREATMENT = "\0session", "\0treatment"
+GAME = "ztree_game"
 
 
 def is_session(rows: Iterable[Sequence[Any]]) -> bool:
@@ -103,7 +104,35 @@ def prepare(
         report.understood.append(f"Treatment is your own variable. z-Tree's count is {treatment}.")
     if options.phase == "treatment" and table.groupby(session)[treatment].nunique().max() > 1:
         options = replace(options, phase=treatment)
+    if variable and (games := _games(table, session, treatment, options, report)) is not None:
+        table, whole = (each.assign(**{GAME: games}) for each in (table, whole))
+        options = replace(options, phase=GAME)
     return table, whole.assign(**{TREATMENT: whole[treatment]}), roles, options
+
+
+def _games(
+    table: pd.DataFrame, session: str, treatment: str, options: ReaderOptions, report: ReadingReport
+) -> pd.Series | None:
+    """Each row's place among its session's games, if z-Tree's count cannot serve as the phase."""
+    numbers = table.groupby(session, sort=False)[treatment].unique().map(list)
+    if numbers.map(tuple).nunique() == 1 or numbers.map(len).max() == 1:
+        return None
+    selects = any(
+        [treatment] == columns.matches(table, c.column) for c in options.conditions("where")
+    )
+    is_phase = [treatment] == columns.matches(table, options.phase or "")
+    if is_phase and not selects and numbers.map(len).nunique() == 1:
+        report.understood.append(
+            f"The files number their treatments differently, so {GAME} counts the games in each."
+        )
+        places = table[treatment].astype(int).groupby(table[session]).rank(method="dense")
+        return places.astype(int).astype(str).astype(object)
+    held = "; ".join(f"{name} has {', '.join(each)}" for name, each in numbers.items())
+    report.warnings.append(
+        f"The files number their treatments differently: {held}. If a number is not the same game in "
+        "all, tidy each game with --ztree-treatment, and read those files with --phase file."
+    )
+    return None
 
 
 def _with_globals(table: pd.DataFrame, game: list[str]) -> pd.DataFrame:
@@ -168,8 +197,6 @@ def _chosen(
         if several and not (options.phase or options.where):
             remedy = for_each if shifted else "Choose one with --ztree-treatment"
             raise DataError(f"{overview} {remedy}, or take them all with --phase treatment.")
-        if several and shifted:
-            report.warnings.append(f"The files number their treatments differently. {overview}")
         return table
     numbers = wanted * len(sessions) if len(wanted) == 1 else wanted
     if len(numbers) != len(sessions):
