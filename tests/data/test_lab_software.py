@@ -360,6 +360,29 @@ def test_the_remedy_for_a_restart_among_ztree_phases_works(tmp_path):
     assert (list(panel.first("own")), panel.units.max() + 1) == ([0.5, 0.8] * 12, 6)
 
 
+@pytest.mark.parametrize(
+    ("groups", "periods", "units"), [(CROSSED, 2, 2), (CROSSED, 1, 3), (PLACEHOLDER, 2, 3)]
+)
+@pytest.mark.parametrize("comes_first", [True, False])
+def test_an_earlier_game_links_people_whatever_its_choice_is_called(
+    tmp_path, groups, periods, units, comes_first
+):
+    order, expected = (1, units) if comes_first else (-1, 3)
+    other = {"Effort": 5, "Group": groups, "periods": periods}
+    path = session_of(tmp_path / "a.xls", *[other, GAME][::order])
+    apps = [
+        {f"effort.{n + 1}.group.id_in_subsession": groups for n in range(periods)},
+        {f"pgg.{n}.group.id_in_subsession": PAIRS for n in (1, 2)}
+        | {f"pgg.{n}.player.contribution": 5 for n in (1, 2)},
+    ][::order]
+    wide = pd.DataFrame(
+        {"participant.code": list("abcdef"), "session.code": "s"} | apps[0] | apps[1]
+    )
+    for source in (path, wide):
+        panel = read(source, endowment=10).panel
+        assert (panel.n_observations, panel.units.max() + 1) == (12, expected)
+
+
 def test_a_real_ztree_file(need):
     folder = os.environ.get("PGGIRL_SAMPLES")
     need(folder, "PGGIRL_SAMPLES does not name a folder with a real z-Tree file")

@@ -20,7 +20,9 @@ _PARTS = re.compile(r"(part|block|supergame|stage|phase)(nr|no|num|number|id)?")
 def with_all_who_met(frame: pd.DataFrame, rows: FileRows, report: ReadingReport) -> pd.DataFrame:
     """Matching groups that a selection does not break up."""
     options = rows.options
-    selects = options.exclude or options.rounds or options.where or options.ztree_treatment
+    whole = rows.loaded.all_treatments
+    has_more = whole is not None and len(whole) > len(rows.ids)
+    selects = options.exclude or options.rounds or options.where or has_more
     if frame.empty or "group" not in frame or "matching_group" in frame or not selects:
         return frame
     choices = _in_time(rows, frame.index)
@@ -82,7 +84,8 @@ def _choices(rows: FileRows, used: pd.Index) -> tuple[pd.DataFrame, pd.DataFrame
         rows = FileRows(
             identified(table, roles, rows.options), loaded._replace(table=table), rows.options
         )
-    ids = rows.ids[rows.has_choice | rows.ids.index.isin(used)].dropna(subset=["round", "group"])
+    linking = rows.has_choice | rows.ids.index.isin(used) | _of_other_games(rows)
+    ids = rows.ids[linking].dropna(subset=["round", "group"])
     games = rows.loaded.table.loc[ids.index, sorted(names)].apply(cells.without_points)
     keys = [ids.drop(columns="group"), games[list(filter(_numbers_games, games))]]
     # If ids restart, other sessions have other people.
@@ -90,6 +93,16 @@ def _choices(rows: FileRows, used: pd.Index) -> tuple[pd.DataFrame, pd.DataFrame
         session = joined_labels(rows.loaded.table, roles["session"])[ids.index]
         ids = ids[session.isin(session[used])]
     return ids, games.loc[ids.index]
+
+
+def _of_other_games(rows: FileRows) -> pd.Series | bool:
+    """The rows of treatments or apps that lack this choice, but have several rounds and groups."""
+    if TREATMENT not in (table := rows.loaded.table):
+        return False
+    games = [table[name] for name in (*rows.loaded.roles["session"], TREATMENT)]
+    ids = rows.ids[["round", "group"]].where(rows.ids["round"] >= 1)
+    several = (ids.groupby(games).transform("nunique") > 1).all(axis=1)
+    return several & ~rows.has_choice.groupby(games).transform("any").eq(True)
 
 
 def _places(labels: pd.Series, is_phase: bool) -> pd.Series:

@@ -33,7 +33,7 @@ class Loaded(NamedTuple):
     missing: Collection[str]  # the codes that `--values` names as missing
     roles: Roles
     padded: bool  # the layout has blanks for rounds that were never part of the game
-    all_treatments: pd.DataFrame | None  # z-Tree's rows, chosen or not
+    all_treatments: pd.DataFrame | None  # also the rows of other z-Tree treatments, or earlier apps
 
     def labelled(self, name: str) -> pd.Series:
         """A column with its value labels. A tidy file holds them in a column beside it."""
@@ -79,6 +79,7 @@ def load(
     table = table.drop(columns=words.columns)
 
     if is_otree := otree.is_export(table):
+        table, all_treatments = otree.apart_from_earlier_apps(table)
         fixed |= otree.fixed_roles(table)
     elif options.app:
         raise DataError("--app is for oTree exports, and this is none. Drop the option.")

@@ -1,6 +1,7 @@
 """oTree's exports: one app in long form, or all apps wide."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import astuple
 
 import pandas as pd
@@ -9,6 +10,7 @@ from pggirl.core import DataError
 from pggirl.data.reading import cells, columns, wide
 from pggirl.data.reading.options import ReaderOptions, folded
 from pggirl.data.reading.report import ReadingReport
+from pggirl.data.reading.ztree import TREATMENT
 
 ROLES = {
     "participant": ["participant.code"],
@@ -67,7 +69,34 @@ def to_long(table: pd.DataFrame, options: ReaderOptions, report: ReadingReport) 
     for name, (owner, number, field) in parts.items():
         if owner == app:
             rounds.setdefault(int(number), {})[name] = field
-    return wide.stacked(table, dict(sorted(rounds.items())), shared, ROLES["round"][0])
+    long = wide.stacked(table, dict(sorted(rounds.items())), shared, ROLES["round"][0])
+    return pd.concat([long, *_earlier_groups(table, parts, app)])
+
+
+def _earlier_groups(
+    table: pd.DataFrame, parts: dict[str, tuple[str, ...]], app: str
+) -> Iterator[pd.DataFrame]:
+    """The groups of each app of several rounds that came before `app`, with its place as `TREATMENT`."""
+    apps = list(dict.fromkeys(owner for owner, _, _ in parts.values()))
+    ids = list(table.columns.intersection([SEAT, *ROLES["participant"], *ROLES["session"]]))
+    for place, earlier in enumerate(apps[: apps.index(app)]):
+        rounds = {
+            int(number): {name: field}
+            for name, (owner, number, field) in parts.items()
+            if owner == earlier and [field] == ROLES["group"]
+        }
+        if len(rounds) > 1:
+            yield wide.stacked(table, rounds, ids, ROLES["round"][0]).assign(
+                **{TREATMENT: str(place)}
+            )
+
+
+def apart_from_earlier_apps(table: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame | None]:
+    """The rows of the chosen app, and if `to_long` added any others, all rows."""
+    if TREATMENT not in table:
+        return table, None
+    last = str(pd.to_numeric(table[TREATMENT]).max().astype(int) + 1)
+    return table[table[TREATMENT].isna()].drop(columns=TREATMENT), table.fillna({TREATMENT: last})
 
 
 def unreached(

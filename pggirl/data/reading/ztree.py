@@ -104,8 +104,8 @@ def prepare(
         report.understood.append(f"Treatment is your own variable. z-Tree's count is {treatment}.")
     if options.phase == "treatment" and table.groupby(session)[treatment].nunique().max() > 1:
         options = replace(options, phase=treatment)
-    if variable and (games := _games(table, session, treatment, options, report)) is not None:
-        table, whole = (each.assign(**{GAME: games}) for each in (table, whole))
+    if variable and (places := _games(table, session, treatment, options, report)) is not None:
+        table, whole = (each.assign(**{GAME: places}) for each in (table, whole))
         options = replace(options, phase=GAME)
     return table, whole.assign(**{TREATMENT: whole[treatment]}), roles, options
 
@@ -137,10 +137,11 @@ def _games(
 
 def _with_globals(table: pd.DataFrame, game: list[str]) -> pd.DataFrame:
     """A variable may be in `subjects` in one game, and in `globals` in another."""
+    spelled = {columns.simplified(name): name for name in table}
     for name in table.columns.drop(game):
-        if shared := columns.matches(table, _of_globals(name)):
+        if shared := spelled.get(columns.simplified(_of_globals(name))):
             is_own = table[name].notna().groupby([table[key] for key in game]).transform("any")
-            table = table.assign(**{name: table[name].where(is_own, table[shared[0]])})
+            table = table.assign(**{name: table[name].where(is_own, table[shared])})
     return table
 
 
