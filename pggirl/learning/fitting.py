@@ -86,6 +86,7 @@ class LearningFit(Plotted):
                 loose |= set(self.params)
             if flag.startswith(("At a bound", "Not identified", "X is not")):
                 loose |= set(flag.replace(",", " ").replace(".", " ").split())
+        loose |= {"phi"} if "lambda" in loose else set()  # the data then fix only their product
         table.loc[table["parameter"].isin(loose), table.columns.drop("parameter")] = np.nan
         return table
 
@@ -126,7 +127,7 @@ def fit_learning_model(
         Bush–Mosteller's X, from which a contribution counts as cooperating. By default the best of
         0.1, 0.2, ..., 1.
     n_init : int
-        Starts at each threshold.
+        Starts at each threshold. A rule with an aspiration gets a steep one besides.
     n_bootstrap : int
         Resamples of matching groups, or else of people, for 95% intervals; 0 for none.
         Fewer than five such units get NaN, and a flag.
@@ -262,7 +263,7 @@ def _flags(
         )
     elif not best.converged:
         flags.append("The search did not converge.")
-    if "A" in rule.names and best.theta[0] < 2 * spread[0]:
+    if "A" in rule.names and best.theta[0] < min(2 * spread[0], 1):  # a steep β can be vague too
         flags.append(FLAT_STIMULUS)
     at_bound = np.isclose(best.theta[:, None], rule.bounds, rtol=0, atol=1e-4).any(axis=1)
     for label, chosen in [

@@ -12,6 +12,7 @@ from pggirl.learning.history import History
 from pggirl.learning.rules import Rule
 
 TIGHT, LOOSE = 1e-13, 1e-6
+_STEEP = 2.0  # a β of five times Ezaki et al.'s
 
 
 class Optimum(NamedTuple):
@@ -69,6 +70,8 @@ def search(
     """The best of `n_init` starts at each threshold, best first. The winner is then polished."""
     rng, centre = np.random.default_rng(seed), np.array(rule.start)
     starts = [centre, *(centre * rng.uniform(0.2, 1.9, len(centre)) for _ in range(n_init - 1))]
+    if "A" in rule.names:  # no gentle start finds players who stay on a win and shift on a loss
+        starts.append(np.array([_STEEP, _STEEP * np.median(history.rewards), centre[-1]]))
     runs = ([descend(rule, history, weights, s, x, LOOSE) for s in starts] for x in thresholds)
     best = sorted((min(each, key=lambda o: o.loss) for each in runs), key=lambda o: o.loss)
     polished = descend(rule, history, weights, best[0].theta, best[0].threshold, TIGHT)

@@ -12,6 +12,7 @@ from pggirl.core import inference, spawn_seeds
 from pggirl.core.describe import clustered_mean
 from pggirl.core.payoffs import round_payoffs
 from pggirl.learning.contrasts import applicable_rules
+from pggirl.learning.fitting import FLAT_STIMULUS
 from pggirl.learning.history import History
 from pggirl.learning.rules import RULES
 
@@ -346,3 +347,26 @@ def test_a_rule_predicts_another_game_from_that_games_own_payoffs():
     np.testing.assert_allclose(told.predict(other), knowing.predict(other), atol=ROUNDING)
     overruled = fit_learning_model(other, "re", mpcr=0.4, **BARE)
     assert overruled.score(other) == pytest.approx(overruled.mse, abs=ROUNDING)
+
+
+@pytest.mark.parametrize("n_init", [1, 3])
+def test_players_who_stay_on_a_win_and_shift_on_a_loss_are_recovered(n_init):
+    truth = {"beta": 6.0, "A": 1.1, "p1": 0.5}
+    panel = simulate_learners("bm", truth, game="pdg", participants=400)
+    found = fit_learning_model(panel, "bm", n_init=n_init, **BARE).params
+    for name in ("beta", "A"):
+        assert found[name] == pytest.approx(truth[name], rel=RELATIVE_RECOVERY)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_steep_stimulus_is_not_called_flat(seed):
+    truth = {"beta": 5.0, "A": 0.7, "p1": 0.5, "X": 0.5}
+    panel = simulate_learners("bm", truth, participants=40, rounds=10, seed=seed)
+    assert FLAT_STIMULUS not in fit_learning_model(panel, "bm", **BARE).flags
+
+
+def test_a_precision_at_its_bound_leaves_the_rate_of_fading_open():
+    panel = simulate_learners("re", {"phi": 0.003, "lambda": 600}, game="pdg", rounds=3)
+    fit = fit_learning_model(panel, "re", **BARE)
+    assert fit.flags == ["At a bound: lambda."]
+    assert fit.identified()["estimate"].isna().all()

@@ -18,7 +18,7 @@ _MEANINGS = {
     "alpha4": "Interaction of the two (log-odds)",
     "beta": "Sensitivity to the payoff",
     "A": "Payoff that satisfies, in endowments",
-    "p1": "Expected first contribution",
+    "p1": "Level before learning, fitted to later rounds",
     "X": "Share from which giving counts as cooperating",
     "phi": "Weight of the latest payoff",
     "lambda": "Precision of choice",
