@@ -344,12 +344,13 @@ for game, panel in panels.items():
 # %% [markdown]
 # Three claims are about coefficients: the plain rule's $\alpha_1$, and the moody rule's $\alpha_3$ and
 # $\alpha_4$. The last is said to be about zero, though one of the authors' own intervals excludes that.
-# So we ask whether ours lies within theirs. Some of our all-or-nothing games had chat, which is
-# another way to respond, so a verdict must also stand without those.
+# So we ask whether ours includes zero and lies within theirs. Some of our all-or-nothing games had
+# chat, which is another way to respond, so a verdict must also stand without those.
 #
 # Generous people in generous groups would make $\alpha_1$ and $\alpha_3$ positive even if nobody
 # responded to anything. So each must also show *within persons*, in a linear regression that gives every
-# person and every round a level of its own.
+# person and every round a level of its own. Those levels bias the slopes, so we subtract what the same
+# regression finds once each person's rounds are shuffled.
 
 
 # %%
@@ -359,7 +360,7 @@ def coefficients(panel, rule, name):
     return [pggirl.Estimate(*row[["estimate", "low", "high"]]) for row in rows]
 
 
-def within_persons(panel):
+def slopes(panel):
     later = panel.streak > 0
     rows = pd.get_dummies(panel.steps, dtype=float, prefix="round")[later].iloc[:, 2:]
     lags = {"alpha1": panel.lag(panel.others)[later], "alpha3": panel.lag(panel.own)[later]}
@@ -368,13 +369,24 @@ def within_persons(panel):
     return pggirl.jackknife_regression(rows.pop("own"), rows, panel.units[panel.owner][later])
 
 
+def within_persons(panel):
+    rng, found, biases = np.random.default_rng(seed), slopes(panel), []
+    for _ in range(20):
+        order = np.lexsort([rng.random(panel.n_observations), panel.owner])
+        biases.append(slopes(panel.assign(own=panel.own[order], others=panel.others[order])))
+    return {
+        name: found[name].minus(pggirl.clustered_mean([b[name].value for b in biases], range(20)))
+        for name in ("alpha1", "alpha3")
+    }
+
+
 for game, panel in panels.items():
     alpha4 = theirs.xs((game, "alpha4"), level=["game", "parameter"])
     span = alpha4["low"].min(), alpha4["high"].max()
     tests = [
         ("conditional", "cc", "alpha1", (0, np.inf), "above 0, also within persons"),
         ("level", "mcc", "alpha3", (0, np.inf), "above 0, also within persons"),
-        ("slope", "mcc", "alpha4", span, f"within the span of theirs, {span[0]} to {span[1]}"),
+        ("slope", "mcc", "alpha4", span, f"around 0, within theirs of {span[0]} to {span[1]}"),
     ]
     subsets = {"in all games": panel}
     if samples[game] is elsewhere.get("alsobay2025, binary"):
@@ -392,10 +404,15 @@ for game, panel in panels.items():
         f"judged-{game}", judged, f"The three coefficients, {SHORT[game]}", across="parameter"
     )
     for claim, _, name, (low, high), where in tests:
+        runs = [each for which in subsets for each in found[name, which]]
+        if name == "alpha4":
+            borne_out = all(each.low < 0 < each.high for each in runs)
+        else:
+            borne_out = all(each[name].low > 0 for each in within.values())
         page.judge(
             f"learning-{game}-{claim}",
-            [by_range(each, low, high) for which in subsets for each in found[name, which]],
-            control=all(each[name].low > 0 for each in within.values() if name in each),
+            [by_range(each, low, high) for each in runs],
+            control=borne_out,
             see=judged,
             ours=", and ".join(f"{found[name, which][0]:.2f} {which}" for which in subsets),
             rule=f"With three seeds, the interval lies {where}.",

@@ -160,6 +160,23 @@ def test_a_coefficient_that_is_not_identified_decides_nothing(run_chapter, tmp_p
     assert run["claims"].loc["learning-pgg-conditional", "outcome"] == Verdict.INCONCLUSIVE
 
 
+def test_the_moody_coefficients_are_judged_rightly_in_short_games(run_chapter, tmp_path, rng):
+    truth = {"alpha1": 1.5, "alpha2": -1.6, "alpha3": 1.0, "alpha4": 0.7}
+    panel = pggirl.simulate_learners("mcc", truth | {"sigma": 0.3}, participants=4000, rounds=5)
+    panel.to_frame().to_csv(file := tmp_path / "a.csv", index=False)
+    run = run_chapter(
+        "learning", until="def coefficients", data=str(file), n_bootstrap=39, effort="full"
+    )
+    outcomes, alpha4 = run["claims"]["outcome"], run["found"]["alpha4", "in all games"][0]
+    assert outcomes["learning-pgg-level"] == Verdict.HOLDS
+    # Within the authors' span, but clearly a change.
+    assert 0 < alpha4.low < alpha4.high < run["span"][1]
+    assert outcomes["learning-pgg-slope"] == Verdict.INCONCLUSIVE
+    levels_only = (rng.random(len(panel))[panel.owner] + rng.random(len(panel.own))) / 2
+    placebo = run["within_persons"](panel.assign(own=levels_only))["alpha3"]
+    assert placebo.low < 0 < placebo.high
+
+
 @pytest.mark.parametrize(("horizon", "fitted"), [(None, 20), (6, 6)])
 def test_the_rules_are_fitted_to_the_length_that_was_asked_for(
     run_chapter, tmp_path, horizon, fitted
