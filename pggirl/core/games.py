@@ -19,11 +19,6 @@ def meetings(frame: pd.DataFrame) -> pd.Series:
     return frame.groupby(keys, sort=False).ngroup()
 
 
-def members_present(frame: pd.DataFrame) -> pd.Series:
-    """How many of each row's group have a row in that round."""
-    return frame["own"].groupby(meetings(frame)).transform("size")
-
-
 def of_partners(values: pd.Series, frame: pd.DataFrame) -> tuple[pd.Series, pd.Series]:
     """The sum of `values` over each row's partners, and their number; NaN for someone alone."""
     # Sorted first, so that the order of the rows cannot change the last digit of a sum.

@@ -18,8 +18,8 @@ from pggirl.core import DataError, Floats, Ints, Panel, ParameterError, inferenc
 from pggirl.core.describe import contribution_levels
 from pggirl.core.errors import PggirlWarning
 from pggirl.core.estimator import Estimator, report, warn_about
-from pggirl.core.games import members_present
 from pggirl.core.parallel import spawn_seeds
+from pggirl.data.reading.play import members_present
 
 _PATIENCE = 2  # further types that are tried after the best so far
 _SEARCHED = 2000  # of more series, so many or a tenth serve to find starting values

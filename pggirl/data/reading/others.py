@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from pggirl.core.games import meetings, members_present, series_keys
+from pggirl.core.games import meetings, series_keys
 from pggirl.data.reading.checks import MOST, SCALE_TOLERANCE
-from pggirl.data.reading.play import with_others
+from pggirl.data.reading.play import members_present, with_others
 from pggirl.data.reading.roles import Roles
 
 # Means that were rounded to a token differ from ours by about this share of the endowment.

@@ -217,6 +217,11 @@ def _files(frame: pd.DataFrame) -> pd.Series:
     return pd.Series(frame.index.get_level_values(0), frame.index)
 
 
+def members_present(frame: pd.DataFrame) -> pd.Series:
+    """How many of each row's group have a row in that round."""
+    return frame["own"].groupby(meetings(frame)).transform("size")
+
+
 def with_others(frame: pd.DataFrame) -> pd.DataFrame:
     """Add the mean share of the other members who are present; NaN for someone alone."""
     total, partners = of_partners(frame["own"], frame)

@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from pggirl.core import DataError, Panel
-from pggirl.core.games import members_present
 from pggirl.core.panel_checks import KNOWN, with_others_tokens
 from pggirl.data.reading import (
     cells,
@@ -105,14 +104,14 @@ def _with_others(
         checks.check_groups(frame, table, roles, report)
     if "others" in frame:
         if options.group and not (options.others or options.others_total):  # in a tidy file
-            whole = members_present(frame) == frame["group_size"]
+            whole = play.members_present(frame) == frame["group_size"]
             frame["others"] = play.with_others(frame)["others"].where(whole, frame["others"])
         report.warnings += filter(None, [others.doubt(frame, roles)])
         reason = "no value for the others"
     else:
         frame, reason = play.with_others(frame), "alone in the group"
         if "group_size" not in frame:
-            frame["group_size"] = members_present(frame)
+            frame["group_size"] = play.members_present(frame)
     return report.drop(with_others_tokens(frame), frame["others"].isna(), reason)
 
 
