@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from pggirl.core import DataError
-from pggirl.data.reading import cells, columns, files, labels, otree, wide, ztree
+from pggirl.data.reading import cells, columns, files, labels, otree, wide, ztree, ztree_games
 from pggirl.data.reading.options import GAME, ReaderOptions
 from pggirl.data.reading.recorded import recorded_columns
 from pggirl.data.reading.report import ReadingReport
@@ -84,7 +84,7 @@ def load(
     elif options.app:
         raise DataError("--app is for oTree exports, and this is none. Drop the option.")
     if ztree.SESSION in table:
-        table, all_treatments, fixed, options = ztree.prepare(table, options, report)
+        table, all_treatments, fixed, options = ztree_games.prepare(table, options, report)
     elif options.ztree_treatment is not None:
         raise DataError(
             "--ztree-treatment is for z-Tree session files, and this is none. Drop the option."
