@@ -343,9 +343,29 @@ def test_ztree_phases_are_the_games_in_their_order_whatever_ran_between(tmp_path
         session_of(tmp_path / "a.xls", GAME, later),
         session_of(tmp_path / "b.xls", {"periods": 1}, GAME, later),
     ]
-    panel, report, *_ = read(paths, endowment=10, phase="treatment")
+    panel, report, *_ = read(paths, endowment=10, phase="treatment", keep="treatment")
+    assert list(panel.first("treatment")) == list(panel.phase)
     assert {*zip(panel.phase, panel.first("own"), strict=True)} == {("1", 0.5), ("2", 0.8)}
     assert not report.warnings
+
+
+def test_as_many_ztree_games_of_other_lengths_are_not_aligned_in_silence(tmp_path):
+    paths = [
+        session_of(tmp_path / "a.xls", GAME, GAME),
+        session_of(tmp_path / "b.xls", {}, GAME | {"periods": 1}, GAME),
+    ]
+    assert "2 (1 periods)" in read(paths, endowment=10, phase="treatment").report.warnings[0]
+
+
+def test_what_the_chosen_ztree_treatment_holds_is_not_taken_from_another(tmp_path):
+    table = {f"cc[{i}]": 1 for i in range(3)}
+    other = GAME | table | {"cc[3]": 1, "Punish": 0}
+    path = session_of(tmp_path / "a.xls", other, GAME | table | {"globals": {"Punish": 1}})
+    panel, _, kept_as, *_ = read(
+        path, endowment=10, ztree_treatment=2, keep="Punish", strategy="cc"
+    )
+    assert set(panel.column(kept_as["Punish"])) == {"1"}
+    assert "strategy3" not in panel.columns
 
 
 def test_the_remedy_for_a_restart_among_ztree_phases_works(tmp_path):

@@ -5,12 +5,10 @@ from dataclasses import replace
 import pandas as pd
 
 from pggirl.core import DataError
-from pggirl.data.reading import columns, wide
+from pggirl.data.reading import cells, columns, wide
 from pggirl.data.reading.options import ReaderOptions, listed
 from pggirl.data.reading.report import ReadingReport, examples
 from pggirl.data.reading.ztree import SESSION, TREATMENT, of_globals
-
-GAME = "ztree_game"
 
 
 def prepare(
@@ -45,35 +43,7 @@ def prepare(
         report.understood.append(f"Treatment is your own variable. z-Tree's count is {treatment}.")
     if options.phase == "treatment" and table.groupby(session)[treatment].nunique().max() > 1:
         options = replace(options, phase=treatment)
-    if variable and (places := _games(table, session, treatment, options, report)) is not None:
-        table, whole = (each.assign(**{GAME: places}) for each in (table, whole))
-        options = replace(options, phase=GAME)
     return table, whole.assign(**{TREATMENT: whole[treatment]}), roles, options
-
-
-def _games(
-    table: pd.DataFrame, session: str, treatment: str, options: ReaderOptions, report: ReadingReport
-) -> pd.Series | None:
-    """Each row's place among its session's games, if z-Tree's count cannot serve as the phase."""
-    numbers = table.groupby(session, sort=False)[treatment].unique().map(list)
-    if numbers.map(tuple).nunique() == 1 or numbers.map(len).max() == 1:
-        return None
-    selects = any(
-        [treatment] == columns.matches(table, c.column) for c in options.conditions("where")
-    )
-    is_phase = [treatment] == columns.matches(table, options.phase or "")
-    if is_phase and not selects and numbers.map(len).nunique() == 1:
-        report.understood.append(
-            f"The files number their treatments differently, so {GAME} counts the games in each."
-        )
-        places = table[treatment].astype(int).groupby(table[session]).rank(method="dense")
-        return places.astype(int).astype(str).astype(object)
-    held = "; ".join(f"{name} has {', '.join(each)}" for name, each in numbers.items())
-    report.warnings.append(
-        f"The files number their treatments differently: {held}. If a number is not the same game in "
-        "all, tidy each game with --ztree-treatment, and read those files with --phase file."
-    )
-    return None
 
 
 def _with_globals(table: pd.DataFrame, game: list[str]) -> pd.DataFrame:
@@ -96,19 +66,24 @@ def _with_personal(
     """Add what the options name and only other treatments hold, if it is one value for each person."""
     asked = [each.column for option in ("where", "exclude") for each in options.conditions(option)]
     asked += columns.parts(whole, options.keep)
-    names = [name for each in asked for name in columns.matches(whole, each)]
-    for stem in wide.stems(whole, options.strategy):
-        names += wide.numbered_columns(whole, stem).values()
-    lacking = pd.Index(names).difference(table.dropna(axis=1, how="all").columns, sort=False)
-    if lacking.empty or "Subject" not in whole:
+    filled = table.dropna(axis=1, how="all")
+    lacking = [
+        name
+        for each in asked
+        if not columns.matches(filled, each)
+        for name in columns.matches(whole, each)
+    ]
+    for stem in [] if wide.stems(filled, options.strategy) else wide.stems(whole, options.strategy):
+        lacking += wide.numbered_columns(whole, stem).values()
+    if not lacking or "Subject" not in whole:
         return table
-    by_person = whole.groupby([session, "Subject"])[list(lacking)]
+    by_person = whole.groupby([session, "Subject"])[list(dict.fromkeys(lacking))]
     if (varying := by_person.nunique().max() > 1).any():
         raise DataError(
             f"{varying.idxmax()} is only in other treatments, and changes there within a person. "
             f"Make one value for each person, and join it. {wide.RECIPE}"
         )
-    report.understood.append(f"Each person's {examples(list(lacking))} is from another treatment.")
+    report.understood.append(f"Each person's {examples(lacking)} is from another treatment.")
     return table.assign(**by_person.transform("first").loc[table.index])
 
 
@@ -139,6 +114,22 @@ def _chosen(
         if several and not (options.phase or options.where):
             remedy = for_each if shifted else "Choose one with --ztree-treatment"
             raise DataError(f"{overview} {remedy}, or take them all with --phase treatment.")
+        if (
+            several
+            and shifted
+            and len(set(map(tuple, periods))) == 1
+            and _is_phase(treatment, options)
+        ):
+            report.understood.append(
+                f"The files number their games differently, so {treatment} now counts those in each."
+            )
+            places = table[treatment].astype(int).groupby(table[session]).rank(method="dense")
+            return table.assign(**{treatment: cells.as_text(places)})
+        if several and shifted:
+            report.warnings.append(
+                f"The files number their treatments differently. {overview} If a number is not one "
+                "game in all, tidy each game with --ztree-treatment, and read those with --phase file."
+            )
         return table
     numbers = wanted * len(sessions) if len(wanted) == 1 else wanted
     if len(numbers) != len(sessions):
@@ -157,3 +148,12 @@ def _chosen(
         report.warnings.append(doubt)
     chosen = table[treatment] == table[session].map(dict(zip(sessions, numbers, strict=True)))
     return table[chosen].dropna(axis=1, how="all")
+
+
+def _is_phase(treatment: str, options: ReaderOptions) -> bool:
+    """Whether z-Tree's count only numbers the phases, and selects none."""
+    selected = any(
+        columns.matches([treatment], each.column) for each in options.conditions("where")
+    )
+    named = options.phase == "treatment" or columns.matches([treatment], str(options.phase))
+    return bool(named) and not selected
