@@ -1311,6 +1311,20 @@ def test_a_flag_from_a_quiz_excludes(games, quiz_round, passed):
     assert read(pd.concat([frame, quiz]), exclude="failed=1").panel.n_participants == 46
 
 
+def test_a_flag_in_the_rounds_that_one_session_did_not_play_excludes(games):
+    frame = games(session=lambda f: f["group"])
+    frame["aborted"] = 1 * ((frame["session"] == 0) & (frame["round"] > 4))
+    frame["contribution"] = frame["contribution"].mask(frame["aborted"] == 1)
+    assert read(frame, exclude="aborted=1").panel.n_participants == 44
+
+
+def test_a_flag_in_a_practice_period_excludes_nobody_but_is_reported(games):
+    frame = games(late=lambda f: 1 * ((f["participant"] == 5) & (f["round"] == 1)))
+    reading = read(frame.assign(round=frame["round"] - 1), rounds="1:", exclude="late=1")
+    assert reading.panel.n_participants == 48
+    assert "drops nobody: 5 match only" in reading.report.warnings[0]
+
+
 def test_an_exclusion_that_the_selection_makes_empty_is_reported(games):
     frame = games(
         practice=lambda f: 1 * (f["round"] == 1),
@@ -1327,6 +1341,7 @@ def test_an_arm_that_stands_only_in_the_first_round_selects_no_rounds(games, whe
     frame = games(arm=lambda f: (f["group"] % 2).where(f["round"] == 1))
     with pytest.raises(pggirl.DataError, match=r"only one of their rounds.*--exclude"):
         read(frame, where=where)
+    assert read(frame, where=where, rounds="1:1").panel.n_observations == 24
     assert read(frame, exclude="arm=1").panel.n_observations == len(frame) / 2
     assert read(frame.assign(arm=frame["arm"] * 0), where="arm!=0").panel.horizons.max() == 5
 

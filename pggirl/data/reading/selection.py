@@ -36,11 +36,16 @@ class FileRows:
         given = self.loaded.table[self.loaded.roles["contribution"][0]]
         return given.notna() & (self.ids["round"] >= 1)
 
-    def are_records(self, met: pd.Series) -> pd.Series:
-        """Which of these rows are no mere defaults: those that all have in a round without choices."""
+    def could_flag(self, met: pd.Series) -> pd.Series:
+        """The selected rows of played rounds, and of any quiz in which not everybody is `met`.
+
+        A quiz is a round without contributions. What all have in one is a default.
+        """
         rounds = [self.ids[name] for name in self.ids.columns.intersection(["phase", "round"])]
-        rounds += [self.selected, *(self.loaded.table[n] for n in self.loaded.roles["session"])]
-        return met & (self.has_choice | ~met).groupby(rounds, dropna=False).transform("any")
+        given = self.loaded.table[self.loaded.roles["contribution"][0]].notna()
+        signs = pd.DataFrame({"played": self.has_choice, "given": given, "varies": ~met})
+        found = signs.groupby([*rounds, self.selected], dropna=False).transform("any")
+        return self.selected & (found["played"] | (found["varies"] & ~found["given"]))
 
 
 def chosen_games(frame: pd.DataFrame, rows: FileRows, report: ReadingReport) -> pd.DataFrame:
@@ -51,7 +56,7 @@ def chosen_games(frame: pd.DataFrame, rows: FileRows, report: ReadingReport) -> 
     if not rows.options.conditions("where"):
         return frame
     for condition in rows.options.conditions("where"):
-        _require_every_round(rows, condition)
+        _require_every_round(frame[rows.has_choice[frame.index]], rows.loaded, condition)
     chosen = rows.selected[frame.index]
     if "group" in frame:
         # Ids that also occur among the chosen rows belong to another game, not to a split group.
@@ -78,13 +83,12 @@ def wanted_people(frame: pd.DataFrame, rows: FileRows, report: ReadingReport) ->
     for condition in options.conditions("exclude"):
         entered = table[columns.find(table, condition.column, "exclude")].notna()
         met = _meets(rows.loaded, condition, "exclude")
-        recorded = rows.are_records(met) & entered
-        counts = (recorded & rows.selected) | (met & table.index.isin(frame.index))
+        counts = met & ((entered & rows.could_flag(met)) | table.index.isin(frame.index))
         unwanted = frame["participant"].isin(rows.ids["participant"][counts].unique())
-        if not counts.any() and (missed := _of_other_rounds(frame, rows.ids[recorded])):
+        if not counts.any() and (missed := _of_other_rounds(frame, rows.ids[met & entered])):
             report.warnings.append(
-                f"--exclude {condition.column} drops nobody: {missed} match only in rows that "
-                "--where leaves out. To drop them, select with --rounds, or flag all their rows."
+                f"--exclude {condition.column} drops nobody: {missed} match only in rows that are "
+                "not used. To drop them, flag all their rows."
             )
         frame = report.drop(frame, unwanted, f"--exclude {condition.column}")
     asked = [
@@ -104,22 +108,25 @@ def wanted_people(frame: pd.DataFrame, rows: FileRows, report: ReadingReport) ->
 
 
 def _of_other_rounds(frame: pd.DataFrame, ids: pd.DataFrame) -> str:
-    """Those of the frame's people who have these rows. Ids with its rounds again are others'."""
+    """Which of the frame's people have these rows, unless all do.
+
+    An id that has one of the frame's rounds again may be somebody else's.
+    """
     ids = ids[ids["participant"].isin(frame["participant"].unique())]
     keys = [*series_keys(frame), "round"]
     known = pd.MultiIndex.from_frame(ids[keys]).isin(pd.MultiIndex.from_frame(frame[keys]))
-    return examples(ids["participant"][~known])
+    people = ids["participant"][~known]
+    return examples(people) if people.nunique() < frame["participant"].nunique() else ""
 
 
-def _require_every_round(rows: FileRows, condition: Condition) -> None:
+def _require_every_round(played: pd.DataFrame, loaded: Loaded, condition: Condition) -> None:
     """Refuse what tells people apart but stands in only one of their rounds, as an arm may."""
-    column = rows.loaded.table[columns.find(rows.loaded.table, condition.column, "where")]
-    if (entered := column[rows.has_choice].notna()).all() or column[rows.has_choice].nunique() < 2:
+    column = loaded.table[columns.find(loaded.table, condition.column, "where")][played.index]
+    if column.notna().all() or column.nunique() < 2:
         return
-    ids = rows.ids[rows.has_choice]
-    counts = ids["round"].where(entered).groupby([ids[k] for k in series_keys(ids)]).nunique()
-    blank = (~entered).groupby([ids[k] for k in series_keys(ids)]).any()
-    if counts.max() == 1 and ((counts == 1) & blank).mean() > 0.5:
+    series = [played[name] for name in series_keys(played)]
+    counts = played["round"].where(column.notna()).groupby(series).nunique()
+    if counts.max() == 1 and ((counts == 1) & column.isna().groupby(series).any()).mean() > 0.5:
         raise DataError(
             f"--where {condition.column}: people have it in only one of their rounds, so rounds "
             "would be selected and not people. Fill it in, or name the unwanted in --exclude."
