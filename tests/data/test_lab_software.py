@@ -125,9 +125,21 @@ def test_the_rounds_of_one_app_do_not_show_that_those_of_another_were_reached(in
     assert list(read(source, endowment=20, where="part=2").panel.lengths) == [2] * 3
 
 
+def test_play_in_a_later_app_shows_that_the_last_zeros_of_an_earlier_one_were_chosen():
+    first = export(dict.fromkeys("abc", (1, 11, [5, 5, 0, 0])))
+    second = export({"a": (1, 11, [5, 5, 5, 5])} | dict.fromkeys("bc", (1, 11, [0, 0, 0, 0])))
+    assert set(read([first, second], endowment=20, phase="file").panel.lengths) == {4}
+
+
 def test_zeros_stand_where_a_partner_who_gave_nothing_too_has_finished():
     people = {"leaves in the survey": (1, 11, [5, 5, 0, 0]), "finishes": (1, 12, [5, 5, 0, 0])}
     assert list(read(export(people), endowment=20).panel.lengths) == [4, 4]
+    paying = export(dict.fromkeys("abc", (1, 12, [5] * 4))).assign(
+        **{"session.code": "t", "player.payoff": 20}
+    )
+    panel, report, *_ = read([export(people), paying], endowment=20)
+    assert set(panel.lengths) == {4}
+    assert "ended early" not in str(report.warnings)
 
 
 def test_a_group_that_was_sent_on_early_is_named_with_a_remedy():

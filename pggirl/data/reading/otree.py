@@ -109,30 +109,25 @@ def unreached(
     """
     if not {PAGE, LAST_PAGE} <= set(table):
         return pd.Series(False, table.index)
-    if not frame.duplicated(["participant", "round"]).any():
-        return _unreached_in_one_app(frame, table, choice)
-    # Each app counts its own rounds, and each download has its own page index.
-    apps = frame.filter(["phase"]).assign(selected=selected, file=frame.index.get_level_values(0))
-    parts = frame.groupby([apps[name] for name in apps], dropna=False)
-    found = [_unreached_in_one_app(part, table.loc[part.index], choice) for _, part in parts]
+    frame = frame.assign(app=0)
+    if frame.duplicated(["participant", "round"]).any():  # apps are taken to come in their order
+        labels = [selected, *(frame[name] for name in frame.filter(["phase"]))]
+        frame["app"] = frame.groupby(labels, sort=False, dropna=False).ngroup()
+    if not frame.duplicated(["participant", "app", "round"]).any():
+        return _unreached_at_one_time(frame, table, choice)
+    downloads = (part for _, part in frame.groupby(level=0))
+    found = [_unreached_at_one_time(part, table.loc[part.index], choice) for part in downloads]
     return pd.concat(found).reindex(table.index)
 
 
-def unpaid(table: pd.DataFrame, choice: str) -> pd.Series:
-    """The rounds that have no payoff, if the app gives one for most rounds with a choice."""
-    numbers = table.reindex(columns=[choice, PAYOFF]).apply(cells.numbers_among)
-    paid = numbers[PAYOFF].abs() > 0
-    return ~paid & (paid[numbers[choice] > 0].mean() > 0.5)
-
-
-def _unreached_in_one_app(frame: pd.DataFrame, table: pd.DataFrame, choice: str) -> pd.Series:
+def _unreached_at_one_time(frame: pd.DataFrame, table: pd.DataFrame, choice: str) -> pd.Series:
     numbers = table.reindex(columns=[PAGE, LAST_PAGE, choice, PAYOFF]).apply(cells.numbers_among)
-    page, rounds, person = numbers[PAGE], frame["round"], frame["participant"]
-    session = table.get(ROLES["session"][0], pd.Series("", table.index))
+    page, person, app = numbers[PAGE], frame["participant"], frame["app"]
+    rounds, session = frame["round"] + app * (frame["round"].max() + 1), _sessions(table)
     unfinished, zero, blank = page < numbers[LAST_PAGE], numbers[choice] == 0, table[choice].isna()
     chose = ~zero & ~blank
-    ends_blank = unfinished & blank & (rounds == rounds.groupby(person).transform("max"))
-    starts_blank = ends_blank.groupby(session).transform("any").eq(True)
+    ends_blank = unfinished & blank & (rounds == rounds.groupby([person, app]).transform("max"))
+    starts_blank = ends_blank.groupby([session, app]).transform("any").eq(True)
 
     # Whoever is at least as many pages in as someone who chose in a round has been there too.
     last_choice = rounds.where(chose).groupby(person).transform("max").fillna(-1)
@@ -140,11 +135,23 @@ def _unreached_in_one_app(frame: pd.DataFrame, table: pd.DataFrame, choice: str)
     reached = by_page.groupby(session).cummax().reindex(table.index)
     settled = numbers[PAYOFF].abs() > 0
     if "group" in frame:  # partners wait for each other before they go on
-        finished = ~unfinished & (chose | (zero & (last_choice > 0) & ~unpaid(table, choice)))
-        went_on = (last_choice > rounds) | finished
+        gave_nothing = zero & (last_choice > 0) & ~unpaid(table, choice, app)
+        went_on = (last_choice > rounds) | (~unfinished & (chose | gave_nothing))
         settled |= went_on.groupby([frame["group"], rounds]).transform("any").eq(True)
     past = rounds.where(settled).groupby(person).transform("max").fillna(-1)
     return unfinished & zero & ~starts_blank & (rounds > reached) & (rounds > past)
+
+
+def unpaid(table: pd.DataFrame, choice: str, app: pd.Series) -> pd.Series:
+    """The rows without a payoff, in a session and app where most contributions have one."""
+    numbers = table.reindex(columns=[choice, PAYOFF]).apply(cells.numbers_among)
+    lacks = numbers[PAYOFF].fillna(0) == 0
+    usually = (1.0 * lacks).where(numbers[choice] > 0).groupby([_sessions(table), app])
+    return lacks & (usually.transform("mean") < 0.5)
+
+
+def _sessions(table: pd.DataFrame) -> pd.Series:
+    return table.get(ROLES["session"][0], pd.Series("", table.index))
 
 
 def flag(table: pd.DataFrame, name: str, default: bool = False) -> pd.Series:

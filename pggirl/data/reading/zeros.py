@@ -6,7 +6,7 @@ Warnings are about the rows that are `used`. People who were excluded still show
 import pandas as pd
 
 from pggirl.core.games import meetings, series_keys
-from pggirl.data.reading import otree
+from pggirl.data.reading import cells, otree
 from pggirl.data.reading.report import examples
 from pggirl.data.reading.roles import Roles
 
@@ -80,17 +80,15 @@ def ended_early(
     """A warning about oTree's groups that end on rounds with neither contributions nor payoffs."""
     if otree.PAYOFF not in table or "group" not in frame:
         return None
-    unpaid = otree.unpaid(table.loc[frame.index], roles["contribution"][0])
+    table, phase = table.loc[frame.index], frame.get("phase", pd.Series("", frame.index))
+    unpaid = otree.unpaid(table, roles["contribution"][0], phase)
     idle = (unpaid & (frame["own"] == 0)).groupby(meetings(frame)).transform("all")
     series = [frame[name] for name in series_keys(frame)]
     last_played = frame["round"].mask(idle).groupby(series).transform("max")
     if not (suspect := (frame["round"] > last_played) & used).any():
         return None
-    remedy = (
-        "empty those contributions"
-        if (unpaid & ~idle).any()
-        else f'give --where "{otree.PAYOFF}!=0"'
-    )
+    selects_them = (cells.numbers_among(table[otree.PAYOFF]) == 0).equals(idle)
+    remedy = f'give --where "{otree.PAYOFF}!=0"' if selects_them else "empty those contributions"
     return (
         f"{examples(frame.loc[suspect, 'participant'])} end on rounds in which their whole group "
         f"has 0 and no payoff. If their game was ended early, {remedy}."
