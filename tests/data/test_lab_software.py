@@ -392,27 +392,34 @@ def test_the_remedy_for_a_restart_among_ztree_phases_works(tmp_path):
     assert (list(panel.first("own")), panel.units.max() + 1) == ([0.5, 0.8] * 12, 6)
 
 
+def wide_export(**apps):
+    """Six people. Each app has the name of its field, and its groups in each round."""
+    table = {"participant.code": list("abcdef"), "session.code": "s"}
+    for app, (field, rounds) in apps.items():
+        for number, groups in enumerate(rounds, start=1):
+            fields = {"group.id_in_subsession": groups, f"player.{field}": 5, "player.part": number}
+            table |= {f"{app}.{number}.{name}": values for name, values in fields.items()}
+    return pd.DataFrame(table)
+
+
 @pytest.mark.parametrize(
-    ("groups", "periods", "units"), [(CROSSED, 2, 2), (CROSSED, 1, 3), (PLACEHOLDER, 2, 3)]
+    ("field", "groups", "units"),
+    [("contribution", CROSSED, 2), ("answer", CROSSED, 3), ("contribution", PLACEHOLDER, 3)],
 )
-@pytest.mark.parametrize("comes_first", [True, False])
-def test_an_earlier_game_links_people_whatever_its_choice_is_called(
-    tmp_path, groups, periods, units, comes_first
-):
-    order, expected = (1, units) if comes_first else (-1, 3)
-    other = {"Effort": 5, "Group": groups, "periods": periods}
-    path = session_of(tmp_path / "a.xls", *[other, GAME][::order])
-    apps = [
-        {f"effort.{n + 1}.group.id_in_subsession": groups for n in range(periods)},
-        {f"pgg.{n}.group.id_in_subsession": PAIRS for n in (1, 2)}
-        | {f"pgg.{n}.player.contribution": 5 for n in (1, 2)},
-    ][::order]
-    wide = pd.DataFrame(
-        {"participant.code": list("abcdef"), "session.code": "s"} | apps[0] | apps[1]
-    )
-    for source in (path, wide):
-        panel = read(source, endowment=10).panel
+def test_who_played_in_an_earlier_otree_app_is_not_independent(field, groups, units):
+    game, other = ("contribution", [PAIRS] * 2), (field, [groups] * 2)
+    for table, expected in [
+        (wide_export(a=other, b=game), units),
+        (wide_export(b=game, a=other), 3),
+    ]:
+        panel = read(table, endowment=10, app="b").panel
         assert (panel.n_observations, panel.units.max() + 1) == (12, expected)
+
+
+@pytest.mark.parametrize(("part", "units"), [(1, 3), (2, 2)])
+def test_an_earlier_otree_app_leaves_the_order_of_the_parts(part, units):
+    table = wide_export(a=("contribution", [PAIRS]), b=("contribution", [PAIRS, CROSSED]))
+    assert read(table, endowment=10, app="b", where=f"part={part}").panel.units.max() + 1 == units
 
 
 def test_a_real_ztree_file(need):

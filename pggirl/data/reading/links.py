@@ -8,6 +8,8 @@ import pandas as pd
 from pggirl.core.games import meetings
 from pggirl.core.panel_checks import people_who_met
 from pggirl.data.reading import cells, columns
+from pggirl.data.reading.loading import Loaded
+from pggirl.data.reading.otree import MET
 from pggirl.data.reading.play import identified, joined_labels
 from pggirl.data.reading.report import ReadingReport
 from pggirl.data.reading.selection import FileRows
@@ -20,9 +22,8 @@ _PARTS = re.compile(r"(part|block|supergame|stage|phase)(nr|no|num|number|id)?")
 def with_all_who_met(frame: pd.DataFrame, rows: FileRows, report: ReadingReport) -> pd.DataFrame:
     """Matching groups that a selection does not break up."""
     options = rows.options
-    whole = rows.loaded.all_treatments
-    has_more = whole is not None and len(whole) > len(rows.ids)
-    selects = options.exclude or options.rounds or options.where or has_more
+    selects = options.exclude or options.rounds or options.where or options.ztree_treatment
+    selects = selects or rows.loaded.earlier_apps is not None
     if frame.empty or "group" not in frame or "matching_group" in frame or not selects:
         return frame
     choices = _in_time(rows, frame.index)
@@ -33,9 +34,11 @@ def with_all_who_met(frame: pd.DataFrame, rows: FileRows, report: ReadingReport)
     by_series = choices["time"].where(used).groupby([choices["participant"], choices["series"]])
     last = by_series.transform("max")
     earlier = unused & (choices["time"] < last)
+    apps = _in_earlier_apps(rows.loaded, 2 * usual)
 
     def units_with(more: pd.Series) -> pd.Series:
-        return people_who_met(pd.concat([choices.loc[frame.index], choices[more]]))[: len(frame)]
+        linking = pd.concat([choices.loc[frame.index], choices[more], apps])
+        return people_who_met(linking)[: len(frame)]
 
     units, elsewhere = units_with(earlier), last.isna().groupby(choices["series"]).transform("all")
     if elsewhere.any() and units_with(earlier | (unused & elsewhere)).nunique() < units.nunique():
@@ -43,7 +46,7 @@ def with_all_who_met(frame: pd.DataFrame, rows: FileRows, report: ReadingReport)
             "Games that are not selected have the same ids in other groups. If those are the same "
             "people and came first, these groups are not independent: give --matching-group."
         )
-    if earlier.any() and units.nunique() < people_who_met(frame).nunique():
+    if (earlier.any() or apps is not None) and units.nunique() < people_who_met(frame).nunique():
         report.understood.append(
             "People who met in earlier rounds or games are one matching group. If those were only "
             "practice, give --matching-group."
@@ -51,6 +54,15 @@ def with_all_who_met(frame: pd.DataFrame, rows: FileRows, report: ReadingReport)
     elif not options.exclude:
         return frame
     return frame.assign(matching_group=units.to_numpy())
+
+
+def _in_earlier_apps(loaded: Loaded, largest: int) -> pd.DataFrame | None:
+    """The meetings in oTree's earlier apps, as a phase of their own."""
+    if (table := loaded.earlier_apps) is None:
+        return None
+    people = joined_labels(table, loaded.roles.identifying("participant"), may_be_missing=False)
+    met = pd.DataFrame({"participant": people, "phase": -1, "round": 0, "group": table[MET]})
+    return met[met.groupby("group")["group"].transform("size") <= largest].dropna()
 
 
 def _in_time(rows: FileRows, used: pd.Index) -> pd.DataFrame:
@@ -84,8 +96,7 @@ def _choices(rows: FileRows, used: pd.Index) -> tuple[pd.DataFrame, pd.DataFrame
         rows = FileRows(
             identified(table, roles, rows.options), loaded._replace(table=table), rows.options
         )
-    linking = rows.has_choice | rows.ids.index.isin(used) | _of_other_games(rows)
-    ids = rows.ids[linking].dropna(subset=["round", "group"])
+    ids = rows.ids[rows.has_choice | rows.ids.index.isin(used)].dropna(subset=["round", "group"])
     games = rows.loaded.table.loc[ids.index, sorted(names)].apply(cells.without_points)
     keys = [ids.drop(columns="group"), games[list(filter(_numbers_games, games))]]
     # If ids restart, other sessions have other people.
@@ -93,16 +104,6 @@ def _choices(rows: FileRows, used: pd.Index) -> tuple[pd.DataFrame, pd.DataFrame
         session = joined_labels(rows.loaded.table, roles["session"])[ids.index]
         ids = ids[session.isin(session[used])]
     return ids, games.loc[ids.index]
-
-
-def _of_other_games(rows: FileRows) -> pd.Series | bool:
-    """The rows of treatments or apps that lack this choice, but have several rounds and groups."""
-    if TREATMENT not in (table := rows.loaded.table):
-        return False
-    games = [table[name] for name in (*rows.loaded.roles["session"], TREATMENT)]
-    ids = rows.ids[["round", "group"]].where(rows.ids["round"] >= 1)
-    several = (ids.groupby(games).transform("nunique") > 1).all(axis=1)
-    return several & ~rows.has_choice.groupby(games).transform("any").eq(True)
 
 
 def _places(labels: pd.Series, is_phase: bool) -> pd.Series:

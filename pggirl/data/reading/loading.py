@@ -33,7 +33,8 @@ class Loaded(NamedTuple):
     missing: Collection[str]  # the codes that `--values` names as missing
     roles: Roles
     padded: bool  # the layout has blanks for rounds that were never part of the game
-    all_treatments: pd.DataFrame | None  # also the rows of other z-Tree treatments, or earlier apps
+    all_treatments: pd.DataFrame | None  # z-Tree's rows, chosen or not
+    earlier_apps: pd.DataFrame | None  # of a wide oTree export: people's ids, and `otree.MET`
 
     def labelled(self, name: str) -> pd.Series:
         """A column with its value labels. A tidy file holds them in a column beside it."""
@@ -76,10 +77,12 @@ def load(
     # A wide row gives several rounds, so a third level makes the index unique.
     table = table.set_index(pd.RangeIndex(len(table)), append=True).apply(cells.spelled_alike)
     words = table.filter(like=cells.LABELLED)
-    table = table.drop(columns=words.columns)
+    table, earlier_apps = table.drop(columns=words.columns), None
+    if otree.MET in table:
+        earlier_apps = table.dropna(subset=otree.MET)
+        table = table.drop(index=earlier_apps.index, columns=otree.MET)
 
     if is_otree := otree.is_export(table):
-        table, all_treatments = otree.apart_from_earlier_apps(table)
         fixed |= otree.fixed_roles(table)
     elif options.app:
         raise DataError("--app is for oTree exports, and this is none. Drop the option.")
@@ -100,7 +103,13 @@ def load(
     if not roles.tidy:
         table = _without_summaries(table, roles, report)
     loaded = Loaded(
-        table, words, options.missing_codes(), roles, is_otree or per_round, all_treatments
+        table,
+        words,
+        options.missing_codes(),
+        roles,
+        is_otree or per_round,
+        all_treatments,
+        earlier_apps,
     )
     return loaded._replace(table=_with_amounts(loaded, options, report))
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import astuple
+from itertools import takewhile
 
 import pandas as pd
 
@@ -10,7 +11,6 @@ from pggirl.core import DataError
 from pggirl.data.reading import cells, columns, wide
 from pggirl.data.reading.options import ReaderOptions, folded
 from pggirl.data.reading.report import ReadingReport
-from pggirl.data.reading.ztree import TREATMENT
 
 ROLES = {
     "participant": ["participant.code"],
@@ -21,6 +21,7 @@ ROLES = {
 BOT, DEMO, VISITED = "participant._is_bot", "session.is_demo", "participant.visited"
 SEAT, PAYOFF = "participant.id_in_session", "player.payoff"
 PAGE, LAST_PAGE = "participant._index_in_pages", "participant._max_page_index"
+MET = "\0met"  # marks the rows that `to_long` adds for earlier apps
 _WIDE = re.compile(r"(\w+)\.(\d+)\.((?:player|group|subsession)\..+)")
 _FIXED = {
     name.casefold(): name
@@ -70,33 +71,24 @@ def to_long(table: pd.DataFrame, options: ReaderOptions, report: ReadingReport) 
         if owner == app:
             rounds.setdefault(int(number), {})[name] = field
     long = wide.stacked(table, dict(sorted(rounds.items())), shared, ROLES["round"][0])
-    return pd.concat([long, *_earlier_groups(table, parts, app)])
+    return pd.concat([long, *_earlier_meetings(table, parts, app, options)])
 
 
-def _earlier_groups(
-    table: pd.DataFrame, parts: dict[str, tuple[str, ...]], app: str
+def _earlier_meetings(
+    table: pd.DataFrame, parts: dict[str, tuple[str, ...]], app: str, options: ReaderOptions
 ) -> Iterator[pd.DataFrame]:
-    """The groups of each app of several rounds that came before `app`, with its place as `TREATMENT`."""
-    apps = list(dict.fromkeys(owner for owner, _, _ in parts.values()))
-    ids = list(table.columns.intersection([SEAT, *ROLES["participant"], *ROLES["session"]]))
-    for place, earlier in enumerate(apps[: apps.index(app)]):
-        rounds = {
-            int(number): {name: field}
-            for name, (owner, number, field) in parts.items()
-            if owner == earlier and [field] == ROLES["group"]
-        }
-        if len(rounds) > 1:
-            yield wide.stacked(table, rounds, ids, ROLES["round"][0]).assign(
-                **{TREATMENT: str(place)}
-            )
-
-
-def apart_from_earlier_apps(table: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame | None]:
-    """The rows of the chosen app, and if `to_long` added any others, all rows."""
-    if TREATMENT not in table:
-        return table, None
-    last = str(pd.to_numeric(table[TREATMENT]).max().astype(int) + 1)
-    return table[table[TREATMENT].isna()].drop(columns=TREATMENT), table.fillna({TREATMENT: last})
+    """Who chose together, as `MET`, in the apps with such a choice whose columns precede `app`'s."""
+    names = {each: name for name, each in parts.items()}
+    groups = {
+        group: table[group].where(table[names[owner, number, field]].notna())
+        for owner, number, field in takewhile(lambda each: each[0] != app, names)
+        if _is_choice(field, options) and (group := names.get((owner, number, ROLES["group"][0])))
+    }
+    ids = table.filter([SEAT, *ROLES["participant"], *ROLES["session"]])
+    for name, numbers in pd.DataFrame(groups).T.drop_duplicates().iterrows():
+        yield ids.assign(**{MET: _sessions(table) + f"/{name}/" + numbers.dropna()}).dropna(
+            subset=MET
+        )
 
 
 def unreached(
@@ -163,24 +155,22 @@ def flag(table: pd.DataFrame, name: str, default: bool = False) -> pd.Series:
     return is_set | (default and table[name].isna())
 
 
+def _is_choice(field: str, options: ReaderOptions) -> bool:
+    wanted = (
+        [columns.field_of(options.choice)]
+        if options.choice
+        else columns.USUAL_NAMES["contribution"]
+    )
+    return field.startswith("player.") and columns.field_of(field) in wanted
+
+
 def _choose_app(parts: list[tuple[str, ...]], options: ReaderOptions) -> str:
     apps = list(dict.fromkeys(app for app, _, _ in parts))
     if options.app:
         if options.app.casefold() not in apps:
             raise DataError(f"--app {options.app}: the apps are {', '.join(apps)}.")
         return options.app.casefold()
-    wanted = (
-        [columns.field_of(options.choice)]
-        if options.choice
-        else columns.USUAL_NAMES["contribution"]
-    )
-    holders = list(
-        dict.fromkeys(
-            app
-            for app, _, name in parts
-            if name.startswith("player.") and columns.field_of(name) in wanted
-        )
-    )
+    holders = list(dict.fromkeys(app for app, _, name in parts if _is_choice(name, options)))
     if len(holders) == 1 or len(apps) == 1:
         return (holders or apps)[0]
     problem = (
