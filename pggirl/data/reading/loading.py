@@ -79,8 +79,8 @@ def load(
     words = table.filter(like=cells.LABELLED)
     table, earlier_apps = table.drop(columns=words.columns), None
     if otree.MET in table:
-        earlier_apps = table.dropna(subset=otree.MET)
-        table = table.drop(index=earlier_apps.index, columns=otree.MET)
+        added = table[otree.MET].notna()
+        earlier_apps, table = table[added], table[~added].drop(columns=otree.MET)
 
     if is_otree := otree.is_export(table):
         fixed |= otree.fixed_roles(table)
