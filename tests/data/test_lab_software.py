@@ -120,9 +120,17 @@ def test_every_zero_is_a_choice_where_the_field_starts_empty():
 def test_the_rounds_of_one_app_do_not_show_that_those_of_another_were_reached(in_one_table):
     first = export(dict.fromkeys("abc", (1, 9, [5, 5, 5, 5]))).assign(part=1)
     second = export(dict.fromkeys("abc", (1, 9, [5, 5, 0, 0]))).assign(part=2)
-    source = pd.concat([first, second]) if in_one_table else [first, second]
+    source = pd.concat([second, first]) if in_one_table else [second, first]
     assert list(read(source, endowment=20, phase="part").panel.lengths) == [4, 2] * 3
     assert list(read(source, endowment=20, where="part=2").panel.lengths) == [2] * 3
+
+
+def test_payoffs_show_unreached_rounds_in_whichever_order_the_apps_came():
+    whole = export(dict.fromkeys("abc", (1, 9, [5, 5, 5, 5]))).assign(part=2)
+    left = export(dict.fromkeys("abc", (1, 9, [5, 5, 0, 0]))).assign(part=1)
+    table = pd.concat([left, whole])
+    table["player.payoff"] = 4 * table["player.contribution"]
+    assert list(read(table, endowment=20, phase="part").panel.lengths) == [2, 4] * 3
 
 
 def test_play_in_a_later_app_shows_that_the_last_zeros_of_an_earlier_one_were_chosen():

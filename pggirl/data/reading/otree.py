@@ -8,6 +8,7 @@ from itertools import takewhile
 import pandas as pd
 
 from pggirl.core import DataError
+from pggirl.core.panel_checks import natural_rank
 from pggirl.data.reading import cells, columns, wide
 from pggirl.data.reading.options import ReaderOptions, folded
 from pggirl.data.reading.report import ReadingReport
@@ -101,18 +102,20 @@ def unreached(
     """
     if not {PAGE, LAST_PAGE} <= set(table):
         return pd.Series(False, table.index)
-    frame = frame.assign(app=0)
-    if frame.duplicated(["participant", "round"]).any():  # apps are taken to come in their order
-        labels = [selected, *(frame[name] for name in frame.filter(["phase"]))]
-        frame["app"] = frame.groupby(labels, sort=False, dropna=False).ngroup()
-    if not frame.duplicated(["participant", "app", "round"]).any():
-        return _unreached_at_one_time(frame, table, choice)
-    downloads = (part for _, part in frame.groupby(level=0))
-    found = [_unreached_at_one_time(part, table.loc[part.index], choice) for part in downloads]
-    return pd.concat(found).reindex(table.index)
+    if not frame.duplicated(["participant", "round"]).any():
+        return _unreached_in_turn(frame.assign(app=0), table, choice)
+    # Each app counts its own rounds, and each download has its own page index.
+    phase = natural_rank(frame["phase"].fillna("")) if "phase" in frame else 0
+    frame = frame.assign(app=2 * phase + selected)
+    parts = (part for _, part in frame.groupby([frame.index.get_level_values(0), "app"]))
+    alone = pd.concat(_unreached_in_turn(part, table.loc[part.index], choice) for part in parts)
+    # Without payoffs to go by, play in a later phase shows that the earlier ones were finished.
+    doubted = unpaid(table, choice, frame["app"]) | _unreached_in_turn(frame, table, choice)
+    return alone.reindex(table.index) & doubted
 
 
-def _unreached_at_one_time(frame: pd.DataFrame, table: pd.DataFrame, choice: str) -> pd.Series:
+def _unreached_in_turn(frame: pd.DataFrame, table: pd.DataFrame, choice: str) -> pd.Series:
+    """`unreached`, if the apps were played in the order of their numbers in `app`."""
     numbers = table.reindex(columns=[PAGE, LAST_PAGE, choice, PAYOFF]).apply(cells.numbers_among)
     page, person, app = numbers[PAGE], frame["participant"], frame["app"]
     rounds, session = frame["round"] + app * (frame["round"].max() + 1), _sessions(table)
