@@ -357,6 +357,15 @@ def test_a_variable_may_be_a_global_in_one_file_only(tmp_path):
     ]
 
 
+def test_a_global_beside_a_variable_of_its_name_never_stands_in_for_it(tmp_path):
+    shared = GAME | {"globals": {"Points": 7}}
+    path = session_of(tmp_path / "a.xls", shared, shared | {"Points": 1})
+    points = read(path, endowment=10, phase="treatment", punishment="Points").panel.first(
+        "punishment"
+    )
+    np.testing.assert_array_equal(points, [np.nan, 1] * 6)
+
+
 def test_ztree_phases_are_the_games_in_their_order_whatever_ran_between(tmp_path):
     later = {"Contribution": 8}
     paths = [
@@ -422,6 +431,24 @@ def test_who_played_in_an_earlier_otree_app_is_not_independent(field, groups, un
     ]:
         panel = read(table, endowment=10, app="b").panel
         assert (panel.n_observations, panel.units.max() + 1) == (12, expected)
+
+
+def test_an_earlier_otree_app_links_nobody_who_skipped_it_or_sat_in_another_session():
+    game = ("contribution", [PAIRS] * 2)
+    skipped = wide_export(a=("contribution", [CROSSED]), b=game).assign(
+        **{"a.1.player.contribution": [5, 0, 0, 0, 0, 0]}
+    )
+    assert read(skipped, endowment=10, app="b").panel.units.max() + 1 == 3
+    bare = wide_export(a=("contribution", [CROSSED]), b=game).rename(
+        columns={"participant.code": "pid"}
+    )
+    files = [
+        bare.drop(columns="session.code").assign(**{"participant.id_in_session": range(6)})
+    ] * 2
+    assert (
+        read(files, endowment=10, app="b", participant="pid", session="file").panel.units.max() + 1
+        == 4
+    )
 
 
 @pytest.mark.parametrize(("part", "units"), [(1, 3), (2, 2)])

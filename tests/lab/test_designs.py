@@ -1303,12 +1303,18 @@ def test_defaults_in_a_round_that_was_not_played_exclude_and_link_nobody(games, 
 
 
 @pytest.mark.parametrize("quiz_round", [0, 7, np.nan])
-@pytest.mark.parametrize("passed", [0, np.nan])
-def test_a_flag_from_a_quiz_excludes(games, quiz_round, passed):
+def test_a_flag_from_a_quiz_excludes(games, quiz_round):
     frame = games()
     quiz = frame.query("round == 1").assign(round=quiz_round, contribution=np.nan)
-    quiz["failed"] = np.where(quiz["participant"] < 2, 1, passed)
+    quiz["failed"] = 1 * (quiz["participant"] < 2)
     assert read(pd.concat([frame, quiz]), exclude="failed=1").panel.n_participants == 46
+
+
+def test_a_default_in_the_padding_of_some_sessions_excludes_nobody(games):
+    frame = games(responded=lambda f: 1 * (f["participant"] > 0))
+    idle = frame.query("round == 1").assign(round=7, contribution=np.nan)
+    idle["responded"] = np.where(idle["group"] < 6, 0, np.nan)
+    assert read(pd.concat([frame, idle]), exclude="responded=0").panel.n_participants == 47
 
 
 def test_a_flag_in_the_rounds_that_one_session_did_not_play_excludes(games):

@@ -56,13 +56,14 @@ def with_all_who_met(frame: pd.DataFrame, rows: FileRows, report: ReadingReport)
     return frame.assign(matching_group=units.to_numpy())
 
 
-def _in_earlier_apps(loaded: Loaded, largest: int) -> pd.DataFrame | None:
-    """The meetings in oTree's earlier apps, as a phase of their own."""
+def _in_earlier_apps(loaded: Loaded, placeholder: int) -> pd.DataFrame | None:
+    """The meetings in oTree's earlier apps, as a phase of their own, below a `placeholder`'s size."""
     if (table := loaded.earlier_apps) is None:
         return None
     people = joined_labels(table, loaded.roles.identifying("participant"), may_be_missing=False)
-    met = pd.DataFrame({"participant": people, "phase": -1, "round": 0, "group": table[MET]})
-    return met[met.groupby("group")["group"].transform("size") <= largest].dropna()
+    groups = joined_labels(table, [*loaded.roles["session"], MET])
+    met = pd.DataFrame({"participant": people, "phase": -1, "round": 0, "group": groups})
+    return met[met.groupby("group")["group"].transform("size") < placeholder].dropna()
 
 
 def _in_time(rows: FileRows, used: pd.Index) -> pd.DataFrame:

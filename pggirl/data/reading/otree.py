@@ -80,16 +80,21 @@ def _earlier_meetings(
 ) -> Iterator[pd.DataFrame]:
     """Who chose together, as `MET`, in the apps with such a choice whose columns precede `app`'s."""
     names = {each: name for name, each in parts.items()}
+    earlier = takewhile(lambda each: each[0] != app, names)
+    choices = {each[:2]: table[names[each]] for each in earlier if _is_choice(each[2], options)}
+    # Whoever skips an app keeps its initial zeros, and its default groups.
+    played: dict[str, pd.Series] = {}
+    for (owner, _), choice in choices.items():
+        gave = choice.notna() & (cells.numbers_among(choice) != 0)
+        played[owner] = gave | played.get(owner, False)
     groups = {
-        group: table[group].where(table[names[owner, number, field]].notna())
-        for owner, number, field in takewhile(lambda each: each[0] != app, names)
-        if _is_choice(field, options) and (group := names.get((owner, number, ROLES["group"][0])))
+        group: _sessions(table) + "/" + table[group].where(choice.notna() & played[owner])
+        for (owner, number), choice in choices.items()
+        if (group := names.get((owner, number, ROLES["group"][0])))
     }
-    ids = table.filter([SEAT, *ROLES["participant"], *ROLES["session"]])
-    for name, numbers in pd.DataFrame(groups).T.drop_duplicates().iterrows():
-        yield ids.assign(**{MET: _sessions(table) + f"/{name}/" + numbers.dropna()}).dropna(
-            subset=MET
-        )
+    people = table.drop(columns=list(parts))
+    for name, meetings in pd.DataFrame(groups).T.drop_duplicates().iterrows():
+        yield people.assign(**{MET: meetings.dropna() + f"/{name}"}).dropna(subset=MET)
 
 
 def unreached(

@@ -36,14 +36,14 @@ class FileRows:
         given = self.loaded.table[self.loaded.roles["contribution"][0]]
         return given.notna() & (self.ids["round"] >= 1)
 
-    def could_flag(self, met: pd.Series) -> pd.Series:
-        """The selected rows of played rounds, and of any quiz in which not everybody is `met`.
+    def could_flag(self, unflagged: pd.Series) -> pd.Series:
+        """The selected rows of played rounds, and of any quiz in which somebody is `unflagged`.
 
         A quiz is a round without contributions. What all have in one is a default.
         """
         rounds = [self.ids[name] for name in self.ids.columns.intersection(["phase", "round"])]
         given = self.loaded.table[self.loaded.roles["contribution"][0]].notna()
-        signs = pd.DataFrame({"played": self.has_choice, "given": given, "varies": ~met})
+        signs = pd.DataFrame({"played": self.has_choice, "given": given, "varies": unflagged})
         found = signs.groupby([*rounds, self.selected], dropna=False).transform("any")
         return self.selected & (found["played"] | (found["varies"] & ~found["given"]))
 
@@ -83,7 +83,7 @@ def wanted_people(frame: pd.DataFrame, rows: FileRows, report: ReadingReport) ->
     for condition in options.conditions("exclude"):
         entered = table[columns.find(table, condition.column, "exclude")].notna()
         met = _meets(rows.loaded, condition, "exclude")
-        counts = met & ((entered & rows.could_flag(met)) | table.index.isin(frame.index))
+        counts = met & ((entered & rows.could_flag(entered & ~met)) | table.index.isin(frame.index))
         unwanted = frame["participant"].isin(rows.ids["participant"][counts].unique())
         if not counts.any() and (missed := _of_other_rounds(frame, rows.ids[met & entered])):
             report.warnings.append(

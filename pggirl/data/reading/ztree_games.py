@@ -46,13 +46,13 @@ def prepare(
     return table, whole.assign(**{TREATMENT: whole[treatment]}), roles, options
 
 
-def _with_globals(table: pd.DataFrame, game: list[str]) -> pd.DataFrame:
-    """A variable may be in `subjects` in one game, and in `globals` in another."""
+def _with_globals(table: pd.DataFrame, ours: list[str]) -> pd.DataFrame:
+    """A variable may be in `subjects` in one game and in `globals` in another, if none has both."""
     spelled = {columns.simplified(name): name for name in table}
-    for name in table.columns.drop(game):
-        if shared := spelled.get(columns.simplified(of_globals(name))):
-            is_own = table[name].notna().groupby([table[key] for key in game]).transform("any")
-            table = table.assign(**{name: table[name].where(is_own, table[shared])})
+    for name in table.columns.drop(ours):
+        shared = spelled.get(columns.simplified(of_globals(name)))
+        if shared and not table[[name, shared]].notna().all(axis=1).any():
+            table = table.assign(**{name: table[name].fillna(table[shared])})
     return table
 
 
