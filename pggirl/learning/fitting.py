@@ -86,6 +86,8 @@ class LearningFit(Plotted):
                 loose |= set(self.params)
             if flag.startswith(("At a bound", "Not identified", "X is not")):
                 loose |= set(flag.replace(",", " ").replace(".", " ").split())
+            if flag.startswith("Not identified: beta"):  # A is fitted as a product with it
+                loose.add("A")
         loose |= {"phi"} if "lambda" in loose else set()  # the data then fix only their product
         table.loc[table["parameter"].isin(loose), table.columns.drop("parameter")] = np.nan
         return table

@@ -370,3 +370,9 @@ def test_a_precision_at_its_bound_leaves_the_rate_of_fading_open():
     fit = fit_learning_model(panel, "re", **BARE)
     assert fit.flags == ["At a bound: lambda."]
     assert fit.identified()["estimate"].isna().all()
+
+
+def test_an_aspiration_is_not_identified_where_payoffs_never_vary():
+    panel = simulate_learners("re", {"phi": 0.3, "lambda": 3}, game="pdg").assign(payoff_tokens=0.0)
+    found = fit_learning_model(panel, "bm", **BARE).identified().set_index("parameter")["estimate"]
+    assert found[["beta", "A"]].isna().all()
