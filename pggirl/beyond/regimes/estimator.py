@@ -44,6 +44,7 @@ class Regimes(Forecaster):
     # The share of slips from which EM starts. At 0, there are none.
     SLIPS: ClassVar[float] = 0.0
     weights_: Floats
+    slips_: Floats = np.zeros(1)
 
     @property
     def chain(self) -> HIQL:
@@ -86,8 +87,11 @@ class Regimes(Forecaster):
         if start and start.weights_.shape != (self.chain.n_intentions, values.shape[2]):
             raise ParameterError("start must have as many types, bins and features as this model.")
         run = self._best_run(decisions, values, start.weights_ if start else None)
-        self.objective_, self.log_likelihood_ = run[:2]
-        self.weights_, self.initial_, self.transition_, self.slips_ = run[2:]
+        self.objective_, self.log_likelihood_, self.weights_, self.initial_, self.transition_ = run[
+            :-1
+        ]
+        if self.SLIPS:  # a model without them saves none
+            self.slips_ = run.slips
         return self
 
     def _model(self, values: Floats) -> em.Model:
