@@ -349,8 +349,8 @@ for game, panel in panels.items():
 #
 # Generous people in generous groups would make $\alpha_1$ and $\alpha_3$ positive even if nobody
 # responded to anything. So each must also show *within persons*, in a linear regression that gives every
-# person and every round a level of its own. Those levels bias the slopes, so we subtract what the same
-# regression finds once each person's rounds are shuffled.
+# round a level, and every person a level and a trend. Fitting those biases the slopes. We subtract what
+# the regression finds in noise: people's departures from each round's mean, with random signs.
 
 
 # %%
@@ -360,23 +360,30 @@ def coefficients(panel, rule, name):
     return [pggirl.Estimate(*row[["estimate", "low", "high"]]) for row in rows]
 
 
-def slopes(panel):
+def detrended(panel, own, others, **controls):
+    """The choice, its two lags and any controls, each less the person's own straight line."""
+    columns = {"own": own, "alpha1": panel.lag(others), "alpha3": panel.lag(own), **controls}
     later = panel.streak > 0
-    rows = pd.get_dummies(panel.steps, dtype=float, prefix="round")[later].iloc[:, 2:]
-    lags = {"alpha1": panel.lag(panel.others)[later], "alpha3": panel.lag(panel.own)[later]}
-    rows = rows.assign(**lags, own=panel.own[later])
-    rows -= rows.groupby(panel.owner[later]).transform("mean")
-    return pggirl.jackknife_regression(rows.pop("own"), rows, panel.units[panel.owner][later])
+    rows, person = pd.DataFrame(columns).assign(time=panel.steps)[later], panel.owner[later]
+    rows -= rows.groupby(person).transform("mean")
+    time = rows.pop("time")
+    weight = (time / (time**2).groupby(person).transform("sum")).fillna(0)
+    trend = rows.mul(time, axis=0).groupby(person).transform("sum").mul(weight, axis=0)
+    return (rows - trend).round(12)  # a line through two rounds leaves nothing, not rounding error
 
 
 def within_persons(panel):
-    rng, found, biases = np.random.default_rng(seed), slopes(panel), []
-    for _ in range(20):
-        order = np.lexsort([rng.random(panel.n_observations), panel.owner])
-        biases.append(slopes(panel.assign(own=panel.own[order], others=panel.others[order])))
+    rounds = pd.get_dummies(panel.steps, dtype=float, prefix="round").iloc[:, 3:]
+    rows = detrended(panel, panel.own, panel.others, **rounds)
+    found = pggirl.jackknife_regression(rows.pop("own"), rows, panel.units[panel.owner][rows.index])
+    play = pd.DataFrame({"own": panel.own, "others": panel.others})
+    departures = (play - play.groupby(panel.steps).transform("mean")).to_numpy().T
+    signs = np.random.default_rng(seed).choice([-1, 1], (100, panel.n_observations))
+    noise = pd.concat(detrended(panel, *(departures * each)) for each in signs)
+    biases = np.linalg.lstsq(noise[["alpha1", "alpha3"]], noise["own"], rcond=None)[0]
     return {
-        name: found[name].minus(pggirl.clustered_mean([b[name].value for b in biases], range(20)))
-        for name in ("alpha1", "alpha3")
+        name: pggirl.Estimate(*np.subtract(found[name], bias))
+        for name, bias in zip(["alpha1", "alpha3"], biases, strict=True)
     }
 
 

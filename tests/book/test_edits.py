@@ -16,6 +16,8 @@ from pggirl.replication.parameters import Parameters
 QUICK = {"n_repeats": 2, "n_init": 2, "n_simulations": 2}
 FIT = "pggirl.DTWClustering(n_clusters, random_state=seed).fit(panel)"
 LEFT_OUT = "A conclusion is left out"
+# Of a slope within persons in five rounds, where it is -0.5 without the correction.
+LOWEST_BIAS, HIGHEST_BIAS = -0.1, 0.03
 
 
 @pytest.mark.usefixtures("published")
@@ -172,9 +174,12 @@ def test_the_moody_coefficients_are_judged_rightly_in_short_games(run_chapter, t
     # Within the authors' span, but clearly a change.
     assert 0 < alpha4.low < alpha4.high < run["span"][1]
     assert outcomes["learning-pgg-slope"] == Verdict.INCONCLUSIVE
-    levels_only = (rng.random(len(panel))[panel.owner] + rng.random(len(panel.own))) / 2
-    placebo = run["within_persons"](panel.assign(own=levels_only))["alpha3"]
-    assert placebo.low < 0 < placebo.high
+    level, noise = rng.random(len(panel))[panel.owner], rng.random(len(panel.own))
+    collapse = noise * (rng.random(len(noise)) < 0.5**panel.steps)
+    own_trends = (level * (1 - panel.steps / 5) + noise) / 2
+    for own in ((level + noise) / 2, collapse, own_trends):
+        placebo = run["within_persons"](panel.assign(own=own))["alpha3"]
+        assert LOWEST_BIAS < placebo.value < HIGHEST_BIAS
 
 
 @pytest.mark.parametrize(("horizon", "fitted"), [(None, 20), (6, 6)])
