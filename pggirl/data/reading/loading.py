@@ -34,9 +34,7 @@ class Loaded(NamedTuple):
     roles: Roles
     padded: bool  # the layout has blanks for rounds that were never part of the game
     all_treatments: pd.DataFrame | None  # z-Tree's rows, chosen or not
-    earlier_apps: (
-        pd.DataFrame | None
-    )  # of a wide oTree export: people's own columns, and `otree.MET`
+    earlier_apps: pd.DataFrame | None  # the rows that `otree.MET` marks
 
     def labelled(self, name: str) -> pd.Series:
         """A column with its value labels. A tidy file holds them in a column beside it."""

@@ -110,8 +110,9 @@ def unreached(
     if not frame.duplicated(["participant", "round"]).any():
         return _unreached_in_turn(frame.assign(app=0), table, choice)
     # Each app counts its own rounds, and each download has its own page index.
-    phase = natural_rank(frame["phase"].fillna("")) if "phase" in frame else 0
-    frame = frame.assign(app=2 * phase + selected)
+    # Without phases, it may be `--where` that tells the apps apart.
+    app = natural_rank(frame["phase"].fillna("")) if "phase" in frame else selected.astype(int)
+    frame = frame.assign(app=app)
     parts = (part for _, part in frame.groupby([frame.index.get_level_values(0), "app"]))
     alone = pd.concat(_unreached_in_turn(part, table.loc[part.index], choice) for part in parts)
     # Without payoffs to go by, play in a later phase shows that the earlier ones were finished.
