@@ -378,7 +378,8 @@ def within_persons(panel):
     found = pggirl.jackknife_regression(rows.pop("own"), rows, panel.units[panel.owner][rows.index])
     play = pd.DataFrame({"own": panel.own, "others": panel.others})
     departures = (play - play.groupby(panel.steps).transform("mean")).to_numpy().T
-    signs = np.random.default_rng(seed).choice([-1, 1], (100, panel.n_observations))
+    copies = min(100, 1 + 500_000 // panel.n_observations)  # a large panel needs few
+    signs = np.random.default_rng(seed).choice([-1, 1], (copies, panel.n_observations))
     noise = pd.concat(detrended(panel, *(departures * each)) for each in signs)
     biases = np.linalg.lstsq(noise[["alpha1", "alpha3"]], noise["own"], rcond=None)[0]
     return {
