@@ -31,10 +31,14 @@ class FileRows:
         return pd.DataFrame(dict(enumerate(tests)), self.ids.index).all(axis=1)
 
     @cached_property
+    def given(self) -> pd.Series:
+        """Which have a contribution."""
+        return self.loaded.table[self.loaded.roles["contribution"][0]].notna()
+
+    @cached_property
     def has_choice(self) -> pd.Series:
-        """Which have a contribution, other than in a practice period."""
-        given = self.loaded.table[self.loaded.roles["contribution"][0]]
-        return given.notna() & (self.ids["round"] >= 1)
+        """Which have one other than in a practice period."""
+        return self.given & (self.ids["round"] >= 1)
 
     def could_flag(self, unflagged: pd.Series) -> pd.Series:
         """The selected rows of played rounds, and of any quiz in which somebody is `unflagged`.
@@ -42,8 +46,7 @@ class FileRows:
         A quiz is a round without contributions. What all have in one is a default.
         """
         rounds = [self.ids[name] for name in self.ids.columns.intersection(["phase", "round"])]
-        given = self.loaded.table[self.loaded.roles["contribution"][0]].notna()
-        signs = pd.DataFrame({"played": self.has_choice, "given": given, "varies": unflagged})
+        signs = pd.DataFrame({"played": self.has_choice, "given": self.given, "varies": unflagged})
         found = signs.groupby([*rounds, self.selected], dropna=False).transform("any")
         return self.selected & (found["played"] | (found["varies"] & ~found["given"]))
 
@@ -53,10 +56,11 @@ def chosen_games(frame: pd.DataFrame, rows: FileRows, report: ReadingReport) -> 
     first, last = rows.options.round_range()
     outside = (frame["round"] < first) | (frame["round"] > last)
     frame = report.deselect(frame, outside, OUTSIDE_ROUNDS)
-    if not rows.options.conditions("where"):
+    if not (conditions := rows.options.conditions("where")):
         return frame
-    for condition in rows.options.conditions("where"):
-        _require_every_round(frame[rows.has_choice[frame.index]], rows.loaded, condition)
+    played = frame[rows.has_choice[frame.index]]
+    for condition in conditions:
+        _require_every_round(played, rows.loaded, condition)
     chosen = rows.selected[frame.index]
     if "group" in frame:
         # Ids that also occur among the chosen rows belong to another game, not to a split group.

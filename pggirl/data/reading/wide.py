@@ -29,9 +29,11 @@ def numbered_columns(names: Iterable[str], stem: str) -> dict[int, str]:
 
 def stems(names: Iterable[str], asked: str | None) -> list[str]:
     """The stems of numbered columns that `asked` fits best, with any prefix such as `player.`."""
+    if not asked:
+        return []
     found = (match[1] for name in names if (match := _NUMBERED.fullmatch(name.strip())))
     spelled = {columns.simplified(stem): stem for stem in found}
-    return columns.matches(spelled.values(), asked.rstrip(".")) if asked else []
+    return columns.matches(spelled.values(), asked.rstrip("."))
 
 
 def is_per_round(table: pd.DataFrame, options: ReaderOptions) -> bool:

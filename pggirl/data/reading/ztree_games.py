@@ -34,9 +34,7 @@ def prepare(
             raise DataError(f"{used.idxmin()} has no values of {variable[0]}. Check the file.")
         table = table[holds]
         table = _chosen(table, session, treatment, variable[0], options, report)
-        table = _with_personal(
-            _with_globals(table, [session, treatment]), whole, session, options, report
-        )
+        table = _with_personal(_with_globals(table), whole, session, options, report)
     report.understood.append(f"z-Tree, subjects table, treatment {examples(table[treatment], 20)}.")
     roles = {"session": [session], "participant": ["Subject"], "round": ["Period"]}
     if treatment != "treatment":
@@ -46,10 +44,10 @@ def prepare(
     return table, whole.assign(**{TREATMENT: whole[treatment]}), roles, options
 
 
-def _with_globals(table: pd.DataFrame, ours: list[str]) -> pd.DataFrame:
+def _with_globals(table: pd.DataFrame) -> pd.DataFrame:
     """A variable may be in `subjects` in one game and in `globals` in another, if none has both."""
     spelled = {columns.simplified(name): name for name in table}
-    for name in table.columns.drop(ours):
+    for name in table.columns:
         shared = spelled.get(columns.simplified(of_globals(name)))
         if shared and not table[[name, shared]].notna().all(axis=1).any():
             table = table.assign(**{name: table[name].fillna(table[shared])})
@@ -110,22 +108,18 @@ def _chosen(
     shifted = len({tuple(counts.index) for counts in periods}) > 1
     wanted = [n.strip() for text in listed(options.ztree_treatment) for n in text.split(",")]
     if not wanted:
-        several = max(map(len, periods)) > 1
-        if several and not (options.phase or options.where):
+        if max(map(len, periods)) == 1:
+            return table
+        if not (options.phase or options.where):
             remedy = for_each if shifted else "Choose one with --ztree-treatment"
             raise DataError(f"{overview} {remedy}, or take them all with --phase treatment.")
-        if (
-            several
-            and shifted
-            and len(set(map(tuple, periods))) == 1
-            and _is_phase(treatment, options)
-        ):
+        if shifted and len(set(map(tuple, periods))) == 1 and _is_phase(treatment, options):
             report.understood.append(
                 f"The files number their games differently, so {treatment} now counts those in each."
             )
             places = table[treatment].astype(int).groupby(table[session]).rank(method="dense")
             return table.assign(**{treatment: cells.as_text(places)})
-        if several and shifted:
+        if shifted:
             report.warnings.append(
                 f"The files number their treatments differently. {overview} If a number is not one "
                 "game in all, tidy each game with --ztree-treatment, and read those with --phase file."
