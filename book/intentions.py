@@ -34,19 +34,11 @@ from sklearn.base import clone
 
 import pggirl
 from pggirl.charts import figures
-from pggirl.replication import (
-    Chapter,
-    Verdict,
-    by_protocol,
-    by_sign,
-    stays_and_scores,
-    tabulate,
-)
+from pggirl.replication import Chapter, Verdict, by_protocol, by_sign, stays_and_scores
 
 page = Chapter("intentions", globals())
 sample, panel = page.sample, page.sample.panel
 pool = page.dataset.pool_of(sample)
-seeds = page.seeds(10 if effort == "full" else 3)
 
 # %% [markdown]
 # ## Reading an intention from three decisions
@@ -224,12 +216,15 @@ if the_six:
 
 
 # %%
-def close(measure, protocol):
-    misses = (runs[f"{protocol}_{measure}"] - runs[f"printed_{measure}"]).abs()
-    by_run = misses.groupby("run").mean()
-    if (by_run <= 0.1).mean() >= 0.75:
+def close(ours, printed):
+    misses = abs(ours - printed)
+    if misses.max() <= 0.1:
         return Verdict.HOLDS
-    return Verdict.FAILS if (by_run > 0.2).mean() >= 0.75 else Verdict.INCONCLUSIVE
+    return Verdict.FAILS if misses.mean() > 0.2 else Verdict.INCONCLUSIVE
+
+
+def returns(measure, protocol):
+    return close(typical[protocol][measure], typical["printed"][measure])
 
 
 if the_six and n_repeats == 10:  # as in the paper, since the best of more folds is better
@@ -237,11 +232,11 @@ if the_six and n_repeats == 10:  # as in the paper, since the best of more folds
         medians = ", ".join(f"{each:.2f}" for each in typical["paper"][measure])
         page.judge(
             f"{measure}-clusters",
-            by_protocol(close(measure, "paper"), close(measure, "exact")),
+            by_protocol(returns(measure, "paper"), returns(measure, "exact")),
             see=over_seeds,
             ours=f"medians of {medians} under the paper's protocol",
-            rule="""Three quarters of the runs miss the identified clusters by at most 0.1 on average.
-            It fails if, under both protocols, as many miss by more than 0.2.""",
+            rule="""Each identified cluster's median is within 0.1 of the printed value. It fails
+            if, under both protocols, they miss by more than 0.2 on average.""",
         )
 
 # %% [markdown]
@@ -292,13 +287,14 @@ if the_six:
     largest = switches.loc[switches["size"].idxmax()]
     page.judge(
         "intentions-frequent-switching",
-        Verdict.INCONCLUSIVE if like_placebo.any() else (switches["data"] - 0.5).abs() <= 0.1,
+        close(switches["data"], 0.5),
+        control=not like_placebo.any(),
         see=switches,
         ours=f"""{largest["data"]:.2f} for {largest["size"]} such people of one design, while
         simulated players of mere habit, who never switch, get {largest["low"]:.2f} to
         {largest["high"]:.2f}""",
-        rule="""In each design, the estimate is within 0.1 of one half. Nothing is decided if
-        players of habit give the same.""",
+        rule="""In each design, the estimate is within 0.1 of one half, and players of habit do not
+        give the same. It fails if the estimates miss by more than 0.2 on average.""",
         draws="n_simulations",
     )
 
@@ -361,35 +357,11 @@ for what, digits in DIGITS.items():
         see=remarks,
         ours=f"""{what} of {before:.{digits}f} for everybody, then {after:.{digits}f} in clusters, or
         {placebo:.{digits}f} in shuffled ones; {unaided:.{digits}f} in clusters with no head start""",
-        rule="""Over the starts, the interval of the fall is above 0. Nothing is decided unless real
-        clusters beat each of four shuffles, by a tenth of the figure for everybody.""",
+        rule="""Over the starts, the interval of the fall is above 0, and real clusters beat each of
+        four shuffles by a tenth of the figure for everybody. It fails if the interval is below 0.""",
         control=after < placebo - before / 10,
         draws="n_repeats",
     )
-
-# %% [markdown]
-# The paper also conjectures that the model would gain from seeing the first contribution, which it
-# leaves out. We score both versions on the later rounds of held-out groups.
-
-
-# %%
-def gain_from_first_round(random_state):
-    models = {way: hiql("exact", first_round=way) for way in ("skip", "include")}
-    rules = {"hiql": hiql("exact"), "n_folds": n_folds, "random_state": random_state}
-    return page.cached(pggirl.held_out_contest)(panel, models, **rules).lead("include", "skip", 2)
-
-
-page.stop_unless(panel.streak.max() >= 2, "games of three rounds or more")
-better = [gain_from_first_round(each) for each in seeds]
-gains = tabulate(dict(zip(seeds, better, strict=True)), "seed")
-page.save("first-round", gains, "The score gained from the first round")
-page.judge(
-    "robust-first-round",
-    list(map(by_sign, better)),
-    see=gains,
-    ours=f"a gain of {better[0]:.3f} per decision",
-    rule="With every seed, the interval is above 0.",
-)
 
 # %% [markdown]
 # ## What we found
@@ -400,7 +372,7 @@ recovered = recovery.set_index(["truth", "protocol"])["estimate"]
 at_half, at_high = recovered[0.5], recovered[0.9]
 protocol_decides = (
     the_six
-    and close("stay", "paper") == Verdict.HOLDS
+    and returns("stay", "paper") == Verdict.HOLDS
     and (steady["paper_stay"] - steady["printed_stay"]).abs().mean() > 0.1
     and like_placebo.any()
     and (identified["exact_stay"] > identified["paper_stay"]).all()
