@@ -157,8 +157,9 @@ def test_and_power(ratios):
 # We run it on the book's main sample, and on all other samples of 20 rounds or more. Since a single
 # sample may have little power, we also test the sum of the long games' ratios. We settled on that
 # sum, the tables and the look-alikes knowing the data, after a simpler test had failed its placebo.
-# Which single samples pass depends on the number of bins. With many bins, look-alikes seem to change
-# as much as anybody, and the test loses its power.
+# The result depends on the number of bins, for the sum too. With few, people only just stand out from the
+# replays, or just fail to. With many, look-alikes seem to change as much as anybody, and the test loses
+# its power.
 
 
 # %%
@@ -358,9 +359,10 @@ if long_games:
         "switching",
         change_at_an_unknown_rate,
         "In some long games people do change how they play, but it is hard to tell how often.",
-        f"""In {len(changing)} of {len(long)} sets of games with 20 rounds or more, and in the sets
-        taken together, play changes more than among simulated players with habits, memory and lasting
-        differences. That supports Hausladen et al.'s broad idea, but not yet their sudden switches: the
+        f"""In {len(long)} sets of games with 20 rounds or more, taken together, play changes more than
+        among simulated players with habits, memory and lasting differences. Not every set shows it
+        alone, and it is in doubt if we tell apart three levels of giving, or seven, and not the paper's
+        five. That supports Hausladen et al.'s broad idea, but not yet their sudden switches: the
         test does not rule out a gradual drift. Their main table suggests a switch in a quarter of rounds
         or more. In the sets that show change, ours average {changing["rate"].mean():.0%}. That says
         little: we would typically report {changing["rate_of_steady_players"].mean():.0%} if nobody
