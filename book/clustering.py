@@ -44,7 +44,6 @@ from pggirl.replication import (
     Chapter,
     Origin,
     Verdict,
-    by_range,
     by_sign,
     everywhere,
     profiles_of,
@@ -426,7 +425,8 @@ page.figure("fig-2b", chart, "Counterpart of Fig. 2B", note, data=points)
 
 # %%
 page.stop_unless(page.horizon >= 4, "games of four rounds or more")
-early, by_rule = shares.iloc[0], [each["people"] for _, each in here.groupby("ties")]
+early, late = shares.iloc[0], shares.iloc[-1]
+by_rule = [each["people"] for _, each in here.groupby("ties")]
 
 
 def interval_of_share(count, total):
@@ -436,8 +436,10 @@ def interval_of_share(count, total):
 def peaks_at_both_ends(people):
     first, *middle, last = people
     even = 1 / (1 + len(middle))
-    ends = (interval_of_share(end, end + sum(middle)) for end in (first, last))
-    return everywhere(by_range(each, even, 1) for each in ends)
+    ends = [interval_of_share(end, end + sum(middle)) for end in (first, last)]
+    if all(each.low > even for each in ends):
+        return Verdict.HOLDS
+    return Verdict.FAILS if any(each.high < 1.1 * even for each in ends) else Verdict.INCONCLUSIVE
 
 
 def fills_every_round(people):
@@ -451,9 +453,11 @@ page.judge(
     "switching-u-shape",
     list(map(peaks_at_both_ends, by_rule)),
     see=points,
-    ours=f"""the second round has {early["first"]:.0%} of people if ties go to the earliest round,
-    which counts all who never change, but {early["shared"]:.0%} if ties are shared""",
-    rule="Under both rules, the first and the last round each have clearly more than the rest's mean.",
+    ours=f"""the second and the last round have {early["shared"]:.0%} and {late["shared"]:.0%} of
+    people if ties are shared, and {early["first"]:.0%} and {late["first"]:.0%} if they go to the
+    earliest round, which counts all who never change; an even share is {1 / len(shares):.0%}""",
+    rule="""Under both rules, each end has clearly more than the mean of the rounds between. It fails
+    if one end's interval stops short of a tenth more.""",
 )
 page.judge(
     "switching-every-round",

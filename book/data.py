@@ -269,12 +269,11 @@ if page.applies(tabled, "Gächter et al.'s strategy tables"):
     page.table("proxy", proxy, "The first round as a proxy", note, digits=0)
     page.judge(
         "types-first-round-proxy",
-        by_sign(real, negligible=5) if attainable.low > 0 else Verdict.INCONCLUSIVE,
+        by_sign(real, negligible=5),
         see=proxy,
         ours=f"""a gain over guessing of {real:.0f} points; playing by the table gains
         {attainable:.0f}""",
-        rule="""The interval is above 0; it fails if it ends below 5. Nothing is decided unless
-        playing by the table gives a clear gain.""",
+        rule="The interval is above 0; it fails if it ends below 5.",
         on=Origin.OTHER,
     )
 

@@ -325,8 +325,15 @@ def most_switchers(fewest_groups, h, labels):
     return switchers[h].groupby(labels).mean().where(spread, 0).max()
 
 
+def has_a_cluster(h, of_several_groups, of_any):
+    """Mates who give up together are one event, so a few groups decide nothing, either way."""
+    if (of_several_groups > 0.5).all():
+        return Verdict.HOLDS
+    never = (of_any <= 0.5).all() and len(set(samples[h].panel.units)) >= 10
+    return Verdict.FAILS if never else Verdict.INCONCLUSIVE
+
+
 if len(compared) > 1:
-    # Mates who give up together are one event, so a cluster from a single group decides nothing.
     of_any, purest = (
         pd.DataFrame({h: labels[h].map(partial(most_switchers, groups, h)) for h in compared})
         for groups in (1, 2)
@@ -335,17 +342,19 @@ if len(compared) > 1:
     note = f"""Their largest share in a cluster of several independent groups: the lowest of
     {len(seeds)} seeds."""
     page.table("switchers", gathered, "Clusters of threshold switchers", note)
-    has_one = purest[[h for h in compared if not samples[h].is_published_file]] > 0.5
-    ours, with_the_papers = has_one.groupby(level=0).all().sum(axis=1)
+    counted = [h for h in compared if h != 20 and not samples[h].is_published_file]
+    ours, with_the_papers = (purest[counted] > 0.5).groupby(level=0).all().sum(axis=1)
     page.judge(
         "horizon-switchers",
-        [has_one, of_any[has_one.columns] > 0.5],
+        everywhere(has_a_cluster(h, purest[h], of_any[h]) for h in counted),
         see=gathered,
-        ours=f"""such a cluster in {ours} of the {has_one.shape[1]} samples that count, or in
-        {with_the_papers} with the paper's bandwidth throughout""",
+        ours=f"""such a cluster in {ours} of the {len(counted)} samples that count, or in
+        {with_the_papers} with the paper's bandwidth throughout; at most
+        {pd.Series([switchers[h].mean() for h in counted]).max():.0%} of a sample are switchers""",
         rule="""In every run, each sample has a cluster of several groups in which most are threshold
-        switchers. It fails if none ever has, even of one group. The teaching file, in which the
-        cluster was named, does not count.""",
+        switchers. It fails if a sample of ten groups or more never has, even of one group. The
+        teaching file, in which the cluster was named, does not count, nor do 20 rounds, at which the
+        paper names none.""",
         on=origin,
     )
 

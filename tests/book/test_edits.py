@@ -140,6 +140,35 @@ def test_the_rounds_of_switches_decide_only_among_many_people(run_chapter, simul
     assert found == [Verdict.INCONCLUSIVE, Verdict.FAILS]
     found = [run["peaks_at_both_ends"]([2 * each, each, each, 2 * each]) for each in (2, 30)]
     assert found == [Verdict.INCONCLUSIVE, Verdict.HOLDS]
+    found = [run["peaks_at_both_ends"]([each] * 9) for each in (40, 4000)]
+    assert found == [Verdict.INCONCLUSIVE, Verdict.FAILS]
+
+
+@pytest.mark.parametrize(("names", "outcome"), [("==", Verdict.HOLDS), ("!=", Verdict.FAILS)])
+def test_a_first_round_that_always_or_never_names_the_type_decides(
+    run_chapter, load, names, outcome
+):
+    load("hausladen2025"), load("gaechter2017")
+    first = f"np.where(stated {names} KINDS[1], 0.5, 1.0 * (stated {names} KINDS[2]))"
+    edit = 'starters["own"].to_numpy()', first
+    run = run_chapter("data", edit, until='"types-first-round-proxy"', data="published")
+    assert run["claims"].loc["types-first-round-proxy", "outcome"] == outcome
+
+
+@pytest.mark.parametrize(
+    ("labels", "outcome"), [("each.labels_", Verdict.HOLDS), ("np.arange(96) % 2", Verdict.FAILS)]
+)
+def test_clusters_can_be_clearer_than_the_fields_or_less_so(
+    run_chapter, tmp_path, rng, labels, outcome
+):
+    # Half give everything in one round, and half in two. Only warping forgives which those are.
+    own = rng.uniform(0, 0.05, (96, 12))
+    own[range(96), rng.integers(1, 5, 96)] = own[range(48), rng.integers(6, 11, 48)] = 1
+    write_panel(pggirl.Panel.from_arrays(own, 0 * own + 0.5), file := tmp_path / "peaks.csv")
+    edit = "lead_of(each.labels_", f"lead_of({labels}"
+    options = {"data": str(file), "n_clusters": 2, "n_init": 1}
+    run = run_chapter("field-methods", edit, until='"field-clearest"', **options)
+    assert run["claims"].loc["field-clearest", "outcome"] == outcome
 
 
 def test_swapped_intentions_are_no_noise(run_chapter, simulated, tmp_path):
@@ -192,3 +221,30 @@ def test_the_rules_are_fitted_to_the_length_that_was_asked_for(
     options = {"data": str(file), "horizon": horizon, "n_bootstrap": 2}
     run = run_chapter("learning", until="def unpaid", **options)
     assert set(run["panels"]["pgg"].horizons) == {fitted}
+
+
+def test_intentions_that_last_refute_frequent_switching(run_chapter, published):
+    # The volatile cluster is replaced by players who give nothing or all, and seldom change.
+    lasting = "np.random.default_rng(0).random(panel.grid(panel.own).shape) < 0.05"
+    own = f"(np.cumsum({lasting}, axis=1)[panel.owner, panel.steps] + panel.owner) % 2"
+    edit = "panel.take(volatile)", f"panel.assign(own={own}).take(volatile)"
+    options = {"data": "published", "n_init": 2, "n_repeats": 1}
+    run = run_chapter("intentions", edit, until='"intentions-frequent-switching"', **options)
+    assert run["like_placebo"].any()
+    assert run["claims"].loc["intentions-frequent-switching", "outcome"] == Verdict.FAILS
+    printed = np.array([0.525, 0.665, 0.72])
+    assert run["close"](0.66, printed) == Verdict.INCONCLUSIVE
+
+
+@pytest.mark.parametrize(("people", "outcome"), [(36, Verdict.INCONCLUSIVE), (40, Verdict.FAILS)])
+def test_one_length_without_switchers_is_a_failure_if_it_has_ten_groups(
+    run_chapter, tmp_path, people, outcome
+):
+    short = pggirl.simulate(people, 7, types=["free rider", "full cooperator"]).to_frame()
+    long = pggirl.simulate(40, 12, types=["free rider", "threshold switcher"]).to_frame()
+    long[["participant", "group", "matching_group"]] += "b"
+    write_panel(pggirl.Panel(pd.concat([short, long])), file := tmp_path / "two.csv")
+    options = {"data": str(file), "n_clusters": 2, "n_init": 2, "n_repeats": 1}
+    run = run_chapter("horizons", until='"horizon-switchers"', **options)
+    assert (run["purest"][12] > 0.5).all()
+    assert run["claims"].loc["horizon-switchers", "outcome"] == outcome
