@@ -453,9 +453,9 @@ page.judge(
     "switching-u-shape",
     list(map(peaks_at_both_ends, by_rule)),
     see=points,
-    ours=f"""the second and the last round have {early["shared"]:.0%} and {late["shared"]:.0%} of
+    ours=f"""rounds 2 and {shares.index[-1]} have {early["shared"]:.0%} and {late["shared"]:.0%} of
     people if ties are shared, and {early["first"]:.0%} and {late["first"]:.0%} if they go to the
-    earliest round, which counts all who never change; an even share is {1 / len(shares):.0%}""",
+    earliest round, which counts all who never change""",
     rule="""Under both rules, each end has clearly more than the mean of the rounds between. It fails
     if one end's interval stops short of a tenth more.""",
 )

@@ -349,8 +349,7 @@ if len(compared) > 1:
         everywhere(has_a_cluster(h, purest[h], of_any[h]) for h in counted),
         see=gathered,
         ours=f"""such a cluster in {ours} of the {len(counted)} samples that count, or in
-        {with_the_papers} with the paper's bandwidth throughout; at most
-        {pd.Series([switchers[h].mean() for h in counted]).max():.0%} of a sample are switchers""",
+        {with_the_papers} with the paper's bandwidth throughout""",
         rule="""In every run, each sample has a cluster of several groups in which most are threshold
         switchers. It fails if a sample of ten groups or more never has, even of one group. The
         teaching file, in which the cluster was named, does not count, nor do 20 rounds, at which the
