@@ -108,7 +108,8 @@ for file, (name, fit) in zip(["ward", "classo", "mixture", "bayesian"], fits.ite
 # ## Which is clearest?
 #
 # The paper compares the pictures by eye. We use the silhouette, which is 1 for cleanly separated
-# types. It favours the methods that use the distance it is computed with, so we show four.
+# types. It favours the distance that it is computed with. So we judge the claim by the paper's own
+# distance, and show three more.
 
 # %%
 distances = {}
@@ -118,7 +119,7 @@ for seen, channels in {"both": ["own", "others"], "own": ["own"]}.items():
         distances[f"silhouette_{metric}_{seen}"] = model.distances_between(model.series_of(panel))
 
 
-def silhouettes(labels, apart):
+def silhouettes(labels, apart=distances["silhouette_dtw_both"]):
     if len(set(labels)) == 1:
         return np.zeros(len(labels))
     return silhouette_samples(apart, labels, metric="precomputed")
@@ -144,35 +145,61 @@ page.table(
 )
 
 # %% [markdown]
-# The paper's clusters were formed with the first distance, and Manhattan–Ward's with one much like the
-# last, so neither is a fair judge. The third is the paper's idea of likeness, applied to the own
-# contributions that the figure shows. Neither method uses it, so we ask for a lead there too. It is a
-# hard test, since the paper's clusters also have to sort what people saw.
+# How much of a lead would the yardstick give by itself? As a placebo, we deal each round's choices out
+# anew among the players. The rounds keep their character, but nobody has a type. There we compare with
+# Manhattan–Ward, the one rival that also sorts paths. Beating the placebo would speak for the paper.
+# Failing to does not speak against it, as simulated players who have types often fail too.
 
 
 # %%
-def lead_of(labels, apart):
-    rivals = (silhouettes(partitions[name], apart) for name in the_three)
-    return pggirl.clustered_mean(silhouettes(labels, apart) - max(rivals, key=np.mean), panel.units)
+def dealt_anew(random_state):
+    shuffle = np.random.default_rng(random_state).permutation
+    rows = pd.Series(range(panel.n_observations)).groupby(panel.steps).transform(shuffle)
+    return panel.assign(own=panel.own[rows], others=panel.others[rows], simulated=True)
 
 
-reseeded = [clone(clustering).set_params(random_state=each).fit(panel) for each in page.seeds(3)]
-on_both, on_own = (
-    [lead_of(each.labels_, distances[f"silhouette_dtw_{seen}"]) for each in reseeded]
-    for seen in ("both", "own")
-)
-leads = tabulate({"Both": on_both[0], "Own alone": on_own[0]}, "channels")
-note = "In silhouette under DTW, with the first of three seeds."
-page.table("leads", leads, "DTW-spectral's lead over the best of the paper's three rivals", note)
+def clusters_of(people, random_state):
+    return clone(clustering).set_params(random_state=random_state).fit(people)
+
+
+def lead_over(rival, theirs):
+    apart = theirs.distances_
+    lead = silhouettes(theirs.labels_, apart) - silhouettes(rival, apart)
+    return pggirl.clustered_mean(lead, panel.units)
+
+
+def placebo_lead(random_state):
+    people = dealt_anew(random_state)
+    ward = pggirl.ManhattanWard(n_clusters, n_resamples=1).fit(people)
+    return lead_over(ward.labels_, clusters_of(people, random_state)).value
+
+
+best_rival = max((partitions[name] for name in the_three), key=lambda p: silhouettes(p).mean())
+reseeded = [clusters_of(panel, each) for each in page.seeds(3)]
+leads = [lead_over(best_rival, theirs) for theirs in reseeded]
+over_ward = [lead_over(partitions["Manhattan–Ward"], theirs) for theirs in reseeded]
+placebos = np.array([placebo_lead(each) for each in page.seeds(19)])
+
+# %% tags=["hide-input"]
+rows = {
+    "Over the best of the paper's three rivals": leads[0],
+    "Over Manhattan–Ward": over_ward[0],
+    "… in the placebos, on average": (placebos.mean(), np.nan, np.nan),
+    "… in the placebos, at most": (placebos.max(), np.nan, np.nan),
+}
+note = f"With the first of three seeds. The {len(placebos)} placebos are simulated."
+page.table("leads", lead_table := tabulate(rows, "lead"), "DTW-spectral's lead in silhouette", note)
 
 # %%
 page.judge(
     "field-clearest",
-    [by_sign(each) for each in on_both + on_own],
-    see=leads,
-    ours=f"""on a scale up to 1, they lead the best rival by {on_both[0]:.2f} by the measure of
-    likeness that formed them, and by {on_own[0]:.2f} on own contributions alone""",
-    rule="With three seeds, both intervals are above 0. It fails if both are below.",
+    [by_sign(each) for each in leads],
+    control=all(each.low > placebos.max() for each in over_ward),
+    see=lead_table,
+    ours=f"""by the paper's measure of likeness, they lead hierarchical clustering by
+    {over_ward[0]:.2f}, on a scale up to 1; among players without types, by {placebos.mean():.2f}""",
+    rule="""With three seeds, they clearly lead the best rival, and lead Manhattan–Ward by clearly
+    more than in any placebo. It fails if they clearly trail.""",
 )
 
 # %% [markdown]
@@ -220,9 +247,9 @@ page.conclude(
     ours_are_not_theirs,
     """
     These are not quite the paper's partitions. In its figure, cluster 2 is the largest part of all three
-    rows, and cluster 6 is absent. Our Manhattan–Ward's row is unlike that. Unlike the paper's, that method
-    also finds free riders here, and C-Lasso converges with six groups. We may have specified them
-    differently.
+    types, and cluster 6 is absent. Here cluster 6 appears, and cluster 2 is not the largest part of
+    Manhattan–Ward's type. Unlike the paper's, our Manhattan–Ward also finds free riders, and our C-Lasso
+    converges with six groups. We may have specified the methods differently.
     """,
 )
 
@@ -268,7 +295,8 @@ if page.applies(all(map(np.any, plainly.values())), "both plain free riders and 
 # %%
 winners = comparison.set_index("method")[list(distances)].idxmax()
 ranking_follows_the_yardstick = (
-    on_both[0].low > 0 > on_own[0].low
+    leads[0].low > 0
+    and over_ward[0].low < placebos.mean()
     and winners["silhouette_euclidean_own"] == "Manhattan–Ward"
     and comparison["method"][comparison["ari"][1:].idxmax()] == "Manhattan–Ward"
 )
@@ -277,9 +305,10 @@ ranking_follows_the_yardstick = (
 page.conclude(
     ranking_follows_the_yardstick,
     f"""
-    By the distance that formed them, the paper's clusters are the clearest. On own contributions alone
-    their lead is uncertain, and if those are compared round by round they trail Manhattan–Ward's.
-    So the ranking follows the yardstick. The larger point is how little the methods
+    By the paper's own idea of likeness, its clusters are the clearest. But they lead Manhattan–Ward's
+    just as clearly among players who have no types, and trail them if own contributions are compared
+    round by round. So the ranking follows the yardstick, and cannot tell which method finds types better.
+    The larger point is how little the methods
     agree: the closest has an ARI of {comparison["ari"][1:].max():.2f} with the paper's clusters,
     or somewhat more or less if it [breaks ties](docs/methods.md#the-fields-methods) in another order. A
     person's type depends heavily on the method that assigns it.
