@@ -10,8 +10,8 @@
 # claims in words, so the rules are ours. Each row shows its numbers, with 95% intervals in brackets, so
 # that you can apply a rule of your own. What is random is repeated with several *seeds*.
 #
-# - **Holds** and **does not hold** rest on the paper's printed numbers, or on the 362 people whom we take
-#   to be Hausladen et al.'s. Where there is an interval, a claim fails only if all of it misses, or
+# - **Holds** and **does not hold** rest on the paper's printed numbers, or on people whom we take to be
+#   Hausladen et al.'s. Where there is an interval, a claim fails only if all of it misses, or
 #   is too near zero to matter. The rule in its chapter says how near.
 # - **Carries over** and **does not carry over** rest on other experiments. They count for or against a
 #   claim, but can neither reproduce the authors' own result nor refute it.

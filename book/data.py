@@ -130,7 +130,7 @@ page.judge(
     "data-decline",
     by_sign(fall),
     see=averages,
-    ours=f"a fall of {fall:.2f} of the endowment",
+    ours=f"a fall of {fall:.2f} of the endowment, in {sample.title}",
     rule="The interval is above 0.",
 )
 
@@ -177,13 +177,13 @@ page.conclude(
 # a mean, and that it varies least in the games of seven rounds.
 
 # %%
-if sample.origin == Origin.OWN and not sample.is_published_file:
+if sample.origin == Origin.OWN and not dataset.pooled.is_published_file:
     page.judge(
         "data-others-mean",
-        abs(scale - 1) <= 0.05,
+        [abs(scale - 1) <= each for each in (0.02, 0.05)],
         see=averages,
         ours=f"a mean of {others.value:.2f}, against {own.value:.2f}",
-        rule="The two columns' means are within 5% of each other.",
+        rule="The two columns' means are within 2% of each other. It fails beyond 5%.",
     )
 if dataset.pooled.origin == Origin.OWN:
     spread = pd.Series({h: each.panel.others.std() for h, each in dataset.horizons.items()})
@@ -191,10 +191,10 @@ if dataset.pooled.origin == Origin.OWN:
     page.table("experience", spreads, "How much the others' mean varies")
     page.judge(
         "data-uniform-experience",
-        spread.idxmin() == 7,
+        [spread[7] < each * spread.drop(7).min() for each in (0.5, 1)],
         see=spreads,
         ours=f"a standard deviation of {spread[7]:.2f}",
-        rule="It is smaller at 7 rounds than at any other length.",
+        rule="At 7 rounds it is under half of any other. It fails if it is not the smallest.",
     )
 
 # %% [markdown]

@@ -245,7 +245,8 @@ class Chapter:
         return getattr(self.parameters, draws) < FEWEST_DRAWS[draws]
 
     def _supports(self, condition: object, general: bool) -> bool:
-        as_published = self.sample.is_published_file and not self._departures
+        samples = self.sample, self.dataset.pooled
+        as_published = all(each.is_published_file for each in samples) and not self._departures
         applies = as_published or (general and not self.simulated)
         if condition and applies and not any(map(self._too_few, FEWEST_DRAWS)):
             return True

@@ -163,6 +163,10 @@ def from_panel(panel: Panel, name: str) -> Dataset:
             f"{name} is too small for the book, which needs at least {SMALLEST_SAMPLE} people who "
             "played the same number of rounds, and at least two rounds."
         )
+    if (ten := horizons.get(PAPER_HORIZON)) and hausladen.has_its_numbers(ten.panel):
+        # Among other games too, the public file's people get their groups, designs and true scale.
+        recognised = exports.read_files(ten.panel.to_frame())[0].panel
+        horizons[PAPER_HORIZON] = replace(ten, name=registry.PAPER_DATA, panel=recognised)
     in_part = origin == Origin.OWN and len(lengths) < len(design)
     pooled = Sample(name, f"all {kind}games together", panel, Origin.SUBSET if in_part else origin)
     return Dataset(name, description, pooled, horizons)

@@ -175,7 +175,7 @@ class Build:
             return self.source
         copy = notebooks / "data" / f"{Path(self.source).stem}.csv"
         copy.parent.mkdir()
-        if self.sample.is_published_file:
+        if self.dataset.pooled.is_published_file:
             shutil.copyfile(self.source, copy)
         else:
             write_panel(self.dataset.pooled.panel, copy)
