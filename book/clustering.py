@@ -435,11 +435,11 @@ def interval_of_share(count, total):
 
 def peaks_at_both_ends(people):
     first, *middle, last = people
-    even = 1 / (1 + len(middle))
+    even, slightly_more = (ratio / (ratio + len(middle)) for ratio in (1, 1.1))
     ends = [interval_of_share(end, end + sum(middle)) for end in (first, last)]
     if all(each.low > even for each in ends):
         return Verdict.HOLDS
-    return Verdict.FAILS if any(each.high < 1.1 * even for each in ends) else Verdict.INCONCLUSIVE
+    return Verdict.FAILS if min(e.high for e in ends) < slightly_more else Verdict.INCONCLUSIVE
 
 
 def fills_every_round(people):
@@ -453,9 +453,9 @@ page.judge(
     "switching-u-shape",
     list(map(peaks_at_both_ends, by_rule)),
     see=points,
-    ours=f"""rounds 2 and {shares.index[-1]} have {early["shared"]:.0%} and {late["shared"]:.0%} of
-    people if ties are shared, and {early["first"]:.0%} and {late["first"]:.0%} if they go to the
-    earliest round, which counts all who never change""",
+    ours=f"""in {sample.title}, rounds 2 and {shares.index[-1]} have {early["shared"]:.0%} and
+    {late["shared"]:.0%} of people if ties are shared, and {early["first"]:.0%} and
+    {late["first"]:.0%} if they go to the earliest round, which counts all who never change""",
     rule="""Under both rules, each end has clearly more than the mean of the rounds between. It fails
     if one end's interval stops short of a tenth more.""",
 )

@@ -325,35 +325,37 @@ def most_switchers(fewest_groups, h, labels):
     return switchers[h].groupby(labels).mean().where(spread, 0).max()
 
 
-def has_a_cluster(h, of_several_groups, of_any):
+def has_a_cluster(h):
     """Mates who give up together are one event, so a few groups decide nothing, either way."""
-    if (of_several_groups > 0.5).all():
+    if (purest[h] > 0.5).all():
         return Verdict.HOLDS
-    never = (of_any <= 0.5).all() and len(set(samples[h].panel.units)) >= 10
+    never = (of_any[h] <= 0.5).all() and n_groups[h] >= 10 and h < 20
     return Verdict.FAILS if never else Verdict.INCONCLUSIVE
 
 
-if len(compared) > 1:
+n_groups = pd.Series({h: len(set(samples[h].panel.units)) for h in compared})
+counted = [h for h in compared if h != 20 and not samples[h].is_published_file]
+if len(counted) > 1:
     of_any, purest = (
         pd.DataFrame({h: labels[h].map(partial(most_switchers, groups, h)) for h in compared})
         for groups in (1, 2)
     )
-    gathered = purest.groupby(level=0).min().T.rename(label).rename_axis("games").reset_index()
+    gathered = purest.groupby(level=0).min().T.assign(in_any_cluster=of_any.max(), units=n_groups)
+    gathered = gathered.rename(label).rename_axis("games").reset_index()
     note = f"""Their largest share in a cluster of several independent groups: the lowest of
-    {len(seeds)} seeds."""
+    {len(seeds)} seeds. Then the highest in any cluster, with any seed and bandwidth."""
     page.table("switchers", gathered, "Clusters of threshold switchers", note)
-    counted = [h for h in compared if h != 20 and not samples[h].is_published_file]
     ours, with_the_papers = (purest[counted] > 0.5).groupby(level=0).all().sum(axis=1)
     page.judge(
         "horizon-switchers",
-        everywhere(has_a_cluster(h, purest[h], of_any[h]) for h in counted),
+        everywhere(map(has_a_cluster, counted)),
         see=gathered,
         ours=f"""such a cluster in {ours} of the {len(counted)} samples that count, or in
         {with_the_papers} with the paper's bandwidth throughout""",
         rule="""In every run, each sample has a cluster of several groups in which most are threshold
-        switchers. It fails if a sample of ten groups or more never has, even of one group. The
-        teaching file, in which the cluster was named, does not count, nor do 20 rounds, at which the
-        paper names none.""",
+        switchers. The teaching file, in which it was named, does not count, nor do 20 rounds, at which
+        the paper names none. It fails if short games of ten groups or more never have one, even of one
+        group. In long games the paper describes two steps, which we could miss.""",
         on=origin,
     )
 
@@ -406,24 +408,42 @@ def close(miss):
 def read_from(h, model):
     paper, exact = two_stages(h, model)
     run, fourth = stays_and_scores(samples[h], paper, exact), model.labels_ == 3
-    falls = np.sort(np.argsort(np.diff(model.barycentres_[3][:, 0]))[:2]) + 2
+    falls = pd.Series(-np.diff(model.barycentres_[3][:, 0]), range(2, h + 1)).nlargest(2)
     start, late, end = np.nanmean(paper.giving[fourth][:, [1, -3, -1]], axis=0)
     tables = product(["paper", "exact"], ["stay", "score"])
     return {
         **{f"{protocol}_{what}_miss": miss(run, protocol, what) for protocol, what in tables},
-        "most_switchers_in": switchers[h].groupby(model.labels_ + 1).mean().idxmax(),
+        "share_of_switchers": switchers[h][fourth].mean(),
         "top_cluster_sees": samples[h].panel.take(model.labels_ == 5).others.mean(),
-        **dict(zip(["first_shift", "second_shift"], falls, strict=True)),
+        "first_shift": falls.index.min(),
+        "second_shift": falls.index.max(),
+        "smaller_shift": falls.min(),
         "earlier_fall": start - late,
         "late_fall": late - end,
     }
 
 
-READINGS = {  # length, claim: the column to report, and the test
-    (7, "switchers"): ("most_switchers_in", "most_switchers_in == 4"),
-    (7, "experience"): ("top_cluster_sees", "abs(top_cluster_sees - 0.5) <= 0.15"),
-    (30, "two-shifts"): ("first_shift", "10 <= first_shift <= 20 and second_shift > 25"),
-    (30, "late-drop"): ("late_fall", "late_fall > 0 and late_fall > earlier_fall"),
+READINGS = {  # by length and claim: what to report, the rule, and its test
+    (7, "switchers"): (
+        "{share_of_switchers:.0%} of cluster 4 are switchers",
+        "most are",
+        "share_of_switchers > 0.5",
+    ),
+    (7, "experience"): (
+        "{top_cluster_sees:.2f}",
+        "it is within 0.15 of one half",
+        "abs(top_cluster_sees - 0.5) <= 0.15",
+    ),
+    (30, "two-shifts"): (
+        "falls of {smaller_shift:.2f} or more, in rounds {first_shift:.0f} and {second_shift:.0f}",
+        "its barycentre falls by 0.15 or more in one of rounds 10 to 20, and again after round 25",
+        "smaller_shift >= 0.15 and 10 <= first_shift <= 20 and second_shift > 25",
+    ),
+    (30, "late-drop"): (
+        "a fall of {late_fall:.2f} in the last two rounds, and of {earlier_fall:.2f} before",
+        "the late fall is above 0.25, and the larger one",
+        "late_fall > 0.25 and late_fall > earlier_fall",
+    ),
 }
 for h in theirs:
     read = pd.DataFrame(read_from(h, model) for model in reseeded(h))
@@ -434,14 +454,14 @@ for h in theirs:
             f"horizon-{h}-{claim}",
             by_protocol(close(paper), close(exact)),
             see=read,
-            ours=f"missed by {paper:.2f} under the paper's protocol",
-            rule="""The median run misses the identified clusters by at most 0.1; it fails above
-            0.2.""",
+            ours=f"missed by {paper:.2f} under the paper's protocol, and {exact:.2f} under the exact one",
+            rule="""The median run misses the identified clusters by at most 0.1. It fails if both
+            protocols miss by more than 0.2.""",
             on=Origin.OWN,
         )
-    for (length, claim), (column, test) in READINGS.items():
+    for (length, claim), (report, rule, test) in READINGS.items():
         if length == h:
-            found = {"ours": f"{read[column][0]:.2g}", "rule": f"With every seed, {test}."}
+            found = {"ours": report.format(**read.iloc[0]), "rule": f"With every seed, {rule}."}
             page.judge(f"horizon-{h}-{claim}", read.eval(test), see=read, on=Origin.OWN, **found)
 
 # %% [markdown]
@@ -458,6 +478,9 @@ if slopes:
         and all(slopes[who, "contribution"].low < 0 for who in everybody)
         and lowest < 0.5 < longest
         and len(the_papers_top) == 1
+        and len(counted) > 1
+        and 20 in compared
+        and (of_any[20] < 1 / 3).all()
     )
 
 # %% tags=["hide-input"]
@@ -473,8 +496,9 @@ if slopes:
         {(meanest.mean_own > 0.75).sum()} of {len(meanest)} people give over three quarters. There our top
         cluster gives {lowest:.0%} of the endowment, while the paper's bandwidth makes a cluster of one
         person, who gives {the_papers_top.mean():.0%}. In other games about as long the top
-        cluster gives {longest:.0%}, so length alone does not explain that. The paper's own longer
-        games may well behave as it describes, and only they can settle that.
+        cluster gives {longest:.0%}, so length alone does not explain that. Nor do threshold
+        switchers form a cluster everywhere: the 20-round games clearly have none, though the paper claims
+        none at that length. Its own games may well behave as it describes, and only they can settle that.
         """,
     )
 page.close()

@@ -216,15 +216,11 @@ if the_six:
 
 
 # %%
-def close(ours, printed):
-    misses = abs(ours - printed)
+def close(measure, protocol):
+    misses = abs(typical[protocol][measure] - typical["printed"][measure])
     if misses.max() <= 0.1:
         return Verdict.HOLDS
     return Verdict.FAILS if misses.mean() > 0.2 else Verdict.INCONCLUSIVE
-
-
-def returns(measure, protocol):
-    return close(typical[protocol][measure], typical["printed"][measure])
 
 
 if the_six and n_repeats == 10:  # as in the paper, since the best of more folds is better
@@ -232,7 +228,7 @@ if the_six and n_repeats == 10:  # as in the paper, since the best of more folds
         medians = ", ".join(f"{each:.2f}" for each in typical["paper"][measure])
         page.judge(
             f"{measure}-clusters",
-            by_protocol(returns(measure, "paper"), returns(measure, "exact")),
+            by_protocol(close(measure, "paper"), close(measure, "exact")),
             see=over_seeds,
             ours=f"medians of {medians} under the paper's protocol",
             rule="""Each identified cluster's median is within 0.1 of the printed value. It fails
@@ -285,16 +281,17 @@ page.table("volatile", switches, "Stay probabilities in the volatile cluster", n
 # %%
 if the_six:
     largest = switches.loc[switches["size"].idxmax()]
+    otherwise = Verdict.FAILS if switches["data"].min() > 0.75 else Verdict.INCONCLUSIVE
     page.judge(
         "intentions-frequent-switching",
-        close(switches["data"], 0.5),
+        Verdict.HOLDS if switches["data"].max() <= 0.6 else otherwise,
         control=not like_placebo.any(),
         see=switches,
         ours=f"""{largest["data"]:.2f} for {largest["size"]} such people of one design, while
         simulated players of mere habit, who never switch, get {largest["low"]:.2f} to
         {largest["high"]:.2f}""",
-        rule="""In each design, the estimate is within 0.1 of one half, and players of habit do not
-        give the same. It fails if the estimates miss by more than 0.2 on average.""",
+        rule="""In each design, the estimate is at most 0.6, and players of habit do not give the
+        same. It fails if all are above 0.75, which is more than any in the paper's Table 2.""",
         draws="n_simulations",
     )
 
@@ -372,7 +369,7 @@ recovered = recovery.set_index(["truth", "protocol"])["estimate"]
 at_half, at_high = recovered[0.5], recovered[0.9]
 protocol_decides = (
     the_six
-    and returns("stay", "paper") == Verdict.HOLDS
+    and close("stay", "paper") == Verdict.HOLDS
     and (steady["paper_stay"] - steady["printed_stay"]).abs().mean() > 0.1
     and like_placebo.any()
     and (identified["exact_stay"] > identified["paper_stay"]).all()

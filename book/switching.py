@@ -360,10 +360,11 @@ if long_games:
         change_at_an_unknown_rate,
         "In some long games people do change how they play, but it is hard to tell how often.",
         f"""In {len(long)} sets of games with 20 rounds or more, taken together, play changes more than
-        among simulated players with habits, memory and lasting differences. Not every set shows it
-        alone, and it is in doubt if we tell apart three levels of giving, or seven, and not the paper's
-        five. That supports Hausladen et al.'s broad idea, but not yet their sudden switches: the
-        test does not rule out a gradual drift. Their main table suggests a switch in a quarter of rounds
+        among simulated players with habits, memory and lasting differences. That supports Hausladen et
+        al.'s broad idea, but not yet their sudden switches: the test does not rule out a gradual drift.
+        Not every set shows change by itself, and the evidence is weaker if we sort contributions into
+        three or seven levels instead of the paper's five.
+        The paper's main table suggests a switch in a quarter of rounds
         or more. In the sets that show change, ours average {changing["rate"].mean():.0%}. That says
         little: we would typically report {changing["rate_of_steady_players"].mean():.0%} if nobody
         switched, and {quick.min():.0%} to {quick.max():.0%} at a true quarter. In the

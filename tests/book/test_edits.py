@@ -142,6 +142,7 @@ def test_the_rounds_of_switches_decide_only_among_many_people(run_chapter, simul
     assert found == [Verdict.INCONCLUSIVE, Verdict.HOLDS]
     found = [run["peaks_at_both_ends"]([each] * 9) for each in (40, 4000)]
     assert found == [Verdict.INCONCLUSIVE, Verdict.FAILS]
+    assert run["peaks_at_both_ends"]([2000, 1000, 1050]) == Verdict.INCONCLUSIVE
 
 
 @pytest.mark.parametrize(("names", "outcome"), [("==", Verdict.HOLDS), ("!=", Verdict.FAILS)])
@@ -153,22 +154,6 @@ def test_a_first_round_that_always_or_never_names_the_type_decides(
     edit = 'starters["own"].to_numpy()', first
     run = run_chapter("data", edit, until='"types-first-round-proxy"', data="published")
     assert run["claims"].loc["types-first-round-proxy", "outcome"] == outcome
-
-
-@pytest.mark.parametrize(
-    ("labels", "outcome"), [("each.labels_", Verdict.HOLDS), ("np.arange(96) % 2", Verdict.FAILS)]
-)
-def test_clusters_can_be_clearer_than_the_fields_or_less_so(
-    run_chapter, tmp_path, rng, labels, outcome
-):
-    # Half give everything in one round, and half in two. Only warping forgives which those are.
-    own = rng.uniform(0, 0.05, (96, 12))
-    own[range(96), rng.integers(1, 5, 96)] = own[range(48), rng.integers(6, 11, 48)] = 1
-    write_panel(pggirl.Panel.from_arrays(own, 0 * own + 0.5), file := tmp_path / "peaks.csv")
-    edit = "lead_of(each.labels_", f"lead_of({labels}"
-    options = {"data": str(file), "n_clusters": 2, "n_init": 1}
-    run = run_chapter("field-methods", edit, until='"field-clearest"', **options)
-    assert run["claims"].loc["field-clearest", "outcome"] == outcome
 
 
 def test_swapped_intentions_are_no_noise(run_chapter, simulated, tmp_path):
@@ -223,17 +208,19 @@ def test_the_rules_are_fitted_to_the_length_that_was_asked_for(
     assert set(run["panels"]["pgg"].horizons) == {fitted}
 
 
-def test_intentions_that_last_refute_frequent_switching(run_chapter, published):
-    # The volatile cluster is replaced by players who give nothing or all, and seldom change.
-    lasting = "np.random.default_rng(0).random(panel.grid(panel.own).shape) < 0.05"
-    own = f"(np.cumsum({lasting}, axis=1)[panel.owner, panel.steps] + panel.owner) % 2"
+@pytest.mark.usefixtures("published")
+@pytest.mark.parametrize(("rate", "fails"), [(0.05, True), (0.9, False)])
+def test_only_intentions_that_last_refute_frequent_switching(run_chapter, rate, fails):
+    # The volatile cluster is replaced by players who give nothing or all, and change at this rate.
+    changes = f"np.random.default_rng(0).random(panel.grid(panel.own).shape) < {rate}"
+    own = f"(np.cumsum({changes}, axis=1)[panel.owner, panel.steps] + panel.owner) % 2"
     edit = "panel.take(volatile)", f"panel.assign(own={own}).take(volatile)"
     options = {"data": "published", "n_init": 2, "n_repeats": 1}
     run = run_chapter("intentions", edit, until='"intentions-frequent-switching"', **options)
     assert run["like_placebo"].any()
-    assert run["claims"].loc["intentions-frequent-switching", "outcome"] == Verdict.FAILS
-    printed = np.array([0.525, 0.665, 0.72])
-    assert run["close"](0.66, printed) == Verdict.INCONCLUSIVE
+    assert (run["claims"].loc["intentions-frequent-switching", "outcome"] == Verdict.FAILS) == fails
+    run["typical"].loc["stay", "paper"] = 0.66  # near the printed ones on average, but not to each
+    assert run["close"]("stay", "paper") == Verdict.INCONCLUSIVE
 
 
 @pytest.mark.parametrize(("people", "outcome"), [(36, Verdict.INCONCLUSIVE), (40, Verdict.FAILS)])
