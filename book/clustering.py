@@ -437,9 +437,8 @@ def peaks_at_both_ends(people):
     first, *middle, last = people
     even, slightly_more = (ratio / (ratio + len(middle)) for ratio in (1, 1.1))
     ends = [interval_of_share(end, end + sum(middle)) for end in (first, last)]
-    if all(each.low > even for each in ends):
-        return Verdict.HOLDS
-    return Verdict.FAILS if min(e.high for e in ends) < slightly_more else Verdict.INCONCLUSIVE
+    excess = (pggirl.Estimate(np.nan, each.low - even, each.high - even) for each in ends)
+    return everywhere(by_sign(each, negligible=slightly_more - even) for each in excess)
 
 
 def fills_every_round(people):

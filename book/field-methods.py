@@ -308,10 +308,10 @@ page.conclude(
     By the paper's own idea of likeness, its clusters are the clearest. But they lead Manhattan–Ward's
     just as clearly among players who have no types, and trail them if own contributions are compared
     round by round. So the ranking follows the yardstick, and cannot tell which method finds types better.
-    The larger point is how little the methods
-    agree: the closest has an ARI of {comparison["ari"][1:].max():.2f} with the paper's clusters,
-    or somewhat more or less if it [breaks ties](docs/methods.md#the-fields-methods) in another order. A
-    person's type depends heavily on the method that assigns it.
+    The larger point is how little the methods agree: the closest has an ARI of
+    {comparison["ari"][1:].max():.2f} with the paper's clusters, or somewhat more or less if it
+    [breaks ties](docs/methods.md#the-fields-methods) in another order. A person's type depends heavily on
+    the method that assigns it.
     """,
 )
 page.close()

@@ -363,10 +363,10 @@ if long_games:
         among simulated players with habits, memory and lasting differences. That supports Hausladen et
         al.'s broad idea, but not yet their sudden switches: the test does not rule out a gradual drift.
         Not every set shows change by itself, and the evidence is weaker if we sort contributions into
-        three or seven levels instead of the paper's five.
-        The paper's main table suggests a switch in a quarter of rounds
-        or more. In the sets that show change, ours average {changing["rate"].mean():.0%}. That says
-        little: we would typically report {changing["rate_of_steady_players"].mean():.0%} if nobody
+        three or seven levels instead of the paper's five. The paper's main table suggests a switch in a
+        quarter of rounds or more. In the sets that show change, ours average
+        {changing["rate"].mean():.0%}. That says little:
+        we would typically report {changing["rate_of_steady_players"].mean():.0%} if nobody
         switched, and {quick.min():.0%} to {quick.max():.0%} at a true quarter. In the
         paper's ten-round games the test finds no change, but would probably have missed a rate of
         {SWITCHING_RATE:.0%}, or of a quarter.""",
