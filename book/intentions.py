@@ -191,7 +191,7 @@ the_six = sample.has_the_named_six(n_clusters)
 if page.applies(the_six, "six clusters of the paper's own 10-round games"):
     further = page.seeds(15 if effort == "full" else 5)[1:]
     tables = [table, *(stays_and_scores(sample, *two_stages(s)[1:]) for s in further)]
-    runs = pd.concat(dict(enumerate(tables)), names=["run"])
+    runs = pd.concat(tables, ignore_index=True)
     runs = runs[runs["name"].isin(table["name"][table["identified"]])]
     typical = pd.concat(
         runs.groupby("cluster")

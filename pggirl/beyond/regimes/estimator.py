@@ -87,9 +87,8 @@ class Regimes(Forecaster):
         if start and start.weights_.shape != (self.chain.n_intentions, values.shape[2]):
             raise ParameterError("start must have as many types, bins and features as this model.")
         run = self._best_run(decisions, values, start.weights_ if start else None)
-        self.objective_, self.log_likelihood_, self.weights_, self.initial_, self.transition_ = run[
-            :-1
-        ]
+        self.objective_, self.log_likelihood_ = run.objective, run.log_likelihood
+        self.weights_, self.initial_, self.transition_ = run.weights, run.initial, run.transition
         if self.SLIPS:  # a model without them saves none
             self.slips_ = run.slips
         return self
