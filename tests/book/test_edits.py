@@ -191,9 +191,12 @@ def test_the_moody_coefficients_are_judged_rightly_in_short_games(run_chapter, t
     level, noise = rng.random(len(panel))[panel.owner], rng.random(len(panel.own))
     collapse = noise * (rng.random(len(noise)) < 0.5**panel.steps)
     own_trends = (level * (1 - panel.steps / 5) + noise) / 2
-    for own in ((level + noise) / 2, collapse, own_trends):
-        placebo = run["within_persons"](panel.assign(own=own))["alpha3"]
-        assert LOWEST_BIAS < placebo.value < HIGHEST_BIAS
+    placebos = [
+        run["within_persons"](panel.assign(own=own))["alpha3"]
+        for own in ((level + noise) / 2, collapse, own_trends)
+    ]
+    assert all(LOWEST_BIAS < each.value < HIGHEST_BIAS for each in placebos)
+    assert all(each.low < 0 < each.high for each in placebos[:2])  # own trends leave some bias
 
 
 @pytest.mark.parametrize(("horizon", "fitted"), [(None, 20), (6, 6)])
