@@ -18,6 +18,7 @@ README_FIGURE = "figures/k-selection-gains.svg"
 
 @with_reader_options
 def build(
+    context: typer.Context,
     sources: Annotated[
         list[str] | None,
         Option(
@@ -66,6 +67,10 @@ def build(
 
     from joblib import cpu_count
 
+    from pggirl.replication.build.kernels import Kernels
+
+    kernels = context.with_resource(Kernels(min(jobs or cpu_count(), cpu_count())))
+
     from pggirl.beyond.scheduler import cluster
     from pggirl.data.resources import ROOT
     from pggirl.replication.build import regression
@@ -85,7 +90,7 @@ def build(
         with cluster(scheduler), progress_bars() as progress:
             outcome = request.run(
                 out,
-                min(jobs or cpu_count(), cpu_count()),
+                kernels,
                 progress,
                 afresh=force or check or store_expected,
                 scheduler=scheduler,

@@ -3,16 +3,19 @@ import signal
 import subprocess
 import sys
 import time
+from unittest.mock import patch
 
 import jupytext
 import nbformat
 import pandas as pd
 import papermill
+import psutil
 import pytest
 
 from pggirl.data.writers import checksum
 from pggirl.replication import contents
-from pggirl.replication.build.execute import Runner, notebook_of
+from pggirl.replication.build import kernels
+from pggirl.replication.build.execute import BuildError, Runner, notebook_of
 from pggirl.replication.ledger import COLUMNS, Verdict, claims_of
 from pggirl.replication.parameters import Parameters
 
@@ -125,16 +128,38 @@ def notebook_with(*codes):
     return notebook
 
 
-def test_what_one_chapter_sets_reaches_no_other(tmp_path):
+@pytest.fixture(scope="module", params=sorted({False, kernels.FORKS}), ids="forks={}".format)
+def either_kernels(request):
+    with patch.object(kernels, "FORKS", request.param), kernels.Kernels(3) as made:
+        yield made
+
+
+def test_a_kernel_has_its_folder_variables_and_threads(either_kernels, tmp_path):
+    code = """import os, pathlib, subprocess, sys, numba
+status = subprocess.call([sys.executable, '-c', 'raise SystemExit(7)'])
+pathlib.Path('seen').write_text(f"{os.environ['COLOUR']} {numba.get_num_threads()} {status}")"""
+    Runner(tmp_path, either_kernels, {"COLOUR": "red"}, lambda *_: None).run(
+        {"only": notebook_with(code)}, 1
+    )
+    assert (tmp_path / "seen").read_text() == "red 3 7"
+
+
+def test_a_kernel_that_dies_is_reported_with_its_chapter(either_kernels, tmp_path):
+    runner = Runner(tmp_path, either_kernels, {}, lambda *_: None)
+    with pytest.raises(BuildError, match="chapter greedy ended"):
+        runner.run({"greedy": notebook_with("import os; os._exit(9)")}, 1)
+
+
+def test_what_one_chapter_sets_reaches_no_other(either_kernels, tmp_path):
     first = notebook_with("import math, warnings; math.pi = 3; warnings.simplefilter('ignore')")
     second = notebook_with("import math, warnings; warnings.warn(f'pi is {math.pi:.2f}')")
-    runner = Runner(tmp_path, {}, lambda *_: None)
+    runner = Runner(tmp_path, either_kernels, {}, lambda *_: None)
     runner.run({"first": first, "second": second}, 1)
     (warning,) = runner.warnings
     assert warning.startswith("Chapter second") and "pi is 3.14" in warning
 
 
-def test_a_signal_that_reaches_a_worker_thread_stops_the_chapter(tmp_path, request):
+def test_a_signal_that_reaches_a_worker_thread_stops_the_chapter(either_kernels, tmp_path, request):
     def interrupt(name, cell, n_cells):
         if cell == 1:
             signal.raise_signal(signal.SIGINT)
@@ -143,7 +168,7 @@ def test_a_signal_that_reaches_a_worker_thread_stops_the_chapter(tmp_path, reque
     request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
     notebook = notebook_with("import time", f"time.sleep({PATIENCE})")
     with pytest.raises(KeyboardInterrupt):
-        Runner(tmp_path, {}, interrupt).run({"slow": notebook}, 1)
+        Runner(tmp_path, either_kernels, {}, interrupt).run({"slow": notebook}, 1)
     assert not (tmp_path / "slow.ipynb").exists()
 
 
@@ -174,7 +199,10 @@ def test_a_degenerate_panel_fails_clearly_and_leaves_the_book(command, copy, tmp
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="there, SIGTERM runs no handler")
-def test_an_interrupted_build_leaves_the_book(copy, workplace, build_arguments):
+@pytest.mark.parametrize(("sent", "status"), [("SIGTERM", 130), ("SIGKILL", -9)])
+def test_an_interrupted_build_leaves_the_book_and_no_process(
+    sent, status, copy, workplace, build_arguments
+):
     before = snapshot(copy)
     arguments = [sys.executable, "-m", "pggirl", *build_arguments, "-p", "seed=1", "--out", copy]
     with subprocess.Popen(arguments, stderr=subprocess.PIPE, text=True, cwd=workplace) as process:
@@ -183,7 +211,12 @@ def test_an_interrupted_build_leaves_the_book(copy, workplace, build_arguments):
             not list(copy.glob(".pggirl-work/output/results/*.csv")) and time.monotonic() < deadline
         ):
             time.sleep(0.1)
-        process.send_signal(signal.SIGTERM)
+        family = psutil.Process(process.pid).children(recursive=True)
+        process.send_signal(getattr(signal, sent))
         assert "Traceback" not in process.communicate(timeout=PATIENCE)[1]
-    assert process.returncode == 130
+    assert process.returncode == status
+    _, left = psutil.wait_procs(family, timeout=5)
+    assert family and all(each.status() == psutil.STATUS_ZOMBIE for each in left)
+    if sent == "SIGKILL":  # it cannot tidy up
+        shutil.rmtree(copy / ".pggirl-work")
     assert snapshot(copy) == before

@@ -16,6 +16,7 @@ from pggirl.data.writers import write_panel
 from pggirl.replication import contents
 from pggirl.replication.build import reuse
 from pggirl.replication.build.execute import Progress, Runner, notebook_of
+from pggirl.replication.build.kernels import Kernels
 from pggirl.replication.build.render import render
 from pggirl.replication.chapter import CACHE_FOLDER, DATASET_FILE, SCHEDULER
 from pggirl.replication.datasets import default_source, open_dataset
@@ -97,7 +98,7 @@ class Build:
     def run(
         self,
         out: Path,
-        n_jobs: int,
+        kernels: Kernels,
         progress: Progress,
         *,
         afresh: bool = False,
@@ -136,12 +137,13 @@ class Build:
             due = [name for name in self.wanted if name not in kept]
             skipped = [name for name in self.names if name not in due + kept]
 
-            environment = self._environment(output, n_jobs, scheduler)
-            runner = Runner(staging / "notebooks", environment, progress)
+            environment = self._environment(output, scheduler)
+            runner = Runner(staging / "notebooks", kernels, environment, progress)
+            at_once = min(kernels.n_jobs, MOST_KERNELS)
             for name in skipped:
                 runner.skip(name)
             for names in (sorted(due, key=[*SLOWEST, *due].index), contents.SUMMARIES):
-                runner.run({name: notebooks[name] for name in names}, min(n_jobs, MOST_KERNELS))
+                runner.run({name: notebooks[name] for name in names}, at_once)
             memory = joblib.Memory(staging / CACHE, verbose=0)
             memory.reduce_size(CACHE_LIMIT)
             progress("html", 0, 1)
@@ -152,9 +154,7 @@ class Build:
             renamed = output.publish(settings | {"fingerprint": fingerprint, "chapters": built})
         return Outcome(output.path, due, kept, skipped, renamed, runner.warnings)
 
-    def _environment(
-        self, output: OutputFolder, n_jobs: int, scheduler: str | None
-    ) -> dict[str, str]:
+    def _environment(self, output: OutputFolder, scheduler: str | None) -> dict[str, str]:
         # The chapters then need not read the data again, and can show how they were read.
         joblib.dump(self.dataset, output.scratch / "dataset")
         return {
@@ -162,11 +162,6 @@ class Build:
             CACHE_FOLDER: str(output.staging / CACHE),
             DATASET_FILE: str(output.scratch / "dataset"),
             "IPYTHONDIR": str(output.scratch),  # not the user's, which may be missing or customised
-            "NUMBA_NUM_THREADS": str(n_jobs),
-            # One thread each, so that sums come out the same for any number of jobs.
-            "OMP_NUM_THREADS": "1",
-            "OPENBLAS_NUM_THREADS": "1",
-            "MALLOC_ARENA_MAX": "2",  # or glibc keeps freed memory for every thread
         } | ({SCHEDULER: scheduler} if scheduler else {})
 
     def _stage_data(self, notebooks: Path) -> str:

@@ -1,13 +1,7 @@
-"""Run chapters as notebooks, several at a time.
+"""Run chapters as notebooks, several at a time."""
 
-Each has a kernel of its own, though that repeats the imports: in a shared one, an edited chapter
-could change another's results, or silence its warnings.
-"""
-
-import gc
 import logging
 import re
-import sys
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
@@ -16,11 +10,12 @@ from typing import Any
 import jupytext
 import nbformat
 import papermill
-from jupyter_client.kernelspec import KernelSpec
 from jupyter_client.manager import KernelManager
+from nbclient.exceptions import DeadKernelError
 
 from pggirl.core import errors
 from pggirl.replication import contents
+from pggirl.replication.build.kernels import Kernels, kill
 
 # Called with a task's name, the steps done and the steps in all.
 Progress = Callable[[str, int, int], None]
@@ -28,12 +23,6 @@ _METADATA = {
     "kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"},
     "language_info": {"name": "python"},
 }
-# A kernel looks for garbage as rarely as we do, and does without its debugger, which is slow to load.
-_START = (
-    "import gc, sys; gc.set_threshold{}; sys.modules['debugpy'] = None; "
-    "from ipykernel.kernelapp import launch_new_instance; launch_new_instance()"
-)
-_OPTIONS = ["-f", "{connection_file}", "--log-level=CRITICAL", "--HistoryManager.enabled=False"]
 _DECLARATION = re.compile(r"^(\w+) = (.+?)(  # .*)?$", re.MULTILINE)
 
 
@@ -58,10 +47,13 @@ def notebook_of(chapter: str, values: Mapping[str, Any]) -> Any:
 class Runner:
     """Executes chapters into one folder."""
 
-    def __init__(self, folder: Path, environment: dict[str, str], progress: Progress) -> None:
-        self.folder, self.environment, self.progress = folder, environment, progress
+    def __init__(
+        self, folder: Path, kernels: Kernels, environment: dict[str, str], progress: Progress
+    ) -> None:
+        self.folder, self.progress = folder, progress
+        self.kernels, self.environment = kernels, environment
         self.warnings: list[str] = []
-        self._kernels: list[KernelManager] = []
+        self._started: list[KernelManager] = []
         self._cancelled = False
         logging.getLogger("papermill").setLevel(logging.CRITICAL)
 
@@ -77,8 +69,8 @@ class Runner:
             except BaseException:
                 self._cancelled = True
                 pool.shutdown(wait=False, cancel_futures=True)
-                for kernel in self._kernels:
-                    _kill(kernel)
+                for kernel in self._started:
+                    kill(kernel)
                 raise
 
     def skip(self, name: str) -> None:
@@ -94,11 +86,8 @@ class Runner:
                 raise BuildError("cancelled")
             self.progress(name, cell_index, n_cells)
 
-        kernel = KernelManager(client_class="jupyter_client.asynchronous.AsyncKernelClient")
-        # This interpreter, whatever the user has registered as python3.
-        command = [sys.executable, "-P", "-c", _START.format(gc.get_threshold()), *_OPTIONS]
-        kernel._kernel_spec = KernelSpec(argv=command, env=self.environment)
-        self._kernels.append(kernel)
+        kernel = self.kernels.new(self.environment)
+        self._started.append(kernel)
         self.progress(name, 0, n_cells)
         try:
             done = papermill.execute_notebook(
@@ -116,8 +105,12 @@ class Runner:
                 raise errors.PggirlError(f"Chapter {name}: {error.evalue}") from None
             trace = re.sub(r"\x1b\[[\d;]*m", "", "\n".join(error.traceback))
             raise BuildError(f"Chapter {name} failed.\n{trace}") from None
+        except (DeadKernelError, EOFError, ConnectionError):
+            raise BuildError(
+                f"The process of chapter {name} ended. If memory ran out, try --jobs 1."
+            ) from None
         finally:
-            _kill(kernel)
+            kill(kernel)
         self._save(name, done.cells)
         self.progress(name, n_cells, n_cells)
 
@@ -136,10 +129,3 @@ class Runner:
                     cell.outputs.remove(output)
         notebook = nbformat.v4.new_notebook(cells=nbformat.from_dict(cells), metadata=_METADATA)
         nbformat.write(notebook, self.folder / f"{name}.ipynb")
-
-
-def _kill(kernel: KernelManager) -> None:
-    if process := getattr(kernel.provisioner, "process", None):
-        process.kill()
-        process.wait()
-    kernel.cleanup_connection_file()
