@@ -43,6 +43,7 @@ from pggirl.replication import (
     Chapter,
     Origin,
     Verdict,
+    by_misses,
     by_protocol,
     by_range,
     by_sign,
@@ -396,23 +397,11 @@ page.save("table-s3", scores, "Counterpart of Table S.3: scores per decision")
 
 
 # %%
-def miss(run, protocol, measure):
-    gaps = run[f"{protocol}_{measure}"] - run[f"printed_{measure}"]
-    return gaps[run["identified"]].abs().mean()
-
-
-def close(miss):
-    return Verdict.HOLDS if miss <= 0.1 else Verdict.FAILS if miss > 0.2 else Verdict.INCONCLUSIVE
-
-
-def read_from(h, model):
-    paper, exact = two_stages(h, model)
-    run, fourth = stays_and_scores(samples[h], paper, exact), model.labels_ == 3
+def read_from(h, model, paper):
+    fourth = model.labels_ == 3
     falls = pd.Series(-np.diff(model.barycentres_[3][:, 0]), range(2, h + 1)).nlargest(2)
     start, late, end = np.nanmean(paper.giving[fourth][:, [1, -3, -1]], axis=0)
-    tables = product(["paper", "exact"], ["stay", "score"])
     return {
-        **{f"{protocol}_{what}_miss": miss(run, protocol, what) for protocol, what in tables},
         "share_of_switchers": switchers[h][fourth].mean(),
         "top_cluster_sees": samples[h].panel.take(model.labels_ == 5).others.mean(),
         "first_shift": falls.index.min(),
@@ -446,19 +435,26 @@ READINGS = {  # by length and claim: what to report, the rule, and its test
     ),
 }
 for h in theirs:
-    read = pd.DataFrame(read_from(h, model) for model in reseeded(h))
-    page.save(f"readings-{h}", read, f"Readings of the {h}-round games, seed by seed")
+    refits = [(model, *two_stages(h, model)) for model in reseeded(h)]
+    by_seed = pd.concat(stays_and_scores(samples[h], paper, exact) for _, paper, exact in refits)
+    typical = by_seed.groupby("cluster", as_index=False).median(numeric_only=True)
+    typical = typical[typical.pop("identified") > 0.5]
+    page.save(f"medians-{h}", typical, f"Identified {h}-round clusters: medians over seeds")
     for measure, claim in {"stay": "stay", "score": "best-score"}.items():
-        paper, exact = read[[f"paper_{measure}_miss", f"exact_{measure}_miss"]].median()
+        printed, *found = (typical[f"{whose}_{measure}"] for whose in ("printed", "paper", "exact"))
+        paper, exact = ((each - printed).abs().max() for each in found)
         page.judge(
             f"horizon-{h}-{claim}",
-            by_protocol(close(paper), close(exact)),
-            see=read,
-            ours=f"missed by {paper:.2f} under the paper's protocol, and {exact:.2f} under the exact one",
-            rule="""The median run misses the identified clusters by at most 0.1. It fails if both
-            protocols miss by more than 0.2.""",
+            by_protocol(*(by_misses(each, printed, near=0.1, far=0.2) for each in found)),
+            see=typical,
+            ours=f"""missed by up to {paper:.2f} under the paper's protocol, and {exact:.2f} under
+            the exact one""",
+            rule="""Each identified cluster's median is within 0.1 of the printed value. It fails
+            if, under both protocols, they miss by more than 0.2 on average.""",
             on=Origin.OWN,
         )
+    read = pd.DataFrame(read_from(h, model, paper) for model, paper, _ in refits)
+    page.save(f"readings-{h}", read, f"Readings of the {h}-round games, seed by seed")
     for (length, claim), (report, rule, test) in READINGS.items():
         if length == h:
             found = {"ours": report.format(**read.iloc[0]), "rule": f"With every seed, {rule}."}

@@ -34,7 +34,7 @@ from sklearn.base import clone
 
 import pggirl
 from pggirl.charts import figures
-from pggirl.replication import Chapter, Verdict, by_protocol, by_sign, stays_and_scores
+from pggirl.replication import Chapter, Verdict, by_misses, by_protocol, by_sign, stays_and_scores
 
 page = Chapter("intentions", globals())
 sample, panel = page.sample, page.sample.panel
@@ -217,10 +217,8 @@ if the_six:
 
 # %%
 def close(measure, protocol):
-    misses = abs(typical[protocol][measure] - typical["printed"][measure])
-    if misses.max() <= 0.1:
-        return Verdict.HOLDS
-    return Verdict.FAILS if misses.mean() > 0.2 else Verdict.INCONCLUSIVE
+    rows = typical.loc[[measure]]
+    return by_misses(rows[protocol], rows["printed"], near=0.1, far=0.2)
 
 
 if the_six and n_repeats == 10:  # as in the paper, since the best of more folds is better

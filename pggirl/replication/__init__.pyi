@@ -4,6 +4,7 @@ from .layout import labelled as labelled
 from .layout import tabulate as tabulate
 from .ledger import Origin as Origin
 from .ledger import Verdict as Verdict
+from .ledger import by_misses as by_misses
 from .ledger import by_protocol as by_protocol
 from .ledger import by_range as by_range
 from .ledger import by_sign as by_sign

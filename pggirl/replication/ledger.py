@@ -7,6 +7,7 @@ from enum import StrEnum
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from pggirl.data.resources import ROOT
 
@@ -92,6 +93,14 @@ def by_range(estimate: Any, low: float, high: float) -> Verdict:
     if estimate.low > high or estimate.high < low:
         return Verdict.FAILS
     return Verdict.HOLDS if low <= estimate.low and estimate.high <= high else Verdict.INCONCLUSIVE
+
+
+def by_misses(ours: pd.Series, printed: pd.Series, near: float, far: float) -> Verdict:
+    """For printed values: it holds if each is `near` ours, and fails if on average they are `far`."""
+    misses = (ours - printed).abs()
+    if misses.max() <= near:
+        return Verdict.HOLDS
+    return Verdict.FAILS if misses.mean() > far else Verdict.INCONCLUSIVE
 
 
 def everywhere(parts: Iterable[Verdict]) -> Verdict:

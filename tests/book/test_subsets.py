@@ -25,6 +25,9 @@ def test_one_subset_is_judged_without_any_comparison(tmp_path, run_chapter):
     table = run["table"]
     assert table["size"].sum() == 1110
     assert list(table["printed_stay"]) == [0.718, 0.614, 0.623, 0.738, 0.696, 0.722]
+    typical = run["typical"]
+    worst = (typical["paper_stay"] - typical["printed_stay"]).abs().max()
+    assert judged.loc["horizon-7-stay", "ours"].startswith(f"missed by up to {worst:.2f} under")
 
 
 def test_the_public_files_people_are_known_among_other_games(tmp_path, run_chapter, published):

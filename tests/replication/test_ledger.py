@@ -81,3 +81,17 @@ def test_a_long_table_is_spread_out_with_its_intervals_and_labels():
         ["Roth–Erev", "1 (0 to 2)", "3 (2 to 4)"],
         ["Conditional cooperation", "–", "−1 (−2 to 0)"],
     ]
+
+
+@pytest.mark.parametrize(
+    ("ours", "verdict"),
+    [
+        ([0.55, 0.45, 0.58], Verdict.HOLDS),
+        ([0.5, 0.5, 0.75], Verdict.INCONCLUSIVE),  # near on average, but not each
+        ([0.5, 0.1, 0.9], Verdict.FAILS),
+        ([], Verdict.INCONCLUSIVE),
+    ],
+)
+def test_every_printed_value_must_be_near(ours, verdict):
+    ours = pd.Series(ours, dtype=float)
+    assert ledger.by_misses(ours, pd.Series(0.5, ours.index), near=0.1, far=0.2) == verdict
