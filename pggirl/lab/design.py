@@ -93,8 +93,8 @@ class Design:
         for name, column in by.items():
             if pd.isna(values := panel.first(column)).any():
                 raise DataError(
-                    f"{name} is empty, or a missing code, for some participants. Fill it in, or "
-                    "select with --where."
+                    f"{name} is empty, or a missing code such as NA, for some participants. Fill it "
+                    "in, or select with --where."
                 )
             require_arms(len(set(values)), name)
         phases.require_one_at_a_time(panel)

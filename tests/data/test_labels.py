@@ -165,6 +165,18 @@ def test_a_missing_code_is_no_level_and_no_group(rows):
     assert len(read(frame, where="group!=-99", **OPTIONS).panel) == 6
 
 
+@pytest.mark.parametrize("gap", ["NA", "NaN", "#N/A", "."])
+@pytest.mark.parametrize("levels", [[0.5, 1.5], ["none", "some"]])
+def test_what_a_program_writes_for_missing_is_no_level(rows, tmp_path, gap, levels):
+    kind = (rows["subject"] % 2).map(dict(enumerate(levels))).mask(rows["subject"].isin([1, 3]))
+    rows.assign(kind=kind).to_csv(file := tmp_path / "saved.csv", index=False, na_rep=gap)
+    with pytest.raises(DataError, match="kind is empty, or a missing code"):
+        Request(file, AnalysisSettings(), by="kind", endowment=20)
+    request = Request(file, AnalysisSettings(), compare_with="kind", endowment=20)
+    theirs = pd.Series(request.design.panel.first("kind"))
+    assert (theirs.isna().sum(), theirs.nunique()) == (2, 2)
+
+
 @pytest.mark.parametrize("names", [("0,4", "0,75"), ("fine, partners", "none, partners")])
 def test_a_value_with_a_comma_can_be_selected(rows, names):
     frame = rows.assign(arm=np.where(rows["group"] == 1, *names))

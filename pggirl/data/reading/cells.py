@@ -13,6 +13,8 @@ from pggirl.data.reading.options import Condition, comparable, folded
 from pggirl.data.reading.report import examples
 
 MISSING = ("na", "n/a", "#n/a", "nan", "null", "none", ".", "-")
+# Those that R, Python, Excel and Stata write themselves. People name a level "none".
+WRITTEN_FOR_MISSING = frozenset({"NA", "NaN", "#N/A", "."})
 # Ends the name of a column that holds another's value labels.
 LABELLED = "\0labelled"
 # What stands in a cell that has no value to read. It matters only if its column is in use.
@@ -80,7 +82,7 @@ def as_label(column: pd.Series, may_be_missing: bool) -> pd.Series:
     require_no_errors(column, labels := distinct(column))
     words = [label for label in labels if not _NUMBER.fullmatch(label)]
     # Among numbers, R's NA and Stata's dot are no group of their own.
-    if may_be_missing and 0 < len(words) < len(labels) and {*words} <= {"NA", "NaN", "#N/A", "."}:
+    if may_be_missing and 0 < len(words) < len(labels) and {*words} <= WRITTEN_FOR_MISSING:
         column = column.mask(column.isin(words))
     return without_points(column)
 
