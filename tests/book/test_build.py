@@ -3,6 +3,7 @@ import signal
 import subprocess
 import sys
 import time
+from threading import Thread
 from unittest.mock import patch
 
 import jupytext
@@ -135,18 +136,39 @@ def either_kernels(request):
 
 
 def test_a_kernel_has_its_folder_variables_and_threads(either_kernels, tmp_path):
-    code = """import os, pathlib, subprocess, sys, numba
+    code = """import os, pathlib, subprocess, sys, numba, pandas
 status = subprocess.call([sys.executable, '-c', 'raise SystemExit(7)'])
-pathlib.Path('seen').write_text(f"{os.environ['COLOUR']} {numba.get_num_threads()} {status}")"""
-    Runner(tmp_path, either_kernels, {"COLOUR": "red"}, lambda *_: None).run(
+seen = os.environ['PLACE'], numba.get_num_threads(), status, pandas.options.display.max_columns
+pathlib.Path('seen').write_text(repr(seen))"""
+    Runner(tmp_path, either_kernels, {"PLACE": "a$PATH"}, lambda *_: None).run(
         {"only": notebook_with(code)}, 1
     )
-    assert (tmp_path / "seen").read_text() == "red 3 7"
+    assert (tmp_path / "seen").read_text() == "('a$PATH', 3, 7, 20)"
+
+
+def test_a_module_that_warns_is_reported_and_a_broken_one_stops_only_its_users(
+    tmp_path, monkeypatch
+):
+    (tmp_path / "sitecustomize.py").write_text(
+        """import sys, warnings
+def on_import(event, arguments):
+    if event == 'import' and arguments[0] == 'pggirl.charts.theme':
+        warnings.warn('outdated')
+sys.addaudithook(on_import)
+sys.modules['pggirl.lab.analysis'] = None"""
+    )
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    with kernels.Kernels(1) as made:
+        runner = Runner(tmp_path, made, {}, lambda *_: None)
+        runner.run({"fine": notebook_with("from pggirl.replication import Chapter")}, 1)
+        assert any("outdated" in warning for warning in runner.warnings)
+        with pytest.raises(BuildError, match=r"pggirl\.lab\.analysis"):
+            runner.run({"user": notebook_with("from pggirl import analyze")}, 1)
 
 
 def test_a_kernel_that_dies_is_reported_with_its_chapter(either_kernels, tmp_path):
     runner = Runner(tmp_path, either_kernels, {}, lambda *_: None)
-    with pytest.raises(BuildError, match="chapter greedy ended"):
+    with pytest.raises(BuildError, match="Chapter greedy lost its kernel"):
         runner.run({"greedy": notebook_with("import os; os._exit(9)")}, 1)
 
 
@@ -170,6 +192,26 @@ def test_a_signal_that_reaches_a_worker_thread_stops_the_chapter(either_kernels,
     with pytest.raises(KeyboardInterrupt):
         Runner(tmp_path, either_kernels, {}, interrupt).run({"slow": notebook}, 1)
     assert not (tmp_path / "slow.ipynb").exists()
+
+
+def test_an_interrupt_while_threads_start_leaves_none_at_work(
+    either_kernels, tmp_path, monkeypatch
+):
+    started, steps, start = [], [], Thread.start
+
+    def interrupted(thread):
+        monkeypatch.undo()
+        start(thread)
+        started.append(thread)
+        raise KeyboardInterrupt
+
+    runner = Runner(tmp_path, either_kernels, {}, lambda *step: steps.append(step))
+    notebooks = {"only": notebook_with("1")}
+    monkeypatch.setattr(Thread, "start", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        runner.run(notebooks, 1)
+    started[0].join(PATIENCE)
+    assert not steps
 
 
 def test_a_rebuild_runs_only_what_declares_the_parameter(build, copy):
@@ -206,17 +248,18 @@ def test_an_interrupted_build_leaves_the_book_and_no_process(
     before = snapshot(copy)
     arguments = [sys.executable, "-m", "pggirl", *build_arguments, "-p", "seed=1", "--out", copy]
     with subprocess.Popen(arguments, stderr=subprocess.PIPE, text=True, cwd=workplace) as process:
-        deadline = time.monotonic() + PATIENCE
-        while (
-            not list(copy.glob(".pggirl-work/output/results/*.csv")) and time.monotonic() < deadline
+        deadline, build = time.monotonic() + PATIENCE, psutil.Process(process.pid)
+        while not (
+            list(copy.glob(".pggirl-work/output/results/*.csv"))
+            and len(family := build.children(recursive=True)) > kernels.FORKS  # has a kernel
         ):
+            assert time.monotonic() < deadline
             time.sleep(0.1)
-        family = psutil.Process(process.pid).children(recursive=True)
         process.send_signal(getattr(signal, sent))
         assert "Traceback" not in process.communicate(timeout=PATIENCE)[1]
     assert process.returncode == status
     _, left = psutil.wait_procs(family, timeout=5)
-    assert family and all(each.status() == psutil.STATUS_ZOMBIE for each in left)
+    assert all(each.status() == psutil.STATUS_ZOMBIE for each in left)
     if sent == "SIGKILL":  # it cannot tidy up
         shutil.rmtree(copy / ".pggirl-work")
     assert snapshot(copy) == before

@@ -5,13 +5,13 @@ import re
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
+from threading import Event
 from typing import Any
 
 import jupytext
 import nbformat
 import papermill
 from jupyter_client.manager import KernelManager
-from nbclient.exceptions import DeadKernelError
 
 from pggirl.core import errors
 from pggirl.replication import contents
@@ -52,22 +52,32 @@ class Runner:
     ) -> None:
         self.folder, self.progress = folder, progress
         self.kernels, self.environment = kernels, environment
-        self.warnings: list[str] = []
+        self.warnings = kernels.wait()
         self._started: list[KernelManager] = []
         self._cancelled = False
         logging.getLogger("papermill").setLevel(logging.CRITICAL)
 
     def run(self, notebooks: Mapping[str, Any], n_jobs: int) -> None:
         """Execute the chapters. The first failure, or an interrupt, stops them all."""
+        # The pool would not wait for a thread that an interrupt caught while it was being started.
+        all_started = Event()
+
+        def execute(name: str, notebook: Any) -> None:
+            all_started.wait()
+            if not self._cancelled:
+                self._execute(name, notebook)
+
         with ThreadPoolExecutor(n_jobs) as pool:
             try:
-                pending = {pool.submit(self._execute, *each) for each in notebooks.items()}
+                pending = {pool.submit(execute, *each) for each in notebooks.items()}
+                all_started.set()
                 while pending:  # a wait without end would miss a signal that another thread gets
                     done, pending = wait(pending, timeout=0.1)
                     for future in done:
                         future.result()
             except BaseException:
                 self._cancelled = True
+                all_started.set()
                 pool.shutdown(wait=False, cancel_futures=True)
                 for kernel in self._started:
                     kill(kernel)
@@ -105,9 +115,9 @@ class Runner:
                 raise errors.PggirlError(f"Chapter {name}: {error.evalue}") from None
             trace = re.sub(r"\x1b\[[\d;]*m", "", "\n".join(error.traceback))
             raise BuildError(f"Chapter {name} failed.\n{trace}") from None
-        except (DeadKernelError, EOFError, ConnectionError):
+        except (RuntimeError, EOFError, ConnectionError) as error:
             raise BuildError(
-                f"The process of chapter {name} ended. If memory ran out, try --jobs 1."
+                f"Chapter {name} lost its kernel: {error!r}. If memory ran out, try --jobs 1."
             ) from None
         finally:
             kill(kernel)

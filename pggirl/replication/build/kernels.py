@@ -10,6 +10,7 @@ import signal
 import subprocess
 import sys
 from contextlib import suppress
+from functools import cached_property
 from multiprocessing.connection import Pipe
 from threading import Lock
 from typing import Any
@@ -48,10 +49,16 @@ class Kernels:
         if self._template:
             self._template.close()
 
+    def wait(self) -> list[str]:
+        """Wait until kernels can be made. Returns any warnings of the imports."""
+        return [*self._template.greeting] if self._template else []
+
     def new(self, environment: dict[str, str]) -> KernelManager:
         """A kernel that has yet to be started, with these variables added to ours."""
         kernel = KernelManager(client_class="jupyter_client.asynchronous.AsyncKernelClient")
-        spec = KernelSpec(argv=[*_python(_AFRESH), *_OPTIONS], env=self._limits | environment)
+        # Jupyter would take a dollar sign in a folder's name for a variable.
+        literal = {name: value.replace("$", "$$") for name, value in environment.items()}
+        spec = KernelSpec(argv=[*_python(_AFRESH), *_OPTIONS], env=self._limits | literal)
         kernel._kernel_spec = spec
         if self._template:
             kernel.provisioner = _Forking(template=self._template, kernel_spec=spec, parent=kernel)
@@ -59,12 +66,12 @@ class Kernels:
 
 
 def kill(kernel: KernelManager) -> None:
-    """End the kernel at once, whether or not it has started."""
+    """End the kernel at once, if it has started."""
     if process := getattr(kernel.provisioner, "process", None):
         with suppress(psutil.NoSuchProcess):
             process.kill()
             process.wait()
-    kernel.cleanup_connection_file()
+        kernel.cleanup_connection_file()
 
 
 def _python(code: str) -> list[str]:
@@ -87,6 +94,14 @@ class _Template:
                 start_new_session=True,  # Ctrl-C is for us to handle
             )
 
+    @cached_property
+    def greeting(self) -> list[str]:
+        while not self._pipe.poll(0.1):
+            pass  # a wait without end would miss a signal that another thread gets
+        with suppress(EOFError):  # the first chapter will report that
+            return self._pipe.recv()
+        return []
+
     def fork(self, options: list[str], environment: dict[str, str], folder: str) -> "_Fork":
         with self._turn:
             self._pipe.send((options, environment, folder))
@@ -100,6 +115,8 @@ class _Template:
 
 class _Fork(psutil.Process):
     """The part of `subprocess.Popen` that Jupyter uses, for a process that is not our child."""
+
+    stdin = stdout = stderr = None
 
     def poll(self) -> int | None:
         with suppress(psutil.NoSuchProcess):
