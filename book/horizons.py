@@ -438,7 +438,7 @@ for h in theirs:
     refits = [(model, *two_stages(h, model)) for model in reseeded(h)]
     by_seed = pd.concat(stays_and_scores(samples[h], paper, exact) for _, paper, exact in refits)
     typical = by_seed.groupby("cluster", as_index=False).median(numeric_only=True)
-    typical = typical[typical.pop("identified") > 0.5]
+    typical = typical[typical["identified"] > 0.5].drop(columns="identified")  # in most runs
     page.save(f"medians-{h}", typical, f"Identified {h}-round clusters: medians over seeds")
     for measure, claim in {"stay": "stay", "score": "best-score"}.items():
         printed, *found = (typical[f"{whose}_{measure}"] for whose in ("printed", "paper", "exact"))

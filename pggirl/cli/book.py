@@ -69,6 +69,7 @@ def build(
 
     from pggirl.replication.build.kernels import Kernels
 
+    # First, so that the kernels' imports run beside ours.
     kernels = context.with_resource(Kernels(min(jobs or cpu_count(), cpu_count())))
 
     from pggirl.beyond.scheduler import cluster

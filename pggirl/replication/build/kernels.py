@@ -51,7 +51,7 @@ class Kernels:
 
     def wait(self) -> list[str]:
         """Wait until kernels can be made. Returns any warnings of the imports."""
-        return [*self._template.greeting] if self._template else []
+        return [*self._template.warned] if self._template else []
 
     def new(self, environment: dict[str, str]) -> KernelManager:
         """A kernel that has yet to be started, with these variables added to ours."""
@@ -95,7 +95,7 @@ class _Template:
             )
 
     @cached_property
-    def greeting(self) -> list[str]:
+    def warned(self) -> list[str]:
         while not self._pipe.poll(0.1):
             pass  # a wait without end would miss a signal that another thread gets
         with suppress(EOFError):  # the first chapter will report that

@@ -43,11 +43,11 @@ def _import_everything() -> list[str]:
     return warned
 
 
-def _forked_on_request(build: Connection, greeting: list[str]) -> Any:
+def _forked_on_request(build: Connection, warned: list[str]) -> Any:
     """Returns only in a fork, with its request. The build is told the number of that process."""
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # kernels that end leave no zombie
     with suppress(EOFError, ConnectionError):
-        build.send(greeting)
+        build.send(warned)
         while True:
             request = build.recv()
             if not (number := os.fork()):
