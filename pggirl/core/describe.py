@@ -23,10 +23,11 @@ class Estimate(NamedTuple):
     high: float
 
     def minus(self, other: "Estimate") -> "Estimate":
-        """The difference from an independent estimate; the margins add in squares."""
+        """The difference from an independent estimate; each side's margins add in squares."""
         difference = self.value - other.value
-        margin = float(np.hypot(self.high - self.value, other.high - other.value))
-        return Estimate(difference, difference - margin, difference + margin)
+        below = float(np.hypot(self.value - self.low, other.high - other.value))
+        above = float(np.hypot(self.high - self.value, other.value - other.low))
+        return Estimate(difference, difference - below, difference + above)
 
     def __format__(self, spec: str) -> str:
         if np.isnan(self.value):

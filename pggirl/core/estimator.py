@@ -39,9 +39,8 @@ class Estimator(Plotted, BaseEstimator):
 
         def __getattr__(self, name: str) -> Any:
             """Whichever method asks for a result before `fit`, it gets scikit-learn's error."""
-            kind = type(self).__name__
             if not is_fitted(self) and ("_" in (name[0], name[-1]) or hasattr(type(self), name)):
-                raise NotFittedError(f"This {kind} is not fitted yet. Call fit first.")
+                raise NotFittedError(f"{type(self).__name__} is not fitted yet. Call fit first.")
             return object.__getattribute__(self, name)
 
 

@@ -13,6 +13,12 @@ def test_equal_groups_give_the_t_interval_of_their_means(rng):
     assert (estimate.low, estimate.high) == pytest.approx(tuple(expected))
 
 
+def test_a_difference_of_lopsided_estimates_takes_the_margins_that_face_each_other():
+    first, second = describe.Estimate(10, 7, 15), describe.Estimate(2, -10, 6)
+    assert first.minus(second) == (8, 8 - 5, 8 + 13)  # 3 with 4, and 5 with 12
+    assert second.minus(first) == (-8, -8 - 13, -8 + 5)
+
+
 def test_one_unit_gives_no_interval():
     assert f"{describe.clustered_mean(np.ones(3), np.zeros(3, int)):.1f}" == "1.0 (no interval)"
 
