@@ -633,23 +633,33 @@ page.figure(
     data=lucky,
 )
 
+# %% [markdown]
+# A few reciprocators among many learners are enough to turn the sign of our test, and Horita et al.
+# claim only that learning is a *major* reason. So we also ask how much of the whole response comes from
+# those who had just given nothing. That part their two main rules cannot supply.
+
 # %%
 repeat, following, lasting, balance = effects["People"].values()
 balanced = balance.low < 0 < balance.high
-people = tabulate(dict(zip(TITLES.values(), effects["People"].values(), strict=True)), "effect")
-page.table("luck-people", people, "The same effects in the data, as numbers", digits=3)
+after_zero = regress(panel, panel.own * (panel.lag(panel.own) < 0.001), {"x": panel.lag(luck)})
+found = {TITLES[name]: each for name, each in effects["People"].items()}
+people = tabulate(found | {"Next contribution: the part after a zero": after_zero}, "effect")
+page.table("luck-people", people, "The effects in the data, as numbers", digits=3)
 
 # %%
 page.stop_unless(np.isfinite(repeat.value), "more rounds in which somebody gave nothing")
+mostly_reciprocity = after_zero.low > following.value / 2
+decides = balanced and (repeat.low > 0 or mostly_reciprocity)
 page.judge(
     "learning-mechanism",
-    by_sign(repeat) if balanced else Verdict.INCONCLUSIVE,
-    see=lucky,
+    by_sign(repeat) if decides else Verdict.INCONCLUSIVE,
+    see=people,
     ours=f"""after giving nothing, a token more from randomly drawn partners changes the chance of
-    giving nothing again by {repeat:.3f}""",
-    rule="""The interval is above 0, as for those who repeat what paid, and luck shows no effect on
-    what was given before it. This does not test directional learning, and a minority of
-    reciprocators is enough to make it fail.""",
+    giving nothing again by {repeat:.3f}; such rounds supply {after_zero:.2f} of the
+    {following.value:.2f} tokens that it adds to the next contribution""",
+    rule="""The first interval is above 0, as for those who repeat what paid. It fails if that is
+    below 0, and such rounds clearly supply most of the response. Luck must show no effect on what was
+    given before it. This does not test directional learning.""",
     on=origin,
 )
 by_payoffs = [effects[name]["repeating_a_zero"] for name in controls if name not in ("cc", "mcc")]
@@ -747,11 +757,11 @@ only_imitators_pass = (
     and imitated["After any zero"].high < 0 < imitated["Next contribution"].low
     and imitators_differ
 )
-reciprocity_wins = (
+some_reciprocate = (
     only_imitators_pass
     and habit_does_as_well
     and lasting.low > effects["Two hidden intentions"]["lags_2_to_4"].high
-    and -effects["cc"]["repeating_a_zero"].value > 5 * max(each.value for each in by_payoffs)
+    and after_zero.high < following.value / 2
 )
 
 # %% tags=["hide-input"]
@@ -768,17 +778,17 @@ page.finding(
     see=lucky,
 )
 page.conclude(
-    reciprocity_wins,
+    some_reciprocate,
     """
     Horita et al. are right that learning can produce moody conditional cooperation. Bush–Mosteller and
     Roth–Erev also predict play tolerably. But habit alone predicts about as well, so the fit says little
     about payoffs. The effect of luck outlasts the next round, which HIQL cannot give, since its
     intentions ignore experience.
 
-    This is one experiment, and its average response. As the figure shows, one reciprocator moves that
-    average as much as many learners do. So most of these people might still repeat what paid, but that
-    cannot be why a lucky free rider starts to give. Horita et al.'s people may differ. We have not
-    checked whether this test has been published before.
+    Repeating what paid cannot be why a lucky free rider starts to give. But most of the response comes
+    from those who had given something, and there both theories can predict it. So some of these people
+    reciprocate, and learning may still be a major reason among the rest. This is one experiment, and
+    Horita et al.'s people may differ. We have not checked whether this test has been published before.
     """,
 )
 page.close()

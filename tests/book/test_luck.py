@@ -13,12 +13,27 @@ TOKENS, SLOPE = 20, 0.5
 FEWER = ("2000 // size", "200 // size")
 
 
-def reciprocators(rematched):
-    """Ten sessions of twelve, who give half of what they last saw, with noise."""
+def reciprocates(rng, gave, seen):
+    return rng.normal(1 + SLOPE * seen, 3)
+
+
+def seldom_gives(rng, gave, seen):
+    return TOKENS * (rng.random(len(seen)) < 0.03 + 0.8 * seen / TOKENS)
+
+
+def mostly_learns(rng, gave, seen):
+    """Three in four give more after a good payoff. The rest answer generosity with two tokens."""
+    earned = TOKENS - gave + 0.4 * (gave + 3 * seen)
+    learnt = rng.normal(gave + (earned - 24) / 2, 1).clip(1)
+    return np.where(np.arange(120) % 4 == 1, 2 * (seen > np.median(seen)), learnt)
+
+
+def played(rematched, rule=reciprocates, rounds=10):
+    """Ten sessions of twelve, who by default give half of what they last saw, with noise."""
     rng, rows, seen = np.random.default_rng(3), [], np.full(120, 10.0)
-    session, group = np.arange(120) // 12, np.arange(120) // 4
-    for round_ in range(1, 11):
-        gives = np.rint(rng.normal(1 + SLOPE * seen, 3)).clip(0, TOKENS)
+    session, group, gives = np.arange(120) // 12, np.arange(120) // 4, np.arange(120) % 2 * 8
+    for round_ in range(1, rounds + 1):
+        gives = np.rint(rule(rng, gives, seen)).clip(0, TOKENS)
         gives[0] = 0
         if rematched:
             group = rng.permuted(group.reshape(10, 12), axis=1).ravel()
@@ -40,7 +55,7 @@ def learning(run_chapter, tmp_path):
 
 
 def test_effects_are_in_tokens_and_equal_least_squares(learning):
-    run = learning(frame := reciprocators(rematched=True))
+    run = learning(frame := played(rematched=True))
     pool = frame.groupby(["pool", "round"])["contribution"].transform("sum")
     frame["luck"] = frame["seen"] - (pool - frame["contribution"]) / 11
     frame["next"] = frame.groupby("participant")["contribution"].shift(-1)
@@ -53,11 +68,25 @@ def test_effects_are_in_tokens_and_equal_least_squares(learning):
     for effect, model in expected.items():
         assert found.loc[effect, "value"] == pytest.approx(model.fit().params["luck"])
     assert found.loc["balance", "low"] < 0 < found.loc["balance", "high"]
-    assert run["claims"].loc["learning-mechanism", "verdict"] == Verdict.DOES_NOT_CARRY_OVER
+    part = ols("I(next * (contribution == 0)) ~ luck + C(round)", frame).fit().params["luck"]
+    assert run["after_zero"].value == pytest.approx(part)
+
+
+@pytest.mark.parametrize(
+    ("rule", "verdict"),
+    [(seldom_gives, Verdict.DOES_NOT_CARRY_OVER), (mostly_learns, Verdict.INCONCLUSIVE)],
+)
+def test_reciprocators_refute_learning_only_if_they_give_most_of_the_response(
+    learning, rule, verdict
+):
+    run = learning(played(rematched=True, rule=rule, rounds=20))
+    assert run["balanced"]
+    assert run["repeat"].high < 0 < run["following"].low
+    assert run["claims"].loc["learning-mechanism", "verdict"] == verdict
 
 
 def test_fixed_groups_bring_no_luck_even_within_larger_sessions_and_with_absences(learning):
-    run = learning(reciprocators(rematched=False).sample(frac=0.85, random_state=0))
+    run = learning(played(rematched=False).sample(frac=0.85, random_state=0))
     assert "Fixed partners are not drawn" in run["text"]
     assert "luck" not in run["page"].tables
     assert run["claims"].loc["learning-mechanism", "verdict"] == Verdict.NOT_CHECKABLE
