@@ -39,7 +39,7 @@ from sklearn.metrics import adjusted_rand_score, silhouette_samples
 
 import pggirl
 from pggirl.charts import figures
-from pggirl.replication import Chapter, Verdict, by_sign, tabulate
+from pggirl.replication import Chapter, Verdict, by_range, by_sign, everywhere, tabulate
 
 page = Chapter("field-methods", globals())
 sample, panel = page.sample, page.sample.panel
@@ -267,26 +267,30 @@ plainly = {
     "altruist": panel.totals(1.0 * (panel.own >= 0.9)) / panel.lengths >= 0.9,
 }
 if page.applies(all(map(np.any, plainly.values())), "both plain free riders and plain altruists"):
-    rows = []
+    rows, overlaps = [], {name: [] for name in mixtures}
     for name, mixture in mixtures.items():
         for motive, by_rule in plainly.items():
             by_model = mixture.labels_ == MOTIVES.index(motive)
-            overlap = (by_rule & by_model).sum() / (by_rule | by_model).sum()
-            rows.append((name, motive, by_rule.sum(), by_model.sum(), overlap))
-    simple = pd.DataFrame(rows, columns=["fit", "type", "by_the_rule", "by_the_mixture", "overlap"])
+            either = by_rule | by_model
+            overlap = pggirl.clustered_mean((by_rule & by_model)[either], panel.units[either])
+            overlaps[name].append(overlap)
+            rows.append((name, motive, by_rule.sum(), by_model.sum(), *np.clip(overlap, 0, 1)))
+    columns = ["fit", "type", "by_the_rule", "by_the_mixture", "overlap", "low", "high"]
+    simple = pd.DataFrame(rows, columns=columns)
     note = "The overlap is the share of those whom either picks who are picked by both."
     page.table("simple-rule", simple, "A simple rule against the mixture", note)
-    by_fit = simple.groupby("fit")["overlap"].min() > 0.5
+    by_fit = [everywhere(by_range(each, 0.5, np.inf) for each in fit) for fit in overlaps.values()]
+    riders, altruists = (pggirl.Estimate(*row[-3:]) for row in rows[:2])
     page.judge(
         "field-mixture-simple-rule",
-        list(by_fit) if simple["by_the_rule"].min() >= 10 else Verdict.INCONCLUSIVE,
+        by_fit if simple["by_the_rule"].min() >= 10 else Verdict.INCONCLUSIVE,
         see=simple,
         draws="n_init",
-        ours=f"""overlaps of {simple["overlap"][0]:.2f} for free riders and
-        {simple["overlap"][1]:.2f} for altruists; in all, the rule picks
-        {simple["by_the_rule"][:2].sum()} people, and the mixture {simple["by_the_mixture"][:2].sum()}""",
-        rule="""Both are above one half. Nothing is decided unless the rule picks ten of each,
-        and the two fits agree.""",
+        ours=f"""overlaps of {riders:.2f} for free riders and {altruists:.2f} for altruists; in all,
+        the rule picks {simple["by_the_rule"][:2].sum()} people, and the mixture
+        {simple["by_the_mixture"][:2].sum()}""",
+        rule="""Both intervals are above one half. Nothing is decided unless the rule picks ten of
+        each, and the two fits agree.""",
     )
 
 # %% [markdown]
