@@ -181,3 +181,13 @@ def test_what_a_program_writes_for_missing_is_no_level(rows, tmp_path, gap, leve
 def test_a_value_with_a_comma_can_be_selected(rows, names):
     frame = rows.assign(arm=np.where(rows["group"] == 1, *names))
     assert list(panel_of(frame, where=f"arm={names[0]}").participants) == ["1", "2"]
+
+
+@pytest.mark.parametrize("levels", [[0, 1], [-1, 0.5]])
+def test_a_level_is_the_same_with_and_without_its_point(rows, tmp_path, levels):
+    dose = np.take(levels, rows["subject"] % 2).astype(float)
+    for group, form in {1: "%g", 2: "%.1f"}.items():
+        frame = rows.assign(dose=dose).query(f"group == {group}")
+        frame.to_csv(tmp_path / f"{group}.csv", index=False, float_format=form)
+    request = Request(sorted(tmp_path.glob("*.csv")), AnalysisSettings(), by="dose", endowment=20)
+    assert request.design.labels == [f"{level:g}" for level in levels]

@@ -72,8 +72,9 @@ def require_no_errors(column: pd.Series, texts: Iterable[str] | None = None) -> 
 
 
 def spelled_alike(column: pd.Series) -> pd.Series:
-    """Some keyboards write the same digit or accent in two ways. Where both occur, one is used."""
+    """Keyboards write an accent in two ways, and programs 1 or 1.0. Where both occur, one is used."""
     plain = {text: unicodedata.normalize("NFKC", text) for text in distinct(column)}
+    plain |= {text: text[:-2] for text in plain if text.endswith(".0") and text[:-2] in plain}
     return column.map(plain).astype(object) if len(set(plain.values())) < len(plain) else column
 
 
