@@ -494,7 +494,8 @@ if slopes:
         person, who gives {the_papers_top.mean():.0%}. In other games about as long the top
         cluster gives {longest:.0%}, so length alone does not explain that. Nor do threshold
         switchers form a cluster everywhere: at 20 rounds they are under a third of each, though the paper
-        claims none at that length. Its own games may well behave as it describes, and only they can settle that.
+        claims none at that length. Its own games may well behave as it describes, and only they can
+        settle that.
         """,
     )
 page.close()
