@@ -14,6 +14,7 @@ from pggirl.core import DataError, Floats, Ints, Panel, ParameterError
 from pggirl.core.games import WINDOW
 from pggirl.core.panel_checks import natural_rank
 from pggirl.data.reading import cells
+from pggirl.data.reading.columns import names_arms
 from pggirl.data.reading.options import separated
 from pggirl.lab import phases
 from pggirl.lab.effects import Effect, estimate, group_means, in_use, mostly_have_one
@@ -91,12 +92,14 @@ class Design:
         deselected: pd.DataFrame | None = None,
     ) -> None:
         for name, column in by.items():
-            if pd.isna(values := panel.first(column)).any():
+            values, is_arm = pd.Series(panel.first(column)), names_arms(name.removesuffix("_label"))
+            if (values if is_arm else cells.as_levels(values)).isna().any():
                 raise DataError(
                     f"{name} is empty, or a missing code such as NA, for some participants. Fill it "
-                    "in, or select with --where."
+                    "in, or rename a true level. Or drop those people with --exclude, or whole "
+                    "games with --where."
                 )
-            require_arms(len(set(values)), name)
+            require_arms(values.nunique(), name)
         phases.require_one_at_a_time(panel)
         named = [] if panel.phase is None else [panel.keys.columns[-2]]
         phase = {name: "phase" for name in named if name not in (*by, *by.values())}

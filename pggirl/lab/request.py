@@ -11,7 +11,7 @@ from pggirl.core import DataError, Flags, Floats, Panel, ParameterError
 from pggirl.data.exports import measured, read_files, without_codes
 from pggirl.data.reading import cells, columns, labels
 from pggirl.data.reading.loading import Source
-from pggirl.data.reading.options import Names, ReaderOptions, comparable, listed
+from pggirl.data.reading.options import Names, ReaderOptions, listed
 from pggirl.data.reading.reader import Reading
 from pggirl.data.reading.selection import OUTSIDE_ROUNDS
 from pggirl.data.writers import checksum
@@ -41,16 +41,8 @@ def read_with(
                 raise DataError(str(error).replace("--keep", flag, 1)) from None
         raise
     factors = measured(reading, kept(reading, named["--by"]).values())
-    panel = without_codes(reading.panel, factors, _no_levels(options))
+    panel = without_codes(reading.panel, factors, ReaderOptions.checked(options).missing_codes())
     return reading._replace(panel=panel), is_published
-
-
-def _no_levels(options: Mapping[str, Any]) -> set[str]:
-    """The user's codes for missing, and those of the program that saved the file."""
-    return {
-        *ReaderOptions.checked(options).missing_codes(),
-        *map(comparable, cells.WRITTEN_FOR_MISSING),
-    }
 
 
 def kept(reading: Reading, names: Names) -> dict[str, str]:
@@ -105,7 +97,7 @@ class Request:
         self.recorded = _recorded(reading, options, self.by)
         panel, lost = self._chosen(reading.panel), self.report.left_out
         self._codes = ReaderOptions.checked(options).missing_codes()
-        panel = without_codes(panel, theirs.values(), _no_levels(options))
+        panel = without_codes(panel, theirs.values(), self._codes)
         # Whoever played only outside the chosen rounds has missed those.
         deselected = lost[lost["reason"].isin(self.report.selections - {OUTSIDE_ROUNDS})]
         self.design = Design(panel, self.by, listed(reference), deselected)

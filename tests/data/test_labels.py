@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from pggirl import DataError
+from pggirl import DataError, power
 from pggirl.data.reading import statistical
 from pggirl.data.reading.reader import read
 from pggirl.lab.request import Request, read_with
@@ -165,16 +165,24 @@ def test_a_missing_code_is_no_level_and_no_group(rows):
     assert len(read(frame, where="group!=-99", **OPTIONS).panel) == 6
 
 
-@pytest.mark.parametrize("gap", ["NA", "NaN", "#N/A", "."])
+@pytest.mark.parametrize("gap", ["NA", "NaN", "nan", "#N/A", ".", ""])
 @pytest.mark.parametrize("levels", [[0.5, 1.5], ["none", "some"]])
 def test_what_a_program_writes_for_missing_is_no_level(rows, tmp_path, gap, levels):
     kind = (rows["subject"] % 2).map(dict(enumerate(levels))).mask(rows["subject"].isin([1, 3]))
     rows.assign(kind=kind).to_csv(file := tmp_path / "saved.csv", index=False, na_rep=gap)
-    with pytest.raises(DataError, match="kind is empty, or a missing code"):
+    with pytest.raises(DataError, match=r"kind is empty, or a missing code.*--exclude"):
         Request(file, AnalysisSettings(), by="kind", endowment=20)
-    request = Request(file, AnalysisSettings(), compare_with="kind", endowment=20)
-    theirs = pd.Series(request.design.panel.first("kind"))
-    assert (theirs.isna().sum(), theirs.nunique()) == (2, 2)
+    with pytest.raises(DataError, match="kind is empty, or a missing code"):
+        power(panel_of(file, keep="kind"), 0.1, by="kind")
+    request = Request(file, AnalysisSettings(), by="kind", exclude=f"kind={gap}", endowment=20)
+    assert request.design.labels == list(map(str, levels))
+
+
+@pytest.mark.parametrize(("name", "others"), [("told", "AA"), ("treatment", "AB")])
+def test_an_arm_may_be_called_na(rows, stata, name, others):
+    arms = np.take([*others, "NA", "NA"], rows["group"] - 1)
+    request = Request(stata(rows.assign(**{name: arms})), AnalysisSettings(), by=name, endowment=20)
+    assert request.design.labels == sorted(set(arms))
 
 
 @pytest.mark.parametrize("names", [("0,4", "0,75"), ("fine, partners", "none, partners")])

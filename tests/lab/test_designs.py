@@ -16,7 +16,7 @@ from pggirl.lab import analysis
 from pggirl.lab.request import Request
 from pggirl.lab.settings import AnalysisSettings
 
-ALL = analysis._SECTIONS
+ALL, BY_LENGTH = analysis._SECTIONS, analysis._SECTIONS_BY_LENGTH
 ROUNDING = 1e-9
 
 
@@ -391,6 +391,22 @@ def test_types_that_go_with_sessions_are_also_tested_on_them(games, monkeypatch)
     mixed = pd.concat([frame, games(2, first_group=24, session=4, arm=lambda f: f["group"] % 2)])
     table = pggirl.analyze(mixed, by="arm").tables["types-by-treatment"].set_index("measure")
     assert table.loc["free rider", "p, sessions"] == 1
+
+
+@pytest.mark.parametrize(
+    ("kinds", "classes"),
+    [(["EU", "NA"], ["EU", "NA"]), (["NA", "a", "b"], ["(missing)", "a", "b"])],
+)
+def test_na_is_compared_only_as_one_of_two_classes_and_stays_in_the_users_column(
+    games, monkeypatch, kinds, classes
+):
+    monkeypatch.setattr(analysis, "_SECTIONS", [each for each in ALL if each[0] == "Types"])
+    monkeypatch.setattr(analysis, "_SECTIONS_BY_LENGTH", BY_LENGTH[:1])
+    frame = games(kind=lambda f: np.take(kinds, f["participant"] % len(kinds)))
+    result = pggirl.analyze(frame, compare_with="kind", n_types=2, n_clusters=2)
+    assert list(result.tables["types-compare-with"])[1:] == classes
+    assert list(result.tables["compare-with"]["type"]) == classes
+    assert set(result.participants["kind"]) == set(kinds)
 
 
 def test_a_session_that_is_kept_is_a_column_like_any_other(after_a_baseline):

@@ -14,7 +14,7 @@ from pggirl.data.reading.report import examples
 
 MISSING = ("na", "n/a", "#n/a", "nan", "null", "none", ".", "-")
 # Those that R, Python, Excel and Stata write themselves. People name a level "none".
-WRITTEN_FOR_MISSING = frozenset({"NA", "NaN", "#N/A", "."})
+WRITTEN_FOR_MISSING = frozenset({"NA", "NaN", "nan", "#N/A", "."})
 # Ends the name of a column that holds another's value labels.
 LABELLED = "\0labelled"
 # What stands in a cell that has no value to read. It matters only if its column is in use.
@@ -86,6 +86,12 @@ def as_label(column: pd.Series, may_be_missing: bool) -> pd.Series:
     if may_be_missing and 0 < len(words) < len(labels) and {*words} <= WRITTEN_FOR_MISSING:
         column = column.mask(column.isin(words))
     return without_points(column)
+
+
+def as_levels(column: pd.Series) -> pd.Series:
+    """R's NA is no level, unless there would be nothing to compare without it."""
+    levels = column.mask(column.isin(WRITTEN_FOR_MISSING))
+    return levels if levels.nunique() > 1 else column
 
 
 def without_points(column: pd.Series) -> pd.Series:

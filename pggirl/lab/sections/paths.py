@@ -9,6 +9,7 @@ from pggirl.charts import figures, plots
 from pggirl.charts.heatmaps import MAX_ROWS
 from pggirl.core import DataError
 from pggirl.core.inference import FEWEST_UNITS
+from pggirl.data.reading.cells import as_levels
 from pggirl.lab.fits import Fits
 from pggirl.lab.sections.play import ESTIMATED
 from pggirl.lab.sections.shares import permuted_shares
@@ -63,7 +64,7 @@ def clusters(page: Page, fits: Fits) -> None:
     caption = "Profiles, in shares of the endowment. Back-and-forth is change that is later undone."
     page.table("clusters", fits.profiles, caption + fits.found.counting, _PROFILE_COLUMNS)
     if column := fits.found.request.compare_with:
-        theirs = pd.Series(fits.panel.first(column), name="type")
+        theirs = as_levels(pd.Series(fits.panel.first(column), name="type"))
         ours = pd.Series(model.labels_ + 1)
         table = pd.crosstab(theirs.fillna("(missing)").astype(str), ours).add_prefix("cluster_")
         table = table.rename_axis(columns=None).reset_index()
