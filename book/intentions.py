@@ -192,7 +192,7 @@ if page.applies(the_six, "six clusters of the paper's own 10-round games"):
     further = page.seeds(15 if effort == "full" else 5)[1:]
     tables = [table, *(stays_and_scores(sample, *two_stages(s)[1:]) for s in further)]
     runs = pd.concat(tables, ignore_index=True)
-    runs = runs[runs["name"].isin(table["name"][table["identified"]])]
+    runs = runs[runs.groupby("cluster")["identified"].transform("mean") > 0.5]  # in most runs
     typical = pd.concat(
         runs.groupby("cluster")
         .agg(
