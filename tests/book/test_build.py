@@ -3,7 +3,7 @@ import signal
 import subprocess
 import sys
 import time
-from threading import Thread
+from threading import Thread, Timer
 from unittest.mock import patch
 
 import jupytext
@@ -192,6 +192,21 @@ def test_a_signal_that_reaches_a_worker_thread_stops_the_chapter(either_kernels,
     with pytest.raises(KeyboardInterrupt):
         Runner(tmp_path, either_kernels, {}, interrupt).run({"slow": notebook}, 1)
     assert not (tmp_path / "slow.ipynb").exists()
+
+
+@pytest.mark.skipif(not kernels.FORKS, reason="only forked kernels wait for imports")
+def test_an_interrupt_during_the_imports_ends_them(tmp_path, monkeypatch, request):
+    (tmp_path / "sitecustomize.py").write_text(f"import time; time.sleep({PATIENCE})")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
+    others = set(psutil.Process().children())
+    with pytest.raises(KeyboardInterrupt), kernels.Kernels(1) as made:
+        (importer,) = set(psutil.Process().children()) - others
+        Timer(0.2, signal.raise_signal, [signal.SIGINT]).start()
+        made.wait()
+    assert not importer.is_running()
+    assert "warned" not in vars(made._template)  # the wait was cut short
 
 
 def test_an_interrupt_while_threads_start_leaves_none_at_work(
