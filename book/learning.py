@@ -752,43 +752,43 @@ habit_does_as_well = all(
     error["habit"] < 1.1 * error.filter(["bm", "re"]).min()
     for error in (table.set_index("model")["held_out_mse"] for table in errors.values())
 )
-only_imitators_pass = (
+zeros_show_reciprocity = (
     reciprocal
     and imitated["After any zero"].high < 0 < imitated["Next contribution"].low
     and imitators_differ
+    and after_zero.high < following.value / 2
 )
-some_reciprocate = (
-    only_imitators_pass
+fits_say_little = (
+    zeros_show_reciprocity
     and habit_does_as_well
     and lasting.low > effects["Two hidden intentions"]["lags_2_to_4"].high
-    and after_zero.high < following.value / 2
 )
 
 # %% tags=["hide-input"]
 page.finding(
     "luck",
-    only_imitators_pass,
+    zeros_show_reciprocity,
     "People answer generosity with generosity, even when selfishness has just paid off.",
     f"""In one experiment, partners were drawn at random in every round. Each extra token that they gave
     on average raised a person's next contribution by {following.value:.2f} tokens. Someone who had
     given nothing, and so profited from generous partners, became less likely to give nothing again. A
     player who learns to repeat what paid, as in Horita et al.'s two main models, would not. Their third
     model can be tuned to imitate both effects, though it then departs from people on a further test.
-    These are averages, which a minority of the people could produce.""",
+    But most of the response came from people who had given something, where learning predicts it too.""",
     see=lucky,
 )
 page.conclude(
-    some_reciprocate,
+    fits_say_little,
     """
     Horita et al. are right that learning can produce moody conditional cooperation. Bush–Mosteller and
     Roth–Erev also predict play tolerably. But habit alone predicts about as well, so the fit says little
     about payoffs. The effect of luck outlasts the next round, which HIQL cannot give, since its
     intentions ignore experience.
 
-    Repeating what paid cannot be why a lucky free rider starts to give. But most of the response comes
-    from those who had given something, and there both theories can predict it. So some of these people
-    reciprocate, and learning may still be a major reason among the rest. This is one experiment, and
-    Horita et al.'s people may differ. We have not checked whether this test has been published before.
+    Repeating what paid cannot be why a lucky free rider starts to give, so some of these people seem to
+    reciprocate. They may be a minority, and learning may still be a major reason among the rest. This is
+    one experiment, and Horita et al.'s people may differ. We have not checked whether this test has been
+    published before.
     """,
 )
 page.close()
