@@ -92,8 +92,8 @@ class Design:
         deselected: pd.DataFrame | None = None,
     ) -> None:
         for name, column in by.items():
-            values, is_arm = pd.Series(panel.first(column)), names_arms(name.removesuffix("_label"))
-            if (values if is_arm else cells.as_levels(values)).isna().any():
+            values = pd.Series(panel.first(column), name=name)
+            if cells.as_levels(values, names_arms(name.removesuffix("_label"))).isna().any():
                 raise DataError(
                     f"{name} is empty, or a missing code such as NA, for some participants. Fill it "
                     "in, or rename a true level. Or drop those people with --exclude, or whole "

@@ -93,7 +93,6 @@ class Request:
         self.by, theirs = traits(reading, by), traits(reading, compare_with)
         if len(theirs) > 1:
             raise ParameterError(f"--compare-with takes one column. Choose {' or '.join(theirs)}.")
-        self.compare_with = next(iter(theirs.values()), None)
         self.recorded = _recorded(reading, options, self.by)
         panel, lost = self._chosen(reading.panel), self.report.left_out
         self._codes = ReaderOptions.checked(options).missing_codes()
@@ -103,6 +102,10 @@ class Request:
         self.design = Design(panel, self.by, listed(reference), deselected)
         self.design.panel, self.warnings = without_unasked(self.design, self.recorded)
         self.samples = self._split(self.design.panel)
+        self.their_types: pd.Series | None = None
+        for column in theirs.values():
+            types = pd.Series(self.design.panel.first(column), name=self.title_of(column))
+            self.their_types = cells.as_levels(types)
         self.outcomes = {
             name: self._numbers(reading, name, column)
             for name, column in kept(reading, outcome).items()

@@ -191,11 +191,53 @@ def test_a_value_with_a_comma_can_be_selected(rows, names):
     assert list(panel_of(frame, where=f"arm={names[0]}").participants) == ["1", "2"]
 
 
-@pytest.mark.parametrize("levels", [[0, 1], [-1, 0.5]])
-def test_a_level_is_the_same_with_and_without_its_point(rows, tmp_path, levels):
-    dose = np.take(levels, rows["subject"] % 2).astype(float)
-    for group, form in {1: "%g", 2: "%.1f"}.items():
-        frame = rows.assign(dose=dose).query(f"group == {group}")
-        frame.to_csv(tmp_path / f"{group}.csv", index=False, float_format=form)
-    request = Request(sorted(tmp_path.glob("*.csv")), AnalysisSettings(), by="dose", endowment=20)
-    assert request.design.labels == [f"{level:g}" for level in levels]
+@pytest.fixture
+def two_files(rows, tmp_path):
+    """The levels of `dose`, after two programs have each written a file in their own way."""
+
+    def levels(first, second):
+        for group, spellings in {1: first, 2: second}.items():
+            frame = rows.assign(dose=np.take(spellings, rows["subject"] % 2))
+            frame.query(f"group == {group}").to_csv(tmp_path / f"{group}.csv", index=False)
+        files = sorted(tmp_path.glob("*.csv"))
+        return Request(files, AnalysisSettings(), by="dose", endowment=20).design.labels
+
+    return levels
+
+
+@pytest.mark.parametrize(
+    ("usual", "other"),
+    [
+        (["0", "1"], ["0.0", "1.0"]),
+        (["-1", "0.5"], ["-1.0", "0.5"]),
+        (["0", "10"], [".00", "10.00"]),
+        (["-0.4", "0.75"], ["-.4", ".75"]),
+        (["FALSE", "TRUE"], ["False", "True"]),
+    ],
+)
+def test_a_level_is_the_same_however_a_program_spells_it(two_files, usual, other):
+    assert two_files(usual, other) == usual
+
+
+def test_only_numbers_are_respelled(two_files):
+    assert set(two_files(["v1", "v1.0"], ["m²", "1"])) == {"v1", "v1.0", "m²", "1"}
+    assert set(two_files(["m²", "1.0"], ["m²", "1"])) == {"m²", "1"}
+
+
+@pytest.mark.parametrize("twins", [("1.1", "1.10"), ("0.5", "0,5"), ("100000", "1e+05")])
+def test_levels_that_may_be_one_number_are_refused(two_files, twins):
+    with pytest.raises(DataError, match="dose has one number in several spellings"):
+        two_files(*(["7", each] for each in twins))
+
+
+@pytest.mark.parametrize("level", ["1", "NA"])
+def test_two_ways_of_writing_missing_are_not_two_levels(two_files, level):
+    with pytest.raises(DataError, match="dose is empty, or a missing code"):
+        two_files([level, "NA"], [level, "."])
+
+
+@pytest.mark.parametrize("arms", [["0", "1", "NA"], ["a", "b", "."]])
+def test_a_treatment_can_be_missing_too(rows, arms):
+    frame = rows.assign(treatment=np.take(arms, rows["group"] % 3))
+    with pytest.raises(DataError, match="treatment is empty, or a missing code"):
+        Request(frame, AnalysisSettings(), by="treatment", endowment=20)

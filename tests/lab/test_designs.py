@@ -409,6 +409,14 @@ def test_na_is_compared_only_as_one_of_two_classes_and_stays_in_the_users_column
     assert set(result.participants["kind"]) == set(kinds)
 
 
+def test_na_is_missing_also_at_a_length_of_game_that_has_only_one_class(games, monkeypatch):
+    monkeypatch.setattr(analysis, "_SECTIONS_BY_LENGTH", BY_LENGTH[:1])
+    short = games(kind=lambda f: np.take(["NA", "a"], f["participant"] % 2))
+    frame = pd.concat([games(rounds=8, first_group=20, kind="b"), short])
+    table = pggirl.analyze(frame, compare_with="kind", n_clusters=2).tables["compare-with-6"]
+    assert table.set_index("type").sum(axis=1).to_dict() == {"(missing)": 24, "a": 24}
+
+
 def test_a_session_that_is_kept_is_a_column_like_any_other(after_a_baseline):
     result = pggirl.analyze(after_a_baseline, matching_group="session", keep="session")
     assert {"session"} <= set(result.participants) & set(result.rounds)

@@ -28,6 +28,8 @@ _PROBLEMS = {
 }
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?", re.ASCII)
 _MAYBE_THOUSANDS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
+# Not 1.10, which may be another id than 1.1.
+_RESPELLED = re.compile(r"-?((0|[1-9]\d*)\.00?|\.\d+)|True|False", re.ASCII)
 
 
 def as_text(column: pd.Series) -> pd.Series:
@@ -72,10 +74,19 @@ def require_no_errors(column: pd.Series, texts: Iterable[str] | None = None) -> 
 
 
 def spelled_alike(column: pd.Series) -> pd.Series:
-    """Keyboards write an accent in two ways, and programs 1 or 1.0. Where both occur, one is used."""
+    """Keyboards write an accent in two ways, and programs 1, 0.5 or TRUE as 1.0, .5 or True.
+
+    Where both occur, one is used.
+    """
     plain = {text: unicodedata.normalize("NFKC", text) for text in distinct(column)}
-    plain |= {text: text[:-2] for text in plain if text.endswith(".0") and text[:-2] in plain}
-    return column.map(plain).astype(object) if len(set(plain.values())) < len(plain) else column
+    if len(set(plain.values())) < len(plain):
+        column = column.map(plain).astype(object)
+    usual = {
+        text: text.upper() if text.isalpha() else _text(float(text))
+        for text in filter(_RESPELLED.fullmatch, plain)
+    }
+    twins = {text: twin for text, twin in usual.items() if twin in plain}
+    return column.mask(column.isin(twins), column.map(twins)) if twins else column
 
 
 def as_label(column: pd.Series, may_be_missing: bool) -> pd.Series:
@@ -88,10 +99,19 @@ def as_label(column: pd.Series, may_be_missing: bool) -> pd.Series:
     return without_points(column)
 
 
-def as_levels(column: pd.Series) -> pd.Series:
-    """R's NA is no level, unless there would be nothing to compare without it."""
-    levels = column.mask(column.isin(WRITTEN_FOR_MISSING))
-    return levels if levels.nunique() > 1 else column
+def as_levels(column: pd.Series, of_treatments: bool = False) -> pd.Series:
+    """A column of arms or classes. R's NA is one only as one of two, or among named treatments."""
+    texts = pd.Series(distinct(column), dtype=object)
+    numbers, is_gap = numbers_among(texts), texts.isin(WRITTEN_FOR_MISSING)
+    if len(twins := texts[numbers.duplicated(keep=False) & numbers.notna()]):
+        raise DataError(
+            f"{column.name} has one number in several spellings: {examples(list(twins))}. "
+            "Write them alike, or rename those that are different levels."
+        )
+    is_a_name = of_treatments and numbers.isna().all() and "NA" in set(texts)
+    if is_gap.sum() == 1 and (column.nunique() == 2 or is_a_name):
+        return column
+    return column.mask(column.isin(WRITTEN_FOR_MISSING))
 
 
 def without_points(column: pd.Series) -> pd.Series:

@@ -9,7 +9,6 @@ from pggirl.charts import figures, plots
 from pggirl.charts.heatmaps import MAX_ROWS
 from pggirl.core import DataError
 from pggirl.core.inference import FEWEST_UNITS
-from pggirl.data.reading.cells import as_levels
 from pggirl.lab.fits import Fits
 from pggirl.lab.sections.play import ESTIMATED
 from pggirl.lab.sections.shares import permuted_shares
@@ -63,15 +62,13 @@ def clusters(page: Page, fits: Fits) -> None:
     page.figure("barycentres", means, caption)
     caption = "Profiles, in shares of the endowment. Back-and-forth is change that is later undone."
     page.table("clusters", fits.profiles, caption + fits.found.counting, _PROFILE_COLUMNS)
-    if column := fits.found.request.compare_with:
-        theirs = as_levels(pd.Series(fits.panel.first(column), name="type"))
+    if (everybodys := fits.found.request.their_types) is not None:
+        theirs = pd.Series(everybodys[fits.rows].to_numpy(), name="type")
         ours = pd.Series(model.labels_ + 1)
         table = pd.crosstab(theirs.fillna("(missing)").astype(str), ours).add_prefix("cluster_")
         table = table.rename_axis(columns=None).reset_index()
-        caption = (
-            f"Clusters against {fits.found.request.title_of(column)}. {agreement(ours, theirs)}"
-            + fits.found.counting
-        )
+        caption = f"Clusters against {everybodys.name}. {agreement(ours, theirs)}"
+        caption += fits.found.counting
         page.table(
             "compare-with", table, caption, {c: c.replace("_", " ").capitalize() for c in table}
         )

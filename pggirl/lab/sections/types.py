@@ -8,7 +8,6 @@ from pggirl.beyond.types import people
 from pggirl.beyond.types.estimator import ResponseTypes
 from pggirl.charts import plots
 from pggirl.data import hausladen
-from pggirl.data.reading.cells import as_levels
 from pggirl.lab.comparisons import LEVEL
 from pggirl.lab.design import ORDER
 from pggirl.lab.findings import Findings
@@ -105,9 +104,8 @@ def types(page: Page, found: Findings) -> None:
         caption = "Types from play. A fit blurs differences between arms, so there is no interval."
         labels, names = named["type"].to_numpy() - 1, list(people.KINDS)
         permuted_shares(page, found, "types-by-treatment", caption, rows, labels, names)
-    if column := found.request.compare_with:
-        theirs = as_levels(pd.Series(found.panel.first(column)))
-        cross_table(page, found, "types-compare-with", theirs, found.request.title_of(column))
+    if (theirs := found.request.their_types) is not None:
+        cross_table(page, found, "types-compare-with", theirs, str(theirs.name))
     page.save("type-estimates", model.estimates().rename(columns={"type": "class"}))
     page.save("type-criteria", model.criteria_)
     found.notes += model.flags_
