@@ -635,15 +635,21 @@ page.figure(
 
 # %% [markdown]
 # A few reciprocators among many learners are enough to turn the sign of our test, and Horita et al.
-# claim only that learning is a *major* reason. So we also ask how much of the whole response comes from
-# those who had just given nothing. That part their two main rules cannot supply.
+# claim only that learning is a *major* reason. So we also ask how much of the response it cannot supply.
+# For Bush–Mosteller, that is the part after any contribution below the threshold $X$. Since $X$ could be
+# very low, our verdict counts only the part after a zero. The table also has that below Ezaki et al.'s $X$.
 
 # %%
 repeat, following, lasting, balance = effects["People"].values()
 balanced = balance.low < 0 < balance.high
-after_zero = regress(panel, panel.own * (panel.lag(panel.own) < 0.001), {"x": panel.lag(luck)})
+after_zero, after_little = (
+    regress(panel, panel.own * (panel.lag(panel.own) < threshold), {"x": panel.lag(luck)})
+    for threshold in (0.001, EZAKI["X"])
+)
 found = {TITLES[name]: each for name, each in effects["People"].items()}
-people = tabulate(found | {"Next contribution: the part after a zero": after_zero}, "effect")
+found["Next contribution: the part after a zero"] = after_zero
+found[f"The part after less than {EZAKI['X']:.0%} of the endowment"] = after_little
+people = tabulate(found, "effect")
 page.table("luck-people", people, "The effects in the data, as numbers", digits=3)
 
 # %%
@@ -774,7 +780,8 @@ page.finding(
     given nothing, and so profited from generous partners, became less likely to give nothing again. A
     player who learns to repeat what paid, as in Horita et al.'s two main models, would not. Their third
     model can be tuned to imitate both effects, though it then departs from people on a further test.
-    But most of the response came from people who had given something, where learning predicts it too.""",
+    But such free riders supplied only {after_zero.value / following.value:.0%} of the response, and learning
+    may explain much of the rest.""",
     see=lucky,
 )
 page.conclude(

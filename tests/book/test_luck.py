@@ -68,8 +68,9 @@ def test_effects_are_in_tokens_and_equal_least_squares(learning):
     for effect, model in expected.items():
         assert found.loc[effect, "value"] == pytest.approx(model.fit().params["luck"])
     assert found.loc["balance", "low"] < 0 < found.loc["balance", "high"]
-    part = ols("I(next * (contribution == 0)) ~ luck + C(round)", frame).fit().params["luck"]
-    assert run["after_zero"].value == pytest.approx(part)
+    for name, gave in {"after_zero": "== 0", "after_little": "< 8"}.items():
+        part = ols(f"I(next * (contribution {gave})) ~ luck + C(round)", frame).fit().params["luck"]
+        assert run[name].value == pytest.approx(part)
 
 
 @pytest.mark.parametrize(
