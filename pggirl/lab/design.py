@@ -355,8 +355,8 @@ def _references(panel: Panel, columns: Mapping[str, str], asked: Sequence[str]) 
     known = {}
     for name, column in columns.items():
         labels = _texts(panel, column)
-        spellings = pd.concat([_numbers(panel, column), labels]).str.normalize("NFC")
-        known[name] = dict(zip(spellings, [*labels, *labels], strict=True))
+        spellings = pd.concat([cells.without_points(labels), _numbers(panel, column), labels])
+        known[name] = dict(zip(spellings.str.normalize("NFC"), [*labels] * 3, strict=True))
     texts = [unicodedata.normalize("NFC", text) for text in asked]
     wanted = separated(texts, lambda text: any(text in each for each in known.values()))
     treatments = [name for name in columns if columns[name] != "phase"]
