@@ -636,8 +636,9 @@ page.figure(
 # %% [markdown]
 # A few reciprocators among many learners are enough to turn the sign of our test, and Horita et al.
 # claim only that learning is a *major* reason. So we also ask how much of the response it cannot supply.
-# For Bush–Mosteller, that is the part after any contribution below the threshold $X$. Since $X$ could be
-# very low, our verdict counts only the part after a zero. The table also has that below Ezaki et al.'s $X$.
+# A Bush–Mosteller learner who gave less than the threshold $X$ answers a good payoff by giving less still.
+# So whatever luck adds after such rounds is not its doing. But $X$ could be very low, and our verdict
+# therefore counts only the rounds after a zero.
 
 # %%
 repeat, following, lasting, balance = effects["People"].values()
@@ -648,7 +649,7 @@ after_zero, after_little = (
 )
 found = {TITLES[name]: each for name, each in effects["People"].items()}
 found["Next contribution: the part after a zero"] = after_zero
-found[f"The part after less than {EZAKI['X']:.0%} of the endowment"] = after_little
+found[f"The part after less than Ezaki et al.'s X of {EZAKI['X']:.0%}"] = after_little
 people = tabulate(found, "effect")
 page.table("luck-people", people, "The effects in the data, as numbers", digits=3)
 
@@ -780,8 +781,9 @@ page.finding(
     given nothing, and so profited from generous partners, became less likely to give nothing again. A
     player who learns to repeat what paid, as in Horita et al.'s two main models, would not. Their third
     model can be tuned to imitate both effects, though it then departs from people on a further test.
-    But such free riders supplied only {after_zero.value / following.value:.0%} of the response, and learning
-    may explain much of the rest.""",
+    Still, learning may explain part of the response. Rounds after giving nothing supply about
+    {after_zero.value / following.value:.0%} of it, and only these count against both main models
+    whatever their parameters.""",
     see=lucky,
 )
 page.conclude(
