@@ -14,7 +14,6 @@ from pggirl.core import DataError, Floats, Ints, Panel, ParameterError
 from pggirl.core.games import WINDOW
 from pggirl.core.panel_checks import natural_rank
 from pggirl.data.reading import cells
-from pggirl.data.reading.columns import names_arms
 from pggirl.data.reading.options import separated
 from pggirl.lab import phases
 from pggirl.lab.effects import Effect, estimate, group_means, in_use, mostly_have_one
@@ -93,7 +92,7 @@ class Design:
     ) -> None:
         for name, column in by.items():
             values = pd.Series(panel.first(column), name=name)
-            if cells.as_levels(values, names_arms(name.removesuffix("_label"))).isna().any():
+            if cells.as_levels(values).isna().any():
                 raise DataError(
                     f"{name} is empty, or a missing code such as NA, for some participants. Fill it "
                     "in, or rename a true level. Or drop those people with --exclude, or whole "
@@ -355,7 +354,8 @@ def _references(panel: Panel, columns: Mapping[str, str], asked: Sequence[str]) 
     known = {}
     for name, column in columns.items():
         labels = _texts(panel, column)
-        spellings = pd.concat([cells.without_points(labels), _numbers(panel, column), labels])
+        # The later wins, so 1 means the label 1.0 before it means the code 1.
+        spellings = pd.concat([_numbers(panel, column), labels.str.removesuffix(".0"), labels])
         known[name] = dict(zip(spellings.str.normalize("NFC"), [*labels] * 3, strict=True))
     texts = [unicodedata.normalize("NFC", text) for text in asked]
     wanted = separated(texts, lambda text: any(text in each for each in known.values()))

@@ -178,11 +178,17 @@ def test_what_a_program_writes_for_missing_is_no_level(rows, tmp_path, gap, leve
     assert request.design.labels == list(map(str, levels))
 
 
-@pytest.mark.parametrize(("name", "others"), [("told", "AA"), ("treatment", "AB")])
-def test_an_arm_may_be_called_na(rows, stata, name, others):
-    arms = np.take([*others, "NA", "NA"], rows["group"] - 1)
-    request = Request(stata(rows.assign(**{name: arms})), AnalysisSettings(), by=name, endowment=20)
-    assert request.design.labels == sorted(set(arms))
+def test_one_of_two_arms_may_be_called_na(rows, stata):
+    frame = rows.assign(told=np.take(["A", "NA"], rows["group"] % 2))
+    request = Request(stata(frame), AnalysisSettings(), by="told", endowment=20)
+    assert request.design.labels == ["A", "NA"]
+
+
+@pytest.mark.parametrize("least", ["0.0", "-1.0", "0.5"])
+def test_a_reference_means_a_label_with_a_point_before_it_means_a_code(rows, stata, least):
+    file = stata(rows.assign(fine=rows["group"] % 2 + 1), fine={1: least, 2: "1.0"})
+    request = Request(file, AnalysisSettings(), by="fine", reference="1", endowment=20)
+    assert request.design.labels == ["1.0", least]
 
 
 @pytest.mark.parametrize("names", [("0,4", "0,75"), ("fine, partners", "none, partners")])
@@ -213,6 +219,7 @@ def two_files(rows, tmp_path):
         (["0", "10"], [".00", "10.00"]),
         (["-0.4", "0.75"], ["-.4", ".75"]),
         (["FALSE", "TRUE"], ["False", "True"]),
+        (["FALSE", "TRUE"], ["false", "true"]),
     ],
 )
 def test_a_level_is_the_same_however_a_program_spells_it(two_files, usual, other):
@@ -236,7 +243,7 @@ def test_two_ways_of_writing_missing_are_not_two_levels(two_files, level):
         two_files([level, "NA"], [level, "."])
 
 
-@pytest.mark.parametrize("arms", [["0", "1", "NA"], ["a", "b", "."]])
+@pytest.mark.parametrize("arms", [["0", "1", "NA"], ["a", "b", "NA"], ["a", "b", "."]])
 def test_a_treatment_can_be_missing_too(rows, arms):
     frame = rows.assign(treatment=np.take(arms, rows["group"] % 3))
     with pytest.raises(DataError, match="treatment is empty, or a missing code"):

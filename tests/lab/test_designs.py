@@ -417,11 +417,6 @@ def test_na_is_missing_also_at_a_length_of_game_that_has_only_one_class(games, m
     assert table.set_index("type").sum(axis=1).to_dict() == {"(missing)": 24, "a": 24}
 
 
-def test_a_reference_needs_no_point_that_the_file_has(games):
-    frame = games(arm=lambda f: np.take(["0.0", "1.0"], f["group"] % 2))
-    assert effect(pggirl.analyze(frame, by="arm", reference="1"), "arm")["level"] == "0.0"
-
-
 def test_a_session_that_is_kept_is_a_column_like_any_other(after_a_baseline):
     result = pggirl.analyze(after_a_baseline, matching_group="session", keep="session")
     assert {"session"} <= set(result.participants) & set(result.rounds)

@@ -29,7 +29,7 @@ _PROBLEMS = {
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?", re.ASCII)
 _MAYBE_THOUSANDS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 # Not 1.10, which may be another id than 1.1.
-_RESPELLED = re.compile(r"-?((0|[1-9]\d*)\.00?|\.\d+)|True|False", re.ASCII)
+_RESPELLED = re.compile(r"-?((0|[1-9]\d*)\.00?|\.\d+)|[Tt]rue|[Ff]alse", re.ASCII)
 
 
 def as_text(column: pd.Series) -> pd.Series:
@@ -99,8 +99,8 @@ def as_label(column: pd.Series, may_be_missing: bool) -> pd.Series:
     return without_points(column)
 
 
-def as_levels(column: pd.Series, of_treatments: bool = False) -> pd.Series:
-    """A column of arms or classes. R's NA is one only as one of two, or among named treatments."""
+def as_levels(column: pd.Series) -> pd.Series:
+    """A column of arms or classes. R's NA is missing, unless it is one of just two levels."""
     texts = pd.Series(distinct(column), dtype=object)
     numbers, is_gap = numbers_among(texts), texts.isin(WRITTEN_FOR_MISSING)
     if len(twins := texts[numbers.duplicated(keep=False) & numbers.notna()]):
@@ -108,8 +108,7 @@ def as_levels(column: pd.Series, of_treatments: bool = False) -> pd.Series:
             f"{column.name} has one number in several spellings: {examples(list(twins))}. "
             "Write them alike, or rename those that are different levels."
         )
-    is_a_name = of_treatments and numbers.isna().all() and "NA" in set(texts)
-    if is_gap.sum() == 1 and (column.nunique() == 2 or is_a_name):
+    if is_gap.sum() == 1 and column.nunique() == 2:
         return column
     return column.mask(column.isin(WRITTEN_FOR_MISSING))
 
