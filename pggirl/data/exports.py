@@ -78,7 +78,7 @@ def measured(reading: reader.Reading, names: Iterable[str]) -> list[str]:
 
 def without_codes(panel: Panel, names: Iterable[str], codes: Collection[str]) -> Panel:
     """Empty the cells of these columns, and of the numbers behind labels, that hold a missing code."""
-    for name in names:
+    for name in names if codes else []:
         pair = {name, name.removesuffix("_label")}.intersection(panel.columns)
         both = pd.DataFrame({each: panel.column(each) for each in pair})
         coded = both.apply(cells.is_coded, codes=codes).any(axis=1)
