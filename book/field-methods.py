@@ -272,15 +272,16 @@ if page.applies(all(map(np.any, plainly.values())), "both plain free riders and 
         for motive, by_rule in plainly.items():
             by_model = mixture.labels_ == MOTIVES.index(motive)
             either = by_rule | by_model
-            overlap = pggirl.clustered_mean((by_rule & by_model)[either], panel.units[either])
+            share = pggirl.clustered_mean((by_rule & by_model)[either], panel.units[either])
+            overlap = pggirl.Estimate(*np.clip(share, 0, 1))
             overlaps[name].append(overlap)
-            rows.append((name, motive, by_rule.sum(), by_model.sum(), *np.clip(overlap, 0, 1)))
+            rows.append((name, motive, by_rule.sum(), by_model.sum(), *overlap))
     columns = ["fit", "type", "by_the_rule", "by_the_mixture", "overlap", "low", "high"]
     simple = pd.DataFrame(rows, columns=columns)
     note = "The overlap is the share of those whom either picks who are picked by both."
     page.table("simple-rule", simple, "A simple rule against the mixture", note)
     by_fit = [everywhere(by_range(each, 0.5, np.inf) for each in fit) for fit in overlaps.values()]
-    riders, altruists = (pggirl.Estimate(*row[-3:]) for row in rows[:2])
+    riders, altruists = next(iter(overlaps.values()))
     page.judge(
         "field-mixture-simple-rule",
         by_fit if simple["by_the_rule"].min() >= 10 else Verdict.INCONCLUSIVE,
