@@ -176,6 +176,8 @@ def test_what_a_program_writes_for_missing_is_no_level(rows, tmp_path, gap, leve
         power(panel_of(file, keep="kind"), 0.1, by="kind")
     request = Request(file, AnalysisSettings(), by="kind", exclude=f"kind={gap}", endowment=20)
     assert request.design.labels == list(map(str, levels))
+    theirs = Request(file, AnalysisSettings(), compare_with="kind", endowment=20).their_types
+    assert (theirs.isna().sum(), theirs.nunique()) == (2, 2)
 
 
 def test_one_of_two_arms_may_be_called_na(rows, stata):
